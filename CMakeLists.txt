@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+project(pliant VERSION 0.1.0 LANGUAGES C CXX) # VTK's package file needs C.
+
+option(PLIANT_CUDA "Build the CUDA back end, if nvcc is found" ON)
+option(PLIANT_TESTS "Build the tests and the GPU emulator" OFF)
+option(PLIANT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(PLIANT_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+    endif()
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+include(cmake/toolchain.cmake)
+include(third_party/dependencies.cmake)
+add_subdirectory(src)
+add_subdirectory(apps)
+if(PROJECT_IS_TOP_LEVEL)
+    add_subdirectory(tools)
+endif()
+if(PLIANT_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

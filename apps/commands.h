@@ -1,0 +1,25 @@
+// The verbs of the pliant command. Each returns the exit status.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace cli {
+
+enum Exit { done = 0, failed = 1, bad_input = 2 };
+
+struct SceneOptions {
+    std::filesystem::path scene;
+    std::filesystem::path out; ///< Empty means results/NAME, for NAME.json.
+    std::string backend = "auto";
+    int threads = 0;
+    std::vector<std::string> overrides;
+};
+
+int run(const SceneOptions& options);
+int check(const SceneOptions& options);
+int info(const std::filesystem::path& mesh, bool as_json);
+int devices();
+
+} // namespace cli

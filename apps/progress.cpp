@@ -1,0 +1,71 @@
+#include "progress.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+namespace cli {
+namespace {
+
+std::size_t terminal_width() {
+    winsize size{};
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+void print_now(const std::string& text) {
+    std::fputs(text.c_str(), stdout);
+    std::fflush(stdout);
+}
+
+} // namespace
+
+std::string format_duration(double seconds) {
+    const auto whole = std::llround(seconds);
+    return seconds < 9.95 ? fmt::format("{:.1f} s", seconds)
+           : whole < 60   ? fmt::format("{} s", whole)
+           : whole < 3600 ? fmt::format("{} min {:02} s", whole / 60, whole % 60)
+                          : fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+}
+
+ProgressMeter::ProgressMeter(const pl::TimeDef& time) : time_(time), on_terminal_(isatty(STDOUT_FILENO) != 0) {}
+
+void ProgressMeter::start() {
+    started_ = shown_ = Clock::now();
+    std::fflush(stdout);
+}
+
+void ProgressMeter::show(const pl::Progress& progress) {
+    using namespace std::chrono_literals;
+    const Clock::time_point now = Clock::now();
+    const double share = progress.time / time_.end;
+    const auto tenths = static_cast<int>(10 * share);
+    const bool due =
+        on_terminal_ ? now - shown_ > 100ms : (tenths > tenths_shown_ && tenths < 10) || now - shown_ > 60s;
+    if (!due || share <= 0) {
+        return;
+    }
+    shown_ = now;
+    tenths_shown_ = tenths;
+
+    const double elapsed = std::chrono::duration<double>(now - started_).count();
+    const double rate = static_cast<double>(progress.steps) * static_cast<double>(progress.particles) / elapsed;
+    const std::string text =
+        fmt::format("{:3.0f}%  frame {}/{}  {:.1f}M particle-steps/s  {} left", 100 * share, progress.frame,
+                    time_.frames, rate / 1e6, format_duration(elapsed * (1 - share) / share));
+    if (!on_terminal_) {
+        print_now(text + "\n");
+        return;
+    }
+    constexpr std::size_t bar = 20;
+    const auto filled = static_cast<std::size_t>(share * bar);
+    const std::string line = fmt::format("[{:<{}}] {}", std::string(filled, '#'), bar, text);
+    print_now("\r" + line.substr(0, terminal_width() - 1) + "\033[K");
+}
+
+void ProgressMeter::clear() const {
+    if (on_terminal_) {
+        print_now("\r\033[K");
+    }
+}
+
+} // namespace cli

@@ -1,0 +1,65 @@
+# The library is in two parts, so that the tests can link the same host code to emulated kernels.
+add_library(pliant_host OBJECT
+    base/error.cpp base/text.cpp base/version.cpp
+    exec/device.cpp exec/scratch.cpp exec/cpu/executor.cpp exec/cpu/processor.cpp
+    field/field.cpp field/subfield.cpp field/type.cpp
+    sampling/directions.cpp
+    geometry/facet_tree.cpp geometry/mesh.cpp geometry/orient.cpp geometry/placed_shape.cpp geometry/polygon.cpp
+    geometry/weld.cpp
+    mpm/particles.cpp mpm/solver.cpp mpm/cpu/stepper.cpp
+    scene/scene.cpp scene/validate.cpp
+    sim/particle_setup.cpp sim/particle_snapshot.cpp sim/simulation.cpp
+    io/disk.cpp io/history.cpp io/vtk_series.cpp io/vtu.cpp
+    io/json/document.cpp io/json/parts.cpp io/json/read_scene.cpp io/json/value.cpp
+    io/mesh/obj.cpp io/mesh/ply.cpp io/mesh/read_mesh.cpp io/mesh/stl.cpp io/mesh/text_reader.cpp
+    run/run.cpp run/summary_file.cpp)
+set(portable_sources
+    field/move.cu sampling/points.cu fem/cinv.cu
+    mpm/boundary.cu mpm/readout.cu mpm/seeding.cu mpm/sparse_grid.cu mpm/stepper.cu)
+set(cuda_sources exec/cuda/executor.cu mpm/cuda/stepper.cu)
+set(lane_sources mpm/cpu/kernels.cpp)
+
+set(libraries fmt::fmt TBB::tbb Threads::Threads ${VTK_LIBRARIES})
+target_include_directories(pliant_host PRIVATE .)
+target_compile_definitions(pliant_host PRIVATE PLIANT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(pliant_host PRIVATE pliant_flags Boost::headers nlohmann_json::nlohmann_json ${libraries})
+target_compile_options(pliant_host PRIVATE $<$<CONFIG:Release>:-O2>) # No hot loop is here, and -O3 is slow to build.
+set(host_objects $<TARGET_OBJECTS:pliant_host>)
+
+# The hot CPU loops are compiled once for each instruction set, and chosen when the program runs.
+function(add_instruction_set name)
+    add_library(pliant_${name} OBJECT ${lane_sources})
+    target_include_directories(pliant_${name} PRIVATE .)
+    target_link_libraries(pliant_${name} PRIVATE pliant_flags xsimd)
+    # Renaming xsimd's namespace keeps its templates apart too, should any not be inlined.
+    target_compile_definitions(pliant_${name} PRIVATE PLIANT_ISA=${name} xsimd=xsimd_${name})
+    # They read the same floats one, four and many at a time, and need full inlining in every build type.
+    target_compile_options(pliant_${name} PRIVATE -O3 -fno-strict-aliasing -ffp-contract=fast ${ARGN})
+    set(host_objects ${host_objects} $<TARGET_OBJECTS:pliant_${name}> PARENT_SCOPE)
+endfunction()
+add_instruction_set(scalar -DPLIANT_ISA_SCALAR)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    add_instruction_set(sse2)
+    add_instruction_set(avx2 -mavx2 -mfma)
+    add_instruction_set(avx512 -mavx512f -mavx512dq -mavx512cd -mavx512bw -mavx512vl -mfma
+        $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized$<SEMICOLON>-Wno-uninitialized>) # GCC 12 warns of its own intrinsics.
+endif()
+
+add_library(pliant STATIC ${host_objects})
+add_library(pliant::pliant ALIAS pliant)
+target_include_directories(pliant PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+target_compile_features(pliant PUBLIC cxx_std_20)
+target_link_libraries(pliant PRIVATE pliant_flags ${libraries})
+pliant_portable_sources(pliant ${portable_sources})
+if(PLIANT_HAS_CUDA)
+    target_sources(pliant PRIVATE ${cuda_sources})
+    target_link_libraries(pliant PRIVATE CUDA::cudart_static)
+else()
+    target_sources(pliant PRIVATE exec/cuda/absent.cpp)
+endif()
+
+set(kernel_sources ${portable_sources} ${cuda_sources})
+list(TRANSFORM kernel_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+set(PLIANT_KERNEL_SOURCES ${kernel_sources} PARENT_SCOPE)
+set(PLIANT_HOST_OBJECTS ${host_objects} PARENT_SCOPE)
+set(PLIANT_HOST_LIBRARIES ${libraries} PARENT_SCOPE)

@@ -1,0 +1,22 @@
+// Small helpers for reading what users typed and for telling them what is wrong with it.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace pl {
+
+/// ASCII letters in lower case; other bytes unchanged.
+std::string lower_case(std::string_view text);
+
+/// `text` in quotes, cut short and with control characters hidden, fit for a one-line message.
+std::string quote(std::string_view text);
+
+/// The mend for an unknown `word`: "did you mean X?" if a choice is close to it, else the list of choices.
+std::string suggest(std::string_view word, std::span<const std::string> choices);
+
+/// A size such as "1.5 GB".
+std::string format_bytes(double bytes);
+
+} // namespace pl

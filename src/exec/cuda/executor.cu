@@ -1,0 +1,201 @@
+#include "exec/executor.h"
+
+#include "exec/cuda/launch.cuh"
+#include "exec/cuda/scan.cuh"
+#include "exec/reduce.cuh"
+#include "exec/scratch.h"
+#include "pliant/error.h"
+
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
+
+#include <string>
+
+namespace pl {
+namespace {
+
+constexpr int oldest_capability = 75;
+
+constexpr unsigned select_threads = 256, select_rounds = 8, select_chunk = select_threads * select_rounds;
+
+/// Counts the kept items of each block's chunk.
+__global__ void count_kept(const std::uint8_t* keep, Index count, Index* chunk_counts) {
+    Index mine = 0;
+    for (unsigned round = 0; round < select_rounds; ++round) {
+        const Index i = blockIdx.x * select_chunk + round * select_threads + threadIdx.x;
+        mine += i < count && keep[i] != 0 ? 1 : 0;
+    }
+    const Index total = block_scan<select_threads>(mine, Index{0}, Add{}).last;
+    if (threadIdx.x == 0) {
+        chunk_counts[blockIdx.x] = total;
+    }
+}
+
+/// Lists them, by a chain of block scans that starts from the count in the chunks before.
+__global__ void list_kept(const std::uint8_t* keep, Index count, const Index* chunk_starts, Index* kept) {
+    Index carry = chunk_starts[blockIdx.x];
+    for (unsigned round = 0; round < select_rounds; ++round) {
+        const Index i = blockIdx.x * select_chunk + round * select_threads + threadIdx.x;
+        const Index mine = i < count && keep[i] != 0 ? 1 : 0;
+        const Scanned<Index> place = block_scan<select_threads>(mine, carry, Add{});
+        if (mine != 0) {
+            kept[place.exclusive] = i;
+        }
+        carry = place.last;
+    }
+}
+
+/// A CUB call is made twice: with no storage it only says how much it needs.
+template <class Call>
+void call_cub(Scratch& scratch, const char* doing, const Call& call) {
+    std::size_t bytes = 0;
+    check_cuda(call(nullptr, bytes), doing);
+    const auto storage = scratch.borrow<std::byte>(bytes + 1); // Never null, which would ask again.
+    check_cuda(call(storage.data(), bytes), doing);
+}
+
+class CudaExecutor final : public Executor {
+public:
+    explicit CudaExecutor(int gpu) : Executor({.backend = Backend::cuda, .threads = 1, .gpu = gpu}) {
+        activate();
+        check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
+    }
+
+    CudaExecutor(const CudaExecutor&) = delete;
+    CudaExecutor& operator=(const CudaExecutor&) = delete;
+    ~CudaExecutor() override { cudaStreamDestroy(stream_); }
+
+    cudaStream_t stream() {
+        activate();
+        return stream_;
+    }
+
+    std::size_t memory_limit() override {
+        activate();
+        std::size_t free = 0, total = 0;
+        check_cuda(cudaMemGetInfo(&free, &total), "asking for its free memory");
+        return free;
+    }
+
+    void* allocate(std::size_t bytes) override {
+        activate();
+        void* memory = nullptr;
+        check_cuda(cudaMalloc(&memory, bytes), "allocating memory");
+        return memory;
+    }
+
+    void release(void* memory) noexcept override {
+        cudaStreamSynchronize(stream_); // Queued work may still use the memory.
+        cudaFree(memory);
+    }
+
+    void zero(void* to, std::size_t bytes) override {
+        if (bytes > 0) {
+            check_cuda(cudaMemsetAsync(to, 0, bytes, stream()), "clearing memory");
+        }
+    }
+
+    void copy(void* to, const void* from, std::size_t bytes) override {
+        transfer(to, from, bytes, cudaMemcpyDeviceToDevice);
+    }
+
+    // From pageable memory the call returns only once `host` has been staged, so the caller may reuse it at once.
+    void upload(void* to, const void* host, std::size_t bytes) override {
+        transfer(to, host, bytes, cudaMemcpyHostToDevice);
+    }
+
+    void download(void* host, const void* from, std::size_t bytes) override {
+        transfer(host, from, bytes, cudaMemcpyDeviceToHost);
+        check_cuda(cudaStreamSynchronize(stream()), "running kernels");
+    }
+
+    void sort_pairs(std::uint64_t* keys, Index* values, Index count, int bits, Scratch& scratch) override {
+        if (count == 0 || bits == 0) {
+            return;
+        }
+        const auto spare_keys = scratch.borrow<std::uint64_t>(count);
+        const auto spare_values = scratch.borrow<Index>(count);
+        cub::DoubleBuffer<std::uint64_t> both_keys(keys, spare_keys.data());
+        cub::DoubleBuffer<Index> both_values(values, spare_values.data());
+        call_cub(scratch, "sorting", [&](void* storage, std::size_t& bytes) {
+            return cub::DeviceRadixSort::SortPairs(storage, bytes, both_keys, both_values, count, 0, bits, stream());
+        });
+        if (both_keys.Current() != keys) {
+            copy(keys, both_keys.Current(), count * sizeof(std::uint64_t));
+        }
+        if (both_values.Current() != values) {
+            copy(values, both_values.Current(), count * sizeof(Index));
+        }
+    }
+
+    void exclusive_sum(Index* values, Index count, Scratch& scratch) override {
+        call_cub(scratch, "scanning", [&](void* storage, std::size_t& bytes) {
+            return cub::DeviceScan::ExclusiveSum(storage, bytes, values, values, count, stream());
+        });
+    }
+
+    Index select(const std::uint8_t* keep, Index count, Index* kept, Scratch& scratch) override {
+        const Index chunks = divide_up(count, select_chunk);
+        const auto starts = scratch.borrow<Index>(chunks + 1);
+        launch(*this, count_kept, chunks + 1, select_threads, keep, count, starts.data()); // The last counts nothing.
+        exclusive_sum(starts.data(), chunks + 1, scratch);
+        launch(*this, list_kept, chunks, select_threads, keep, count, starts.data(), kept);
+        return read(starts.data() + chunks);
+    }
+
+private:
+    void activate() const { check_cuda(cudaSetDevice(device().gpu), "being selected"); }
+
+    void transfer(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
+        if (bytes > 0) {
+            check_cuda(cudaMemcpyAsync(to, from, bytes, kind, stream()), "copying memory");
+        }
+    }
+
+    cudaStream_t stream_ = nullptr;
+};
+
+} // namespace
+
+void check_cuda(cudaError_t status, const char* doing) {
+    if (status != cudaSuccess) {
+        cudaGetLastError(); // Otherwise CUB would report this error again after its next launch.
+        throw DeviceError(std::string("the GPU failed while ") + doing + ": " + cudaGetErrorString(status));
+    }
+}
+
+cudaStream_t stream_of(Executor& executor) {
+    return dynamic_cast<CudaExecutor&>(executor).stream();
+}
+
+std::vector<Gpu> find_gpus(std::string& why_none) {
+    int count = 0;
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    if (status != cudaSuccess) {
+        why_none = status == cudaErrorInsufficientDriver
+                       ? "there is no NVIDIA driver, or it is too old for CUDA " + std::to_string(CUDART_VERSION / 1000)
+                       : cudaGetErrorString(status);
+        return {};
+    }
+    std::vector<Gpu> gpus;
+    for (int index = 0; index < count; ++index) {
+        cudaDeviceProp properties{};
+        if (cudaGetDeviceProperties(&properties, index) != cudaSuccess) {
+            continue;
+        }
+        const int capability = 10 * properties.major + properties.minor;
+        if (capability >= oldest_capability) {
+            gpus.push_back({index, properties.name, capability, properties.totalGlobalMem});
+        }
+    }
+    if (gpus.empty()) {
+        why_none = "there is no GPU of compute capability 7.5 or later";
+    }
+    return gpus;
+}
+
+std::unique_ptr<Executor> make_cuda_executor(const Device& device) {
+    return std::make_unique<CudaExecutor>(device.gpu);
+}
+
+} // namespace pl

@@ -1,0 +1,71 @@
+// Sums that give the same bits on every run and thread count, because the order of the additions is fixed.
+#pragma once
+
+#include "exec/for_each.cuh"
+#include "exec/scratch.h"
+#include "pliant/math.h"
+
+#include <array>
+
+namespace pl {
+namespace reduce_tree {
+
+// Each chunk of items is folded by `width` neighbouring threads, which read side by side, `depth` items each.
+constexpr Index width = 32, depth = 64, chunk = width * depth;
+
+PL_HD Index partial_count(Index count) {
+    return count / chunk * width + min(count % chunk, Index{width});
+}
+
+template <class T, class Term, class Combine>
+struct FoldStrand {
+    Index count;
+    Term term;
+    Combine combine;
+    T* partials;
+
+    PL_HD void operator()(Index strand) const {
+        const Index first = strand / width * chunk + strand % width;
+        T sum = term(first);
+        for (Index i = first + width; i < min(first + chunk, count); i += width) {
+            sum = combine(sum, term(i));
+        }
+        partials[strand] = sum;
+    }
+};
+
+template <class T>
+struct Read {
+    const T* values;
+    PL_HD T operator()(Index i) const { return values[i]; }
+};
+
+} // namespace reduce_tree
+
+struct Add {
+    template <class T>
+    PL_HD T operator()(const T& a, const T& b) const {
+        return a + b;
+    }
+};
+
+/// Combines `start` and term(i) for each i below `count`. The operation must be associative and commutative.
+template <class T, class Term, class Combine = Add>
+T reduce(Scratch& scratch, Index count, T start, const Term& term, Combine combine = {}) {
+    using namespace reduce_tree;
+    const Index strands = partial_count(count);
+    const auto partials = scratch.borrow<T>(strands);
+    for_each(scratch.executor(), strands, FoldStrand<T, Term, Combine>{count, term, combine, partials.data()},
+             Grain::heavy);
+    if (strands > width) {
+        return reduce(scratch, strands, start, Read<T>{partials.data()}, combine);
+    }
+    std::array<T, width> host;
+    scratch.executor().download(host.data(), partials.data(), strands * sizeof(T));
+    for (Index i = 0; i < strands; ++i) {
+        start = combine(start, host[i]);
+    }
+    return start;
+}
+
+} // namespace pl

@@ -1,0 +1,118 @@
+#include "io/json/parts.h"
+
+#include "pliant/error.h"
+#include "pliant/files.h"
+#include "scene/validate.h"
+
+#include <algorithm>
+
+namespace pl {
+namespace {
+
+template <class Model>
+Material read_model(const Value& value) {
+    std::vector<std::string> keys{"model"};
+    for (const Parameter<Model>& parameter : Model::parameters()) {
+        keys.emplace_back(parameter.name);
+    }
+    value.allow(keys);
+    Model model;
+    for (const Parameter<Model>& parameter : Model::parameters()) {
+        model.*parameter.member = value.at(parameter.name).number();
+    }
+    return model;
+}
+
+template <class... Models>
+Material read_any_model(const Value& value, std::type_identity<std::variant<Models...>> /*list*/) {
+    const std::vector<std::string> names{Models::name...};
+    const std::array readers{&read_model<Models>...};
+    const std::string& chosen = value.at("model").choice(names, "model");
+    return readers[&chosen - names.data()](value);
+}
+
+Vec3 read_scale(const Value& value) {
+    return value.is_number() ? splat(value.number()) : value.vector();
+}
+
+Rotation read_rotation(const Value& value) {
+    value.allow({"axis", "degrees", "about"});
+    Rotation rotation{.axis = value.at("axis").vector(), .degrees = value.at("degrees").number()};
+    value.maybe("about", rotation.about, &Value::vector);
+    return rotation;
+}
+
+} // namespace
+
+Keyed<Vec3> read_keyed_vector(const Value& value) {
+    if (!value.is_object()) {
+        return value.vector();
+    }
+    value.allow({"keys"});
+    std::vector<Key<Vec3>> keys;
+    for (const Value& key : value.at("keys").items()) {
+        const std::vector<Value> pair = key.items();
+        if (pair.size() != 2) {
+            key.fail("a key must be [time, value]");
+        }
+        keys.push_back({pair[0].number(), pair[1].vector()});
+    }
+    return Keyed<Vec3>::from_keys(std::move(keys));
+}
+
+Material read_material(const Value& value) {
+    const Material material = read_any_model(value, std::type_identity<Material>{});
+    validate(material, value.path());
+    return material;
+}
+
+Shape ShapeReader::read(const Value& value) {
+    Shape shape;
+    shape.form = read_form(value);
+    value.maybe("scale", shape.transform.scale, read_scale);
+    value.maybe("rotate", shape.transform.rotate, read_rotation);
+    value.maybe("translate", shape.transform.translate, &Value::vector);
+    return shape;
+}
+
+Shape::Form ShapeReader::read_form(const Value& value) {
+    const std::string type = value.at("type").choice({"box", "sphere", "cylinder", "plane", "mesh"}, "shape");
+    const auto allow = [&](std::vector<std::string> keys) {
+        keys.insert(keys.end(), {"type", "scale", "rotate", "translate"});
+        value.allow(keys);
+    };
+    if (type == "box") {
+        allow({"min", "max"});
+        return Box{value.at("min").vector(), value.at("max").vector()};
+    }
+    if (type == "sphere") {
+        allow({"center", "radius"});
+        return Sphere{value.at("center").vector(), value.at("radius").number()};
+    }
+    if (type == "cylinder") {
+        allow({"from", "to", "radius"});
+        return Cylinder{value.at("from").vector(), value.at("to").vector(), value.at("radius").number()};
+    }
+    if (type == "plane") {
+        allow({"point", "normal"});
+        return Plane{value.at("point").vector(), value.at("normal").vector()};
+    }
+    allow({"file"});
+    return mesh(value.at("file"));
+}
+
+Mesh ShapeReader::mesh(const Value& file) {
+    std::string name = file.text();
+    std::ranges::replace(name, '\\', '/'); // As a scene from Windows has it.
+    const std::filesystem::path path = folder_ / name;
+    if (const auto known = meshes_.find(path); known != meshes_.end()) {
+        return known->second;
+    }
+    try {
+        return meshes_.emplace(path, read_mesh(path)).first->second;
+    } catch (const InputError& error) {
+        file.fail(error.what());
+    }
+}
+
+} // namespace pl

@@ -1,0 +1,33 @@
+// The values that recur in a scene file.
+#pragma once
+
+#include "io/json/value.h"
+#include "pliant/scene.h"
+
+#include <filesystem>
+#include <map>
+
+namespace pl {
+
+/// A constant, or {"keys": [[time, value], ...]}.
+Keyed<Vec3> read_keyed_vector(const Value& value);
+
+Material read_material(const Value& value);
+
+/// Reads shapes, and each mesh file only once.
+class ShapeReader {
+public:
+    /// File names are relative to `folder`.
+    explicit ShapeReader(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+    Shape read(const Value& value);
+
+private:
+    Shape::Form read_form(const Value& value);
+    Mesh mesh(const Value& file);
+
+    std::filesystem::path folder_;
+    std::map<std::filesystem::path, Mesh> meshes_;
+};
+
+} // namespace pl

@@ -1,0 +1,185 @@
+// Stanford PLY, as text or as binary of either byte order. Other elements and properties are passed over.
+#include "base/text.h"
+#include "field/type.h"
+#include "io/mesh/byte_reader.h"
+#include "io/mesh/surface_formats.h"
+#include "io/mesh/text_reader.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <optional>
+
+namespace pl {
+namespace {
+
+struct Property {
+    std::string name;
+    Scalar type = Scalar::f32;
+    std::optional<Scalar> count_type; ///< Set for a list.
+};
+
+struct Element {
+    std::string name;
+    std::int64_t count = 0;
+    std::vector<Property> properties;
+};
+
+struct Header {
+    std::optional<std::endian> binary;
+    std::vector<Element> elements;
+};
+
+Scalar scalar_named(const TextReader& text, std::string_view word) {
+    using enum Scalar;
+    static const std::map<std::string, Scalar> names{
+        {"char", i8},   {"uchar", u8},   {"short", i16},   {"ushort", u16},  {"int", i32},   {"uint", u32},
+        {"float", f32}, {"double", f64}, {"int8", i8},     {"uint8", u8},    {"int16", i16}, {"uint16", u16},
+        {"int32", i32}, {"uint32", u32}, {"float32", f32}, {"float64", f64}, {"int64", i64}, {"uint64", u64}};
+    const auto found = names.find(lower_case(word));
+    if (found == names.end()) {
+        text.fail(fmt::format("unknown property type {}", quote(word)));
+    }
+    return found->second;
+}
+
+Property read_property(TextReader& text) {
+    Property property;
+    std::string_view type = text.word();
+    if (is_keyword(type, "list")) {
+        property.count_type = scalar_named(text, text.word());
+        type = text.word();
+    }
+    property.type = scalar_named(text, type);
+    property.name = lower_case(text.word());
+    return property;
+}
+
+Header read_header(TextReader& text) {
+    if (!is_keyword(text.word_anywhere(), "ply")) {
+        text.fail("a PLY file starts with the word \"ply\"");
+    }
+    Header header;
+    while (text.next_line()) {
+        const std::string keyword = lower_case(text.word());
+        if (keyword == "end_header") {
+            return header;
+        }
+        if (keyword == "format") {
+            const std::string format = lower_case(text.word());
+            if (format == "binary_little_endian" || format == "binary_big_endian") {
+                header.binary = format == "binary_big_endian" ? std::endian::big : std::endian::little;
+            } else if (format != "ascii") {
+                text.fail(fmt::format("unknown format {}", quote(format)));
+            }
+        } else if (keyword == "element") {
+            header.elements.push_back({lower_case(text.word()), text.integer(text.word(), "a count"), {}});
+        } else if (keyword == "property" && !header.elements.empty()) {
+            header.elements.back().properties.push_back(read_property(text));
+        }
+    }
+    text.fail("the header has no \"end_header\"");
+}
+
+double read_value(TextReader& text, Scalar /*type*/) {
+    return text.real(text.word_anywhere(), "a number");
+}
+
+double read_value(ByteReader& in, Scalar type) {
+    switch (type) {
+    case Scalar::i8:
+        return in.read<std::int8_t>();
+    case Scalar::u8:
+        return in.read<std::uint8_t>();
+    case Scalar::i16:
+        return in.read<std::int16_t>();
+    case Scalar::u16:
+        return in.read<std::uint16_t>();
+    case Scalar::i32:
+        return in.read<std::int32_t>();
+    case Scalar::u32:
+        return in.read<std::uint32_t>();
+    case Scalar::i64:
+        return static_cast<double>(in.read<std::int64_t>());
+    case Scalar::u64:
+        return static_cast<double>(in.read<std::uint64_t>());
+    case Scalar::f32:
+        return in.read<float>();
+    default:
+        return in.read<double>();
+    }
+}
+
+template <class Reader>
+std::uint32_t read_below(Reader& in, Scalar type, double limit, const char* what) {
+    const double value = read_value(in, type);
+    if (!(value >= 0 && value < min(limit, 0x1p32) && value == floor(value))) {
+        in.fail(fmt::format("{} must be a whole number from 0 to {}; found {}", what, limit - 1, value));
+    }
+    return static_cast<std::uint32_t>(value);
+}
+
+template <class Reader>
+void read_item(Reader& in, const Element& element, double vertex_count, Polygons& polygons) {
+    Vec3 point = splat(double{NAN});
+    for (const auto& [name, type, count_type] : element.properties) {
+        if (!count_type) {
+            const double value = read_value(in, type);
+            if (name == "x" || name == "y" || name == "z") {
+                point[name[0] - 'x'] = value;
+            }
+            continue;
+        }
+        const bool corners = element.name == "face" && (name == "vertex_indices" || name == "vertex_index");
+        for (std::uint32_t left = read_below(in, *count_type, 0x1p31, "the length of a list"); left > 0; --left) {
+            if (corners) {
+                polygons.corners.push_back(read_below(in, type, vertex_count, "a vertex number"));
+            } else {
+                read_value(in, type);
+            }
+        }
+        if (const std::string problem = corners ? polygons.close() : ""; !problem.empty()) {
+            in.fail(problem);
+        }
+    }
+    if (element.name == "vertex") {
+        if (!std::isfinite(point.x + point.y + point.z)) {
+            in.fail("a vertex needs a finite x, y and z");
+        }
+        polygons.vertices.push_back(point);
+    }
+}
+
+template <class Reader>
+Polygons read_body(Reader& in, const Header& header) {
+    double vertex_count = 0;
+    for (const Element& element : header.elements) {
+        const bool present = element.name == "vertex" && element.count > 0 && !element.properties.empty();
+        vertex_count += present ? static_cast<double>(element.count) : 0;
+    }
+    Polygons polygons;
+    for (const Element& element : header.elements) {
+        for (std::int64_t i = 0; i < element.count && !element.properties.empty(); ++i) {
+            read_item(in, element, vertex_count, polygons);
+        }
+    }
+    return polygons;
+}
+
+} // namespace
+
+Mesh parse_ply(std::string_view bytes) {
+    TextReader text(bytes, '#');
+    const Header header = read_header(text);
+    if (header.binary) {
+        ByteReader in(bytes, text.rest(), *header.binary);
+        return read_body(in, header).to_mesh();
+    }
+    const Polygons polygons = read_body(text, header);
+    if (!text.word_anywhere().empty()) {
+        text.fail("the file holds more than its header promises; check the counts there");
+    }
+    return polygons.to_mesh();
+}
+
+} // namespace pl

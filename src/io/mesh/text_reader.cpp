@@ -1,0 +1,103 @@
+#include "io/mesh/text_reader.h"
+
+#include "base/text.h"
+#include "pliant/error.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace pl {
+namespace {
+
+bool is_blank(char c) {
+    return c == ' ' || c == '\t' || c == '\f' || c == '\v';
+}
+
+/// Removes and returns the start of `text`, up to the first character for which `ends` holds.
+template <class Predicate>
+std::string_view take_until(std::string_view& text, Predicate ends) {
+    const std::string_view taken(text.begin(), std::ranges::find_if(text, ends));
+    text.remove_prefix(taken.size());
+    return taken;
+}
+
+} // namespace
+
+TextReader::TextReader(std::string_view text, char comment) : rest_(text), comment_(comment) {
+    if (constexpr std::string_view mark = "\xEF\xBB\xBF"; rest_.starts_with(mark)) {
+        rest_.remove_prefix(mark.size());
+    }
+}
+
+bool TextReader::next_line() {
+    for (line_ = {}; line_.empty() && !rest_.empty();) {
+        ++line_number_;
+        line_ = take_until(rest_, [](char c) { return c == '\n' || c == '\r'; });
+        rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
+        if (comment_ != 0) {
+            line_ = line_.substr(0, line_.find(comment_));
+        }
+        take_until(line_, [](char c) { return !is_blank(c); });
+    }
+    return !line_.empty();
+}
+
+std::string_view TextReader::word() {
+    take_until(line_, [](char c) { return !is_blank(c); });
+    return take_until(line_, is_blank);
+}
+
+std::string_view TextReader::word_anywhere() {
+    const std::string_view found = word();
+    return found.empty() && next_line() ? word() : found;
+}
+
+template <class Number>
+Number TextReader::parse(std::string_view word, const char* what) const {
+    if (word.empty()) {
+        fail(fmt::format("{} is missing; {}", what,
+                         rest_.empty() ? "the file seems to be cut short" : "the line ends early"));
+    }
+    Number value{};
+    const char* end = word.data() + word.size();
+    const auto [stop, error] = std::from_chars(word.data() + (word[0] == '+' ? 1 : 0), end, value);
+    if (error != std::errc{} || stop != end) {
+        const bool comma = word.find_first_of(",;") != std::string_view::npos;
+        fail(fmt::format("expected {}, found {}{}", what, quote(word),
+                         comma ? "; numbers need a decimal point, and only spaces between them" : ""));
+    }
+    return value;
+}
+
+double TextReader::real(std::string_view word, const char* what) const {
+    return parse<double>(word, what);
+}
+
+double TextReader::finite(std::string_view word, const char* what) const {
+    const double value = real(word, what);
+    if (!std::isfinite(value)) {
+        fail(fmt::format("{} must be finite; found {}", what, quote(word)));
+    }
+    return value;
+}
+
+std::int64_t TextReader::integer(std::string_view word, const char* what) const {
+    return parse<std::int64_t>(word, what);
+}
+
+void TextReader::fail(const std::string& problem) const {
+    fail_at_line(line_number_, problem);
+}
+
+bool is_keyword(std::string_view word, std::string_view keyword) {
+    return word.size() == keyword.size() && lower_case(word) == keyword;
+}
+
+void fail_at_line(std::size_t line, const std::string& problem) {
+    throw InputError(fmt::format("line {}", line), problem);
+}
+
+} // namespace pl

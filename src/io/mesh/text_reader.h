@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace pl {
+
+/// Reads a text file by lines and words, and blames errors on the line it is at. It passes over a byte-order mark,
+/// and takes LF, CRLF or CR as the end of a line.
+class TextReader {
+public:
+    /// `comment`, unless it is 0, starts a comment that runs to the end of the line.
+    explicit TextReader(std::string_view text, char comment = 0);
+
+    /// Moves to the next line that has a word. Returns false at the end of the text.
+    bool next_line();
+
+    /// The next word of this line, or an empty one if there are no more.
+    std::string_view word();
+    /// The next word, on this line or a later one; empty at the end of the text.
+    std::string_view word_anywhere();
+
+    /// `word` as a number; `what` names it for the error if it is not one. Real numbers may be infinite or NaN.
+    double real(std::string_view word, const char* what) const;
+    double finite(std::string_view word, const char* what) const;
+    std::int64_t integer(std::string_view word, const char* what) const;
+
+    /// All that follows this line.
+    std::string_view rest() const { return rest_; }
+    std::size_t line_number() const { return line_number_; }
+
+    [[noreturn]] void fail(const std::string& problem) const;
+
+private:
+    template <class Number>
+    Number parse(std::string_view word, const char* what) const;
+
+    std::string_view rest_, line_;
+    std::size_t line_number_ = 0;
+    char comment_;
+};
+
+/// Whether `word` is `keyword`, which is in lower case, in any case.
+bool is_keyword(std::string_view word, std::string_view keyword);
+
+[[noreturn]] void fail_at_line(std::size_t line, const std::string& problem);
+
+} // namespace pl

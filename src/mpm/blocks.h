@@ -1,0 +1,63 @@
+// The shape of the sparse grid.
+//
+// Nodes come in blocks of 4x4x4. Particles are sorted into bins: those of one body whose stencils start within the
+// same 4x4x4 cells. A bin's tile is the 8x8x8 nodes of eight blocks, placed so that the stencils have one spare node on
+// every side (Wang et al. 2020). Particles can therefore drift a cell or more before they must be sorted again.
+#pragma once
+
+#include "mpm/particles.h"
+
+namespace pl::mpm {
+
+constexpr int block_side = 4, block_nodes = 64;
+constexpr int tile_side = 8, tile_nodes = 512;
+
+/// A stencil fits in the tile while its particle is within `tile_reach` of `tile_center`, on every axis.
+constexpr float tile_center = 3.5F, tile_reach = 3;
+
+/// Four channels that transfers treat alike. Gathered: velocity, and distance to the nearest collider.
+/// Scattered: momentum, and mass.
+struct alignas(16) Node {
+    Vec3f xyz;
+    float w = 0;
+
+    PL_HD friend Node operator+(const Node& a, const Node& b) { return {a.xyz + b.xyz, a.w + b.w}; }
+    PL_HD friend Node operator*(float s, const Node& a) { return {s * a.xyz, s * a.w}; }
+};
+
+struct Bin {
+    Cell origin; ///< The tile's first node.
+    Index body;
+    Index begin, end; ///< Its particles.
+    Index blocks[8];  ///< By octant of the tile: 4 x + 2 y + z.
+};
+
+/// Node n of a block is at this offset from the block's first node.
+PL_HD Cell block_offset(int n) {
+    return {n >> 4, n >> 2 & 3, n & 3};
+}
+
+PL_HD Cell octant_offset(int octant) {
+    return block_side * Cell{octant >> 2, octant >> 1 & 1, octant & 1};
+}
+
+PL_HD int tile_index(const Cell& node) {
+    return (node.x * tile_side + node.y) * tile_side + node.z;
+}
+
+struct GridView {
+    Index bin_count, block_count;
+    const Bin* bins;
+    /// Block b is octant (link % 8) of bin (link / 8), for each of links[first_link[b]] to links[first_link[b + 1] -
+    /// 1].
+    const Index* first_link;
+    const Index* links;
+    Node* nodes; ///< 64 for each block
+
+    PL_HD Cell block_origin(Index block) const {
+        const Index link = links[first_link[block]];
+        return bins[link / 8].origin + octant_offset(static_cast<int>(link % 8));
+    }
+};
+
+} // namespace pl::mpm

@@ -1,0 +1,111 @@
+// Step control. The clock lives in the executor's memory and ticks there, so a GPU takes many steps, each of its own
+// length, with no word from the host.
+//
+// A round is: the particle pass (end one step by gathering, begin the next by scattering), the grid pass, a tick.
+// A run of n steps is n + 1 rounds: the first has no step to end, and the last has none to begin.
+#pragma once
+
+#include "mpm/blocks.h"
+#include "pliant/keyed.h"
+
+namespace pl::mpm {
+
+/// The orders for one round.
+struct Pass {
+    float ending = 0;      ///< The length of the step that the gather ends, or 0.
+    float beginning = 0;   ///< The length of the step that the scatter begins, or 0.
+    Vec3f fall;            ///< The velocity that gravity adds in that step.
+    float speed_limit = 1; ///< One cell in a stable step: the scale of the GPU's fixed-point momentum.
+    float least_mass = 0;  ///< A lighter node is empty. Its velocity would be rounding error.
+
+    PL_HD bool idle() const { return ending == 0 && beginning == 0; }
+};
+
+/// Why a body cannot go on. Above these in a failure code is the body's number, so the lowest body is reported.
+enum Failure : Index { crushed, torn, failure_kinds };
+constexpr Index no_failure = UINT32_MAX;
+
+/// The extremes of one round. They are never negative, so their bits order as they do and atomics can merge them.
+struct Extremes {
+    float rate = 0;  ///< The largest squared signal speed of a particle.
+    float speed = 0; ///< The largest squared speed of a node.
+    float reach = 0; ///< The furthest that a particle is from its tile's centre.
+    Index failure = no_failure;
+};
+
+PL_HD Extremes merge(const Extremes& a, const Extremes& b) {
+    return {max(a.rate, b.rate), max(a.speed, b.speed), max(a.reach, b.reach), min(a.failure, b.failure)};
+}
+
+struct Clock {
+    /// A lone particle, the worst case, is stable while a signal crosses less than a cell in a step.
+    static constexpr double signal_cells = 0.7;
+    /// Material moves no more than this in a step, so that a step cannot turn it inside out.
+    static constexpr double travel_cells = 0.4;
+    /// A run that would need more steps than this has gone wrong.
+    static constexpr double max_steps = 1e12;
+
+    Pass pass;
+    Extremes seen;   ///< Being gathered in this round.
+    Extremes latest; ///< From the last one.
+    double time = 0, end = 0;
+    double step = 0; ///< The one that is under way.
+    std::int64_t steps = 0;
+    bool crowded = true;  ///< Particles may leave their tiles in the next step: they must be sorted first.
+    bool stalled = false; ///< The stable step has become too short ever to reach the end.
+    bool pausing = false; ///< End the run with the step that is under way.
+
+    double longest_step = HUGE_VAL;
+    double strongest_gravity = 0;
+    const Key<Vec3>* gravity = nullptr;
+    std::size_t gravity_keys = 0;
+
+    PL_HD double stable_step() const {
+        return 1 / (sqrt(double{latest.rate}) / signal_cells + sqrt(double{latest.speed}) / travel_cells +
+                    sqrt(strongest_gravity / travel_cells));
+    }
+
+    PL_HD double steps_left() const { return std::ceil((end - time) / min(stable_step(), longest_step) * (1 - 1e-9)); }
+
+    /// Chooses the next step, so that equal ones would land on `end`.
+    PL_HD void begin_step() {
+        const double count = steps_left();
+        stalled = !(count < max_steps);
+        if (stalled) {
+            return;
+        }
+        step = (end - time) / count;
+        pass.beginning = max(static_cast<float>(step), 1e-37F); // Zero would mean that no step begins.
+        pass.speed_limit = static_cast<float>(1 / stable_step());
+        pass.fall = cast<float>(step * interpolate(gravity, gravity_keys, time + step / 2));
+    }
+
+    /// Starts a run of steps towards `until`, which is later than `time`.
+    PL_HD void start(double until) {
+        end = until;
+        crowded = pausing = false;
+        begin_step();
+    }
+
+    PL_HD void tick() {
+        if (pass.idle()) {
+            return;
+        }
+        const bool stepped = pass.beginning != 0;
+        latest = {seen.rate, stepped ? seen.speed : latest.speed, seen.reach, seen.failure};
+        seen = {};
+        pass.ending = latest.failure == no_failure ? pass.beginning : 0;
+        pass.beginning = 0;
+        if (pass.ending == 0) {
+            return;
+        }
+        time = end - time < 1.5 * step ? end : time + step;
+        ++steps;
+        crowded = latest.reach + pass.ending * sqrt(latest.speed) > 0.99F * tile_reach;
+        if (time < end && !crowded && !pausing) {
+            begin_step();
+        }
+    }
+};
+
+} // namespace pl::mpm

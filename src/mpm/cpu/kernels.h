@@ -1,0 +1,37 @@
+// The CPU's two hot loops, which are compiled once for each instruction set.
+#pragma once
+
+#include "mpm/stepper.h"
+
+namespace pl::mpm {
+
+/// What one bin scatters. Each bin has its own, so no two threads add to the same number.
+struct alignas(64) Tile {
+    Node nodes[tile_nodes];
+    std::uint64_t
+        touched[tile_side]; ///< Bit 8 y + z of word x: whether the node has a particle that touches a collider.
+};
+
+struct CpuKernels {
+    /// The particle pass over a range of bins.
+    Extremes (*pass_bins)(const Round& round, Tile* tiles, Index begin, Index end);
+    /// The grid pass over a range of blocks. Each sums its parts of the tiles, always in the same order.
+    Extremes (*pass_blocks)(const Round& round, const Tile* tiles, Index begin, Index end);
+};
+
+} // namespace pl::mpm
+
+namespace pl {
+inline namespace scalar {
+extern const mpm::CpuKernels mpm_kernels;
+}
+inline namespace sse2 {
+extern const mpm::CpuKernels mpm_kernels;
+}
+inline namespace avx2 {
+extern const mpm::CpuKernels mpm_kernels;
+}
+inline namespace avx512 {
+extern const mpm::CpuKernels mpm_kernels;
+}
+} // namespace pl

@@ -1,0 +1,64 @@
+#include "mpm/stepper.h"
+
+#include "exec/buffer.h"
+#include "exec/cpu/threads.h"
+#include "mpm/cpu/kernels.h"
+
+#include <map>
+#include <mutex>
+
+namespace pl::mpm {
+namespace {
+
+const CpuKernels& kernels_for(const std::string& instruction_set) {
+    const std::map<std::string, const CpuKernels*> table{
+        {"scalar", &scalar::mpm_kernels},
+#ifdef __x86_64__
+        {"sse2", &sse2::mpm_kernels},
+        {"avx2", &avx2::mpm_kernels},
+        {"avx512", &avx512::mpm_kernels},
+#endif
+    };
+    return *table.at(instruction_set);
+}
+
+class CpuStepper final : public Stepper {
+public:
+    explicit CpuStepper(Executor& executor)
+        : executor_(&executor), kernels_(&kernels_for(executor.device().instruction_set)), tiles_(executor) {}
+
+    void attach(const GridView& grid) override { tiles_.reset(grid.bin_count); }
+
+    void run(const Round& round, int /*wanted*/) override {
+        Clock& clock = *round.clock;
+        if (clock.pass.idle()) {
+            return;
+        }
+        std::mutex mutex;
+        const auto note = [&](const Extremes& found) {
+            const std::scoped_lock lock(mutex);
+            clock.seen = merge(clock.seen, found);
+        };
+        parallel_ranges(*executor_, round.grid.bin_count, 2,
+                        [&](Index begin, Index end) { note(kernels_->pass_bins(round, tiles_.data(), begin, end)); });
+        if (clock.pass.beginning != 0) {
+            parallel_ranges(*executor_, round.grid.block_count, 32, [&](Index begin, Index end) {
+                note(kernels_->pass_blocks(round, tiles_.data(), begin, end));
+            });
+        }
+        clock.tick();
+    }
+
+private:
+    Executor* executor_;
+    const CpuKernels* kernels_;
+    Buffer<Tile> tiles_;
+};
+
+} // namespace
+
+std::unique_ptr<Stepper> make_cpu_stepper(Executor& executor) {
+    return std::make_unique<CpuStepper>(executor);
+}
+
+} // namespace pl::mpm

@@ -1,0 +1,44 @@
+// The GPU sums mass and momentum as 64-bit integers, so that the order in which atomics land cannot change the result.
+#pragma once
+
+#include "mpm/clock.h"
+
+#include <cuda_runtime.h>
+
+namespace pl::mpm {
+
+/// Two's complement, in the type that atomicAdd takes.
+using Fixed = unsigned long long;
+
+/// A cell of the densest material is 2^50, and so is its momentum at the speed limit. A node can hold 8,192 times that.
+class FixedScale {
+public:
+    __device__ explicit FixedScale(const Pass& pass) : momentum_(unit / pass.speed_limit) {}
+
+    /// Channels 0 to 2 are momentum, and 3 is mass.
+    __device__ Fixed encode(const Node& node, int channel) const {
+        return static_cast<Fixed>(__float2ll_rn(channel < 3 ? momentum_ * node.xyz[channel] : unit * node.w));
+    }
+
+    __device__ Node decode(const Fixed (&sums)[4]) const {
+        const auto real = [&](int channel) { return static_cast<float>(static_cast<long long>(sums[channel])); };
+        return {Vec3f{real(0), real(1), real(2)} / momentum_, real(3) / unit};
+    }
+
+private:
+    static constexpr float unit = 0x1p50F;
+    float momentum_;
+};
+
+/// What has been scattered to one block of the grid. The grid pass clears it again.
+struct BlockSums {
+    Fixed channels[4][block_nodes];
+    unsigned touched[block_nodes];
+};
+
+/// Raises `target` to `value`. Neither is negative.
+__device__ inline void atomic_raise(float* target, float value) {
+    atomicMax(reinterpret_cast<unsigned*>(target), __float_as_uint(value));
+}
+
+} // namespace pl::mpm

@@ -1,0 +1,151 @@
+// The fused particle pass on a GPU: one thread block for each bin, one thread for each particle.
+//
+// The bin's tile of velocities is loaded into shared memory once. Each warp then sums its particles' deposits cell by
+// cell, in registers, and adds each cell's sum to a second, fixed-point tile there. That tile goes to the grid at the
+// end. At 8 particles a cell this is 13 shared and under 2 global atomics a particle, where a plain scatter has 108.
+#pragma once
+
+#include "exec/cuda/scan.cuh"
+#include "mpm/cuda/fixed_point.cuh"
+#include "mpm/stepper.h"
+#include "mpm/transfer.h"
+
+namespace pl::mpm {
+
+constexpr unsigned particle_threads = 128;
+
+/// A Node that has no constructor, as shared memory requires, and moves in one 16-byte access.
+__device__ inline float4 to_float4(const Vec3f& xyz, float w) {
+    return make_float4(xyz.x, xyz.y, xyz.z, w);
+}
+
+__device__ inline Vec3f xyz_of(const float4& v) {
+    return {v.x, v.y, v.z};
+}
+
+struct SharedTile {
+    /// 67 rather than 64 between sheets, so that the three sheets of a stencil fall in different banks.
+    static constexpr int sheet = tile_side * tile_side + 3, slots = tile_side * sheet;
+
+    __device__ static int slot(int tile_node) { return tile_node / 64 * sheet + tile_node % 64; }
+
+    alignas(Node) unsigned char velocities[tile_nodes * sizeof(Node)];
+    Fixed sums[4][slots];
+    unsigned touched[slots];
+    /// Each thread's deposit: momentum and touching, then each row of the slope with that axis's fraction.
+    float4 deposits[4][particle_threads];
+
+    __device__ Node* nodes() { return reinterpret_cast<Node*>(velocities); }
+};
+
+/// One thread's way to its particle. A warp's 32 particles are one tile of the subfield, so each access is one line.
+struct ThreadPort {
+    const Node* tile;
+    Cell origin;
+    Index particle;
+
+    template <class T>
+    PL_HD T load(const View<T>& view) const {
+        return view.load_strided(particle, particle_tile);
+    }
+
+    template <class T>
+    PL_HD void store(const View<T>& view, const T& value) const {
+        view.store_strided(particle, particle_tile, value);
+    }
+
+    PL_HD Vec3f cell_in_tile(const View<Cell>& view) const { return cast<float>(load(view) - origin); }
+
+    PL_HD Moments<Sample<float>> gather(const Stencil<float>& stencil) const {
+        const auto [sum, x, y, z] =
+            gather_moments(tile + static_cast<int>(stencil.tile_index()),
+                           [&](int axis, int node) { return spline_weight(node, stencil.fraction[axis]); });
+        return {{sum.xyz, sum.w}, {x.xyz, x.w}, {y.xyz, y.w}, {z.xyz, z.w}};
+    }
+
+    PL_HD static bool any(bool condition) { return condition; }
+};
+
+/// The warp reduction. Lanes change roles: lane n < 27 stands for node n of a stencil, and sums over the particles of
+/// one cell after another. That takes a third of the instructions of shuffling 108 numbers down a tree, and all 27
+/// lanes then make their atomics at once, on distinct nodes. `first_node` is negative in a lane with no particle.
+__device__ inline void scatter_warp(SharedTile& shared, int first_node, float mass, const FixedScale& scale) {
+    const auto lane = static_cast<int>(lane_index());
+    const Cell node{lane / 9, lane / 3 % 3, lane % 3};
+    const unsigned warp_start = threadIdx.x - lane_index();
+    __syncwarp(); // The deposits are written.
+    for (unsigned pending = __ballot_sync(whole_warp, first_node >= 0); pending != 0;) {
+        const int cell = __shfl_sync(whole_warp, first_node, __ffs(static_cast<int>(pending)) - 1);
+        const unsigned group = __ballot_sync(whole_warp, first_node == cell);
+        pending &= ~group;
+        if (lane < 27) {
+            Node sum;
+            float touching = 0;
+            for (unsigned rest = group; rest != 0; rest &= rest - 1) {
+                const unsigned from = warp_start + static_cast<unsigned>(__ffs(static_cast<int>(rest)) - 1);
+                const float4 base = shared.deposits[0][from], x = shared.deposits[1][from];
+                const float4 y = shared.deposits[2][from], z = shared.deposits[3][from];
+                const float weight =
+                    spline_weight(node.x, x.w) * spline_weight(node.y, y.w) * spline_weight(node.z, z.w);
+                sum = sum +
+                      weight * Node{xyz_of(base) + cast<float>(node) * Mat3f{xyz_of(x), xyz_of(y), xyz_of(z)}, mass};
+                touching += base.w;
+            }
+            const int slot = SharedTile::slot(cell + tile_index(node));
+            for (int channel = 0; channel < 4; ++channel) {
+                atomicAdd(&shared.sums[channel][slot], scale.encode(sum, channel));
+            }
+            if (touching > 0) {
+                atomicOr(&shared.touched[slot], 1U);
+            }
+        }
+    }
+    __syncwarp(); // They are read, and may be written again.
+}
+
+template <class AnyLaw>
+__device__ Watch<float> pass_bin(const Particles& particles, const Bin& bin, const Body& body, const AnyLaw& law,
+                                 const Pass& pass, SharedTile& shared) {
+    const FixedScale scale(pass);
+    Watch<float> watch;
+    // The loop's condition is the same throughout a warp, as its ballots need.
+    for (Index i = bin.begin / warp_size * warp_size + threadIdx.x; i - lane_index() < bin.end; i += particle_threads) {
+        int first_node = -1;
+        if (i >= bin.begin && i < bin.end) {
+            const Deposit<float> deposit =
+                pass_particles(ThreadPort{shared.nodes(), bin.origin, i}, particles, body, law, pass, watch);
+            first_node = static_cast<int>(deposit.stencil.tile_index());
+            shared.deposits[0][threadIdx.x] = to_float4(deposit.momentum, deposit.touching);
+            shared.deposits[1][threadIdx.x] = to_float4(deposit.slope.x, deposit.stencil.fraction.x);
+            shared.deposits[2][threadIdx.x] = to_float4(deposit.slope.y, deposit.stencil.fraction.y);
+            shared.deposits[3][threadIdx.x] = to_float4(deposit.slope.z, deposit.stencil.fraction.z);
+        }
+        if (pass.beginning != 0) {
+            scatter_warp(shared, first_node, body.mass, scale);
+        }
+    }
+    return watch;
+}
+
+/// Calls visit(block, node of the block, node of the tile) for this thread's share of the tile.
+template <class Visit>
+__device__ void for_each_tile_node(const Bin& bin, const Visit& visit) {
+    for (auto i = static_cast<int>(threadIdx.x); i < tile_nodes; i += particle_threads) {
+        const int octant = i / block_nodes, n = i % block_nodes;
+        visit(bin.blocks[octant], n, tile_index(octant_offset(octant) + block_offset(n)));
+    }
+}
+
+__device__ inline void report(const Watch<float>& watch, Index body, Extremes& seen) {
+    const Extremes mine{watch.rate, 0, watch.reach, failure_code(body, watch.crushed > 0, watch.torn > 0)};
+    const Extremes found = warp_reduce(mine, [](const Extremes& a, const Extremes& b) { return merge(a, b); });
+    if (lane_index() == 0) {
+        atomic_raise(&seen.rate, found.rate);
+        atomic_raise(&seen.reach, found.reach);
+        if (found.failure != no_failure) {
+            atomicMin(&seen.failure, found.failure);
+        }
+    }
+}
+
+} // namespace pl::mpm

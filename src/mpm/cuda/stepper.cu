@@ -1,0 +1,108 @@
+// A round on a GPU is three launches, and the host reads nothing back until a burst of rounds is over.
+#include "mpm/stepper.h"
+
+#include "exec/buffer.h"
+#include "exec/cuda/launch.cuh"
+#include "mpm/cuda/particle_pass.cuh"
+
+namespace pl::mpm {
+namespace {
+
+constexpr unsigned grid_threads = 256;
+constexpr int longest_burst = 64;
+
+__global__ void __launch_bounds__(particle_threads, 4) particle_pass(const Round round, BlockSums* sums) {
+    __shared__ SharedTile shared;
+    const Pass pass = round.clock->pass;
+    if (pass.idle()) {
+        return;
+    }
+    const Bin& bin = round.grid.bins[blockIdx.x];
+    for_each_tile_node(bin, [&](Index block, int n, int t) {
+        shared.nodes()[t] = round.grid.nodes[std::size_t{block} * block_nodes + n];
+        for (auto& channel : shared.sums) {
+            channel[SharedTile::slot(t)] = 0;
+        }
+        shared.touched[SharedTile::slot(t)] = 0;
+    });
+    __syncthreads();
+
+    const Body body = round.bodies[bin.body];
+    const Bin range{bin.origin, bin.body, bin.begin, bin.end, {}}; // A copy that stores to particles cannot alias.
+    const Watch<float> watch =
+        visit_law(body.law, [&](const auto& law) { return pass_bin(round.particles, range, body, law, pass, shared); });
+    report(watch, bin.body, round.clock->seen);
+    __syncthreads();
+
+    for_each_tile_node(bin, [&](Index block, int n, int t) {
+        const int slot = SharedTile::slot(t);
+        if (shared.sums[3][slot] == 0) {
+            return;
+        }
+        for (int channel = 0; channel < 4; ++channel) {
+            atomicAdd(&sums[block].channels[channel][n], shared.sums[channel][slot]);
+        }
+        if (shared.touched[slot] != 0) {
+            atomicOr(&sums[block].touched[n], 1U);
+        }
+    });
+}
+
+__global__ void __launch_bounds__(grid_threads) grid_pass(const Round round, BlockSums* sums) {
+    const Pass pass = round.clock->pass;
+    const Index node = blockIdx.x * grid_threads + threadIdx.x;
+    if (pass.beginning == 0 || node >= round.grid.block_count * block_nodes) { // Whole warps leave together.
+        return;
+    }
+    BlockSums& block = sums[node / block_nodes];
+    const Index n = node % block_nodes;
+    Vec3f velocity;
+    if (block.channels[3][n] != 0) { // Nothing else was added to a node that got no mass.
+        const Fixed found[4] = {block.channels[0][n], block.channels[1][n], block.channels[2][n], block.channels[3][n]};
+        velocity = update_node(FixedScale(pass).decode(found), block.touched[n] != 0, node, pass, round.contacts);
+        for (auto& channel : block.channels) {
+            channel[n] = 0;
+        }
+        block.touched[n] = 0;
+    }
+    round.grid.nodes[node].xyz = velocity;
+    const float speed = warp_reduce(dot(velocity, velocity), [](float a, float b) { return max(a, b); });
+    if (lane_index() == 0 && speed > 0) {
+        atomic_raise(&round.clock->seen.speed, speed);
+    }
+}
+
+__global__ void tick(Clock* clock) {
+    clock->tick();
+}
+
+class CudaStepper final : public Stepper {
+public:
+    explicit CudaStepper(Executor& executor) : executor_(&executor), sums_(executor) {}
+
+    void attach(const GridView& grid) override {
+        sums_.reset(grid.block_count);
+        sums_.zero();
+    }
+
+    void run(const Round& round, int wanted) override {
+        const Index grid_blocks = divide_up(round.grid.block_count * block_nodes, grid_threads);
+        for (int i = 0; i < min(wanted, longest_burst); ++i) {
+            launch(*executor_, particle_pass, round.grid.bin_count, particle_threads, round, sums_.data());
+            launch(*executor_, grid_pass, grid_blocks, grid_threads, round, sums_.data());
+            launch(*executor_, tick, 1, 1, round.clock);
+        }
+    }
+
+private:
+    Executor* executor_;
+    Buffer<BlockSums> sums_;
+};
+
+} // namespace
+
+std::unique_ptr<Stepper> make_cuda_stepper(Executor& executor) {
+    return std::make_unique<CudaStepper>(executor);
+}
+
+} // namespace pl::mpm

@@ -1,0 +1,54 @@
+// Results from the particles of one body, in the scene's units.
+#pragma once
+
+#include "exec/scratch.h"
+#include "mpm/blocks.h"
+
+namespace pl::mpm {
+
+/// Means over the particles.
+struct Means {
+    Vec3 position, velocity;
+    Vec3 moment; ///< Of velocity, about the mean position.
+    double squared_speed = 0;
+    double energy = 0; ///< Per rest volume.
+    double volume_ratio = 0;
+};
+
+enum class Quantity { displacement, velocity, stress, von_mises, volume_ratio };
+
+constexpr int components_of(Quantity quantity) {
+    return quantity == Quantity::stress ? 6 : quantity <= Quantity::velocity ? 3 : 1;
+}
+
+/// A material point, held by the particle that started nearest to it.
+struct Tracer {
+    Index body = 0;
+    Index id = max_items; ///< Of the particle; max_items if there is none within two cells.
+    Vec3 start;           ///< In cells.
+};
+
+class Readout {
+public:
+    Readout(const Particles& particles, double cell_size, Scratch& scratch)
+        : particles_(particles), cell_size_(cell_size), scratch_(&scratch) {}
+
+    Means means(const Body& body) const;
+
+    // These two list the particles by id, whatever order they are stored in.
+    std::vector<Vec3> positions(const Body& body) const;
+    std::vector<float> values(const Body& body, Quantity quantity) const;
+
+    /// Finds each tracer's particle. The particles must not have moved yet.
+    void bind(std::vector<Tracer>& tracers, const GridView& grid) const;
+
+    /// The displacement of each tracer: its particle's, carried over to the point by the particle's strain.
+    std::vector<Vec3> displacements(std::span<const Tracer> tracers, Index particle_count) const;
+
+private:
+    Particles particles_;
+    double cell_size_;
+    Scratch* scratch_;
+};
+
+} // namespace pl::mpm

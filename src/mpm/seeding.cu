@@ -1,0 +1,155 @@
+#include "mpm/seeding.h"
+
+#include "exec/reduce.cuh"
+#include "sampling/sobol.h"
+
+#include <bit>
+
+namespace pl::mpm {
+namespace {
+
+/// What is known of a cube of cells. The zero stands for "drop it" in a compaction.
+enum Filling : std::uint8_t { empty, partial, full, overlapped };
+
+PL_HD Filling filling_of(int cover) {
+    return cover == 0 ? empty : cover == 1 ? full : overlapped;
+}
+
+PL_HD Filling classify(const Solid& solid, const Vec3& center, double radius) {
+    if (solid.kind != Solid::Kind::mesh) { // Testing each point of these costs no more than testing the cube.
+        return solid.distance(center, radius).value > radius ? empty : partial;
+    }
+    // Across a hole the inside ends where there are no triangles, but the winding number gives warning of it.
+    const double clearance = solid.has_holes ? 2 * radius : radius;
+    if (solid.tree.nearest(center, clearance).facet != max_items) {
+        return partial;
+    }
+    const double winding = solid.tree.winding_number(center), whole = floor(winding + 0.5);
+    return solid.has_holes && abs(winding - whole) > 0.2 ? partial : filling_of(max(0, static_cast<int>(whole)));
+}
+
+/// Gives each item `copies` neighbouring copies.
+void repeat_items(Subfield& items, Index copies, Scratch& scratch) {
+    const std::size_t wanted = std::size_t{items.size()} * copies;
+    if (wanted > max_items) {
+        throw std::bad_alloc();
+    }
+    const auto count = static_cast<Index>(wanted);
+    const auto loan = scratch.borrow<Index>(count);
+    Index* sources = loan.data();
+    for_each(items.executor(), count, [=] PL_KERNEL(Index i) { sources[i] = i / copies; });
+    items.gather(sources, count, scratch);
+}
+
+/// Splits each cube into eight with the given side, and drops those that miss the solid.
+void split_cubes(Subfield& cubes, std::int32_t side, const Solid& solid, double cell_size, Scratch& scratch) {
+    repeat_items(cubes, 8, scratch);
+    const auto corner = cubes.view<Cell>("cell");
+    const auto filling = cubes.view<std::uint8_t>("filling");
+    const auto loan = scratch.borrow<std::uint8_t>(cubes.size());
+    std::uint8_t* keep = loan.data();
+    for_each(
+        cubes.executor(), cubes.size(),
+        [=] PL_KERNEL(Index i) {
+            const Cell low = corner.load(i) + side * cast<std::int32_t>(Vector3<Index>{i >> 2 & 1, i >> 1 & 1, i & 1});
+            corner.store(i, low);
+            if (filling.load(i) == partial) {
+                const Vec3 center = cell_size * (cast<double>(low) + splat(0.5 * side));
+                filling.store(i, classify(solid, center, 0.87 * side * cell_size)); // Half the diagonal, rounded up.
+            }
+            keep[i] = filling.load(i);
+        },
+        Grain::heavy);
+    cubes.compact(keep, scratch);
+}
+
+/// Turns each cell into the points of the pattern, and drops those that miss the solid.
+void sow_cells(Subfield& cells, std::span<const Vec3> pattern, const Solid& solid, double cell_size, Scratch& scratch) {
+    const auto per_cell = static_cast<Index>(pattern.size());
+    repeat_items(cells, per_cell, scratch);
+    const Buffer<Vec3> uploaded(cells.executor(), pattern);
+    const Vec3* points = uploaded.data();
+    const auto cell = cells.view<Cell>("cell");
+    const auto seat = cells.view<Vec3f>("seat");
+    const auto filling = cells.view<std::uint8_t>("filling");
+    const auto loan = scratch.borrow<std::uint8_t>(cells.size());
+    std::uint8_t* keep = loan.data();
+    for_each(
+        cells.executor(), cells.size(),
+        [=] PL_KERNEL(Index i) {
+            seat.store(i, cast<float>(points[i % per_cell]));
+            if (filling.load(i) == partial) {
+                const Vec3 point = cell_size * (cast<double>(cell.load(i)) + cast<double>(seat.load(i)));
+                filling.store(i, filling_of(solid.cover(point)));
+            }
+            keep[i] = filling.load(i);
+        },
+        Grain::heavy);
+    cells.compact(keep, scratch);
+}
+
+struct Places {
+    View<Cell> cell;
+    View<Vec3f> seat;
+
+    explicit Places(const Subfield& places) : cell(places.view<Cell>("cell")), seat(places.view<Vec3f>("seat")) {}
+    PL_HD Vec3 operator()(Index i) const { return cast<double>(cell.load(i)) + cast<double>(seat.load(i)); }
+};
+
+} // namespace
+
+Seeds seed(const PlacedShape& shape, double cell_size, std::span<const Vec3> pattern, Scratch& scratch) {
+    Seeds seeds{
+        Subfield(scratch.executor(), {entry<Cell>("cell"), entry<Vec3f>("seat"), entry<std::uint8_t>("filling")}),
+        0,
+        {}};
+    Subfield& places = seeds.places;
+    const Vec3 low = floor(shape.bounds().min / cell_size);
+    const double extent = max_norm(floor(shape.bounds().max / cell_size) - low) + 1;
+    places.resize(1);
+    places.upload<Cell>("cell", std::array{cast<std::int32_t>(low)});
+    places.upload<std::uint8_t>("filling", std::array<std::uint8_t, 1>{partial});
+    for (Index side = std::bit_ceil(static_cast<Index>(extent)) / 2; side >= 1; side /= 2) {
+        split_cubes(places, static_cast<std::int32_t>(side), shape.solid(), cell_size, scratch);
+    }
+    sow_cells(places, pattern, shape.solid(), cell_size, scratch);
+
+    const Index count = places.size();
+    const auto filling = places.view<std::uint8_t>("filling");
+    const Index overlaps =
+        reduce(scratch, count, Index{0}, [=] PL_KERNEL(Index i) { return Index{filling.load(i) == overlapped}; });
+    seeds.volume = shape.solid().has_holes || overlaps > 0 ? count / static_cast<double>(pattern.size())
+                                                           : shape.volume() / (cell_size * cell_size * cell_size);
+    seeds.center = reduce(scratch, count, Vec3{}, Places(places)) / max(1.0 * count, 1.0);
+    return seeds;
+}
+
+double share_inside(const Seeds& seeds, const Solid& solid, double cell_size, Scratch& scratch) {
+    const Index count = seeds.places.size(), samples = min(count, Index{4096});
+    const Places place(seeds.places);
+    const Index inside = reduce(scratch, samples, Index{0}, [=] PL_KERNEL(Index sample) {
+        const Index i = samples == count ? sample : static_cast<Index>(mix_bits(sample) % count);
+        return Index{solid.cover(cell_size * place(i)) > 0};
+    });
+    return inside / static_cast<double>(samples);
+}
+
+void place_particles(const Seeds& seeds, const Particles& particles, Index first, std::uint16_t body,
+                     const Vec3& velocity, const Vec3& angular_velocity) {
+    const Places place(seeds.places);
+    const Vec3 center = seeds.center;
+    for_each(seeds.places.executor(), seeds.places.size(), [=] PL_KERNEL(Index seed_index) {
+        const Index i = first + seed_index;
+        particles.cell.store(i, place.cell.load(seed_index));
+        particles.first_cell.store(i, place.cell.load(seed_index));
+        particles.seat.store(i, place.seat.load(seed_index));
+        particles.offset.store(i, {});
+        particles.strain.store(i, {});
+        particles.velocity.store(i, cast<float>(velocity + cross(angular_velocity, place(seed_index) - center)));
+        particles.velocity_gradient.store(i, cast<float>(skew(angular_velocity)));
+        particles.id.store(i, i);
+        particles.body.store(i, body);
+    });
+}
+
+} // namespace pl::mpm

@@ -1,0 +1,30 @@
+// Fills shapes with particles.
+#pragma once
+
+#include "field/subfield.h"
+#include "geometry/placed_shape.h"
+#include "mpm/particles.h"
+
+namespace pl::mpm {
+
+/// Where one body's particles start.
+struct Seeds {
+    Subfield places; ///< With the entries "cell" and "seat".
+    /// In cells. It is the shape's own where that is known, and is otherwise counted from the particles.
+    double volume = 0;
+    Vec3 center; ///< The mean of the places, in cells.
+};
+
+/// Every cell gets the same `pattern`, and keeps those of its points that are in the shape. A repeated pattern gives
+/// each inner node exactly the same mass, and no force under a uniform stress; fresh points in each cell would not.
+/// The work follows the shape's volume and area, not its bounding box.
+Seeds seed(const PlacedShape& shape, double cell_size, std::span<const Vec3> pattern, Scratch& scratch);
+
+/// The share of the seeds that lie within `solid`, judged from a few thousand of them.
+double share_inside(const Seeds& seeds, const Solid& solid, double cell_size, Scratch& scratch);
+
+/// Sets particles `first` onward from the seeds, unstrained and moving as a rigid body. Velocity is in cells.
+void place_particles(const Seeds& seeds, const Particles& particles, Index first, std::uint16_t body,
+                     const Vec3& velocity, const Vec3& angular_velocity);
+
+} // namespace pl::mpm

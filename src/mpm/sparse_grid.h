@@ -1,0 +1,28 @@
+#pragma once
+
+#include "field/field.h"
+#include "mpm/blocks.h"
+
+#include <optional>
+
+namespace pl::mpm {
+
+/// The bins and blocks that the particles need now. There is no domain: the grid is wherever they are.
+class SparseGrid {
+public:
+    SparseGrid(Field& field, Executor& executor);
+
+    /// Sorts the particles by body, bin and cell, and finds the blocks. The nodes are left undefined.
+    /// If the particles have spread further than a grid can follow, nothing changes and it returns the body to blame.
+    std::optional<Index> rebuild(Subfield& particles, Index body_count, Scratch& scratch);
+
+    GridView view() const;
+
+private:
+    Subfield* blocks_;
+    Buffer<Bin> bins_;
+    Buffer<Index> links_;
+    Buffer<Node> nodes_;
+};
+
+} // namespace pl::mpm

@@ -1,0 +1,40 @@
+// Rounds of the clock, which each back end runs in its own way.
+#pragma once
+
+#include "exec/executor.h"
+#include "mpm/node_update.h"
+
+namespace pl::mpm {
+
+/// All that a round reads and writes, in the executor's memory.
+struct Round {
+    Clock* clock;
+    Particles particles;
+    const Body* bodies;
+    GridView grid;
+    ContactsView contacts;
+};
+
+class Stepper {
+public:
+    Stepper() = default;
+    Stepper(const Stepper&) = delete;
+    Stepper& operator=(const Stepper&) = delete;
+    virtual ~Stepper() = default;
+
+    /// Called after each rebuild of the grid.
+    virtual void attach(const GridView& grid) = 0;
+
+    /// Runs at least one round, and no more than `wanted`. Rounds after the clock has stopped do nothing.
+    virtual void run(const Round& round, int wanted) = 0;
+};
+
+std::unique_ptr<Stepper> make_stepper(Executor& executor);
+std::unique_ptr<Stepper> make_cpu_stepper(Executor& executor);
+std::unique_ptr<Stepper> make_cuda_stepper(Executor& executor);
+
+// These act on the clock where it lives, in order with the rounds.
+void start_clock(Executor& executor, Clock* clock, double until);
+void pause_clock(Executor& executor, Clock* clock);
+
+} // namespace pl::mpm

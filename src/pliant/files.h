@@ -1,0 +1,55 @@
+// Reading scenes and meshes, and writing results.
+#pragma once
+
+#include "pliant/scene.h"
+#include "pliant/snapshot.h"
+
+#include <filesystem>
+#include <memory>
+
+namespace pl {
+
+/// Reads a JSON scene and the meshes that it names. Each override is `PATH=JSON`, such as
+/// `materials.jelly.young=2e4`, and is applied before the scene is checked. Throws InputError.
+Scene read_scene(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
+
+/// Reads an OBJ, STL or PLY file, by its extension in any letter case. Throws InputError.
+Mesh read_mesh(const std::filesystem::path& file);
+
+/// Writes `scene.pvd` and a `.vtu` file for each body and frame. Every file is whole or absent, and `scene.pvd` is
+/// valid after each call. Throws OutputError.
+class VtkSeries {
+public:
+    /// Makes the folder, and removes the series that is there, if any. Other files are left alone.
+    explicit VtkSeries(const std::filesystem::path& folder);
+    VtkSeries(VtkSeries&&) noexcept;
+    VtkSeries& operator=(VtkSeries&&) noexcept;
+    ~VtkSeries();
+
+    void write(const Snapshot& snapshot);
+
+    /// The file to open in ParaView.
+    const std::filesystem::path& index_file() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+/// Writes the totals, probes and reactions of each snapshot as a row of a CSV file. Throws OutputError.
+class History {
+public:
+    /// The first snapshot replaces `file`, and sets the columns.
+    explicit History(const std::filesystem::path& file);
+    History(History&&) noexcept;
+    History& operator=(History&&) noexcept;
+    ~History();
+
+    void write(const Snapshot& snapshot);
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace pl

@@ -1,0 +1,20 @@
+// Handles to the parts of a scene. They also name the same parts in a simulation made from it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace pl {
+
+template <class Tag>
+struct Id {
+    std::size_t index = SIZE_MAX; ///< The part's place among its kind, in the order they were added.
+
+    bool operator==(const Id&) const = default;
+};
+
+using BodyId = Id<struct BodyTag>;
+using ColliderId = Id<struct ColliderTag>;
+using ProbeId = Id<struct ProbeTag>;
+
+} // namespace pl

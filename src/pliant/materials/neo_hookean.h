@@ -1,0 +1,73 @@
+// The compressible neo-Hookean solid: psi = mu/2 (I1 - 3) - mu ln J + lambda/2 (ln J)^2.
+#pragma once
+
+#include "pliant/materials/common.h"
+
+#include <array>
+
+namespace pl {
+namespace detail {
+
+/// The second Piola-Kirchhoff stress in parts: S = mu I + q C^-1.
+template <class T>
+struct Cinv {
+    Matrix3<T> inverse; ///< C^-1 = (F^T F)^-1
+    T q;                ///< lambda ln J - mu
+};
+
+template <class T>
+PL_HD Cinv<T> cinv(const Matrix3<T>& f, const T& mu, const T& lambda) {
+    // Inverting F rather than C avoids squaring its condition number.
+    const Matrix3<T> f_inverse = inverse(f);
+    return {f_inverse * transpose(f_inverse), lambda * log(determinant(f)) - mu};
+}
+
+struct NeoHookeanLaw {
+    Lame lame;
+
+    /// Per rest volume.
+    template <class T>
+    PL_HD T energy(const Matrix3<T>& h) const {
+        const T log_j = log1p(volume_change(h));
+        return T(lame.mu) * (trace(h) + T(0.5) * dot(h, h) - log_j) + T(0.5 * lame.lambda) * log_j * log_j;
+    }
+
+    /// The reference form of the stress.
+    template <class T>
+    PL_HD Matrix3<T> second_piola(const Matrix3<T>& h) const {
+        const Cinv<T> parts = cinv(add_diagonal(h, T(1)), T(lame.mu), T(lame.lambda));
+        return add_diagonal(parts.q * parts.inverse, T(lame.mu));
+    }
+
+    /// The cheap form: F S F^T = mu (b - I) + lambda ln J I, with b = F F^T.
+    template <class T>
+    PL_HD Response<T> respond(const Matrix3<T>& h) const {
+        const T mu(lame.mu);
+        const Matrix3<T> stretch = h + transpose(h) + h * transpose(h); // b - I
+        const T pressure_term = T(lame.lambda) * log1p(volume_change(h));
+        // Along L the second derivative is mu tr(L b L^T) + (mu - lambda ln J) tr(L L) + lambda (tr L)^2.
+        const T stiffness =
+            mu * (T(1) + sqrt(dot(stretch, stretch))) + abs(mu - pressure_term) + T(3 * max(lame.lambda, 0.0));
+        return {add_diagonal(mu * stretch, pressure_term), stiffness};
+    }
+};
+
+} // namespace detail
+
+struct NeoHookean {
+    double density = 0;
+    double young = 0;
+    double poisson = 0;
+
+    static constexpr const char* name = "neo_hookean";
+
+    static constexpr auto parameters() {
+        using P = Parameter<NeoHookean>;
+        return std::array{P{"density", &NeoHookean::density}, P{"young", &NeoHookean::young},
+                          P{"poisson", &NeoHookean::poisson, -1, 0.5, "for rubber, try 0.45 to 0.49"}};
+    }
+
+    detail::NeoHookeanLaw law() const { return {detail::Lame::from(young, poisson)}; }
+};
+
+} // namespace pl

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "pliant/math.h"
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace pl {
+
+using Triangle = std::array<std::uint32_t, 3>;
+
+/// An axis-aligned box, empty until it is given a point.
+struct Bounds {
+    Vec3 min{HUGE_VAL, HUGE_VAL, HUGE_VAL};
+    Vec3 max{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+
+    PL_HD Bounds with(const Vec3& point) const { return {pl::min(min, point), pl::max(max, point)}; }
+    PL_HD Bounds with(const Bounds& other) const { return {pl::min(min, other.min), pl::max(max, other.max)}; }
+    PL_HD Vec3 center() const { return 0.5 * (min + max); }
+    PL_HD Vec3 size() const { return max - min; }
+
+    /// Zero inside.
+    PL_HD double squared_distance(const Vec3& point) const {
+        const Vec3 beyond = pl::max(pl::max(min - point, point - max), Vec3{});
+        return dot(beyond, beyond);
+    }
+};
+
+/// A triangle surface around a solid. It cannot be changed, and copies share their data.
+class Mesh {
+public:
+    static constexpr std::size_t max_triangles = 200'000'000;
+
+    /// Takes triangles as they come. Repeated vertices are welded; unused vertices and repeated or collapsed triangles
+    /// are dropped; each shell is wound to face outward, or inward if it is a cavity in another.
+    /// Throws InputError if an index or a coordinate is not valid, or if no triangle is left.
+    Mesh(const std::vector<Vec3>& vertices, std::vector<Triangle> triangles);
+
+    const std::vector<Vec3>& vertices() const;
+    const std::vector<Triangle>& triangles() const;
+    const Bounds& bounds() const;
+
+    /// Whether the surface has no holes. One with small holes can still be filled.
+    bool closed() const;
+    /// The enclosed volume: exact if the surface is closed and its shells do not overlap.
+    double volume() const;
+
+private:
+    struct Data;
+    std::shared_ptr<const Data> data_;
+};
+
+} // namespace pl

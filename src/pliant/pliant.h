@@ -1,0 +1,10 @@
+// All of pliant's public API. Names in pl::detail are not part of it.
+#pragma once
+
+#include "pliant/device.h"
+#include "pliant/error.h"
+#include "pliant/files.h"
+#include "pliant/run.h"
+#include "pliant/scene.h"
+#include "pliant/simulation.h"
+#include "pliant/version.h"

@@ -1,0 +1,13 @@
+// Marks for code that is compiled for both the processor and the GPU.
+#pragma once
+
+// PL_HD functions are always inlined. They are compiled once for each instruction set, and of a function that had a
+// body of its own the linker would keep one copy, perhaps the one that this processor cannot run.
+// PL_KERNEL marks a lambda that either back end may run.
+#ifdef __CUDACC__
+#define PL_HD __host__ __device__ __forceinline__
+#define PL_KERNEL __host__ __device__
+#else
+#define PL_HD __attribute__((always_inline)) inline
+#define PL_KERNEL
+#endif

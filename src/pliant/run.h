@@ -1,0 +1,52 @@
+// A whole job: simulate a scene frame by frame, and write its results to a folder.
+#pragma once
+
+#include "pliant/simulation.h"
+
+#include <filesystem>
+
+namespace pl {
+
+struct Progress {
+    double time = 0;
+    int frame = 0; ///< The last that is finished.
+    std::int64_t steps = 0;
+    std::size_t particles = 0;
+};
+
+struct RunDef {
+    std::filesystem::path folder = "results";
+    Device device = Device::best();
+    /// Called once, when the scene has passed its checks and before anything is written.
+    std::function<void(const Simulation&)> on_start{};
+    /// Called every few steps and after each frame. If it returns false the run ends, with the frames so far.
+    std::function<bool(const Progress&)> on_progress{};
+};
+
+/// What `summary.json` holds.
+struct Summary {
+    enum class Status { finished, failed, interrupted };
+
+    struct Seconds {
+        double setup = 0, simulate = 0;
+        double write = 0; ///< How long the simulation stood still for output. Most writing is done beside it.
+    };
+
+    Status status = Status::finished;
+    std::string error; ///< Why it failed.
+    Device device;
+    Statistics statistics;
+    double time = 0; ///< Of the last frame.
+    int frames = 0;  ///< Written, the one at time 0 included.
+    Seconds seconds;
+    std::vector<std::string> warnings;
+};
+
+/// Makes every check that `run` makes, and writes nothing. Returns the simulation at time 0. Throws InputError.
+Simulation check(const Scene& scene, const RunDef& def);
+
+/// Writes `scene.pvd`, `frames/`, `history.csv` and `summary.json`, in place of those of an earlier run.
+/// Throws InputError before it writes anything. A failure after that is in the summary, and the frames so far stay.
+Summary run(const Scene& scene, const RunDef& def);
+
+} // namespace pl

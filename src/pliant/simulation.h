@@ -1,0 +1,56 @@
+#pragma once
+
+#include "pliant/device.h"
+#include "pliant/scene.h"
+#include "pliant/snapshot.h"
+
+#include <functional>
+#include <memory>
+
+namespace pl {
+
+struct Statistics {
+    std::size_t particles = 0;
+    std::size_t elements = 0;
+    std::int64_t steps = 0;
+    std::int64_t sorts = 0; ///< How often the particles have been sorted, the first time included.
+    double step = 0;        ///< The length of a step now. It shortens as material speeds up or stiffens.
+    std::size_t memory = 0; ///< An estimate of the bytes needed, with one snapshot.
+};
+
+/// A scene in motion. One thread at a time may use it; separate simulations are independent.
+class Simulation {
+public:
+    /// Fills the bodies with particles. Throws InputError if the scene cannot be simulated, as when it is too large
+    /// for the device's memory. The scene may be dropped afterwards.
+    explicit Simulation(const Scene& scene, const Device& device = Device::best());
+    Simulation(Simulation&&) noexcept;
+    Simulation& operator=(Simulation&&) noexcept;
+    ~Simulation();
+
+    /// Steps until exactly `time`. Every few steps it calls `keep_going`, which may read time() and statistics(), and
+    /// stops early if that returns false. Throws SimulationError if the physics goes wrong; every later call that
+    /// needs the state throws the same again.
+    void advance_to(double time, const std::function<bool()>& keep_going = {});
+
+    double time() const;
+    Totals totals(BodyId body) const;
+    Vec3 displacement(ProbeId probe) const;
+    /// The mean over the latest advance_to that took a step; zero before that.
+    Reaction reaction(ColliderId collider) const;
+
+    /// All of the above, and the arrays that the scene's `output` asks for. Every number in it is finite.
+    Snapshot snapshot() const;
+
+    /// The device in use, with its defaults filled in.
+    const Device& device() const;
+    Statistics statistics() const;
+    /// What is doubtful about the scene, though it can be simulated.
+    const std::vector<std::string>& warnings() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace pl

@@ -1,0 +1,57 @@
+// The state of a simulation at one time, as plain data in host memory.
+#pragma once
+
+#include "pliant/math.h"
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace pl {
+
+/// What a collider exerts on the bodies. The torque is about the origin.
+struct Reaction {
+    Vec3 force, torque;
+};
+
+struct Totals {
+    double mass = 0, volume = 0, kinetic_energy = 0, strain_energy = 0;
+    Vec3 center, momentum;
+    Vec3 angular_momentum; ///< About the centre.
+};
+
+/// `components` values for each point in turn. Those of a stress are XX, YY, ZZ, XY, YZ, XZ.
+struct DataArray {
+    std::string name;
+    int components = 1;
+    std::variant<std::vector<float>, std::vector<std::uint32_t>> values;
+};
+
+struct BodySnapshot {
+    std::string name;
+    Totals totals;
+    bool has_points = false;  ///< False when the scene's `output.fields` is an empty list.
+    std::vector<Vec3> points; ///< The particles, in the order of their ids.
+    std::vector<DataArray> point_arrays;
+};
+
+struct ProbeSnapshot {
+    std::string name;
+    Vec3 displacement;
+};
+
+struct ColliderSnapshot {
+    std::string name;
+    Reaction reaction;
+};
+
+/// Each list is in the order of the scene's ids.
+struct Snapshot {
+    double time = 0;
+    std::vector<BodySnapshot> bodies;
+    std::vector<ProbeSnapshot> probes;
+    std::vector<ColliderSnapshot> colliders;
+};
+
+} // namespace pl

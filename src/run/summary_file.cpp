@@ -1,0 +1,36 @@
+#include "run/summary_file.h"
+
+#include "io/disk.h"
+#include "pliant/version.h"
+
+#include <nlohmann/json.hpp>
+
+namespace pl {
+
+void write_summary(const Summary& summary, const std::filesystem::path& file) {
+    using Json = nlohmann::ordered_json;
+    constexpr std::array statuses{"finished", "failed", "interrupted"};
+    const bool on_gpu = summary.device.backend == Backend::cuda;
+    const auto& [setup, simulate, write] = summary.seconds;
+    Json json{{"status", statuses.at(static_cast<std::size_t>(summary.status))},
+              {"pliant", version()},
+              {"backend", on_gpu ? "cuda" : "cpu"},
+              {"threads", summary.device.threads},
+              {"time", summary.time},
+              {"frames", summary.frames},
+              {"steps", summary.statistics.steps},
+              {"sorts", summary.statistics.sorts},
+              {"particles", summary.statistics.particles},
+              {"elements", summary.statistics.elements},
+              {"seconds", {{"setup", setup}, {"simulate", simulate}, {"write", write}}},
+              {"warnings", summary.warnings}};
+    if (!on_gpu) {
+        json["instruction_set"] = summary.device.instruction_set;
+    }
+    if (summary.status == Summary::Status::failed) {
+        json["error"] = summary.error;
+    }
+    write_file(file, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+} // namespace pl

@@ -1,0 +1,140 @@
+#include "scene/validate.h"
+
+#include "pliant/error.h"
+
+#include <fmt/core.h>
+
+namespace pl {
+namespace {
+
+void validate_direction(const Vec3& direction, const std::string& place) {
+    validate(direction, place);
+    if (max_norm(direction) < 1 / largest_number) {
+        throw InputError(place, "is a direction, so it cannot be [0, 0, 0]");
+    }
+}
+
+void validate_form(const Box& box, const std::string& place) {
+    validate(box.min, place + ".min");
+    validate(box.max, place + ".max");
+    for (int axis = 0; axis < 3; ++axis) {
+        if (!(box.max[axis] - box.min[axis] >= 1 / largest_number)) {
+            throw InputError(place + ".max",
+                             fmt::format("must be greater than min on every axis; on {} it is {} and min is {}",
+                                         "xyz"[axis], box.max[axis], box.min[axis]));
+        }
+    }
+}
+
+void validate_form(const Sphere& sphere, const std::string& place) {
+    validate(sphere.center, place + ".center");
+    validate_positive(sphere.radius, place + ".radius");
+}
+
+void validate_form(const Cylinder& cylinder, const std::string& place) {
+    validate(cylinder.from, place + ".from");
+    validate(cylinder.to, place + ".to");
+    validate_positive(cylinder.radius, place + ".radius");
+    if (max_norm(cylinder.to - cylinder.from) < 1 / largest_number) {
+        throw InputError(place + ".to", "must differ from \"from\": they are the centres of the two ends");
+    }
+}
+
+void validate_form(const Plane& plane, const std::string& place) {
+    validate(plane.point, place + ".point");
+    validate_direction(plane.normal, place + ".normal");
+}
+
+void validate_form(const Mesh& /*mesh*/, const std::string& /*place*/) {} // A Mesh is valid once it is made.
+
+template <class Model>
+void validate_model(const Model& model, const std::string& place) {
+    for (const Parameter<Model>& parameter : Model::parameters()) {
+        const double value = model.*parameter.member;
+        if (value > parameter.above && value < parameter.below) {
+            continue;
+        }
+        const bool bounded = parameter.below < largest_number || value >= largest_number;
+        throw InputError(place + "." + parameter.name,
+                         fmt::format("must be above {}{}; found {}{}{}", parameter.above,
+                                     bounded ? fmt::format(" and below {}", parameter.below) : "", value,
+                                     *parameter.advice != 0 ? "; " : "", parameter.advice));
+    }
+}
+
+} // namespace
+
+void validate_finite(double value, const std::string& place) {
+    if (!(abs(value) <= largest_number)) {
+        throw InputError(place, fmt::format("must be a number of size at most {}; found {}", largest_number, value));
+    }
+}
+
+void validate_positive(double value, const std::string& place) {
+    validate_finite(value, place);
+    if (value < 1 / largest_number) {
+        throw InputError(place,
+                         fmt::format("must be positive{}; found {}", value > 0 ? ", at least 1e-30" : "", value));
+    }
+}
+
+void validate_not_negative(double value, const std::string& place) {
+    validate_finite(value, place);
+    if (value < 0) {
+        throw InputError(place, fmt::format("must be 0 or more; found {}", value));
+    }
+}
+
+void validate_count(std::int64_t value, std::int64_t most, const std::string& place) {
+    if (value < 1 || value > most) {
+        throw InputError(place, fmt::format("must be from 1 to {}; found {}", most, value));
+    }
+}
+
+void validate(const Vec3& vector, const std::string& place) {
+    for (int axis = 0; axis < 3; ++axis) {
+        validate_finite(vector[axis], place);
+    }
+}
+
+void validate(const Keyed<Vec3>& keyed, const std::string& place) {
+    const auto& keys = keyed.keys();
+    if (keys.empty()) {
+        throw InputError(place + ".keys", "needs at least one [time, value]");
+    }
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+        const std::string key_place = keys.size() == 1 ? place : fmt::format("{}.keys.{}", place, i);
+        validate_finite(keys[i].time, key_place);
+        validate(keys[i].value, key_place);
+        if (i > 0 && keys[i].time <= keys[i - 1].time) {
+            throw InputError(key_place, fmt::format("times must increase, but {} follows {}; for a sudden change, put "
+                                                    "two keys close together",
+                                                    keys[i].time, keys[i - 1].time));
+        }
+    }
+}
+
+void validate(const Shape& shape, const std::string& place) {
+    std::visit([&](const auto& form) { validate_form(form, place); }, shape.form);
+    const auto& [scale, rotate, translate] = shape.transform;
+    validate(scale, place + ".scale");
+    if (min(abs(scale.x), min(abs(scale.y), abs(scale.z))) < 1 / largest_number) {
+        throw InputError(place + ".scale", "cannot be 0 on any axis; 1 leaves the size as it is");
+    }
+    validate_direction(rotate.axis, place + ".rotate.axis");
+    validate_finite(rotate.degrees, place + ".rotate.degrees");
+    validate(rotate.about, place + ".rotate.about");
+    validate(translate, place + ".translate");
+}
+
+void validate(const Material& material, const std::string& place) {
+    std::visit([&](const auto& model) { validate_model(model, place); }, material);
+}
+
+const std::vector<std::string>& output_fields() {
+    static const std::vector<std::string> names{"displacement",  "velocity", "id", "stress", "von_mises", "J",
+                                                "plastic_strain"};
+    return names;
+}
+
+} // namespace pl

@@ -1,0 +1,19 @@
+// From a scene to what the MPM solver needs, with the checks that depend on the grid.
+#pragma once
+
+#include "mpm/solver.h"
+#include "pliant/scene.h"
+
+namespace pl {
+
+struct ParticlePlan {
+    mpm::Setup setup;
+    std::vector<mpm::Tracer> tracers; ///< One for each probe, not yet bound to particles.
+    std::size_t memory = 0;
+    std::vector<std::string> warnings;
+};
+
+/// `colliders` are the scene's, placed. Throws InputError, before it allocates if the scene is too large.
+ParticlePlan plan_particles(const Scene& scene, std::span<const PlacedShape> colliders, Scratch& scratch);
+
+} // namespace pl

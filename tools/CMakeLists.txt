@@ -1,0 +1,3 @@
+add_executable(pliant-bench bench.cpp)
+target_link_libraries(pliant-bench PRIVATE pliant::pliant pliant_flags CLI11::CLI11 fmt::fmt)
+target_compile_options(pliant-bench PRIVATE $<$<CONFIG:Release>:-O1>)
