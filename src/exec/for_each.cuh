@@ -25,8 +25,8 @@ enum class Grain : Index { light = 4096, heavy = 32 };
 
 /// Calls body(i) for each i below `count`, in any order and at the same time. Write the body as `[=] PL_KERNEL(Index
 /// i)`.
-template <class Body>
-void for_each(Executor& executor, Index count, const Body& body, Grain grain = Grain::light) {
+template <Grain ItemCost = Grain::light, class Body>
+void for_each(Executor& executor, Index count, const Body& body) {
 #if PLIANT_CUDA
     if (executor.on_gpu()) {
         constexpr Index threads = 128;
@@ -34,7 +34,7 @@ void for_each(Executor& executor, Index count, const Body& body, Grain grain = G
         return;
     }
 #endif
-    parallel_ranges(executor, count, static_cast<Index>(grain), [&](Index begin, Index end) {
+    parallel_ranges(executor, count, static_cast<Index>(ItemCost), [&](Index begin, Index end) {
         const Body local = body; // The body's stores cannot alias a local copy, so its captures stay in registers.
         for (Index i = begin; i < end; ++i) {
             local(i);

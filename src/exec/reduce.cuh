@@ -55,8 +55,8 @@ T reduce(Scratch& scratch, Index count, T start, const Term& term, Combine combi
     using namespace reduce_tree;
     const Index strands = partial_count(count);
     const auto partials = scratch.borrow<T>(strands);
-    for_each(scratch.executor(), strands, FoldStrand<T, Term, Combine>{count, term, combine, partials.data()},
-             Grain::heavy);
+    for_each<Grain::heavy>(scratch.executor(), strands,
+                           FoldStrand<T, Term, Combine>{count, term, combine, partials.data()});
     if (strands > width) {
         return reduce(scratch, strands, start, Read<T>{partials.data()}, combine);
     }

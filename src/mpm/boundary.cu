@@ -27,20 +27,17 @@ struct WallRange {
 };
 
 void find_near_walls(const Walls& walls, const GridView& grid, WallRange* near, Executor& executor) {
-    for_each(
-        executor, grid.block_count,
-        [=] PL_KERNEL(Index block) {
-            const Vec3 center = cast<double>(grid.block_origin(block)) + splat(1.5);
-            const double reach = far_from_colliders + 2.6; // The furthest node is 1.5 sqrt(3) from the centre.
-            WallRange range{walls.count, 0};
-            for (Index wall = 0; wall < walls.count; ++wall) {
-                if (walls.distance(wall, center, 2 * reach).value < reach) {
-                    range = {min(range.begin, wall), wall + 1};
-                }
+    for_each<Grain::heavy>(executor, grid.block_count, [=] PL_KERNEL(Index block) {
+        const Vec3 center = cast<double>(grid.block_origin(block)) + splat(1.5);
+        const double reach = far_from_colliders + 2.6; // The furthest node is 1.5 sqrt(3) from the centre.
+        WallRange range{walls.count, 0};
+        for (Index wall = 0; wall < walls.count; ++wall) {
+            if (walls.distance(wall, center, 2 * reach).value < reach) {
+                range = {min(range.begin, wall), wall + 1};
             }
-            near[block] = range;
-        },
-        Grain::heavy);
+        }
+        near[block] = range;
+    });
 }
 
 PL_HD Cell node_at(const GridView& grid, Index n) {

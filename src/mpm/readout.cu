@@ -8,13 +8,6 @@
 namespace pl::mpm {
 namespace {
 
-struct AddMeans {
-    PL_HD Means operator()(const Means& a, const Means& b) const {
-        return {a.position + b.position,           a.velocity + b.velocity, a.moment + b.moment,
-                a.squared_speed + b.squared_speed, a.energy + b.energy,     a.volume_ratio + b.volume_ratio};
-    }
-};
-
 PL_HD double energy_of(const Law& any_law, const Mat3& strain) {
     return visit_law(any_law, [&](const auto& law) { return law.energy(strain); });
 }
@@ -95,20 +88,17 @@ Means Readout::means(const Body& body) const {
     const auto pivot_loan = scratch_->borrow<Vec3>(1);
     Vec3* pivot = pivot_loan.data();
     for_each(scratch_->executor(), 1, [=] PL_KERNEL(Index) { *pivot = particles.position(body.first); });
-    const Means sums = reduce(
-        *scratch_, body.count, Means{},
-        [=] PL_KERNEL(Index within_body) {
-            const Index i = body.first + within_body;
-            const Vec3 arm = particles.position(i) - *pivot, velocity = cast<double>(particles.velocity.load(i));
-            const Mat3 strain = cast<double>(particles.strain.load(i));
-            return Means{arm,
-                         velocity,
-                         cross(arm, velocity),
-                         dot(velocity, velocity),
-                         energy_of(body.law, strain),
-                         detail::volume_change(strain)};
-        },
-        AddMeans{});
+    const Means sums = reduce(*scratch_, body.count, Means{}, [=] PL_KERNEL(Index within_body) {
+        const Index i = body.first + within_body;
+        const Vec3 arm = particles.position(i) - *pivot, velocity = cast<double>(particles.velocity.load(i));
+        const Mat3 strain = cast<double>(particles.strain.load(i));
+        return Means{arm,
+                     velocity,
+                     cross(arm, velocity),
+                     dot(velocity, velocity),
+                     energy_of(body.law, strain),
+                     detail::volume_change(strain)};
+    });
 
     const double count = body.count, area = cell_size_ * cell_size_;
     const Vec3 arm = sums.position / count, velocity = sums.velocity / count;
@@ -136,24 +126,21 @@ void Readout::bind(std::vector<Tracer>& tracers, const GridView& grid) const {
     const Particles particles = particles_;
     const Buffer<Tracer> uploaded(scratch_->executor(), tracers);
     Tracer* all = uploaded.data();
-    for_each(
-        scratch_->executor(), static_cast<Index>(tracers.size()),
-        [=] PL_KERNEL(Index t) {
-            Tracer& tracer = all[t];
-            double nearest = 2;
-            for (Index b = 0; b < grid.bin_count; ++b) {
-                const Bin& bin = grid.bins[b];
-                const Vec3 center = cast<double>(bin.origin) + splat(double{tile_center});
-                const bool near = bin.body == tracer.body && max_norm(tracer.start - center) < tile_reach + nearest;
-                for (Index i = bin.begin; near && i < bin.end; ++i) {
-                    if (const double distance = length(particles.start(i) - tracer.start); distance < nearest) {
-                        nearest = distance;
-                        tracer.id = particles.id.load(i);
-                    }
+    for_each<Grain::heavy>(scratch_->executor(), static_cast<Index>(tracers.size()), [=] PL_KERNEL(Index t) {
+        Tracer& tracer = all[t];
+        double nearest = 2;
+        for (Index b = 0; b < grid.bin_count; ++b) {
+            const Bin& bin = grid.bins[b];
+            const Vec3 center = cast<double>(bin.origin) + splat(double{tile_center});
+            const bool near = bin.body == tracer.body && max_norm(tracer.start - center) < tile_reach + nearest;
+            for (Index i = bin.begin; near && i < bin.end; ++i) {
+                if (const double distance = length(particles.start(i) - tracer.start); distance < nearest) {
+                    nearest = distance;
+                    tracer.id = particles.id.load(i);
                 }
             }
-        },
-        Grain::heavy);
+        }
+    });
     tracers = uploaded.download();
 }
 

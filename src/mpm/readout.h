@@ -13,6 +13,11 @@ struct Means {
     double squared_speed = 0;
     double energy = 0; ///< Per rest volume.
     double volume_ratio = 0;
+
+    PL_HD friend Means operator+(const Means& a, const Means& b) {
+        return {a.position + b.position,           a.velocity + b.velocity, a.moment + b.moment,
+                a.squared_speed + b.squared_speed, a.energy + b.energy,     a.volume_ratio + b.volume_ratio};
+    }
 };
 
 enum class Quantity { displacement, velocity, stress, von_mises, volume_ratio };

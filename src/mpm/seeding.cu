@@ -48,18 +48,15 @@ void split_cubes(Subfield& cubes, std::int32_t side, const Solid& solid, double 
     const auto filling = cubes.view<std::uint8_t>("filling");
     const auto loan = scratch.borrow<std::uint8_t>(cubes.size());
     std::uint8_t* keep = loan.data();
-    for_each(
-        cubes.executor(), cubes.size(),
-        [=] PL_KERNEL(Index i) {
-            const Cell low = corner.load(i) + side * cast<std::int32_t>(Vector3<Index>{i >> 2 & 1, i >> 1 & 1, i & 1});
-            corner.store(i, low);
-            if (filling.load(i) == partial) {
-                const Vec3 center = cell_size * (cast<double>(low) + splat(0.5 * side));
-                filling.store(i, classify(solid, center, 0.87 * side * cell_size)); // Half the diagonal, rounded up.
-            }
-            keep[i] = filling.load(i);
-        },
-        Grain::heavy);
+    for_each<Grain::heavy>(cubes.executor(), cubes.size(), [=] PL_KERNEL(Index i) {
+        const Cell low = corner.load(i) + side * cast<std::int32_t>(Vector3<Index>{i >> 2 & 1, i >> 1 & 1, i & 1});
+        corner.store(i, low);
+        if (filling.load(i) == partial) {
+            const Vec3 center = cell_size * (cast<double>(low) + splat(0.5 * side));
+            filling.store(i, classify(solid, center, 0.87 * side * cell_size)); // Half the diagonal, rounded up.
+        }
+        keep[i] = filling.load(i);
+    });
     cubes.compact(keep, scratch);
 }
 
@@ -74,17 +71,14 @@ void sow_cells(Subfield& cells, std::span<const Vec3> pattern, const Solid& soli
     const auto filling = cells.view<std::uint8_t>("filling");
     const auto loan = scratch.borrow<std::uint8_t>(cells.size());
     std::uint8_t* keep = loan.data();
-    for_each(
-        cells.executor(), cells.size(),
-        [=] PL_KERNEL(Index i) {
-            seat.store(i, cast<float>(points[i % per_cell]));
-            if (filling.load(i) == partial) {
-                const Vec3 point = cell_size * (cast<double>(cell.load(i)) + cast<double>(seat.load(i)));
-                filling.store(i, filling_of(solid.cover(point)));
-            }
-            keep[i] = filling.load(i);
-        },
-        Grain::heavy);
+    for_each<Grain::heavy>(cells.executor(), cells.size(), [=] PL_KERNEL(Index i) {
+        seat.store(i, cast<float>(points[i % per_cell]));
+        if (filling.load(i) == partial) {
+            const Vec3 point = cell_size * (cast<double>(cell.load(i)) + cast<double>(seat.load(i)));
+            filling.store(i, filling_of(solid.cover(point)));
+        }
+        keep[i] = filling.load(i);
+    });
     cells.compact(keep, scratch);
 }
 

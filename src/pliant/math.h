@@ -157,11 +157,8 @@ PL_HD Matrix3<T> skew(const Vector3<T>& w) {
 
 /// m + d I, without the six additions of zero.
 template <class T>
-PL_HD Matrix3<T> add_diagonal(Matrix3<T> m, const T& d) {
-    m.x.x += d;
-    m.y.y += d;
-    m.z.z += d;
-    return m;
+PL_HD Matrix3<T> add_diagonal(const Matrix3<T>& m, const T& d) {
+    return {{m.x.x + d, m.x.y, m.x.z}, {m.y.x, m.y.y + d, m.y.z}, {m.z.x, m.z.y, m.z.z + d}};
 }
 
 template <class T>

@@ -33,17 +33,14 @@ Buffer<double> sobol_points(Executor& executor, Index count, std::uint32_t dimen
     double* out = points.data();
     constexpr int log2_strands = 8; // Neighbouring threads leapfrog, so that they write side by side.
     constexpr Index strands = 1 << log2_strands;
-    for_each(
-        executor, strands * dimensions,
-        [=] PL_KERNEL(Index thread) {
-            const Index dimension = thread / strands;
-            Sobol sobol(directions + std::size_t{dimension} * sobol_bits, Scramble::owen(seed, dimension));
-            sobol.skip(thread % strands);
-            for (Index i = thread % strands; i < count; i += strands) {
-                out[std::size_t{dimension} * count + i] = to_unit_interval(sobol.leapfrog(log2_strands));
-            }
-        },
-        Grain::heavy);
+    for_each<Grain::heavy>(executor, strands * dimensions, [=] PL_KERNEL(Index thread) {
+        const Index dimension = thread / strands;
+        Sobol sobol(directions + std::size_t{dimension} * sobol_bits, Scramble::owen(seed, dimension));
+        sobol.skip(thread % strands);
+        for (Index i = thread % strands; i < count; i += strands) {
+            out[std::size_t{dimension} * count + i] = to_unit_interval(sobol.leapfrog(log2_strands));
+        }
+    });
     return points;
 }
 

@@ -1,6 +1,6 @@
 #include "mpm/cpu/kernels.h"
 
-#include "math/lanes.h"
+#include "math/quads.h"
 #include "mpm/transfer.h"
 
 namespace pl {
@@ -11,20 +11,43 @@ using namespace mpm;
 
 static_assert(particle_tile % lane_count == 0, "a pack of lanes never straddles two tiles");
 
-/// A stencil for each lane, laid out for loops that take one particle at a time.
+/// The stencils of a pack, in memory, for loops that take one particle at a time.
 struct LaneStencils {
-    alignas(64) float weights[3][3][lane_count];
-    alignas(64) float first[lane_count];
+    Quads weights[3][3];
+    alignas(Quads) std::int32_t first[lane_count];
 
     PL_HD explicit LaneStencils(const Stencil<Lanes>& stencil) {
-        store_lanes(first, stencil.tile_index());
+        store_truncated(first, stencil.tile_index());
         for (int axis = 0; axis < 3; ++axis) {
             for (int node = 0; node < 3; ++node) {
-                store_lanes(weights[axis][node], spline_weight(node, stencil.fraction[axis]));
+                weights[axis][node] = widen(spline_weight(node, stencil.fraction[axis]));
             }
         }
     }
 };
+
+/// The stencils of the particles in one slot, side by side.
+class SlotNodes {
+public:
+    PL_HD SlotNodes(const Quad* tile, const LaneStencils& stencils, int slot) : stencils_(&stencils), slot_(slot) {
+        for (int quad = 0; quad < quad_count; ++quad) {
+            first_[quad] = tile + stencils.first[slot + 4 * quad];
+        }
+    }
+
+    PL_HD Quads node(int n) const { return join_quads(first_, n); }
+    PL_HD Quads weight(int axis, int node) const { return spread(stencils_->weights[axis][node], slot_); }
+
+private:
+    const Quad* first_[quad_count];
+    const LaneStencils* stencils_;
+    int slot_;
+};
+
+PL_HD Sample<Lanes> to_lanes(const Quads (&slots)[slot_count]) {
+    FourQuads channels = transpose_quads(slots[0], slots[1 % slot_count], slots[2 % slot_count], slots[3 % slot_count]);
+    return {{narrow(channels.rows[0]), narrow(channels.rows[1]), narrow(channels.rows[2])}, narrow(channels.rows[3])};
+}
 
 /// The particles of one bin that share a pack of lanes. At the two ends of a bin, the other lanes belong to other
 /// threads and are neither read nor written: they carry copies of a lane of our own.
@@ -35,18 +58,60 @@ struct Pack {
     Index first;    ///< The particle in lane 0.
     int begin, end; ///< Our lanes.
 
-    PL_HD int own(int lane) const { return Whole ? lane : min(max(lane, begin), end - 1); }
+    PL_HD Vector3<Lanes> load(const View<Vec3f>& view) const { return read_vector(view.address(first)); }
+    PL_HD void store(const View<Vec3f>& view, const Vector3<Lanes>& value) const {
+        write_vector(view.address(first), value);
+    }
 
-    template <class Number, class Load>
-    PL_HD Lanes read(const Number* from, const Load& load_all) const {
+    PL_HD Matrix3<Lanes> load(const View<Mat3f>& view) const {
+        const float* from = view.address(first);
+        return {read_vector(from), read_vector(from + 3 * stride), read_vector(from + 6 * stride)};
+    }
+
+    PL_HD void store(const View<Mat3f>& view, const Matrix3<Lanes>& value) const {
+        float* to = view.address(first);
+        write_vector(to, value.x);
+        write_vector(to + 3 * stride, value.y);
+        write_vector(to + 6 * stride, value.z);
+    }
+
+    PL_HD Vector3<Lanes> cell_in_tile(const View<Cell>& view) const {
+        const std::int32_t* from = view.address(first);
+        return {read(from, origin.x), read(from + stride, origin.y), read(from + 2 * stride, origin.z)};
+    }
+
+    /// Each particle reads whole nodes, four channels at a time, which is far cheaper than a SIMD gather.
+    PL_HD Moments<Sample<Lanes>> gather(const Stencil<Lanes>& stencil) const {
+        LaneStencils stencils(stencil);
+        Quads sum[slot_count], x[slot_count], y[slot_count], z[slot_count];
+#pragma GCC unroll 4
+        for (int slot = 0; slot < slot_count; ++slot) {
+            Moments<Quads> found = gather_moments<Quads>(SlotNodes(tile, stencils, slot));
+            sum[slot] = found.sum;
+            x[slot] = found.x;
+            y[slot] = found.y;
+            z[slot] = found.z;
+        }
+        return {to_lanes(sum), to_lanes(x), to_lanes(y), to_lanes(z)};
+    }
+
+    PL_HD static bool any(const LaneMask& mask) { return any_lane(mask); }
+
+private:
+    static constexpr std::size_t stride = particle_tile;
+
+    PL_HD int own(int lane) const { return min(max(lane, begin), end - 1); }
+
+    template <class Number, class... Base>
+    PL_HD Lanes read(const Number* from, Base... base) const {
         if constexpr (Whole) {
-            return load_all(from);
+            return load_lanes(from, base...);
         } else {
             Number copies[lane_count];
             for (int lane = 0; lane < lane_count; ++lane) {
                 copies[lane] = from[own(lane)];
             }
-            return load_all(copies);
+            return load_lanes(copies, base...);
         }
     }
 
@@ -62,58 +127,15 @@ struct Pack {
         }
     }
 
-    template <template <class> class Shape>
-    PL_HD Shape<Lanes> load(const View<Shape<float>>& view) const {
-        Shape<Lanes> value;
-        const float* from = view.address(first);
-        for (int c = 0; c < Components<Shape<float>>::count; ++c) {
-            component(value, c) = read(from + c * particle_tile, [](const float* all) { return load_lanes(all); });
-        }
-        return value;
+    PL_HD Vector3<Lanes> read_vector(const float* from) const {
+        return {read(from), read(from + stride), read(from + 2 * stride)};
     }
 
-    template <template <class> class Shape>
-    PL_HD void store(const View<Shape<float>>& view, Shape<Lanes> value) const {
-        float* to = view.address(first);
-        for (int c = 0; c < Components<Shape<float>>::count; ++c) {
-            write(to + c * particle_tile, component(value, c));
-        }
+    PL_HD void write_vector(float* to, const Vector3<Lanes>& value) const {
+        write(to, value.x);
+        write(to + stride, value.y);
+        write(to + 2 * stride, value.z);
     }
-
-    PL_HD Vector3<Lanes> cell_in_tile(const View<Cell>& view) const {
-        const auto on = [&](int axis) {
-            return read(view.address(first) + axis * particle_tile,
-                        [&](const std::int32_t* all) { return load_difference(all, origin[axis]); });
-        };
-        return {on(0), on(1), on(2)};
-    }
-
-    /// Each particle reads whole nodes, four channels at a time, which is far cheaper than a SIMD gather.
-    PL_HD Moments<Sample<Lanes>> gather(const Stencil<Lanes>& stencil) const {
-        const LaneStencils stencils(stencil);
-        Quad sums[4][lane_count];
-        for (int lane = 0; lane < lane_count; ++lane) {
-            const Moments<Quad> found =
-                gather_moments(tile + static_cast<int>(stencils.first[lane]),
-                               [&](int axis, int node) { return stencils.weights[axis][node][lane]; });
-            sums[0][lane] = found.sum;
-            sums[1][lane] = found.x;
-            sums[2][lane] = found.y;
-            sums[3][lane] = found.z;
-        }
-        Moments<Sample<Lanes>> moments;
-        quads_to_lanes(sums[0], moments.sum.xyz, moments.sum.w);
-        quads_to_lanes(sums[1], moments.x.xyz, moments.x.w);
-        quads_to_lanes(sums[2], moments.y.xyz, moments.y.w);
-        quads_to_lanes(sums[3], moments.z.xyz, moments.z.w);
-        return moments;
-    }
-
-    PL_HD static bool any(const LaneMask& mask) { return any_lane(mask); }
-
-private:
-    PL_HD static Lanes& component(Vector3<Lanes>& vector, int c) { return vector[c]; }
-    PL_HD static Lanes& component(Matrix3<Lanes>& matrix, int c) { return matrix[c / 3][c % 3]; }
 };
 
 PL_HD void mark_touched(Tile& tile, int first_node) {
@@ -124,29 +146,31 @@ PL_HD void mark_touched(Tile& tile, int first_node) {
 }
 
 PL_HD void scatter(const Deposit<Lanes>& deposit, float mass, int begin, int end, Tile& tile) {
-    const LaneStencils stencils(deposit.stencil);
-    Quad base[lane_count], along_x[lane_count], along_y[lane_count], along_z[lane_count];
-    lanes_to_quads(deposit.momentum, Lanes(mass), base);
-    lanes_to_quads(deposit.slope.x, Lanes(0.0F), along_x);
-    lanes_to_quads(deposit.slope.y, Lanes(0.0F), along_y);
-    lanes_to_quads(deposit.slope.z, Lanes(0.0F), along_z);
-    for (int lane = begin; lane < end; ++lane) {
-        const auto weight = [&](int axis, int node) { return stencils.weights[axis][node][lane]; };
-        Quad* first = reinterpret_cast<Quad*>(tile.nodes) + static_cast<int>(stencils.first[lane]);
-        const Quad dx = along_x[lane], dy = along_y[lane], dz = along_z[lane];
-        const float wz[3] = {weight(2, 0), weight(2, 1), weight(2, 2)};
-        const float wy[3] = {weight(1, 0), weight(1, 1), weight(1, 2)};
-        Quad sheet = base[lane];
-        for (int i = 0; i < 3; ++i, sheet += dx) {
-            const float wx = weight(0, i);
-            Quad row = wx * sheet;
-            const Quad next_row = wx * dy, next_node = wx * dz;
-            for (int j = 0; j < 3; ++j, row += next_row) {
-                Quad* nodes = first + (i * tile_side + j) * tile_side;
-                const Quad a = wy[j] * row, b = a + wy[j] * next_node, c = b + wy[j] * next_node;
-                nodes[0] += wz[0] * a;
-                nodes[1] += wz[1] * b;
-                nodes[2] += wz[2] * c;
+    LaneStencils stencils(deposit.stencil);
+    const Lanes zero(0.0F);
+    FourQuads base = to_quads(deposit.momentum, Lanes(mass));
+    FourQuads along_x = to_quads(deposit.slope.x, zero), along_y = to_quads(deposit.slope.y, zero),
+              along_z = to_quads(deposit.slope.z, zero);
+    Quads row_weights[3][3];
+    for (int i = 0; i < 3; ++i) {
+        for (int j = 0; j < 3; ++j) {
+            row_weights[i][j] = stencils.weights[0][i] * stencils.weights[1][j];
+        }
+    }
+    for (auto lane = static_cast<unsigned>(begin); lane < static_cast<unsigned>(end); ++lane) {
+        const auto own = [lane](const Quads& lanes) { return reinterpret_cast<const float*>(&lanes)[lane]; };
+        Quad* first = reinterpret_cast<Quad*>(tile.nodes) + stencils.first[lane];
+        // With the weight along z folded in first, each node costs one addition and one multiply-add.
+        Quad column = base[lane];
+        for (int k = 0; k < 3; ++k, column += along_z[lane]) {
+            const float weight = own(stencils.weights[2][k]);
+            const Quad next_sheet = weight * along_x[lane], next_row = weight * along_y[lane];
+            Quad sheet = weight * column;
+            for (int i = 0; i < 3; ++i, sheet += next_sheet) {
+                Quad row = sheet;
+                for (int j = 0; j < 3; ++j, row += next_row) {
+                    first[tile_index({i, j, k})] += own(row_weights[i][j]) * row;
+                }
             }
         }
     }
@@ -155,7 +179,7 @@ PL_HD void scatter(const Deposit<Lanes>& deposit, float mass, int begin, int end
         store_lanes(touching, deposit.touching);
         for (int lane = begin; lane < end; ++lane) {
             if (touching[lane] > 0) {
-                mark_touched(tile, static_cast<int>(stencils.first[lane]));
+                mark_touched(tile, stencils.first[lane]);
             }
         }
     }
@@ -166,6 +190,17 @@ template <class Visit>
 PL_HD void for_each_row(int octant, const Visit& visit) {
     for (int n = 0; n < block_nodes; n += block_side) {
         visit(n, tile_index(octant_offset(octant) + block_offset(n)));
+    }
+}
+
+/// A step uses half of each tile of particles, a pattern that the processor does not foresee. So each pack asks for its
+/// share of the next tile, from `cell` to `strain`.
+PL_HD void prefetch_next_tile(const Particles& particles, Index first) {
+    constexpr Index line = 64, bytes = 2 * sizeof(Vec3f) + sizeof(Cell) + sizeof(Mat3f);
+    const Index place = first % particle_tile;
+    const char* next = reinterpret_cast<const char*>(particles.cell.address(first - place + particle_tile));
+    for (Index at = 0; at < bytes * lane_count; at += line) {
+        __builtin_prefetch(next + place * bytes + at, 1);
     }
 }
 
@@ -186,7 +221,8 @@ PL_HD void pass_bin(const Round& round, const Bin& bin, const AnyLaw& law, Tile&
     for (Index first = bin.begin / lane_count * lane_count; first < bin.end; first += lane_count) {
         const auto begin = static_cast<int>(max(first, bin.begin) - first);
         const auto end = static_cast<int>(min(first + lane_count, bin.end) - first);
-        const Deposit<Lanes> deposit =
+        prefetch_next_tile(particles, first);
+        Deposit<Lanes> deposit =
             end - begin == lane_count
                 ? pass_particles(Pack<true>{in, bin.origin, first, begin, end}, particles, body, law, pass, watch)
                 : pass_particles(Pack<false>{in, bin.origin, first, begin, end}, particles, body, law, pass, watch);

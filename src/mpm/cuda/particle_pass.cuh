@@ -38,6 +38,14 @@ struct SharedTile {
     __device__ Node* nodes() { return reinterpret_cast<Node*>(velocities); }
 };
 
+struct StencilNodes {
+    const Node* first;
+    Vec3f fraction;
+
+    PL_HD Node node(int n) const { return first[n]; }
+    PL_HD float weight(int axis, int node) const { return spline_weight(node, fraction[axis]); }
+};
+
 /// One thread's way to its particle. A warp's 32 particles are one tile of the subfield, so each access is one line.
 struct ThreadPort {
     const Node* tile;
@@ -58,8 +66,7 @@ struct ThreadPort {
 
     PL_HD Moments<Sample<float>> gather(const Stencil<float>& stencil) const {
         const auto [sum, x, y, z] =
-            gather_moments(tile + static_cast<int>(stencil.tile_index()),
-                           [&](int axis, int node) { return spline_weight(node, stencil.fraction[axis]); });
+            gather_moments<Node>(StencilNodes{tile + static_cast<int>(stencil.tile_index()), stencil.fraction});
         return {{sum.xyz, sum.w}, {x.xyz, x.w}, {y.xyz, y.w}, {z.xyz, z.w}};
     }
 

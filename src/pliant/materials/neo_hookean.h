@@ -18,7 +18,7 @@ struct Cinv {
 template <class T>
 PL_HD Cinv<T> cinv(const Matrix3<T>& f, const T& mu, const T& lambda) {
     // Inverting F rather than C avoids squaring its condition number.
-    const Matrix3<T> f_inverse = inverse(f);
+    Matrix3<T> f_inverse = inverse(f);
     return {f_inverse * transpose(f_inverse), lambda * log(determinant(f)) - mu};
 }
 
@@ -28,7 +28,7 @@ struct NeoHookeanLaw {
     /// Per rest volume.
     template <class T>
     PL_HD T energy(const Matrix3<T>& h) const {
-        const T log_j = log1p(volume_change(h));
+        T log_j = log1p(volume_change(h));
         return T(lame.mu) * (trace(h) + T(0.5) * dot(h, h) - log_j) + T(0.5 * lame.lambda) * log_j * log_j;
     }
 
@@ -42,11 +42,11 @@ struct NeoHookeanLaw {
     /// The cheap form: F S F^T = mu (b - I) + lambda ln J I, with b = F F^T.
     template <class T>
     PL_HD Response<T> respond(const Matrix3<T>& h) const {
-        const T mu(lame.mu);
-        const Matrix3<T> stretch = h + transpose(h) + h * transpose(h); // b - I
-        const T pressure_term = T(lame.lambda) * log1p(volume_change(h));
+        T mu(lame.mu);
+        Matrix3<T> stretch = h + transpose(h) + h * transpose(h); // b - I
+        T pressure_term = T(lame.lambda) * log1p(volume_change(h));
         // Along L the second derivative is mu tr(L b L^T) + (mu - lambda ln J) tr(L L) + lambda (tr L)^2.
-        const T stiffness =
+        T stiffness =
             mu * (T(1) + sqrt(dot(stretch, stretch))) + abs(mu - pressure_term) + T(3 * max(lame.lambda, 0.0));
         return {add_diagonal(mu * stretch, pressure_term), stiffness};
     }
