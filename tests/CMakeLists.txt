@@ -1,0 +1,46 @@
+# Catch2 2 is a header whose main is slow to compile; Catch2 3 is a library.
+add_library(pliant_test_main OBJECT support/main.cpp)
+target_link_libraries(pliant_test_main PUBLIC Catch2::Catch2 pliant_flags)
+target_include_directories(pliant_test_main PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(pliant_test_main PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>) # Tests take longer to build than to run.
+
+add_library(pliant_test_cases OBJECT
+    support/scenes.cpp support/testing.cpp
+    math/math_test.cpp
+    exec/primitives_test.cpp exec/scan_test.cpp
+    field/subfield_test.cpp field/type_test.cpp
+    sampling/sobol_test.cpp
+    geometry/mesh_test.cpp geometry/solid_test.cpp
+    material/neo_hookean_test.cpp
+    fem/cinv_test.cpp
+    mpm/plain_mpm.cpp mpm/seeding_test.cpp mpm/step_test.cpp
+    sim/collider_test.cpp sim/mechanics_test.cpp sim/simulation_test.cpp
+    io/mesh_files_test.cpp io/results_test.cpp io/scene_file_test.cpp
+    run/run_test.cpp)
+target_link_libraries(pliant_test_cases PUBLIC pliant_test_main Eigen3::Eigen nlohmann_json::nlohmann_json fmt::fmt ${VTK_LIBRARIES})
+set_source_files_properties(mpm/plain_mpm.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set(test_kernels ${CMAKE_CURRENT_SOURCE_DIR}/exec/test_kernels.cu)
+
+add_executable(pliant-tests)
+pliant_portable_sources(pliant-tests ${test_kernels})
+target_link_libraries(pliant-tests PRIVATE pliant_test_cases pliant_test_main pliant::pliant)
+add_test(NAME library COMMAND pliant-tests)
+
+# cuRAND's tables come in a library of 133 MB, so the test against them is a program of its own.
+if(PLIANT_HAS_CUDA AND TARGET CUDA::curand)
+    add_executable(pliant-curand-test sampling/curand_test.cpp)
+    target_link_libraries(pliant-curand-test PRIVATE pliant_test_main pliant::pliant CUDA::curand)
+    add_test(NAME curand COMMAND pliant-curand-test)
+endif()
+
+add_subdirectory(emulator)
+
+function(add_script_test name script)
+    add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "PLIANT_BUILD=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+endfunction()
+add_script_test(command apps/command_test.py)
+add_script_test(layers structure/layers_test.py)
+if(NOT PLIANT_SANITIZE) # The sanitizers add symbols of their own.
+    add_script_test(instruction_sets structure/instruction_sets_test.py)
+endif()

@@ -1,0 +1,109 @@
+"""The pliant command, as a user meets it."""
+
+import csv
+import json
+import os
+import pty
+import signal
+import subprocess
+import tempfile
+import time
+import unittest
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+BUILD = Path(os.environ["PLIANT_BUILD"])
+SCENES = Path(__file__).resolve().parents[2] / "scenes"
+DROP = SCENES / "drop.json"
+COARSE = ["--set", "mpm.cell=0.016", "--set", "time.end=0.24", "--set", "time.frames=3"]
+ENDLESS = ["--set", "mpm.cell=0.016", "--set", "time.end=1000", "--set", "time.frames=20000"]
+
+
+class Command(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.out = self.folder / "results/drop"
+
+    def call(self, *arguments, status=0, program="pliant", **environment):
+        done = subprocess.run(
+            [BUILD / program, *arguments], capture_output=True, text=True, cwd=self.folder, env=os.environ | environment, check=False
+        )
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def listed_files(self):
+        return [self.out / entry.get("file") for entry in ET.parse(self.out / "scene.pvd").iter("DataSet")]
+
+    def history(self):
+        with open(self.out / "history.csv", newline="") as file:
+            return [{key: float(value) for key, value in row.items()} for row in csv.DictReader(file)]
+
+    def test_help_has_examples(self):
+        self.assertIn("pliant run scenes/drop.json", self.call("--help").stdout)
+        self.assertIn("--set materials", self.call("run", "--help").stdout)
+
+    def test_every_gallery_scene_passes_its_check_and_nothing_is_written(self):
+        for scene in SCENES.glob("*.json"):
+            done = self.call("check", scene)
+            self.assertRegex(done.stdout, r"\d+ particles, about \d+ MB.*\nAbout \d+ steps")
+            self.assertEqual(done.stderr, "")
+        self.assertEqual(list(self.folder.iterdir()), [])
+
+    def test_a_run_prints_plain_lines_and_says_what_to_open(self):
+        said = self.call("run", DROP, *COARSE).stdout
+        self.assertIn("Open results/drop/scene.pvd", said)
+        self.assertIn("left\n", said)
+        self.assertNotIn("\x1b", said)
+        self.assertEqual([row["time"] for row in self.history()], [0, 0.08, 0.16, 0.24])
+
+    def test_wrong_input_gives_status_2(self):
+        self.assertIn("drop.json: mpm.cell", self.call("run", DROP, "--set", "mpm.cell=1e-6", status=2).stderr)
+        self.assertIn("gone.json", self.call("check", "gone.json", status=2).stderr)
+        self.call("run", DROP, "--threads", "0", status=2)
+        self.call("run", DROP, "--backend", "cuda", status=2, CUDA_VISIBLE_DEVICES="")
+        self.call("simulate", status=2)
+        self.assertEqual(list(self.folder.iterdir()), [])
+
+    def test_a_failure_gives_status_1(self):
+        said = self.call("run", DROP, *COARSE, "--set", "gravity=[0,-1e9,0]", status=1).stderr
+        self.assertRegex(said, r'at time \S+, body "\w+" was')
+        self.assertEqual(json.loads((self.out / "summary.json").read_text())["status"], "failed")
+
+    def test_info_and_devices(self):
+        facts = json.loads(self.call("info", SCENES / "meshes/knot.obj", "--json").stdout)
+        self.assertTrue(facts["closed"])
+        self.assertEqual(facts["triangles"], 2 * facts["vertices"])  # Euler's formula for a torus
+        self.assertRegex(self.call("devices").stdout, r"cpu +\d+ cores.*\ncuda ")
+
+    def test_a_terminal_gets_a_bar_and_a_signal_leaves_whole_files(self):
+        for how, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
+            ours, theirs = pty.openpty()
+            with subprocess.Popen([BUILD / "pliant", "run", DROP, *ENDLESS], stdout=theirs, stderr=theirs, cwd=self.folder) as run:
+                os.close(theirs)
+                shown = b""
+                while b"frame 2/" not in shown and shown.count(b"left") < 8:
+                    shown += os.read(ours, 4096)
+                time.sleep(0.05)
+                run.send_signal(how)
+            os.close(ours)
+            self.assertEqual(run.returncode, status)
+            self.assertRegex(shown, rb"\r\[ +\] +0% .* particle-steps/s .* left")
+            self.assertTrue(all(ET.parse(file).getroot().tag == "VTKFile" for file in self.listed_files()))
+            self.assertEqual((self.out / "summary.json").exists(), how == signal.SIGINT)
+
+    def test_the_gpu_path_agrees_with_the_cpu_and_ignores_thread_order(self):
+        self.call("run", DROP, *COARSE, "--backend", "cpu")
+        expected, results = self.history()[-1], []
+        for order in ("forward", "reverse"):
+            self.call("run", DROP, *COARSE, "--backend", "cuda", program="pliant-emulated", PLIANT_EMULATOR_ORDER=order)
+            results.append([file.read_bytes() for file in [*self.listed_files(), self.out / "history.csv"]])
+        self.assertTrue(results[0] == results[1])
+        self.assertGreater(expected["floor.force.y"], 1)
+        for column in ("floor.force.y", "knot.center.y", "knot.strain_energy"):
+            self.assertAlmostEqual(self.history()[-1][column] / expected[column], 1, delta=1e-3)
+
+
+if __name__ == "__main__":
+    unittest.main()

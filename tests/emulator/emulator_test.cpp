@@ -1,0 +1,95 @@
+// The emulator must catch the mistakes that it claims to, or passing under it means nothing.
+#include "exec/buffer.h"
+#include "exec/cuda/launch.cuh"
+#include "support/scenes.h"
+#include "support/testing.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <numeric>
+
+using namespace pl;
+
+namespace {
+
+__global__ void mirror(int* values, bool barrier) {
+    __shared__ int staged[64];
+    staged[threadIdx.x] = values[threadIdx.x];
+    if (barrier) {
+        __syncthreads();
+    }
+    values[threadIdx.x] = staged[63 - threadIdx.x];
+}
+
+__global__ void skip_collective(bool barrier) {
+    if (threadIdx.x == 3) {
+        return;
+    }
+    barrier ? __syncthreads() : __syncwarp();
+}
+
+__global__ void write_number(unsigned* last) {
+    *last = blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+} // namespace
+
+TEST_CASE("the emulator shows a missing barrier", "[device]") {
+    const auto executor = make_executor(Device::cuda());
+    for (const bool barrier : {true, false}) {
+        std::vector<int> values(64);
+        std::iota(values.begin(), values.end(), barrier ? 0 : 100);
+        const Buffer<int> buffer(*executor, values);
+        launch(*executor, mirror, 1, 64, buffer.data(), barrier);
+        std::ranges::reverse(values);
+        CHECK((buffer.download() == values) == barrier);
+    }
+}
+
+TEST_CASE("the emulator runs threads in the order it is asked for", "[device]") {
+    const auto executor = make_executor(Device::cuda());
+    const Buffer<unsigned> last(*executor, 1);
+    launch(*executor, write_number, 3, 64, last.data());
+    CHECK(last.download()[0] == (emulator::reverse_order() ? 0 : 191));
+}
+
+TEST_CASE("the emulator refuses a barrier or a collective that a thread skips", "[device][unwinds]") {
+    const auto executor = make_executor(Device::cuda());
+    CHECK_THAT(message_of<DeviceError>([&] { launch(*executor, skip_collective, 1, 64, true); }),
+               Mentions("whole block"));
+    CHECK_THAT(message_of<DeviceError>([&] { launch(*executor, skip_collective, 1, 64, false); }),
+               Mentions("all 32 lanes"));
+}
+
+TEST_CASE("the emulator keeps host and device memory apart", "[device]") {
+    const auto executor = make_executor(Device::cuda());
+    const Buffer<unsigned> device(*executor, 4);
+    std::vector<unsigned> host(5);
+    CHECK_THROWS_AS(executor->download(host.data(), device.data(), 5 * sizeof(unsigned)), DeviceError);
+    CHECK_THROWS_AS(executor->copy(device.data(), host.data(), sizeof(unsigned)), DeviceError);
+#if __has_builtin(__builtin_clear_padding)
+    CHECK_THAT(message_of<DeviceError>([&] { launch(*executor, write_number, 1, 1, host.data()); }),
+               Mentions("host memory"));
+#endif
+    const pid_t child = fork();
+    if (child == 0) {
+        std::signal(SIGSEGV, SIG_DFL);
+        *static_cast<volatile unsigned*>(device.data()) = 1;
+        _exit(0);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    CHECK(WIFSIGNALED(status));
+}
+
+TEST_CASE("a step is three launches, and the host waits once in many steps", "[device]") {
+    Scene scene = block_scene({.time = {.step = 1e-4}});
+    Simulation simulation(scene, Device::cuda());
+    const emulator::Counts before = emulator::counts();
+    simulation.advance_to(200e-4);
+    REQUIRE(simulation.statistics().steps == 200);
+    CHECK(emulator::counts().launches - before.launches <= 3 * 201 + 1);
+    CHECK(emulator::counts().waits - before.waits <= 5);
+}

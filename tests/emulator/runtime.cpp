@@ -1,0 +1,201 @@
+// The emulator's memory and runtime calls. Device memory is one mapping, which is closed whenever host code runs.
+#include <cuda_runtime.h>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <map>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) static_cast<void>(0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) static_cast<void>(0)
+#endif
+
+namespace emulator {
+namespace {
+
+constexpr std::size_t capacity = std::size_t{1} << 30, alignment = 256;
+
+std::mutex device_mutex;
+thread_local std::string last_failure;
+
+class Memory {
+public:
+    Memory()
+        : base_(static_cast<char*>(
+              mmap(nullptr, capacity, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {}
+
+    void protect(int access) const { mprotect(base_, capacity, access); }
+
+    /// First fit, with a gap before and after each allocation.
+    void* allocate(std::size_t bytes) {
+        char* start = base_ + alignment;
+        for (const auto& [taken, size] : allocations_) {
+            if (bytes + alignment <= static_cast<std::size_t>(taken - start)) {
+                break;
+            }
+            start = base_ + (taken - base_ + size + 2 * alignment - 1) / alignment * alignment;
+        }
+        if (bytes + alignment > static_cast<std::size_t>(base_ + capacity - start)) {
+            throw std::logic_error("out of memory");
+        }
+        ASAN_POISON_MEMORY_REGION(start - alignment, bytes + 2 * alignment);
+        ASAN_UNPOISON_MEMORY_REGION(start, bytes);
+        std::memset(start, 0xff, bytes);
+        allocations_[start] = bytes;
+        return start;
+    }
+
+    void release(const void* memory) {
+        const auto found = allocations_.find(static_cast<const char*>(memory));
+        if (found == allocations_.end()) {
+            throw std::logic_error("the pointer to free is not from cudaMalloc");
+        }
+        ASAN_POISON_MEMORY_REGION(found->first, found->second);
+        allocations_.erase(found);
+    }
+
+    bool is_device(const void* pointer) const {
+        return reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(base_) < capacity;
+    }
+
+    bool holds(const char* start, std::size_t bytes) const {
+        auto after = allocations_.upper_bound(start);
+        return is_device(start) && after != allocations_.begin() &&
+               (--after, start + bytes <= after->first + after->second);
+    }
+
+private:
+    char* base_;
+    std::map<const char*, std::size_t> allocations_;
+};
+
+Memory& memory() {
+    static Memory only;
+    return only;
+}
+
+void require_side(const void* start, std::size_t bytes, bool on_the_device) {
+    if (on_the_device) {
+        require_device_memory(start, bytes);
+    } else if (memory().is_device(start)) {
+        throw std::logic_error("device memory was given as host memory");
+    }
+}
+
+} // namespace
+
+Counts& counts() {
+    static Counts only;
+    return only;
+}
+
+cudaError_t on_device(cudaError_t error, const std::function<void()>& work) {
+    const std::scoped_lock lock(device_mutex);
+    memory().protect(PROT_READ | PROT_WRITE);
+    cudaError_t status = cudaSuccess;
+    try {
+        work();
+    } catch (const std::logic_error& failure) {
+        last_failure = failure.what();
+        status = error;
+    }
+    memory().protect(PROT_NONE);
+    return status;
+}
+
+void require_device_memory(const void* start, std::size_t bytes) {
+    if (bytes > 0 && !memory().holds(static_cast<const char*>(start), bytes)) {
+        throw std::logic_error("the range is not within one allocation of device memory");
+    }
+}
+
+void refuse_host_pointers(const void* argument, std::size_t bytes) {
+    // A word is taken for a pointer if it is the address of a page in use, high up where the heap and stacks are.
+    const auto page = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
+    for (std::size_t at = 0; at + sizeof(char*) <= bytes; at += sizeof(char*)) {
+        char* pointer = nullptr;
+        std::memcpy(static_cast<void*>(&pointer), static_cast<const char*>(argument) + at, sizeof(char*));
+        const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+        unsigned char resident = 0;
+        if (address >> 44 >= 5 && address >> 48 == 0 && !memory().is_device(pointer) &&
+            mincore(pointer - address % page, 1, &resident) == 0 && (resident & 1) != 0) {
+            throw std::logic_error("a kernel was given a pointer to host memory");
+        }
+    }
+}
+
+} // namespace emulator
+
+using emulator::on_device;
+
+cudaError_t cudaGetDeviceCount(int* count) {
+    *count = 1;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
+    *properties = {"emulator", emulator::capacity, 9, 0};
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+    return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
+}
+
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+    *free = *total = emulator::capacity;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetLastError() {
+    return cudaSuccess;
+}
+
+const char* cudaGetErrorString(cudaError_t error) {
+    return error == cudaErrorInvalidDevice ? "invalid device ordinal" : emulator::last_failure.c_str();
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+    *stream = nullptr;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t /*stream*/) {
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
+    const std::scoped_lock lock(emulator::device_mutex);
+    ++emulator::counts().waits;
+    return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+    return on_device(cudaErrorMemoryAllocation, [&] { *memory = emulator::memory().allocate(bytes); });
+}
+
+cudaError_t cudaFree(void* memory) {
+    return on_device(cudaErrorInvalidValue, [&] { emulator::memory().release(memory); });
+}
+
+cudaError_t cudaMemsetAsync(void* to, int value, std::size_t bytes, cudaStream_t /*stream*/) {
+    return on_device(cudaErrorInvalidValue, [&] {
+        emulator::require_device_memory(to, bytes);
+        std::memset(to, value, bytes);
+    });
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t /*stream*/) {
+    return on_device(cudaErrorInvalidValue, [&] {
+        emulator::require_side(to, bytes, kind != cudaMemcpyDeviceToHost);
+        emulator::require_side(from, bytes, kind != cudaMemcpyHostToDevice);
+        std::memcpy(to, from, bytes);
+    });
+}

@@ -1,0 +1,118 @@
+#include "geometry/facet_tree.h"
+#include "geometry/polygon.h"
+#include "support/scenes.h"
+#include "support/testing.h"
+
+#include <numeric>
+
+using namespace pl;
+
+namespace {
+
+Soup cube(double low, double high) {
+    return box_soup({splat(low), splat(high)});
+}
+
+Soup flipped(Soup soup, double share) {
+    Random random;
+    for (Triangle& triangle : soup.triangles) {
+        if (random.uniform(0, 1) < share) {
+            std::swap(triangle[0], triangle[1]);
+        }
+    }
+    return soup;
+}
+
+/// Gives each triangle vertices of its own, each moved by up to `noise`.
+Soup unwelded(const Soup& soup, double noise) {
+    Random random;
+    Soup loose;
+    for (const Triangle& triangle : soup.triangles) {
+        const auto [a, b, c] = facet_of(soup.vertices, triangle);
+        loose.add({{a + random.vector(noise), b + random.vector(noise), c + random.vector(noise)}, {{0, 1, 2}}});
+    }
+    return loose;
+}
+
+} // namespace
+
+TEST_CASE("repeated vertices are welded, at any scale") {
+    for (const double size : {1e-9, 1.0, 1e9}) {
+        const Mesh mesh = unwelded(cube(size, 3 * size), 5e-8 * size).mesh();
+        CHECK(mesh.vertices().size() == 8);
+        CHECK(mesh.closed());
+        CHECK(mesh.volume() / (size * size * size) == Approx(8));
+    }
+    const Mesh ball = sphere_soup({{}, 1}, 10).mesh();
+    CHECK(ball.vertices().size() == 2 + 9 * 20);
+    CHECK(ball.triangles().size() == 2 * ball.vertices().size() - 4); // Euler's formula
+    CHECK(ball.closed());
+}
+
+TEST_CASE("winding is mended shell by shell, and a shell inside another is a cavity") {
+    for (const double share : {0.0, 0.5, 1.0}) {
+        CAPTURE(share);
+        CHECK(flipped(cube(0, 1).add(flipped(cube(2, 4), 1)), share).mesh().volume() == Approx(1 + 8));
+        CHECK(flipped(cube(0, 5).add(cube(1, 4)), share).mesh().volume() == Approx(125 - 27));
+        CHECK(flipped(cube(2, 3).add(cube(0, 5)).add(cube(1, 4)), share).mesh().volume() == Approx(125 - 27 + 1));
+        CHECK(flipped(cube(0, 5).add(cube(3, 6)), share).mesh().volume() == Approx(125 + 27)); // It sticks out.
+    }
+}
+
+TEST_CASE("solids that share a face or an edge, and doubled faces, keep their volume") {
+    CHECK(cube(0, 1).add(box_soup({{1, 0, 0}, {2, 1, 1}})).mesh().volume() == Approx(2));
+    CHECK(cube(0, 1).add(box_soup({{1, 1, 0}, {2, 2, 1}})).mesh().volume() == Approx(2));
+    CHECK(cube(0, 1).add(flipped(box_soup({{1, 1, 0}, {3, 2, 1}}), 1)).mesh().volume() == Approx(3));
+    CHECK(cube(0, 2).add(cube(0, 2)).mesh().volume() == Approx(8));
+    CHECK(cube(0, 2).add(flipped(cube(0, 2), 1)).mesh().volume() == Approx(8));
+}
+
+TEST_CASE("a surface with holes or cracks is open, and still faces outward") {
+    Soup holed = flipped(sphere_soup({{5, 5, 5}, 1}, 20), 0.7);
+    holed.triangles.erase(holed.triangles.begin() + 800, holed.triangles.begin() + 806);
+    for (const Soup& soup : {holed, flipped(unwelded(sphere_soup({{5, 5, 5}, 1}, 20), 1e-4), 1)}) {
+        CHECK_FALSE(soup.mesh().closed());
+        CHECK(soup.mesh().volume() == Approx(4.19).epsilon(0.03));
+    }
+}
+
+TEST_CASE("a mesh that makes no sense is refused") {
+    CHECK_THAT(message_of([] { Mesh({{}, {}, {}}, {{0, 1, 3}}); }), Mentions("vertex 3"));
+    CHECK_THAT(message_of([] { Mesh({{}, {1, 0, 0}, {0, NAN, 0}}, {{0, 1, 2}}); }), Mentions("finite"));
+    CHECK_THAT(message_of([] { Mesh({{}, {}, {}}, {{0, 1, 2}}); }), Mentions("no triangles"));
+    CHECK_THAT(message_of([] { Mesh({}, {}); }), Mentions("no triangles"));
+}
+
+TEST_CASE("a concave polygon is covered once, from whichever corner it starts") {
+    const std::vector<Vec3> comb{{0, 0, 0}, {5, 0, 0}, {5, 3, 0}, {4, 3, 0}, {4, 1, 0}, {3, 1, 0},
+                                 {3, 3, 0}, {2, 3, 0}, {2, 1, 0}, {1, 1, 0}, {1, 3, 0}, {0, 3, 0}};
+    std::vector<Index> corners(comb.size());
+    std::iota(corners.begin(), corners.end(), 0);
+    for (std::size_t start = 0; start < comb.size(); ++start) {
+        std::rotate(corners.begin(), corners.begin() + 1, corners.end());
+        std::vector<Triangle> triangles;
+        triangulate(comb, corners, triangles);
+        double area = 0;
+        for (const Triangle& triangle : triangles) {
+            area += length(facet_of(comb, triangle).area_vector());
+        }
+        CHECK(triangles.size() == 10);
+        CHECK(area == Approx(11));
+    }
+}
+
+TEST_CASE("the tree's winding numbers and distances match a sum over all triangles") {
+    const Mesh mesh = sphere_soup({{}, 1}, 12).add(box_soup({{1.2, -1, -1}, {1.3, 1, 1}})).mesh();
+    const FacetTree tree(mesh.vertices(), mesh.triangles());
+    Random random;
+    for (int trial = 0; trial < 200; ++trial) {
+        const Vec3 point = random.vector(1.5);
+        double angle = 0, nearest = HUGE_VAL;
+        for (const Facet& facet : tree.facets) {
+            angle += solid_angle(facet, point);
+            nearest = min(nearest, distance(point, closest_point(facet, point)));
+        }
+        CHECK(tree.view().winding_number(point) == Approx(angle / (4 * std::numbers::pi)).margin(0.05));
+        CHECK(tree.view().nearest(point, HUGE_VAL).distance == Approx(nearest));
+    }
+}

@@ -1,0 +1,137 @@
+#include "io/disk.h"
+#include "pliant/files.h"
+#include "support/testing.h"
+
+#include <sys/resource.h>
+#include <vtkDataArray.h>
+#include <vtkNew.h>
+#include <vtkPointData.h>
+#include <vtkUnstructuredGrid.h>
+#include <vtkXMLDataElement.h>
+#include <vtkXMLUnstructuredGridReader.h>
+#include <vtkXMLUtilities.h>
+
+#include <csignal>
+
+using namespace pl;
+
+namespace {
+
+Snapshot two_points(double time, const std::string& name) {
+    const BodySnapshot body{.name = name,
+                            .totals = {.mass = 0.1},
+                            .has_points = true,
+                            .points = {{1e6 + 1e-6, 2, 3}, {4, 5, time}},
+                            .point_arrays = {{"stress", 6, std::vector<float>{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}},
+                                             {"id", 1, std::vector<std::uint32_t>{7, 4'000'000'000}}}};
+    return {time, {body}, {}, {}};
+}
+
+/// Makes files fail to grow beyond `bytes`, as a full disk would.
+class SizeLimit {
+public:
+    explicit SizeLimit(rlim_t bytes) {
+        std::signal(SIGXFSZ, SIG_IGN);
+        getrlimit(RLIMIT_FSIZE, &saved_);
+        const rlimit limit{bytes, saved_.rlim_max};
+        setrlimit(RLIMIT_FSIZE, &limit);
+    }
+    SizeLimit(const SizeLimit&) = delete;
+    SizeLimit& operator=(const SizeLimit&) = delete;
+    ~SizeLimit() { setrlimit(RLIMIT_FSIZE, &saved_); }
+
+private:
+    rlimit saved_{};
+};
+
+} // namespace
+
+TEST_CASE("VTK reads a series back, after every frame and whatever the body's name") {
+    const TemporaryFolder folder;
+    const std::string name = "Würfel, \"1\" <&> ../x";
+    VtkSeries series(folder.path());
+    for (int frame = 0; frame < 3; ++frame) {
+        series.write(two_points(0.1 * frame, name));
+        const auto index = vtk::TakeSmartPointer(
+            vtkXMLUtilities::ReadElementFromFile(series.index_file().c_str(), VTK_ENCODING_UTF_8));
+        REQUIRE(index != nullptr);
+        REQUIRE(index->GetNestedElement(0)->GetNumberOfNestedElements() == frame + 1);
+        vtkXMLDataElement* entry = index->GetNestedElement(0)->GetNestedElement(frame);
+        CHECK(entry->GetAttribute("name") == name);
+        CHECK(std::stod(entry->GetAttribute("timestep")) == 0.1 * frame);
+
+        const vtkNew<vtkXMLUnstructuredGridReader> reader;
+        reader->SetFileName((folder.path() / entry->GetAttribute("file")).c_str());
+        reader->Update();
+        vtkUnstructuredGrid* grid = reader->GetOutput();
+        REQUIRE(grid->GetNumberOfCells() == 2);
+        CHECK(grid->GetPoint(0)[0] == 1e6 + 1e-6);
+        CHECK(grid->GetPoint(1)[2] == 0.1 * frame);
+        CHECK(grid->GetPointData()->GetArray("stress")->GetComponent(1, 4) == 11);
+        CHECK(grid->GetPointData()->GetArray("stress")->GetComponentName(4) == std::string("YZ"));
+        CHECK(grid->GetPointData()->GetArray("id")->GetComponent(1, 0) == 4e9);
+    }
+    CHECK(folder.files().size() == 4);
+}
+
+TEST_CASE("a new series removes the old one, and no other file") {
+    const TemporaryFolder folder;
+    VtkSeries old(folder.path());
+    old.write(two_points(0, "old"));
+    old.write(two_points(1, "old"));
+    folder.write("frames/0-old.0002.vtu.partial", "left by a run that was killed");
+    for (const char* mine : {"frames/0-kept.0001.vtu", "frames/0-old.0001 copy.vtu", "mine.vtu"}) {
+        folder.write(mine, "the user's");
+    }
+    VtkSeries(folder.path()).write(two_points(0, "new"));
+    CHECK(folder.files() == std::vector<std::string>{"frames/0-kept.0001.vtu", "frames/0-new.0000.vtu",
+                                                     "frames/0-old.0001 copy.vtu", "mine.vtu", "scene.pvd"});
+}
+
+TEST_CASE("a frame that cannot be written whole is absent") {
+    const TemporaryFolder folder;
+    VtkSeries series(folder.path());
+    series.write(two_points(0, "a"));
+    const std::string index = folder.read("scene.pvd");
+    for (const std::size_t room : {std::size_t{500}, folder.read("frames/0-a.0000.vtu").size() - 1}) {
+        CHECK_THAT(message_of<OutputError>([&] {
+                       const SizeLimit limit(room);
+                       series.write(two_points(1, "a"));
+                   }),
+                   Mentions("0-a.0001.vtu"));
+        CHECK(folder.files() == std::vector<std::string>{"frames/0-a.0000.vtu", "scene.pvd"});
+        CHECK(folder.read("scene.pvd") == index);
+    }
+}
+
+TEST_CASE("a growing file is whole after each entry and after a failure, small or large") {
+    const TemporaryFolder folder;
+    GrowingFile file(folder.path() / "list", "end");
+    std::string entries;
+    for (char letter = 'a'; letter < 'h'; ++letter) {
+        const std::string entry(100'000, letter);
+        file.append(entry);
+        entries += entry;
+        CHECK_THROWS_AS(
+            [&] {
+                const SizeLimit limit(entries.size() + 50);
+                file.append(entry);
+            }(),
+            OutputError);
+        CHECK((folder.read("list") == entries + "end"));
+    }
+}
+
+TEST_CASE("the history keeps every digit, and names stay text") {
+    const TemporaryFolder folder;
+    History history(folder.path() / "history.csv");
+    Snapshot snapshot{0, {}, {{"a,\"b\"", {1.0 / 3, 0, -1e-300}}, {"=1+1", {}}}, {}};
+    history.write(snapshot);
+    snapshot.time = 0.5;
+    history.write(snapshot);
+    CHECK(folder.read("history.csv") ==
+          R"(time,"a,""b"".displacement.x","a,""b"".displacement.y","a,""b"".displacement.z",)"
+          "'=1+1.displacement.x,'=1+1.displacement.y,'=1+1.displacement.z\n"
+          "0,0.3333333333333333,0,-1e-300,0,0,0\n0.5,0.3333333333333333,0,-1e-300,0,0,0\n");
+    CHECK_THROWS_AS(history.write(two_points(1, "other")), InputError);
+}

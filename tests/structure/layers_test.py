@@ -1,0 +1,97 @@
+"""Fails on an include that goes against the layers in docs/architecture.md."""
+
+import re
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+METHOD_BASIS = ["field", "sampling", "geometry", "material"]
+
+# Each layer may include these, and all that they may.
+LAYERS = {
+    "base": [],
+    "math": ["base"],
+    "exec": ["math"],
+    "field": ["exec"],
+    "sampling": ["exec"],
+    "geometry": ["exec"],
+    "material": ["math"],
+    "mpm": METHOD_BASIS,
+    "fem": METHOD_BASIS,
+    "scene": ["geometry", "material"],
+    "snapshot": ["math"],
+    "sim": ["mpm", "fem", "scene", "snapshot"],
+    "io": ["scene", "field", "snapshot"],
+    "run": ["sim", "io"],
+    "all": ["run"],
+}
+
+# A public header belongs to the layer that implements it.
+PUBLIC = {
+    "base": ["error.h", "ids.h", "portable.h", "version.h"],
+    "math": ["math.h", "keyed.h"],
+    "exec": ["device.h"],
+    "geometry": ["mesh.h", "shape.h"],
+    "material": ["material.h", "materials"],
+    "scene": ["scene.h"],
+    "snapshot": ["snapshot.h"],
+    "sim": ["simulation.h"],
+    "io": ["files.h"],
+    "run": ["run.h"],
+    "all": ["pliant.h"],
+}
+OWNERS = {name: layer for layer, names in PUBLIC.items() for name in names}
+
+
+def layer_of(path):
+    top, *rest = path.split("/")
+    return OWNERS[rest[0]] if top == "pliant" else top
+
+
+def reachable(layer):
+    return {layer}.union(*(reachable(below) for below in LAYERS[layer]))
+
+
+def faults(path, text):
+    """The includes that the file at `path`, from the repository's root, may not have."""
+    for name in re.findall(r'^\s*#\s*include\s*["<]([^">]+)', text, re.MULTILINE):
+        top = name.split("/")[0]
+        ours = "/" in name and top in {*LAYERS, "pliant"}
+        if top == "..":
+            allowed = False
+        elif not path.startswith("src/"):
+            allowed = not ours or top == "pliant"
+        elif path.startswith("src/pliant/") and top != "pliant":
+            allowed = re.fullmatch("[a-z_]+", name) is not None  # The standard library alone.
+        else:
+            allowed = not ours or layer_of(name) in reachable(layer_of(path.removeprefix("src/")))
+        if not allowed:
+            yield f"{path} includes {name}"
+
+
+class Layers(unittest.TestCase):
+    def test_the_tree_keeps_to_its_layers(self):
+        files = [f for top in ("src", "apps", "tools") for f in (ROOT / top).rglob("*")]
+        sources = [f for f in files if f.suffix in (".h", ".cpp", ".cu", ".cuh")]
+        self.assertGreater(len(sources), 50)
+        self.assertEqual([fault for f in sources for fault in faults(str(f.relative_to(ROOT)), f.read_text())], [])
+
+    def test_each_kind_of_fault_is_seen(self):
+        for path, include in [
+            ("src/math/a.h", '"exec/executor.h"'),
+            ("src/material/a.h", '"field/view.h"'),
+            ("src/mpm/a.h", '"fem/cinv.h"'),
+            ("src/mpm/a.h", '"../fem/cinv.h"'),
+            ("src/mpm/a.cu", '"pliant/scene.h"'),
+            ("src/io/a.cpp", '"pliant/simulation.h"'),
+            ("src/pliant/scene.h", '"base/text.h"'),
+            ("src/pliant/scene.h", "<nlohmann/json.hpp>"),
+            ("src/pliant/scene.h", "<vtkPoints.h>"),
+            ("apps/main.cpp", "<io/disk.h>"),
+        ]:
+            with self.subTest(path=path, include=include):
+                self.assertEqual(len(list(faults(path, f"#include {include}\n"))), 1)
+
+
+if __name__ == "__main__":
+    unittest.main()
