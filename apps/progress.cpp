@@ -4,6 +4,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace cli {
 namespace {
 
@@ -56,10 +58,12 @@ void ProgressMeter::show(const pl::Progress& progress) {
         print_now(text + "\n");
         return;
     }
-    constexpr std::size_t bar = 20;
-    const auto filled = static_cast<std::size_t>(share * bar);
+    // A line that wrapped could not be redrawn, so the bar takes what room the text leaves.
+    const std::size_t width = terminal_width() - 1,
+                      bar = std::clamp<std::size_t>(width - std::min<std::size_t>(width, 65), 5, 40);
+    const auto filled = static_cast<std::size_t>(share * static_cast<double>(bar));
     const std::string line = fmt::format("[{:<{}}] {}", std::string(filled, '#'), bar, text);
-    print_now("\r" + line.substr(0, terminal_width() - 1) + "\033[K");
+    print_now("\r" + line.substr(0, width) + "\033[K");
 }
 
 void ProgressMeter::clear() const {

@@ -35,6 +35,9 @@ endif()
 
 add_subdirectory(emulator)
 
+add_subdirectory(embedding)
+add_test(NAME embedding COMMAND drop_ball)
+
 function(add_script_test name script)
     add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "PLIANT_BUILD=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")

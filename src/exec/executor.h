@@ -12,8 +12,8 @@ namespace pl {
 
 class Scratch;
 
-/// Work is done in the order it is asked for, perhaps later; `download` waits for it. Pointers are to the executor's
-/// own memory unless they are named `host`. One thread at a time may use an executor.
+/// Work is done in the order it is asked for, perhaps later; `upload` and `download` wait for it. Pointers are to the
+/// executor's own memory unless they are named `host`. One thread at a time may use an executor.
 class Executor {
 public:
     /// Every allocation is aligned to this many bytes.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 namespace pl {
@@ -16,9 +17,8 @@ struct EdgeUse {
     bool ascending;
 };
 
-/// Calls visit(uses) with all the uses of each edge.
-template <class Visit>
-void for_each_edge(const std::vector<Triangle>& triangles, Visit visit) {
+/// The uses of one edge are next to each other.
+std::vector<EdgeUse> edge_uses(const std::vector<Triangle>& triangles) {
     std::vector<EdgeUse> uses;
     uses.reserve(3 * triangles.size());
     for (Index t = 0; t < triangles.size(); ++t) {
@@ -28,6 +28,12 @@ void for_each_edge(const std::vector<Triangle>& triangles, Visit visit) {
         }
     }
     std::ranges::sort(uses, {}, [](const EdgeUse& use) { return std::tie(use.low, use.high, use.triangle); });
+    return uses;
+}
+
+/// Calls visit(uses) with all the uses of each edge.
+template <class Visit>
+void for_each_edge(const std::vector<EdgeUse>& uses, Visit visit) {
     for (auto first = uses.begin(), last = first; first != uses.end(); first = last) {
         last = std::find_if(first, uses.end(),
                             [&](const EdgeUse& use) { return use.low != first->low || use.high != first->high; });
@@ -43,7 +49,7 @@ void flip(Triangle& triangle) {
 void make_consistent(std::span<const Vec3> vertices, std::vector<Triangle>& triangles) {
     // Item 2t is triangle t as it is, and 2t + 1 is the same flipped. Each set is one consistent winding of a patch.
     DisjointSets windings(2 * triangles.size());
-    for_each_edge(triangles, [&](std::span<const EdgeUse> uses) {
+    for_each_edge(edge_uses(triangles), [&](std::span<const EdgeUse> uses) {
         if (uses.size() == 2) {
             const Index differs = uses[0].ascending == uses[1].ascending ? 1 : 0;
             windings.join(2 * uses[0].triangle, 2 * uses[1].triangle + differs);
@@ -81,17 +87,42 @@ double area_of(const Shell& shell, std::span<const Vec3> vertices, const std::ve
     return area;
 }
 
+/// Neighbours are in one shell. Where more than two triangles meet, a patch that brings a pair of them is whole there
+/// without the others: two solids that only share an edge stay two shells.
+DisjointSets join_shells(const std::vector<EdgeUse>& edges) {
+    DisjointSets patches(edges.size() / 3);
+    std::vector<std::span<const EdgeUse>> crowded_edges;
+    for_each_edge(edges, [&](std::span<const EdgeUse> uses) {
+        if (uses.size() == 2) {
+            patches.join(uses[0].triangle, uses[1].triangle);
+        } else if (uses.size() > 2) {
+            crowded_edges.push_back(uses);
+        }
+    });
+    DisjointSets shells = patches;
+    for (const std::span<const EdgeUse> uses : crowded_edges) {
+        std::set<Index> unpaired;
+        for (const EdgeUse& use : uses) {
+            if (const Index patch = patches.find(use.triangle); unpaired.erase(patch) == 0) {
+                unpaired.insert(patch);
+            }
+        }
+        for (const Index patch : unpaired) {
+            shells.join(*unpaired.begin(), patch);
+        }
+    }
+    return shells;
+}
+
 Shells find_shells(std::span<const Vec3> vertices, const std::vector<Triangle>& triangles) {
-    DisjointSets joined(triangles.size()), rims(vertices.size());
+    const std::vector<EdgeUse> edges = edge_uses(triangles);
+    DisjointSets joined = join_shells(edges), rims(vertices.size());
     std::vector<EdgeUse> open_edges;
-    for_each_edge(triangles, [&](std::span<const EdgeUse> uses) {
+    for_each_edge(edges, [&](std::span<const EdgeUse> uses) {
         const auto ascending = static_cast<std::size_t>(std::ranges::count(uses, true, &EdgeUse::ascending));
         if (uses.size() % 2 == 1) {
             open_edges.push_back({uses[0].low, uses[0].high, uses[0].triangle, 2 * ascending > uses.size()});
             rims.join(uses[0].low, uses[0].high);
-        }
-        for (const EdgeUse& use : uses) {
-            joined.join(uses[0].triangle, use.triangle);
         }
     });
 

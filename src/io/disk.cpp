@@ -60,6 +60,7 @@ std::string read_file(const fs::path& file, std::uintmax_t max_bytes) {
 void replace_file(const fs::path& file, FunctionRef<bool(const fs::path&)> write) {
     const fs::path temporary = fs::path(file).concat(partial_suffix);
     std::error_code error, ignored;
+    fs::remove(temporary, ignored); // A killed run may have left one.
     errno = 0;
     if (write(temporary)) {
         fs::rename(temporary, file, error);

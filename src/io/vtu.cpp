@@ -3,10 +3,8 @@
 #include "io/disk.h"
 #include "pliant/error.h"
 
-#include <vtkCallbackCommand.h>
 #include <vtkCellArray.h>
 #include <vtkDoubleArray.h>
-#include <vtkExecutive.h>
 #include <vtkFloatArray.h>
 #include <vtkNew.h>
 #include <vtkPointData.h>
@@ -17,10 +15,52 @@
 #include <vtkXMLUnstructuredGridWriter.h>
 
 #include <array>
+#include <fstream>
 #include <numeric>
 
 namespace pl {
 namespace {
+
+/// A file that keeps a failure to itself until it is closed. When a write fails, as on a full disk, VTK 9.1 either
+/// misses it or frees memory that it never allocated.
+class PatientFile : public std::streambuf {
+public:
+    explicit PatientFile(const std::filesystem::path& path)
+        : good_(file_.open(path, std::ios::out | std::ios::binary) != nullptr) {}
+
+    bool close() { return file_.close() != nullptr && good_; }
+
+protected:
+    std::streamsize xsputn(const char* bytes, std::streamsize count) override {
+        good_ = good_ && file_.sputn(bytes, count) == count;
+        return count;
+    }
+
+    int_type overflow(int_type byte) override {
+        good_ = good_ && file_.sputc(traits_type::to_char_type(byte)) != traits_type::eof();
+        return traits_type::not_eof(byte);
+    }
+
+    pos_type seekpos(pos_type position, std::ios::openmode /*which*/) override {
+        good_ = good_ && file_.pubseekpos(position) == position;
+        return position;
+    }
+
+private:
+    std::filebuf file_;
+    bool good_;
+};
+
+class StreamWriter : public vtkXMLUnstructuredGridWriter {
+public:
+    static StreamWriter* New() { // NOLINT(readability-identifier-naming): vtkNew calls it by this name.
+        auto* writer = new StreamWriter;
+        writer->InitializeObjectBase();
+        return writer;
+    }
+
+    void set_stream(std::ostream& stream) { Stream = &stream; }
+};
 
 /// A VTK array over memory that it neither owns nor, as it is only written out, changes.
 template <class Array, class Number>
@@ -72,18 +112,17 @@ void write_vtu(const BodySnapshot& body, const std::filesystem::path& file) {
         grid->GetPointData()->AddArray(to_vtk(array, count));
     }
 
-    // Inline base64 is the one form that every version of VTK, and meshio, reads. Compression takes four times as long.
-    const vtkNew<vtkXMLUnstructuredGridWriter> writer;
-    writer->SetInputData(grid);
-    writer->SetDataModeToBinary();
-    writer->SetCompressorTypeToNone();
-    writer->SetHeaderTypeToUInt64();
-    const vtkNew<vtkCallbackCommand> silence; // VTK prints an error unless something observes it.
-    writer->AddObserver(vtkCommand::ErrorEvent, silence);
-    writer->GetExecutive()->AddObserver(vtkCommand::ErrorEvent, silence);
     replace_file(file, [&](const std::filesystem::path& temporary) {
-        writer->SetFileName(temporary.c_str());
-        return writer->Write() == 1 && writer->GetErrorCode() == 0;
+        PatientFile bytes(temporary);
+        std::ostream stream(&bytes);
+        const vtkNew<StreamWriter> writer;
+        writer->set_stream(stream);
+        writer->SetInputData(grid);
+        // Inline base64 is the one form that every VTK, and meshio, reads. Compression takes four times as long.
+        writer->SetDataModeToBinary();
+        writer->SetCompressorTypeToNone();
+        writer->SetHeaderTypeToUInt64();
+        return writer->Write() == 1 && bytes.close();
     });
 }
 

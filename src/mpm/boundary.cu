@@ -82,8 +82,8 @@ void list_contacts(const Walls& walls, const GridView& grid, const WallRange* ne
 } // namespace
 
 Boundary::Boundary(Executor& executor, std::span<const Wall> walls, Index collider_count, double cell_size)
-    : cell_size_(cell_size), walls_(executor, walls), first_(executor), contacts_(executor), impulses_(collider_count) {
-}
+    : executor_(&executor), cell_size_(cell_size), walls_(executor, walls), first_(executor), contacts_(executor),
+      impulses_(collider_count) {}
 
 void Boundary::attach(const GridView& grid, Scratch& scratch) {
     collect();
@@ -102,17 +102,16 @@ void Boundary::attach(const GridView& grid, Scratch& scratch) {
 
 void Boundary::collect() {
     // Contacts cover only a surface, so they are few, and summing them here keeps the order fixed.
-    std::vector<Contact> contacts = contacts_.download();
-    for (Contact& contact : contacts) {
+    for (const Contact& contact : contacts_.download()) {
         impulses_[contact.collider].linear += contact.impulse;
         impulses_[contact.collider].angular += cross(cast<double>(contact.node), contact.impulse);
-        contact.impulse = {};
     }
-    contacts_.upload(contacts);
 }
 
 std::vector<Impulse> Boundary::take_impulses() {
     collect();
+    Contact* contacts = contacts_.data();
+    for_each(*executor_, static_cast<Index>(contacts_.size()), [=] PL_KERNEL(Index c) { contacts[c].impulse = {}; });
     return std::exchange(impulses_, std::vector<Impulse>(impulses_.size()));
 }
 

@@ -35,6 +35,7 @@ public:
 private:
     void collect();
 
+    Executor* executor_;
     double cell_size_;
     Buffer<Wall> walls_;
     Buffer<Index> first_;

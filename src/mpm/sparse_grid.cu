@@ -87,7 +87,7 @@ void make_bins(const Particles& particles, Index count, const std::uint8_t* star
     const auto loan = scratch.borrow<Index>(count);
     const Index* firsts = loan.data();
     const Index bin_count = scratch.executor().select(starts_bin, count, loan.data(), scratch);
-    if (bin_count > max_items / (8 * block_nodes)) { // Nodes could not be numbered.
+    if (bin_count >= max_items / 8) { // Their links could not be numbered.
         throw std::bad_alloc();
     }
     bin_buffer.reset(bin_count);
@@ -153,6 +153,9 @@ std::optional<Index> SparseGrid::rebuild(Subfield& particles, Index body_count, 
     }
     links_.reset(8 * bins_.size());
     find_blocks(bins_.data(), static_cast<Index>(links_.size()), links_.data(), block_keys, *blocks_, scratch);
+    if (blocks_->size() > max_items / block_nodes) { // Their nodes could not be numbered.
+        throw std::bad_alloc();
+    }
     nodes_.reset(std::size_t{blocks_->size() - 1} * block_nodes);
     return std::nullopt;
 }

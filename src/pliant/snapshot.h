@@ -12,13 +12,13 @@ namespace pl {
 
 /// What a collider exerts on the bodies. The torque is about the origin.
 struct Reaction {
-    Vec3 force, torque;
+    Vec3 force{}, torque{};
 };
 
 struct Totals {
     double mass = 0, volume = 0, kinetic_energy = 0, strain_energy = 0;
-    Vec3 center, momentum;
-    Vec3 angular_momentum; ///< About the centre.
+    Vec3 center{}, momentum{};
+    Vec3 angular_momentum{}; ///< About the centre.
 };
 
 /// `components` values for each point in turn. Those of a stress are XX, YY, ZZ, XY, YZ, XZ.

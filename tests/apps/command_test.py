@@ -28,7 +28,12 @@ class Command(unittest.TestCase):
 
     def call(self, *arguments, status=0, program="pliant", **environment):
         done = subprocess.run(
-            [BUILD / program, *arguments], capture_output=True, text=True, cwd=self.folder, env=os.environ | environment, check=False
+            [BUILD / program, *arguments],
+            capture_output=True,
+            text=True,
+            cwd=self.folder,
+            env=os.environ | environment,
+            check=False,
         )
         self.assertEqual(done.returncode, status, done.stderr)
         return done
@@ -80,7 +85,9 @@ class Command(unittest.TestCase):
     def test_a_terminal_gets_a_bar_and_a_signal_leaves_whole_files(self):
         for how, status in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
             ours, theirs = pty.openpty()
-            with subprocess.Popen([BUILD / "pliant", "run", DROP, *ENDLESS], stdout=theirs, stderr=theirs, cwd=self.folder) as run:
+            with subprocess.Popen(
+                [BUILD / "pliant", "run", DROP, *ENDLESS], stdout=theirs, stderr=theirs, cwd=self.folder
+            ) as run:
                 os.close(theirs)
                 shown = b""
                 while b"frame 2/" not in shown and shown.count(b"left") < 8:

@@ -26,7 +26,7 @@ std::vector<Scanned<Step>> scan_on_cpu(const std::vector<Step>& steps, Index gro
 
 } // namespace
 
-TEST_CASE("chained scans equal a plain loop, for an operation that does not commute", "[device]") {
+TEST_CASE("chained scans equal a plain loop, for an operation that does not commute", "[device][shared]") {
     const auto executor = make_executor(EACH_DEVICE());
     Random random;
     std::vector<Step> steps(3072);

@@ -96,7 +96,7 @@ TEST_CASE("a frame that cannot be written whole is absent") {
     for (const std::size_t room : {std::size_t{500}, folder.read("frames/0-a.0000.vtu").size() - 1}) {
         CHECK_THAT(message_of<OutputError>([&] {
                        const SizeLimit limit(room);
-                       series.write(two_points(1, "a"));
+                       series.write(two_points(0, "a"));
                    }),
                    Mentions("0-a.0001.vtu"));
         CHECK(folder.files() == std::vector<std::string>{"frames/0-a.0000.vtu", "scene.pvd"});

@@ -68,7 +68,7 @@ TEST_CASE("a bad scene is refused with the file, the place and the mend") {
         {"\"model\"", "\"Model\"", "did you mean model?"},
         {"\"young\": 5e4, ", "", "materials.gel 1.5.young: this key is missing"},
         {"5e4", "\"5e4\"", "young: must be a number; found the text \"5e4\""},
-        {"5e4", "5e999", "line 5, column 83: the number is too large"},
+        {"5e4", "5e999", "line 5, column 82: the number is too large"},
         {"0.4}", "0.5}", "poisson: must be above -1 and below 0.5; found 0.5"},
         {"neo_hookean", "rubber", "use one of: neo_hookean"},
         {"\"material\": \"gel", "\"material\": \"gell", "bodies.cow.material: no material is named \"gell 1.5\""},

@@ -49,10 +49,10 @@ std::vector<Device> every_kernel() {
 /// A mesh and a spinning box that hit each other, a ball and the corner of a container.
 Scene busy_scene(const Vec3& shift = {}) {
     const Transform moved{.translate = shift};
-    Scene scene = block_scene({.gravity = {0, -g, 0}}, {.shape = {sphere_soup({{0, 0.03, 0}, 0.025}, 8).mesh(), moved},
-                                                        .velocity = {-0.8, -1, 0.3}});
+    Scene scene = block_scene({.gravity = {0, -g, 0}}, {.shape = {sphere_soup({{0, 0.031, 0}, 0.025}, 8).mesh(), moved},
+                                                        .velocity = {-0.8, -1, 1}});
     scene.add_particles({"box",
-                         {Box{{0.03, 0.02, -0.01}, {0.06, 0.05, 0.02}}, moved},
+                         {Box{{0.031, 0.021, -0.011}, {0.061, 0.051, 0.019}}, moved},
                          NeoHookean{2500, 3e5, 0.4},
                          {-2, 0, 0},
                          {3, 0, 9},
@@ -143,7 +143,7 @@ TEST_CASE("a whole scene agrees with the scalar kernel on every back end", "[dev
     }
 }
 
-TEST_CASE("a run repeats to the bit, whatever the thread count", "[device]") {
+TEST_CASE("a run repeats to the bit, whatever the thread count", "[device][shared]") {
     const Device device = EACH_DEVICE();
     Device other = device;
     other.threads = device.threads + 2;

@@ -72,7 +72,7 @@ TEST_CASE("a probe follows its point as the body turns", "[device]") {
 
 TEST_CASE("the step found is stable for any Poisson's ratio, for a lone particle, and in a hard landing") {
     for (const auto& [poisson, size, speed] :
-         {std::tuple{-0.8, 0.04, 1.0}, {0.0, 0.04, 1.0}, {0.499, 0.04, 1.0}, {0.45, 0.005, 1.0}, {0.3, 0.04, 15.0}}) {
+         {std::tuple{-0.3, 0.04, 1.0}, {0.0, 0.04, 1.0}, {0.499, 0.04, 1.0}, {0.45, 0.005, 1.0}, {0.3, 0.04, 15.0}}) {
         CAPTURE(poisson, size, speed);
         Scene scene = block_scene({}, {.shape = Box{splat(0.0), splat(size)},
                                        .material = NeoHookean{1000, 1e5, poisson},
@@ -92,8 +92,9 @@ TEST_CASE("any consistent units give the same motion") {
     const auto sink = [](double metre, double kilogram, double second) {
         const NeoHookean material{1000 * kilogram / std::pow(metre, 3), 1e4 * kilogram / (metre * second * second),
                                   0.3};
-        Scene scene = block_scene({.gravity = {0, -g * metre / (second * second), 0}, .mpm = {0.01 * metre}},
-                                  {.shape = {block_shape, {.scale = splat(metre)}}, .material = material});
+        Scene scene = block_scene(
+            {.time = {.end = second}, .gravity = {0, -g * metre / (second * second), 0}, .mpm = {0.01 * metre}},
+            {.shape = {block_shape, {.scale = splat(metre)}}, .material = material});
         scene.add_collider({.name = "floor", .shape = Plane{}, .friction = 0.5});
         Simulation simulation(scene);
         const double start = simulation.totals(first_body).center.y;

@@ -99,14 +99,14 @@ public:
         transfer(to, from, bytes, cudaMemcpyDeviceToDevice);
     }
 
-    // From pageable memory the call returns only once `host` has been staged, so the caller may reuse it at once.
     void upload(void* to, const void* host, std::size_t bytes) override {
         transfer(to, host, bytes, cudaMemcpyHostToDevice);
+        wait(); // CUDA does not promise to have read `host` yet, and the caller may free it.
     }
 
     void download(void* host, const void* from, std::size_t bytes) override {
         transfer(host, from, bytes, cudaMemcpyDeviceToHost);
-        check_cuda(cudaStreamSynchronize(stream()), "running kernels");
+        wait();
     }
 
     void sort_pairs(std::uint64_t* keys, Index* values, Index count, int bits, Scratch& scratch) override {
@@ -145,6 +145,8 @@ public:
 
 private:
     void activate() const { check_cuda(cudaSetDevice(device().gpu), "being selected"); }
+
+    void wait() { check_cuda(cudaStreamSynchronize(stream()), "running kernels"); }
 
     void transfer(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
         if (bytes > 0) {

@@ -36,9 +36,28 @@ struct BlockSums {
     unsigned touched[block_nodes];
 };
 
-/// Raises `target` to `value`. Neither is negative.
+/// Fixed-point sums in shared memory, which has no 64-bit atomic addition: there it is a compare-and-swap loop.
+/// Adding the two halves, and the carry out of the low one, gives the same total in any order.
+template <int Count>
+struct SharedSums {
+    unsigned low[Count], high[Count];
+
+    __device__ void clear(int i) { low[i] = high[i] = 0; }
+    __device__ Fixed total(int i) const { return Fixed{high[i]} << 32 | low[i]; }
+
+    __device__ void add(int i, Fixed value) {
+        const auto low_half = static_cast<unsigned>(value);
+        const unsigned carry = atomicAdd(&low[i], low_half) > ~low_half ? 1 : 0;
+        atomicAdd(&high[i], static_cast<unsigned>(value >> 32) + carry);
+    }
+};
+
+/// Raises `target` to `value`. Neither is negative. The whole grid shares one target, so most warps only look at it;
+/// a stale look is harmless, since it can only have risen.
 __device__ inline void atomic_raise(float* target, float value) {
-    atomicMax(reinterpret_cast<unsigned*>(target), __float_as_uint(value));
+    if (value > *static_cast<volatile float*>(target)) {
+        atomicMax(reinterpret_cast<unsigned*>(target), __float_as_uint(value));
+    }
 }
 
 } // namespace pl::mpm

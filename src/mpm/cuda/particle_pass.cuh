@@ -2,7 +2,7 @@
 //
 // The bin's tile of velocities is loaded into shared memory once. Each warp then sums its particles' deposits cell by
 // cell, in registers, and adds each cell's sum to a second, fixed-point tile there. That tile goes to the grid at the
-// end. At 8 particles a cell this is 13 shared and under 2 global atomics a particle, where a plain scatter has 108.
+// end. At 8 particles a cell this is 14 shared and under 2 global additions a particle, where a plain scatter has 108.
 #pragma once
 
 #include "exec/cuda/scan.cuh"
@@ -30,7 +30,7 @@ struct SharedTile {
     __device__ static int slot(int tile_node) { return tile_node / 64 * sheet + tile_node % 64; }
 
     alignas(Node) unsigned char velocities[tile_nodes * sizeof(Node)];
-    Fixed sums[4][slots];
+    SharedSums<slots> sums[4];
     unsigned touched[slots];
     /// Each thread's deposit: momentum and touching, then each row of the slope with that axis's fraction.
     float4 deposits[4][particle_threads];
@@ -100,7 +100,7 @@ __device__ inline void scatter_warp(SharedTile& shared, int first_node, float ma
             }
             const int slot = SharedTile::slot(cell + tile_index(node));
             for (int channel = 0; channel < 4; ++channel) {
-                atomicAdd(&shared.sums[channel][slot], scale.encode(sum, channel));
+                shared.sums[channel].add(slot, scale.encode(sum, channel));
             }
             if (touching > 0) {
                 atomicOr(&shared.touched[slot], 1U);

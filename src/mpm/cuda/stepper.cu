@@ -21,7 +21,7 @@ __global__ void __launch_bounds__(particle_threads, 4) particle_pass(const Round
     for_each_tile_node(bin, [&](Index block, int n, int t) {
         shared.nodes()[t] = round.grid.nodes[std::size_t{block} * block_nodes + n];
         for (auto& channel : shared.sums) {
-            channel[SharedTile::slot(t)] = 0;
+            channel.clear(SharedTile::slot(t));
         }
         shared.touched[SharedTile::slot(t)] = 0;
     });
@@ -29,18 +29,19 @@ __global__ void __launch_bounds__(particle_threads, 4) particle_pass(const Round
 
     const Body body = round.bodies[bin.body];
     const Bin range{bin.origin, bin.body, bin.begin, bin.end, {}}; // A copy that stores to particles cannot alias.
-    const Watch<float> watch =
-        visit_law(body.law, [&](const auto& law) { return pass_bin(round.particles, range, body, law, pass, shared); });
+    const Watch<float> watch = visit_law(round.bodies[bin.body].law, [&](const auto law) {
+        return pass_bin(round.particles, range, body, law, pass, shared);
+    });
     report(watch, bin.body, round.clock->seen);
     __syncthreads();
 
     for_each_tile_node(bin, [&](Index block, int n, int t) {
         const int slot = SharedTile::slot(t);
-        if (shared.sums[3][slot] == 0) {
+        if (shared.sums[3].total(slot) == 0) {
             return;
         }
         for (int channel = 0; channel < 4; ++channel) {
-            atomicAdd(&sums[block].channels[channel][n], shared.sums[channel][slot]);
+            atomicAdd(&sums[block].channels[channel][n], shared.sums[channel].total(slot));
         }
         if (shared.touched[slot] != 0) {
             atomicOr(&sums[block].touched[n], 1U);
@@ -67,7 +68,7 @@ __global__ void __launch_bounds__(grid_threads) grid_pass(const Round round, Blo
     }
     round.grid.nodes[node].xyz = velocity;
     const float speed = warp_reduce(dot(velocity, velocity), [](float a, float b) { return max(a, b); });
-    if (lane_index() == 0 && speed > 0) {
+    if (lane_index() == 0) {
         atomic_raise(&round.clock->seen.speed, speed);
     }
 }

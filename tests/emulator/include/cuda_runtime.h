@@ -9,7 +9,6 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <tuple>
 #include <utility>
 
 #define CUDART_VERSION 13000
@@ -20,7 +19,7 @@
 
 struct dim3 {
     unsigned x;
-    explicit dim3(unsigned width = 1) : x(width) {}
+    dim3(unsigned width = 1) : x(width) {}
 };
 
 inline dim3 threadIdx, blockIdx, blockDim, gridDim;
@@ -67,6 +66,9 @@ inline unsigned __ballot_sync(unsigned mask, int condition) {
 }
 
 inline unsigned long long atomicAdd(unsigned long long* at, unsigned long long value) {
+    return std::exchange(*at, *at + value);
+}
+inline unsigned atomicAdd(unsigned* at, unsigned value) {
     return std::exchange(*at, *at + value);
 }
 inline unsigned atomicOr(unsigned* at, unsigned value) {
@@ -140,10 +142,10 @@ template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
                                Arguments&&... arguments) {
     static_assert((sizeof(Parameters) + ... + 0) <= 4096, "a kernel takes at most 4 KB of arguments");
-    const std::tuple<Parameters...> copies(std::forward<Arguments>(arguments)...);
-    return emulator::on_device(cudaErrorLaunchFailure, [&] {
-        std::apply([](const auto&... copy) { (emulator::check_argument(copy), ...); }, copies);
-        emulator::run_grid(config->gridDim.x, config->blockDim.x, [&] { std::apply(kernel, copies); });
-    });
+    const auto run = [&](Parameters... copies) {
+        (emulator::check_argument(copies), ...);
+        emulator::run_grid(config->gridDim.x, config->blockDim.x, [&] { kernel(copies...); });
+    };
+    return emulator::on_device(cudaErrorLaunchFailure, [&] { run(std::forward<Arguments>(arguments)...); });
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
