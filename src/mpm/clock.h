@@ -37,6 +37,31 @@ PL_HD Extremes merge(const Extremes& a, const Extremes& b) {
     return {max(a.rate, b.rate), max(a.speed, b.speed), max(a.reach, b.reach), min(a.failure, b.failure)};
 }
 
+/// A step within the stable limit that changes seldom. The limit rises and falls as the material vibrates, and a step
+/// that followed it would pump the vibration, as a child pumps a swing.
+class SteadyStep {
+public:
+    PL_HD double within(double limit) const { return limit < step_ ? margin * limit : step_; }
+
+    /// Called once a step. The step shortens at once, and lengthens only when a whole window has had room to spare.
+    PL_HD void observe(double limit) {
+        step_ = within(limit);
+        lowest_ = min(lowest_, limit);
+        if (++observed_ == window) {
+            step_ = lowest_ > 1.1 * step_ ? margin * lowest_ : step_;
+            lowest_ = HUGE_VAL;
+            observed_ = 0;
+        }
+    }
+
+private:
+    static constexpr double margin = 0.97;
+    static constexpr int window = 64;
+
+    double step_ = HUGE_VAL, lowest_ = HUGE_VAL;
+    int observed_ = 0;
+};
+
 struct Clock {
     /// A lone particle, the worst case, is stable while a signal crosses less than a cell in a step.
     static constexpr double signal_cells = 0.7;
@@ -55,6 +80,7 @@ struct Clock {
     bool stalled = false; ///< The stable step has become too short ever to reach the end.
     bool pausing = false; ///< End the run with the step that is under way.
 
+    SteadyStep steady;
     double longest_step = HUGE_VAL;
     double strongest_gravity = 0;
     const Key<Vec3>* gravity = nullptr;
@@ -65,10 +91,12 @@ struct Clock {
                     sqrt(strongest_gravity / travel_cells));
     }
 
-    PL_HD double steps_left() const { return std::ceil((end - time) / min(stable_step(), longest_step) * (1 - 1e-9)); }
+    PL_HD double allowed_step() const { return min(steady.within(stable_step()), longest_step); }
+    PL_HD double steps_left() const { return std::ceil((end - time) / allowed_step() * (1 - 1e-9)); }
 
     /// Chooses the next step, so that equal ones would land on `end`.
     PL_HD void begin_step() {
+        steady.observe(stable_step());
         const double count = steps_left();
         stalled = !(count < max_steps);
         if (stalled) {

@@ -51,7 +51,7 @@ public:
     std::int64_t steps() const { return clock_.steps; }
     std::int64_t sorts() const { return sorts_; }
     /// The step that it would take now.
-    double step() const { return min(clock_.stable_step(), clock_.longest_step); }
+    double step() const { return clock_.allowed_step(); }
 
     const std::vector<Body>& bodies() const { return bodies_; }
     const std::vector<BodyFacts>& facts() const { return facts_; }

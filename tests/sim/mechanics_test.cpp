@@ -81,7 +81,7 @@ TEST_CASE("the step found is stable for any Poisson's ratio, for a lone particle
         Simulation simulation(scene);
         const double energy = simulation.totals(first_body).kinetic_energy;
         for (int frame = 1; frame <= 10; ++frame) {
-            simulation.advance_to(0.02 * frame);
+            simulation.advance_to(0.05 * frame);
             const Totals now = simulation.totals(first_body);
             CHECK(now.kinetic_energy + now.strain_energy < 1.01 * energy);
         }
