@@ -19,7 +19,7 @@ struct SceneOptions {
 
 int run(const SceneOptions& options);
 int check(const SceneOptions& options);
-int info(const std::filesystem::path& mesh, bool as_json);
+int info(const std::filesystem::path& file, bool as_json);
 int devices();
 
 } // namespace cli

@@ -61,6 +61,10 @@ int dispatch(int argc, char** argv) {
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
+        if (error.get_exit_code() != 0 && app.get_subcommands().empty()) {
+            fmt::print(stderr,
+                       "pliant: start with a command: run, check, info or devices; as in pliant run scene.json\n");
+        }
         return app.exit(error) == 0 ? cli::done : cli::bad_input;
     }
     if (*run) {

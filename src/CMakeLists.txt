@@ -8,7 +8,7 @@ add_library(pliant_host OBJECT
     geometry/weld.cpp
     mpm/particles.cpp mpm/solver.cpp mpm/cpu/stepper.cpp
     scene/scene.cpp scene/validate.cpp
-    sim/particle_setup.cpp sim/particle_snapshot.cpp sim/simulation.cpp
+    sim/particle_setup.cpp sim/particle_snapshot.cpp sim/particle_warnings.cpp sim/simulation.cpp
     io/disk.cpp io/history.cpp io/vtk_series.cpp io/vtu.cpp
     io/json/document.cpp io/json/parts.cpp io/json/read_scene.cpp io/json/value.cpp
     io/mesh/obj.cpp io/mesh/ply.cpp io/mesh/read_mesh.cpp io/mesh/stl.cpp io/mesh/text_reader.cpp

@@ -4,7 +4,7 @@ import sys
 
 from paraview import simple
 
-FRAMES, SPACING, PARTICLE_RADIUS, TOP_STRESS = (0, 13, 16, 22), 0.33, 0.0019, 2.5e4
+FRAMES, SPACING, PARTICLE_RADIUS, TOP_STRESS = (0, 14, 17, 24), 0.31, 0.0023, 6e4
 
 
 def main() -> None:
@@ -19,7 +19,7 @@ def main() -> None:
         shown.Position = [SPACING * place, 0, 0]
         simple.ColorBy(shown, ("POINTS", "von_mises"))
     colours = simple.GetColorTransferFunction("von_mises")
-    colours.ApplyPreset("Viridis (matplotlib)", True)
+    colours.ApplyPreset("Cool to Warm", True)
     colours.RescaleTransferFunction(0, TOP_STRESS)
     legend = simple.GetScalarBar(colours, view)
     legend.Title, legend.ComponentTitle, legend.Orientation = "von Mises stress, Pa", "", "Horizontal"
@@ -28,10 +28,10 @@ def main() -> None:
     legend.Visibility = 1
 
     middle = SPACING * (len(FRAMES) - 1) / 2
-    floor = simple.Show(simple.Box(XLength=4 * SPACING, YLength=0.01, ZLength=0.4, Center=[middle, -0.005, 0]), view)
-    floor.DiffuseColor, floor.Ambient = [0.8, 0.8, 0.8], 0.4
+    floor = simple.Show(simple.Box(XLength=6 * SPACING, YLength=0.01, ZLength=0.4, Center=[middle, -0.005, 0]), view)
+    floor.AmbientColor, floor.Ambient, floor.Diffuse = [0.86, 0.87, 0.9], 1, 0
     simple.Render(view)
-    view.CameraPosition, view.CameraFocalPoint, view.CameraViewAngle = [middle, 0.75, 2.4], [middle, 0.17, 0], 12
+    view.CameraPosition, view.CameraFocalPoint, view.CameraViewAngle = [middle, 0.75, 2.4], [middle, 0.15, 0], 11
     simple.SaveScreenshot(sys.argv[2], view)
 
 

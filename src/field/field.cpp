@@ -9,7 +9,7 @@ Subfield& Field::add(const std::string& name, std::vector<Member> entries, const
     if (name.empty() || subfields_.contains(name)) {
         throw InputError("field", "each subfield needs a name of its own; found " + quote(name));
     }
-    return subfields_.try_emplace(name, *executor_, std::move(entries), layout).first->second;
+    return subfields_.emplace(name, Subfield(*executor_, std::move(entries), layout)).first->second;
 }
 
 Subfield& Field::at(const std::string& name) {

@@ -32,7 +32,11 @@ void find_near_walls(const Walls& walls, const GridView& grid, WallRange* near, 
         const double reach = far_from_colliders + 2.6; // The furthest node is 1.5 sqrt(3) from the centre.
         WallRange range{walls.count, 0};
         for (Index wall = 0; wall < walls.count; ++wall) {
-            if (walls.distance(wall, center, 2 * reach).value < reach) {
+            // From within a stretched ball or tube the distance may be overstated, so those are always near.
+            const Solid& solid = walls.walls[wall].solid;
+            const bool round_container =
+                solid.inside_out && (solid.kind == Solid::Kind::sphere || solid.kind == Solid::Kind::tube);
+            if (round_container || walls.distance(wall, center, 2 * reach).value < reach) {
                 range = {min(range.begin, wall), wall + 1};
             }
         }

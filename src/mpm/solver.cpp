@@ -27,12 +27,13 @@ Solver::Solver(Setup setup, Scratch& scratch)
       particles_(&Particles::declare(field_)), device_bodies_(scratch.executor()), grid_(field_, scratch.executor()),
       boundary_(scratch.executor(), setup.walls, setup.collider_count, setup.cell_size),
       stepper_(make_stepper(scratch.executor())), gravity_(scratch.executor()), device_clock_(scratch.executor()) {
-    add_bodies(std::move(setup.bodies));
+    add_bodies(setup.bodies);
+    setup.bodies.clear(); // The seeds make room for the sort.
     set_clock(setup);
     sort();
 }
 
-void Solver::add_bodies(std::vector<BodySetup> setups) {
+void Solver::add_bodies(std::span<const BodySetup> setups) {
     double densest = 0;
     Index count = 0;
     for (const BodySetup& setup : setups) {

@@ -63,7 +63,7 @@ public:
     std::vector<Impulse> take_impulses();
 
 private:
-    void add_bodies(std::vector<BodySetup> setups);
+    void add_bodies(std::span<const BodySetup> setups);
     void set_clock(const Setup& setup);
     void sort();
     int rounds_ahead() const;

@@ -14,7 +14,7 @@
 namespace pl {
 
 struct TimeDef {
-    double end = 1;               ///< Where pl::run stops.
+    double end = 1;               ///< Where pl::run stops. It must be within 1e10 steps.
     int frames = 1;               ///< pl::run writes results at this many equal intervals, and at the start.
     std::optional<double> step{}; ///< The longest step. The stable step is found, and never passed, whatever this is.
 };

@@ -4,6 +4,7 @@
 #include "exec/cpu/processor.h"
 #include "pliant/error.h"
 #include "sampling/points.h"
+#include "sim/particle_warnings.h"
 
 #include <fmt/core.h>
 
@@ -59,6 +60,12 @@ double check_size(const Scene& scene, std::span<const PlacedShape> shapes, doubl
     return working + output;
 }
 
+void refuse_sheet(const PlacedShape& shape, const std::string& place) {
+    if (shape.solid().has_holes && shape.thickness() < 1e-6 * max_norm(shape.bounds().size())) {
+        throw InputError(place + ".shape", "the mesh is an open sheet, which has no inside; give it thickness");
+    }
+}
+
 /// Particles work in single precision, so the ratios that they use must be well within its range.
 void check_range(const ParticlesDef& def, const PlacedShape& shape, double cell) {
     const std::string place = "bodies." + def.name;
@@ -103,11 +110,6 @@ mpm::BodySetup fill_body(const ParticlesDef& def, const PlacedShape& shape, doub
                          Scratch& scratch) {
     mpm::Seeds seeds = mpm::seed(shape, cell, pattern, scratch);
     if (seeds.places.size() == 0 || seeds.volume * def.particles_per_cell < 1) {
-        const bool hollow = shape.solid().has_holes && shape.thickness() < 1e-3 * max_norm(shape.bounds().size());
-        if (hollow) {
-            throw InputError("bodies." + def.name + ".shape",
-                             "the mesh is an open sheet with no inside to fill; close it, or give it thickness");
-        }
         throw InputError(
             "mpm.cell",
             fmt::format("a cell of {} is too large to put a particle in body {}, which is {:.3g} thick; use "
@@ -118,58 +120,6 @@ mpm::BodySetup fill_body(const ParticlesDef& def, const PlacedShape& shape, doub
             def.velocity, def.angular_velocity, length(shape.bounds().size())};
 }
 
-bool may_overlap(const PlacedShape& body, const PlacedShape& other) {
-    const Vec3 common = min(body.bounds().max, other.bounds().max) - max(body.bounds().min, other.bounds().min);
-    return other.solid().inside_out || min(common.x, min(common.y, common.z)) > 0;
-}
-
-std::vector<std::string> find_warnings(const Scene& scene, const mpm::Setup& setup, std::span<const PlacedShape> shapes,
-                                       std::span<const PlacedShape> colliders, Scratch& scratch) {
-    std::vector<std::string> warnings;
-    const double cell = setup.cell_size;
-    const auto warn_of_overlap = [&](std::size_t b, const PlacedShape& other, const char* kind,
-                                     const std::string& name) {
-        const double share =
-            may_overlap(shapes[b], other) ? mpm::share_inside(setup.bodies[b].seeds, other.solid(), cell, scratch) : 0;
-        if (share > 0.005) {
-            warnings.push_back(fmt::format("{:.0f}% of body {} starts inside {} {}; move them apart", 100 * share,
-                                           quote(setup.bodies[b].name), kind, quote(name)));
-        }
-    };
-    for (std::size_t b = 0; b < shapes.size(); ++b) {
-        const std::string name = quote(setup.bodies[b].name);
-        if (shapes[b].thickness() < 2 * cell) {
-            warnings.push_back(
-                fmt::format("body {} is only about {:.2g} cells thick, too few to bend truly; use a smaller mpm.cell",
-                            name, shapes[b].thickness() / cell));
-        }
-        if (shapes[b].solid().has_holes) {
-            warnings.push_back(fmt::format("the mesh of body {} has holes; it is filled as if they were capped", name));
-        }
-        for (std::size_t other = 0; other < b; ++other) {
-            warn_of_overlap(b, shapes[other], "body", setup.bodies[other].name);
-        }
-        for (std::size_t c = 0; c < colliders.size(); ++c) {
-            if (!scene.colliders()[c].stick) { // A sticky collider around part of a body is a clamp.
-                warn_of_overlap(b, colliders[c], "collider", scene.colliders()[c].name);
-            }
-        }
-    }
-    for (std::size_t c = 0; c < colliders.size(); ++c) {
-        if (!scene.colliders()[c].inside_out && colliders[c].thickness() < 1.5 * cell) {
-            warnings.push_back(
-                fmt::format("collider {} is only about {:.2g} cells thick, so particles may pass through it; make it 2 "
-                            "cells or more",
-                            quote(scene.colliders()[c].name), colliders[c].thickness() / cell));
-        }
-    }
-    if (scene.def().contact.friction && shapes.size() > 1) {
-        warnings.emplace_back(
-            "contact.friction has no effect: particle bodies share one grid, and stick where they touch");
-    }
-    return warnings;
-}
-
 } // namespace
 
 ParticlePlan plan_particles(const Scene& scene, std::span<const PlacedShape> colliders, Scratch& scratch) {
@@ -177,7 +127,7 @@ ParticlePlan plan_particles(const Scene& scene, std::span<const PlacedShape> col
     Executor& executor = scratch.executor();
     std::vector<PlacedShape> shapes;
     for (const ParticlesDef& def : scene.particle_bodies()) {
-        shapes.emplace_back(executor, def.shape);
+        refuse_sheet(shapes.emplace_back(executor, def.shape), "bodies." + def.name);
     }
     const double cell = scene.def().mpm.cell.value_or(default_cell(shapes));
 
@@ -201,6 +151,7 @@ ParticlePlan plan_particles(const Scene& scene, std::span<const PlacedShape> col
     }
     check_step_count(scene, setup);
     for (Index c = 0; c < colliders.size(); ++c) {
+        refuse_sheet(colliders[c], "colliders." + scene.colliders()[c].name);
         for (const Solid& piece : colliders[c].pieces()) {
             setup.walls.push_back({piece, c, scene.colliders()[c].friction, scene.colliders()[c].stick});
         }
@@ -208,7 +159,7 @@ ParticlePlan plan_particles(const Scene& scene, std::span<const PlacedShape> col
     for (const ProbeDef& probe : scene.probes()) {
         plan.tracers.push_back({.body = static_cast<Index>(probe.body.index), .start = probe.point / cell});
     }
-    plan.warnings = find_warnings(scene, setup, shapes, colliders, scratch);
+    plan.warnings = particle_warnings(scene, setup, shapes, colliders, scratch);
     return plan;
 }
 

@@ -65,9 +65,12 @@ public:
     }
 
     bool holds(const char* start, std::size_t bytes) const {
-        auto after = allocations_.upper_bound(start);
-        return is_device(start) && after != allocations_.begin() &&
-               (--after, start + bytes <= after->first + after->second);
+        const auto after = allocations_.upper_bound(start);
+        if (!is_device(start) || after == allocations_.begin()) {
+            return false;
+        }
+        const auto& [first, size] = *std::prev(after);
+        return start + bytes <= first + size;
     }
 
 private:

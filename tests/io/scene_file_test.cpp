@@ -111,6 +111,11 @@ TEST_CASE("an override reaches any value, by name or by index") {
     CHECK((scene.colliders()[3].stick && scene.def().contact.friction == 0.2 && scene.probes()[0].name == "tail"));
     CHECK(scene.def().gravity.at(0) == Vec3{1, 0, 0});
 
+    const Transform defaulted = read(good, {"colliders.step.shape.translate.1=5", "colliders.step.shape.scale.2=3"})
+                                    .colliders()[3]
+                                    .shape.transform;
+    CHECK((defaulted.translate == Vec3{0, 5, 0} && defaulted.scale == Vec3{1, 1, 3}));
+
     const auto refusal = [](const std::string& assignment) { return message_of([&] { read(good, {assignment}); }); };
     CHECK_THAT(refusal("bodies.cwo.velocity=[0,0,0]"),
                Mentions("--set bodies.cwo.velocity") && Mentions("did you mean cow?"));
@@ -118,5 +123,6 @@ TEST_CASE("an override reaches any value, by name or by index") {
     CHECK_THAT(refusal("mpm.cel=1"), Mentions("did you mean cell?"));
     CHECK_THAT(refusal("mpm.cell.x=1"), Mentions("plain value"));
     CHECK_THAT(refusal("gravity=[1,2"), Mentions("ends early"));
+    CHECK_THAT(refusal("probes.0.name=n\xF6se"), Mentions("UTF-8"));
     CHECK_THAT(refusal("mpm.cell"), Mentions("PATH=VALUE"));
 }

@@ -68,6 +68,16 @@ TEST_CASE("what is doubtful in a scene is warned of") {
                                     Mentions("50% of body \"film\" starts inside body \"block\""));
 }
 
+TEST_CASE("a body wholly inside a collider gets advice that fits") {
+    Scene scene = block_scene();
+    scene.add_collider({.name = "room", .shape = Sphere{{}, 1}});
+    scene.add_collider({.name = "floor", .shape = Plane{{}, {0, -1, 0}}});
+    CHECK_THAT(warnings(scene),
+               Mentions("\"room\"; if the collider is a container") && Mentions("\"floor\"; a plane is solid behind"));
+    scene.add_collider({.name = "sheet", .shape = Soup{{{}, {1, 0, 0}, {0, 1, 0}}, {{0, 1, 2}}}.mesh()});
+    CHECK_THAT(refusal(scene), Mentions("colliders.sheet.shape") && Mentions("open sheet"));
+}
+
 TEST_CASE("a run that goes wrong stops with the time, the body and the cause", "[device]") {
     Scene scene = block_scene({.gravity = {0, -1e8, 0}},
                               {.name = "bystander", .shape = {block_shape, {.translate = {0, 1e3, 0}}}});

@@ -150,7 +150,12 @@ json& step_into(json& parent, std::string_view& path, const std::string& place) 
         throw InputError(place, fmt::format("the list has no item {}; {}", quote(first), suggest(first, names)));
     }
     path.remove_prefix(std::min(path.size(), (child != nullptr ? taken : first.size()) + 1));
-    return child != nullptr ? *child : parent[first];
+    if (child != nullptr) {
+        return *child;
+    }
+    // One component of a vector that the scene leaves at its default.
+    const bool component = path == "0" || path == "1" || path == "2";
+    return parent[first] = !component ? json() : first == "scale" ? json{1, 1, 1} : json{0, 0, 0};
 }
 
 } // namespace
@@ -176,11 +181,14 @@ void apply_override(json& root, const std::string& assignment) {
     const std::string text = assignment.substr(equals + 1);
     json value = text;
     try {
+        static_cast<void>(value.dump()); // This throws unless the text is UTF-8.
         if (text.find_first_of("[{\"") == 0 || json::accept(text)) {
             value = parse_json(text);
         }
     } catch (const InputError& error) {
         throw InputError(place, error.problem());
+    } catch (const json::type_error&) {
+        throw InputError(place, "the value must be UTF-8 text");
     }
     json* target = &root;
     while (!path.empty()) {

@@ -43,7 +43,8 @@ double Value::number() const {
 }
 
 int Value::integer() const {
-    expect(is_number() && number() == floor(number()) && abs(number()) <= 1e9, "a whole number, at most 1e9");
+    expect(is_number() && number() == floor(number()), "a whole number");
+    expect(abs(number()) <= 1e9, "far smaller");
     return static_cast<int>(number());
 }
 

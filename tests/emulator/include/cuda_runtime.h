@@ -141,6 +141,7 @@ void check_argument(const T& argument) {
 template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Parameters...),
                                Arguments&&... arguments) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a parameter that is a pointer counts as one.
     static_assert((sizeof(Parameters) + ... + 0) <= 4096, "a kernel takes at most 4 KB of arguments");
     const auto run = [&](Parameters... copies) {
         (emulator::check_argument(copies), ...);
