@@ -27,8 +27,8 @@ template <class... Models>
 Material read_any_model(const Value& value, std::type_identity<std::variant<Models...>> /*list*/) {
     const std::vector<std::string> names{Models::name...};
     const std::array readers{&read_model<Models>...};
-    const std::string& chosen = value.at("model").choice(names, "model");
-    return readers[&chosen - names.data()](value);
+    const std::string chosen = value.at("model").choice(names, "model");
+    return readers[std::ranges::find(names, chosen) - names.begin()](value);
 }
 
 Vec3 read_scale(const Value& value) {

@@ -73,7 +73,7 @@ Vec3 Value::vector() const {
     return {parts[0].number(), parts[1].number(), parts[2].number()};
 }
 
-const std::string& Value::choice(const std::vector<std::string>& choices, const char* kind) const {
+std::string Value::choice(const std::vector<std::string>& choices, const char* kind) const {
     std::string typed = lower_case(text());
     std::ranges::replace_if(typed, [](char c) { return c == ' ' || c == '-'; }, '_');
     const auto found = std::ranges::find(choices, typed, lower_case);

@@ -29,7 +29,7 @@ public:
     std::string text() const;
     Vec3 vector() const;
     /// Which of `choices` the text is. Letter case does not matter, and a space or a hyphen stands for an underscore.
-    const std::string& choice(const std::vector<std::string>& choices, const char* kind) const;
+    std::string choice(const std::vector<std::string>& choices, const char* kind) const;
 
     /// A list's items. In their paths, those with a "name" go by it.
     std::vector<Value> items() const;
