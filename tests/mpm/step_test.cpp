@@ -108,7 +108,8 @@ TEST_CASE("every kernel matches a plain MLS-MPM, through collisions and sorts", 
         double position_error = 0, velocity_error = 0, stress_error = 0, largest_stress = 0;
         auto expected = plain.begin();
         for (const BodySnapshot& body : simulation.snapshot().bodies) {
-            const std::vector<float>&velocity = array_of(body, "velocity"), &stress = array_of(body, "stress");
+            const std::vector<float>& velocity = array_of(body, "velocity");
+            const std::vector<float>& stress = array_of(body, "stress");
             for (std::size_t i = 0; i < body.points.size(); ++i, ++expected) {
                 const Eigen::Matrix3d s = expected->kirchhoff() / expected->f.determinant();
                 const Eigen::Vector<double, 6> listed{s(0, 0), s(1, 1), s(2, 2), s(0, 1), s(1, 2), s(0, 2)};

@@ -58,10 +58,10 @@ Scene block_scene(SceneDef def, ParticlesDef body) {
     return scene;
 }
 
-const std::vector<float>& array_of(const BodySnapshot& body, const std::string& name) {
+const std::vector<float>& array_of(const BodySnapshot& body, std::string_view name) {
     const auto found = std::ranges::find(body.point_arrays, name, &DataArray::name);
     if (found == body.point_arrays.end()) {
-        throw std::runtime_error("the snapshot has no array " + name);
+        throw std::runtime_error("the snapshot has no array " + std::string(name));
     }
     return std::get<std::vector<float>>(found->values);
 }

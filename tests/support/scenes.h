@@ -25,4 +25,4 @@ Soup sphere_soup(const pl::Sphere& sphere, unsigned rings);
 /// One body of jelly, 4 cells on a side unless `body` has a shape of its own. The cell is 0.01 unless `def` has one.
 pl::Scene block_scene(pl::SceneDef def = {}, pl::ParticlesDef body = {});
 
-const std::vector<float>& array_of(const pl::BodySnapshot& body, const std::string& name);
+const std::vector<float>& array_of(const pl::BodySnapshot& body, std::string_view name);

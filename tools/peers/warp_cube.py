@@ -27,8 +27,23 @@ def splines(offset: wp.vec3) -> wp.mat33:
 
 
 @wp.func
+def xyz(channels: wp.vec4) -> wp.vec3:
+    return wp.vec3(channels[0], channels[1], channels[2])
+
+
+@wp.func
+def column(matrix: wp.mat33, index: int) -> wp.vec4:
+    return wp.vec4(matrix[0, index], matrix[1, index], matrix[2, index], 0.0)
+
+
+@wp.func
 def nearest_node(position: wp.vec3) -> wp.vec3i:
     return wp.vec3i(position + wp.vec3(0.5))
+
+
+@wp.func
+def first_of_stencil(node: wp.vec3i, side: int) -> int:
+    return ((node[0] - 1) * side + node[1] - 1) * side + node[2] - 1
 
 
 @wp.kernel(enable_backward=False)
@@ -44,17 +59,20 @@ def transfer(
     position = positions[particle]
     node = nearest_node(position)
     offset = position - wp.vec3(node)
-    weights = splines(offset)
-    first = ((node[0] - 1) * side + node[1] - 1) * side + node[2] - 1
-    velocity, moment = wp.vec3(), wp.mat33()
+    weights, first = splines(offset), first_of_stencil(node, side)
+    total, along_x, along_y, along_z = wp.vec4(), wp.vec4(), wp.vec4(), wp.vec4()
     for a in range(3):
         for b in range(3):
-            for c in range(3):
-                sample = velocities[first + (a * side + b) * side + c]
-                share = weights[a, 0] * weights[b, 1] * weights[c, 2] * wp.vec3(sample[0], sample[1], sample[2])
-                velocity += share
-                moment += wp.outer(share, wp.vec3(float(a - 1), float(b - 1), float(c - 1)))
-    spin = 4.0 * (moment - wp.outer(velocity, offset))
+            row = first + (a * side + b) * side
+            low, high = weights[0, 2] * velocities[row], weights[2, 2] * velocities[row + 2]
+            weight = weights[a, 0] * weights[b, 1]
+            share = weight * (low + weights[1, 2] * velocities[row + 1] + high)
+            total += share
+            along_x += float(a - 1) * share
+            along_y += float(b - 1) * share
+            along_z += weight * (high - low)
+    velocity = xyz(total)
+    spin = 4.0 * (wp.matrix_from_cols(xyz(along_x), xyz(along_y), xyz(along_z)) - wp.outer(velocity, offset))
 
     position += step * velocity
     gradient = gradients[particle] + step * spin * gradients[particle]
@@ -64,17 +82,18 @@ def transfer(
 
     node = nearest_node(position)
     offset = position - wp.vec3(node)
-    weights = splines(offset)
-    first = ((node[0] - 1) * side + node[1] - 1) * side + node[2] - 1
+    weights, first = splines(offset), first_of_stencil(node, side)
     slope = spin - 4.0 * STEP * stress
-    middle = velocity - slope * offset
+    corner = velocity - slope * (offset + wp.vec3(1.0))
+    base = wp.vec4(corner[0], corner[1], corner[2], 1.0)
+    along_x, along_y, along_z = column(slope, 0), column(slope, 1), column(slope, 2)
     for a in range(3):
         for b in range(3):
+            row = first + (a * side + b) * side
+            deposit = base + float(a) * along_x + float(b) * along_y
             for c in range(3):
-                push = middle + slope * wp.vec3(float(a - 1), float(b - 1), float(c - 1))
-                weight = weights[a, 0] * weights[b, 1] * weights[c, 2]
-                deposit = weight * wp.vec4(push[0], push[1], push[2], 1.0)
-                wp.atomic_add(sums, first + (a * side + b) * side + c, deposit)
+                wp.atomic_add(sums, row + c, weights[a, 0] * weights[b, 1] * weights[c, 2] * deposit)
+                deposit += along_z
 
 
 @wp.kernel(enable_backward=False)
