@@ -35,6 +35,10 @@ function(add_instruction_set name)
     target_compile_definitions(pliant_${name} PRIVATE PLIANT_ISA=${name} xsimd=xsimd_${name})
     # They read the same floats one, four and many at a time, and need full inlining in every build type.
     target_compile_options(pliant_${name} PRIVATE -O3 -fno-strict-aliasing -ffp-contract=fast ${ARGN})
+    if(PLIANT_SANITIZE) # Checking each inlined temporary would keep it in memory, and cost a factor of 300.
+        target_compile_options(pliant_${name} PRIVATE
+            -fno-sanitize-address-use-after-scope -fno-sanitize=null,alignment,object-size,pointer-overflow,vptr)
+    endif()
     set(host_objects ${host_objects} $<TARGET_OBJECTS:pliant_${name}> PARENT_SCOPE)
 endfunction()
 add_instruction_set(scalar -DPLIANT_ISA_SCALAR)
