@@ -26,27 +26,34 @@ namespace {
 class PatientFile : public std::streambuf {
 public:
     explicit PatientFile(const std::filesystem::path& path)
-        : good_(file_.open(path, std::ios::out | std::ios::binary) != nullptr) {}
-
-    bool close() { return file_.close() != nullptr && good_; }
-
-protected:
-    std::streamsize xsputn(const char* bytes, std::streamsize count) override {
-        good_ = good_ && file_.sputn(bytes, count) == count;
-        return count;
+        : good_(file_.open(path, std::ios::out | std::ios::binary) != nullptr) {
+        drain();
     }
 
+    bool close() {
+        drain();
+        return file_.close() != nullptr && good_;
+    }
+
+protected:
     int_type overflow(int_type byte) override {
-        good_ = good_ && file_.sputc(traits_type::to_char_type(byte)) != traits_type::eof();
-        return traits_type::not_eof(byte);
+        drain();
+        return sputc(traits_type::to_char_type(byte));
     }
 
     pos_type seekpos(pos_type position, std::ios::openmode /*which*/) override {
+        drain();
         good_ = good_ && file_.pubseekpos(position) == position;
         return position;
     }
 
 private:
+    void drain() {
+        good_ = good_ && file_.sputn(pbase(), pptr() - pbase()) == pptr() - pbase();
+        setp(buffer_.data(), buffer_.data() + buffer_.size());
+    }
+
+    std::vector<char> buffer_ = std::vector<char>(1 << 16);
     std::filebuf file_;
     bool good_;
 };

@@ -204,6 +204,13 @@ PL_HD void prefetch_next_tile(const Particles& particles, Index first) {
     }
 }
 
+PL_HD void prefetch_octant(const Tile& tile, int octant) {
+    for (int n = 0; n < block_nodes; n += block_side) {
+        __builtin_prefetch(&tile.nodes[tile_index(octant_offset(octant) + block_offset(n))]);
+    }
+    __builtin_prefetch(tile.touched);
+}
+
 template <class AnyLaw>
 PL_HD void pass_bin(const Round& round, const Bin& bin, const AnyLaw& law, Tile& out, Watch<Lanes>& watch) {
     // Local copies: the compiler must assume that stores to particles and tiles change anything else.
@@ -249,12 +256,15 @@ __attribute__((flatten)) Extremes pass_bins(const Round& round, Tile* tiles, Ind
 __attribute__((flatten)) Extremes pass_blocks(const Round& round, const Tile* tiles, Index begin, Index end) {
     [[maybe_unused]] const FlushSubnormals flush;
     const GridView grid = round.grid;
+    const Index last_link = grid.first_link[end] - 1;
     const Pass pass = round.clock->pass;
     Extremes extremes;
     for (Index block = begin; block < end; ++block) {
         Quad sums[block_nodes] = {};
         std::uint64_t touched = 0;
         for (Index l = grid.first_link[block]; l < grid.first_link[block + 1]; ++l) {
+            const Index later = grid.links[min(l + 4, last_link)];
+            prefetch_octant(tiles[later / 8], static_cast<int>(later % 8));
             const Tile& tile = tiles[grid.links[l] / 8];
             for_each_row(static_cast<int>(grid.links[l] % 8), [&](int n, int t) {
                 for (int z = 0; z < block_side; ++z) {
