@@ -10,6 +10,10 @@
 #include <csignal>
 #include <numeric>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 using namespace pl;
 
 namespace {
@@ -55,7 +59,7 @@ TEST_CASE("the emulator runs threads in the order it is asked for", "[device]") 
     CHECK(last.download()[0] == (emulator::reverse_order() ? 0 : 191));
 }
 
-TEST_CASE("the emulator refuses a barrier or a collective that a thread skips", "[device][unwinds]") {
+TEST_CASE("the emulator refuses a barrier or a collective that a thread skips", "[device]") {
     const auto executor = make_executor(Device::cuda());
     CHECK_THAT(message_of<DeviceError>([&] { launch(*executor, skip_collective, 1, 64, true); }),
                Mentions("whole block"));
@@ -83,6 +87,16 @@ TEST_CASE("the emulator keeps host and device memory apart", "[device]") {
     waitpid(child, &status, 0);
     CHECK(WIFSIGNALED(status));
 }
+
+#ifdef __SANITIZE_ADDRESS__
+TEST_CASE("AddressSanitizer watches both ends of the emulator's allocations", "[device]") {
+    const auto executor = make_executor(Device::cuda());
+    const Buffer<unsigned> buffer(*executor, 33);
+    CHECK(__asan_region_is_poisoned(buffer.data(), 33 * sizeof(unsigned)) == nullptr);
+    CHECK(__asan_address_is_poisoned(buffer.data() - 1) == 1);
+    CHECK(__asan_address_is_poisoned(buffer.data() + 33) == 1);
+}
+#endif
 
 TEST_CASE("a step is three launches, and the host waits once in many steps", "[device]") {
     Scene scene = block_scene({.time = {.step = 1e-4}});
