@@ -43,7 +43,7 @@ def nearest_node(position: wp.vec3) -> wp.vec3i:
 
 @wp.func
 def first_of_stencil(node: wp.vec3i, side: int) -> int:
-    return ((node[0] - 1) * side + node[1] - 1) * side + node[2] - 1
+    return int(((node[0] - 1) * side + node[1] - 1) * side + node[2] - 1)
 
 
 @wp.kernel(enable_backward=False)
