@@ -8,7 +8,7 @@ namespace fs = std::filesystem;
 std::vector<pl::Device> test_devices() {
     if (const char* backend = std::getenv("PLIANT_TEST_BACKEND");
         backend != nullptr && std::string(backend) == "cuda") {
-        return {pl::Device::cuda()};
+        return {{.backend = pl::Backend::cuda}}; // Not Device::cuda(): Catch2 crashes if a generator throws.
     }
     std::vector<pl::Device> devices{pl::Device::cpu(1), pl::Device::cpu(3)};
     if (const pl::Device best = pl::Device::best(); best.backend == pl::Backend::cuda) {
