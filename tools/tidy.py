@@ -11,6 +11,9 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+# The build's flags are GCC's, and Clang warns of a deprecated call within GCC 12's own std::stable_sort.
+COMPILER_FLAGS = ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-deprecated-declarations"]
+
 
 def host_commands(build: Path) -> dict[str, dict[str, str]]:
     """One compile command for each file. Of the instruction sets, AVX2 stands for all."""
@@ -28,7 +31,7 @@ def main() -> int:
         (Path(folder) / "compile_commands.json").write_text(json.dumps(list(commands.values())))
 
         def passes(file: str) -> bool:
-            command = ["clang-tidy-19", "-p", folder, "--quiet", "--extra-arg=-Wno-unknown-warning-option", file]
+            command = ["clang-tidy-19", "-p", folder, "--quiet", *COMPILER_FLAGS, file]
             done = subprocess.run(command, capture_output=True, text=True, check=False)
             print(done.stdout, done.stderr if done.returncode else "", sep="", end="", flush=True)
             return done.returncode == 0
