@@ -11,10 +11,13 @@ add_library(pliant_host OBJECT
     geometry/meshing/fill.cpp geometry/meshing/grid.cpp geometry/meshing/improve.cpp geometry/meshing/pieces.cpp
     geometry/meshing/scatter.cpp geometry/meshing/skin.cpp geometry/meshing/sphere.cpp geometry/meshing/surface.cpp
     solve/aggregation.cpp solve/dense.cpp solve/dissection.cpp solve/frontal.cpp solve/krylov.cpp solve/newton.cpp
+    solve/newton_obstacles.cpp
+    contact/ledger.cpp contact/overlap.cpp contact/start.cpp contact/surface.cpp coupling/hide.cpp
     fem/implicit_solver.cpp fem/numbering.cpp fem/preconditioner.cpp fem/solver.cpp
     mpm/boundary.cpp mpm/particles.cpp mpm/roster.cpp mpm/solver.cpp mpm/cpu/stepper.cpp
     scene/scene.cpp scene/validate.cpp
     sim/collider_views.cpp sim/particle_limits.cpp sim/particle_setup.cpp sim/particle_method.cpp sim/particle_warnings.cpp sim/simulation.cpp
+    sim/contact_setup.cpp sim/method.cpp sim/solid_contact.cpp
     sim/selection.cpp sim/solid_holds.cpp sim/solid_mesh.cpp sim/solid_method.cpp sim/solid_setup.cpp
     io/disk.cpp io/history.cpp io/vtk_series.cpp io/vtu.cpp
     io/json/document.cpp io/json/parts.cpp io/json/read_scene.cpp io/json/value.cpp
@@ -29,8 +32,10 @@ set(portable_sources
     solve/block_matrix.cu solve/multigrid.cu solve/smoother.cu solve/vectors.cu
     fem/balance.cu fem/body.cu fem/cinv.cu fem/elements.cu fem/elements_at_rest.cu fem/explicit_solver.cu
     fem/cycle.cu fem/factor.cu fem/readout.cu fem/supports.cu fem/surface_loads.cu
+    fem/joint_balance.cu fem/jolts.cu fem/springs.cu
+    contact/candidates.cu contact/contacts.cu contact/impacts.cu contact/narrow.cu contact/tree.cu coupling/exchange.cu
     mpm/census.cu mpm/emitters.cu mpm/holds.cu mpm/meetings.cu mpm/near_walls.cu mpm/readout.cu mpm/seeding.cu
-    mpm/smoothing.cu mpm/voids.cu mpm/sparse_grid.cu mpm/stepper.cu)
+    mpm/skins.cu mpm/smoothing.cu mpm/voids.cu mpm/sparse_grid.cu mpm/stepper.cu)
 set(cuda_sources exec/cuda/executor.cu mpm/cuda/stepper.cu)
 set(lane_sources fem/cpu/kernels.cpp mpm/cpu/kernels.cpp)
 

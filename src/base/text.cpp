@@ -71,6 +71,14 @@ std::string suggest(std::string_view word, std::span<const std::string> choices)
     return fmt::format("use one of: {}{}", fmt::join(listed, ", "), listed.size() < choices.size() ? ", ..." : "");
 }
 
+std::string format_number(double number) {
+    return fmt::format("{:.6g}", number);
+}
+
+std::string format_point(double x, double y, double z) {
+    return fmt::format("[{:.6g}, {:.6g}, {:.6g}]", x, y, z);
+}
+
 std::string format_bytes(double bytes) {
     constexpr std::array units{"bytes", "kB", "MB", "GB", "TB", "PB"};
     std::size_t unit = 0;

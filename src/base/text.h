@@ -19,4 +19,14 @@ std::string suggest(std::string_view word, std::span<const std::string> choices)
 /// A size such as "1.5 GB".
 std::string format_bytes(double bytes);
 
+/// To six digits.
+std::string format_number(double number);
+
+/// "[1, 2.5, 3]"
+std::string format_point(double x, double y, double z);
+template <class Point>
+std::string format_point(const Point& point) {
+    return format_point(point.x, point.y, point.z);
+}
+
 } // namespace pl

@@ -39,6 +39,17 @@ PL_HD void atomic_add(Word* target, Word value) {
 #endif
 }
 
+/// Adds the nearest whole number to a signed sum.
+PL_HD void atomic_add(Word* target, double value) {
+    if (const auto rounded = static_cast<long long>(value + (value < 0 ? -0.5 : 0.5)); rounded != 0) {
+        atomic_add(target, static_cast<Word>(rounded));
+    }
+}
+
+PL_HD double number_in(Word sum) {
+    return static_cast<double>(static_cast<long long>(sum));
+}
+
 /// Any number of threads may set one flag at once.
 PL_HD void atomic_set(bool* flag) {
 #ifdef __CUDA_ARCH__

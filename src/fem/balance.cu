@@ -1,7 +1,10 @@
 #include "fem/balance.h"
 
 #include "exec/reduce.cuh"
+#include "fem/readout.h"
+#include "material/stress.h"
 
+#include <algorithm>
 #include <limits>
 
 namespace pl::fem {
@@ -73,6 +76,35 @@ struct SumForces {
     }
 };
 
+double typical_node_stiffness(const Body& body) {
+    double modulus = HUGE_VAL;
+    for (const Group& group : body.numbering.groups) {
+        const auto [mu, lambda] = lame_at_rest(group.law);
+        modulus = min(modulus, lambda + 2 * mu);
+    }
+    return modulus * std::cbrt(mass_of(body).total / body.numbering.groups.front().density / body.nodes.count);
+}
+
+struct Momentum {
+    Nodes nodes;
+
+    PL_HD Vec3 operator()(Index node) const { return nodes.mass.load(node) * nodes.velocity.load(node); }
+};
+
+struct Translate {
+    View<Vec3> from;
+    Vec3 travel;
+    Vec3* to;
+
+    PL_HD void operator()(Index node) const { to[node] = from.load(node) + travel; }
+};
+
+struct Speed {
+    View<Vec3> velocity;
+
+    PL_HD double operator()(Index node) const { return max_norm(velocity.load(node)); }
+};
+
 } // namespace
 
 Balance::Balance(Body& body, const Settings& settings, std::function<void()> on_iteration)
@@ -80,7 +112,9 @@ Balance::Balance(Body& body, const Settings& settings, std::function<void()> on_
       preconditioner_(body), newton_(*this, *body.scratch, body.nodes.count),
       x_(body.scratch->executor(), body.nodes.count), shift_(x_.executor(), x_.size()),
       coasting_(x_.executor(), x_.size()), net_(x_.executor(), x_.size()), applied_(x_.executor(), x_.size()),
-      inertial_(x_.executor(), x_.size()), tangent_at_(x_.executor(), x_.size()) {}
+      inertial_(x_.executor(), x_.size()), tangent_at_(x_.executor(), x_.size()), contact_(x_.executor()),
+      pelting_(x_.executor()), last_pelting_(x_.executor()), node_stiffness_(typical_node_stiffness(body)),
+      node_mass_(mass_of(body).total / body.nodes.count) {}
 
 void Balance::begin(const Step& step) {
     step_ = step;
@@ -90,12 +124,81 @@ void Balance::begin(const Step& step) {
     for_each(x_.executor(), body_->nodes.count, Predict{body_->nodes, step, inertia_, x_.data(), coasting_.data()});
     body_->supports.find_shift(x_, shift_);
     reach_ = solve::largest(*body_->scratch, x_) + solve::largest(*body_->scratch, shift_) + 100 * body_->extent;
+
+    // BDF2 carries a part of the last impulse into this step, and the sum must be just what the particles gave.
+    solve::assign(pelting_, body_->pelting);
+    if (step.length > 0 && pelting_.size() > 0) {
+        const bool carries = last_pelting_.size() > 0;
+        solve::combine(pelting_, step.length / step.rate.time, pelting_,
+                       carries ? -step.rate.carry / step.rate.time : 0, carries ? last_pelting_ : pelting_);
+    }
+}
+
+void Balance::begin_alone(const Step& step) {
+    begin(step);
+    contact_.reset(0);
+    contact_noise_ = tether_ = bracing_ = 0;
+    if (body_->springs.clear()) {
+        preconditioner_.mark_stale();
+    }
+}
+
+void Balance::begin_among_others(const Step& step) {
+    on_path_ = std::exchange(accepted_, false);
+    setting_out_ = step.length == 0;
+    begin(step);
+    contact_.reset(0);
+    if (step.length > 0) {
+        weigh_guess();
+    }
+    contact_.reset(x_.size());
+}
+
+/// After a blow, the nodes' velocities may carry the body into a wild shape. It then starts better by keeping its own.
+void Balance::weigh_guess() {
+    Vector& force = tangent_at_;
+    const double coasting = evaluate(x_, force).energy;
+    const Vec3 momentum = reduce(*body_->scratch, body_->nodes.count, Vec3{}, Momentum{body_->nodes});
+    const Vec3 travel =
+        body_->supports.motions().empty() ? step_.length / (node_mass_ * body_->nodes.count) * momentum : Vec3{};
+    for_each(x_.executor(), body_->nodes.count, Translate{body_->nodes.displacement, travel, shift_.data()});
+    if (!(coasting <= evaluate(shift_, force).energy)) {
+        std::swap(x_, shift_);
+    }
+    body_->supports.find_shift(x_, shift_);
+}
+
+void Balance::brace(double share) {
+    if (std::exchange(bracing_, share) < share) {
+        preconditioner_.mark_stale();
+    }
+}
+
+double Balance::expected_travel() const {
+    const double speed = reduce(*body_->scratch, body_->nodes.count, 0.0, Speed{body_->nodes.velocity}, Greatest{});
+    return step_.length * (speed + step_.length * length(body_->gravity)) + solve::largest(*body_->scratch, shift_);
+}
+
+void Balance::feel(const Vector& forces, Index first, double noise) {
+    solve::copy_part(contact_, forces, first);
+    contact_noise_ = noise;
+}
+
+void Balance::lean_on(const Mat3* springs) {
+    if (body_->loose) {
+        tether_ = std::clamp(residual_ / (sqrt(body_->nodes.count) * 0.3 * body_->extent), 1e-9 * node_stiffness_,
+                             1e-2 * node_stiffness_);
+    }
+    if (body_->springs.follow(springs, body_->nodes.count, tether_, node_stiffness_ + inertia_ * node_mass_,
+                              *body_->scratch)) {
+        preconditioner_.mark_stale();
+    }
 }
 
 solve::Outcome Balance::leap(const Step& step) {
     on_path_ = std::exchange(accepted_, false);
     setting_out_ = step.length == 0;
-    begin(step);
+    begin_alone(step);
     const solve::Outcome outcome = newton_.leap(x_, shift_);
     setting_out_ = false;
     return outcome;
@@ -104,7 +207,7 @@ solve::Outcome Balance::leap(const Step& step) {
 solve::Outcome Balance::descend(const Step& step) {
     accepted_ = false;
     setting_out_ = false;
-    begin(step);
+    begin_alone(step);
     return newton_.descend(x_, shift_);
 }
 
@@ -119,6 +222,7 @@ void Balance::accept() {
         body_->supports.forget();
     }
     body_->supports.record(net_, step_.rate.time, step_.rate.carry);
+    solve::combine(last_pelting_, step_.length, body_->pelting, 0, body_->pelting);
     reached_ = step_.to;
     accepted_ = true;
 }
@@ -145,6 +249,11 @@ solve::Problem::State Balance::evaluate(const Vector& x, Vector& force) {
     survey_ = elements.survey();
     applied_.zero();
     body_->loads.add_forces(x, applied_);
+    for (const Vector* other : {&contact_, &pelting_}) {
+        if (other->size() > 0) {
+            solve::combine(applied_, 1, applied_, 1, *other);
+        }
+    }
     if (inertia_ > 0) {
         solve::combine(inertial_, 1, coasting_, -1, x);
         elements.multiply(0, inertia_, inertial_, inertial_);
@@ -161,16 +270,21 @@ solve::Problem::State Balance::evaluate(const Vector& x, Vector& force) {
     const double rounding =
         std::numeric_limits<double>::epsilon() *
         (noise_.at_rest + min(sums.furthest, reach_) * (noise_.per_displacement + inertia_ * sqrt(sums.mass)));
-    const double negligible = (inertia_ > 0 ? 1e-6 : 1e-8) * typical + 2 * rounding;
-    return {survey_.energy + sums.energy, sqrt(solve::inner(*body_->scratch, force, force)) / negligible};
+    const double tolerance = contact_.size() > 0 ? 1e-5 : inertia_ > 0 ? 1e-6 : 1e-8;
+    residual_ = sqrt(solve::inner(*body_->scratch, force, force));
+    return {survey_.energy + sums.energy, residual_ / (tolerance * typical + 2 * rounding + contact_noise_)};
 }
 
 /// By Simpson's rule, which is exact: along a line the loads are quadratic.
 double Balance::work(const Vector& from, const Vector& to) {
-    if (body_->loads.empty()) {
-        return 0;
-    }
     double sum = 0;
+    if (pelting_.size() > 0) {
+        solve::combine(inertial_, 1, to, -1, from);
+        sum = 6 * solve::inner(*body_->scratch, pelting_, inertial_);
+    }
+    if (body_->loads.empty()) {
+        return sum / 6;
+    }
     for (const double share : {0.0, 0.5, 1.0}) {
         solve::combine(inertial_, 1 - share, from, share, to);
         applied_.zero();
@@ -187,7 +301,7 @@ void Balance::linearise(const Vector& x, bool exact) {
     if (std::exchange(setting_out_, false)) {
         body_->loads.move_to(reached_);
     }
-    const double drift = body_->elements.linearise(std::exchange(on_path_, true) && !exact);
+    const double drift = body_->elements.linearise(std::exchange(on_path_, true) && !exact, bracing_);
     solve::assign(tangent_at_, x);
     preconditioner_.follow(x, inertia_, drift);
 }
@@ -200,6 +314,9 @@ void Balance::precondition(const Vector& b, Vector& x) {
 void Balance::multiply(const Vector& x, Vector& y) {
     body_->elements.multiply(1, inertia_, x, y);
     body_->loads.add_product(tangent_at_, x, y);
+    if (tether_ > 0) {
+        solve::combine(y, 1, y, tether_, x);
+    }
     body_->supports.clear(y);
 }
 

@@ -24,6 +24,20 @@ public:
     solve::Outcome leap(const Step& step);
     solve::Outcome descend(const Step& step);
 
+    // These let a JointBalance search in its place.
+    void begin_among_others(const Step& step);
+    solve::Problem& problem() { return *this; }
+    Vector& guess() { return x_; }
+    const Vector& shift() const { return shift_; }
+    /// How far a node would go in the step if nothing stopped it.
+    double expected_travel() const;
+    /// Takes its part of the contact forces, which rounding has put `noise` into.
+    void feel(const Vector& forces, Index first, double noise);
+    /// Takes the diagonal of their tangent.
+    void lean_on(const Mat3* springs);
+
+    const Body& body() const { return *body_; }
+
     /// Of the balance just found.
     solve::Stability stability();
     const Survey& survey() const { return survey_; }
@@ -38,10 +52,13 @@ public:
 
 private:
     void begin(const Step& step);
+    void weigh_guess();
+    void begin_alone(const Step& step);
 
     State evaluate(const Vector& x, Vector& force) override;
     double work(const Vector& from, const Vector& to) override;
     void linearise(const Vector& x, bool exact) override;
+    void brace(double share) override;
     void multiply(const Vector& x, Vector& y) override;
     void precondition(const Vector& b, Vector& x) override;
     int patience() const override { return preconditioner_.patience(); }
@@ -65,6 +82,13 @@ private:
     Vector net_; ///< The force at the x last evaluated, on held nodes too.
     Vector applied_, inertial_;
     Vector tangent_at_;
+    Vector contact_;                ///< Empty when it is alone.
+    Vector pelting_, last_pelting_; ///< The force that gives the body's its impulse in this step, and the last impulse.
+    double contact_noise_ = 0, residual_ = 0;
+    double node_stiffness_, node_mass_; ///< Typical ones.
+    /// A stiffness that is only in the tangent. It gives a loose body a step of finite length toward what will hold it.
+    double tether_ = 0;
+    double bracing_ = 0;
     Survey survey_;
 
     bool accepted_ = false;    ///< Whether the last search was.

@@ -58,10 +58,11 @@ void set_moving(const Body& body, Vec3 velocity, Vec3 angular_velocity) {
 
 Body::Body(const BodySetup& setup, const Settings& settings, Scratch& working_memory)
     : name(setup.name), scratch(&working_memory), extent(max_norm(bounds_of(setup.mesh).size())),
-      lumped(settings.is_explicit()), small_strain(all_small_strain(setup.materials)), gravity_curve(settings.gravity),
-      numbering(setup, Elements::tile_for(scratch->executor())), field(scratch->executor()),
-      nodes(add_nodes(setup.mesh, numbering, field)), elements(setup.mesh, numbering, settings, field, *scratch),
-      supports(setup.supports, numbering, nodes, *scratch), loads(setup, numbering, nodes, *scratch),
+      lumped(settings.is_explicit()), loose(setup.loose), small_strain(all_small_strain(setup.materials)),
+      gravity_curve(settings.gravity), numbering(setup, Elements::tile_for(scratch->executor())),
+      field(scratch->executor()), nodes(add_nodes(setup.mesh, numbering, field)),
+      elements(setup.mesh, numbering, settings, field, *scratch), supports(setup.supports, numbering, nodes, *scratch),
+      loads(setup, numbering, nodes, *scratch), springs(scratch->executor()), pelting(scratch->executor()),
       probes(scratch->executor(), by_slot(setup.probes, numbering)) {
     elements.measure(nodes.rest, nodes.mass);
     if (settings.has_inertia()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fem/elements.h"
+#include "fem/springs.h"
 #include "fem/supports.h"
 #include "fem/surface_loads.h"
 
@@ -21,7 +22,7 @@ struct Body {
     std::string name;
     Scratch* scratch;
     double extent; ///< Its greatest length at rest.
-    bool lumped;
+    bool lumped, loose;
     bool small_strain; ///< Whether all its materials ignore rotation, which makes it a linear problem.
     Keyed<Vec3> gravity_curve;
     Vec3 gravity;
@@ -31,6 +32,8 @@ struct Body {
     Elements elements;
     Supports supports;
     SurfaceLoads loads;
+    Springs springs;
+    Vector pelting;           ///< A force on each node that holds until it is set again. It may be empty.
     Buffer<MeshPlace> probes; ///< By slot.
 };
 

@@ -39,10 +39,11 @@ struct FindDiagonal {
     ListsView links;
     double inertia;
     const AxisBits* held;
+    const Mat3* springs;
     Mat3* diagonal;
 
     PL_HD void operator()(Index node) const {
-        Mat3 sum;
+        Mat3 sum = springs != nullptr ? springs[node] : Mat3{};
         for (Index k = links.starts[node]; k < links.starts[node + 1]; ++k) {
             const Index slot = data.slot_of(links.items[k]);
             const int own = data.place_of(links.items[k]);
@@ -56,6 +57,31 @@ struct FindDiagonal {
         }
         diagonal[node] = free_part(sum, held[node], held[node]);
     }
+};
+
+/// The middle of an edge moves half as far as either end.
+struct AddSpringsToRow {
+    const Mat3* springs;
+    ListsView middles;
+    const std::array<Index, 2>* ends;
+    solve::BlockRows matrix;
+
+    PL_HD void operator()(Index corner) const {
+        matrix.at(corner, corner) = matrix.at(corner, corner) + springs[corner];
+        for (Index k = middles.starts[corner]; k < middles.starts[corner + 1]; ++k) {
+            for (const Index end : ends[middles.items[k]]) {
+                matrix.at(corner, end) = matrix.at(corner, end) + 0.25 * springs[middles.items[k]];
+            }
+        }
+    }
+};
+
+struct AddSpringProduct {
+    const Mat3* springs;
+    const Vec3* x;
+    Vec3* y;
+
+    PL_HD void operator()(Index node) const { y[node] += springs[node] * x[node]; }
 };
 
 struct Restrict {
@@ -131,6 +157,9 @@ Cycle::Cycle(Body& body, Corners corners)
 
 void Cycle::multiply(const Vector& x, Vector& y) {
     body_->elements.multiply(1, inertia_, x, y);
+    if (const Mat3* springs = body_->springs.blocks(); springs != nullptr) {
+        for_each(y.executor(), solve::size_of(y), AddSpringProduct{springs, x.data(), y.data()});
+    }
     body_->supports.clear(y);
 }
 
@@ -143,6 +172,9 @@ void Cycle::update(const Vector& displacement, double inertia) {
     for_each<Grain::heavy>(executor, corners, AssembleRow{elements.data(), elements.links(), inertia, matrix});
     if (body_->loads.follows()) {
         body_->loads.add_stiffness(displacement, linear_.matrix());
+    }
+    if (const Mat3* springs = body_->springs.blocks(); springs != nullptr) {
+        for_each<Grain::medium>(executor, corners, AddSpringsToRow{springs, middles_.view(), ends_.data(), matrix});
     }
 
     // The motions that cost no energy are rigid ones of the present shape, but for materials that ignore rotation.
@@ -158,9 +190,9 @@ void Cycle::update(const Vector& displacement, double inertia) {
     linear_.update();
 
     if (quadratic_) {
-        for_each<Grain::heavy>(
-            executor, body_->nodes.count,
-            FindDiagonal{elements.data(), elements.links(), inertia, held_.data(), quadratic_->diagonal().data()});
+        for_each<Grain::heavy>(executor, body_->nodes.count,
+                               FindDiagonal{elements.data(), elements.links(), inertia, held_.data(),
+                                            body_->springs.blocks(), quadratic_->diagonal().data()});
         quadratic_->update([this](const Vector& x, Vector& y) { multiply(x, y); });
     }
 }

@@ -125,13 +125,14 @@ double Elements::highest_frequency_squared(View<double> node_mass) const {
     return reduce(*scratch_, nodes, 0.0, NodeFrequency{data_, links(), node_mass}, Greatest{});
 }
 
-double Elements::linearise(bool foretell) {
+double Elements::linearise(bool foretell, double bracing) {
     const double change = reduce(*scratch_, slot_count() * point_count(data_.order), 0.0,
                                  StrainChange{data_.strain, data_.tangent_strain}, Greatest{});
     for (const Group& group : numbering_->groups) {
-        const bool may_foretell = domain_of(group.law) != detail::Domain::small_strain && !is_plastic(group.law);
-        run(scratch_->executor(), &CpuKernels::tangents, TangentPass{pass_for(group), foretell && may_foretell},
-            group.begin, group.end);
+        const bool turns = domain_of(group.law) != detail::Domain::small_strain;
+        run(scratch_->executor(), &CpuKernels::tangents,
+            TangentPass{pass_for(group), foretell && turns && !is_plastic(group.law), turns ? bracing : 0}, group.begin,
+            group.end);
     }
     return sqrt(change);
 }

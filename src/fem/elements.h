@@ -46,9 +46,9 @@ public:
     double highest_frequency_squared(View<double> node_mass) const;
     Noise noise() const;
 
-    /// Takes the tangent K at the displacement of the last `find_forces`. See TangentPass for `foretell`.
+    /// Takes the tangent K at the displacement of the last `find_forces`. See TangentPass for the arguments.
     /// Returns the greatest change of strain since the last tangent.
-    double linearise(bool foretell);
+    double linearise(bool foretell, double bracing = 0);
     /// From the next tangent on, it keeps twice the digits.
     void make_precise(Field& field);
     /// y = (stiffness K + inertia M) x, with the consistent mass.

@@ -1,5 +1,7 @@
 // Central differences with a lumped mass. Velocities are half a step behind, but for when the bodies are read.
+#include "base/text.h"
 #include "exec/for_each.cuh"
+#include "fem/jolts.h"
 #include "fem/solver.h"
 #include "math/steady_step.h"
 #include "pliant/error.h"
@@ -49,6 +51,8 @@ public:
         }
     }
 
+    void surround(solve::Obstacles& obstacles) override { jolts_.emplace(bodies(), obstacles); }
+
     Effort effort() const override { return {.steps = steps_}; }
     double step() const override { return min(steady_.within(limit_), settings().longest_step); }
 
@@ -72,7 +76,15 @@ private:
                                       "loads, or use \"bdf2\"");
             }
             for (Work& work : work_) {
-                take_step(work, next - now, next, left == 1 || next == stop);
+                move(work, next - now, next);
+            }
+            if (jolts_ && !jolts_->strike(positions(), next, behind_ + (next - now) / 2, next - now)) {
+                warn_of_crossing(next);
+            }
+            for (Work& work : work_) {
+                work.body->elements.begin_step({next - now});
+                find_forces(work, left == 1 || next == stop);
+                work.body->elements.end_step();
             }
             behind_ = (next - now) / 2;
             now = next;
@@ -85,16 +97,38 @@ private:
         return now;
     }
 
-    void take_step(Work& work, double length, double to, bool gauged) {
+    /// The force with what particles give, which changes between steps.
+    static Vector& whole_force(Work& work, bool copied) {
+        const bool pelted = work.body->pelting.size() > 0;
+        if (!pelted && !copied) {
+            return work.force;
+        }
+        solve::combine(work.spare, 1, work.force, pelted ? 1 : 0, pelted ? work.body->pelting : work.force);
+        return work.spare;
+    }
+
+    void move(Work& work, double length, double to) {
         Body& body = *work.body;
         for_each(work.x.executor(), body.nodes.count,
                  KickAndDrift{body.nodes, body.gravity, settings().damping.mass, behind_ + length / 2, length,
-                              work.force.data(), work.x.data()});
+                              whole_force(work, false).data(), work.x.data()});
         body.move_to({to});
         body.supports.steer(length, work.x);
-        body.elements.begin_step({length});
-        find_forces(work, gauged);
-        body.elements.end_step();
+    }
+
+    std::vector<Vector*> positions() {
+        std::vector<Vector*> all;
+        for (Work& work : work_) {
+            all.push_back(&work.x);
+        }
+        return all;
+    }
+
+    void warn_of_crossing(double time) {
+        const auto [body, other] = jolts_->obstacles().describe_tightest();
+        warn(bodies()[body], "is pressed into",
+             other + " at time " + format_number(time) +
+                 ", and explicit steps cannot keep it out; check that it has room, or use \"bdf2\"");
     }
 
     static void find_forces(Work& work, bool gauged) {
@@ -128,7 +162,7 @@ private:
     void settle() override {
         for (Work& work : work_) {
             Body& body = *work.body;
-            solve::assign(work.spare, work.force);
+            whole_force(work, true);
             for_each(work.x.executor(), body.nodes.count,
                      KickAndDrift{body.nodes, body.gravity, settings().damping.mass, behind_, 0, work.spare.data(),
                                   work.x.data()});
@@ -138,6 +172,7 @@ private:
     }
 
     std::vector<Work> work_;
+    std::optional<Jolts> jolts_;
     double behind_ = 0; ///< How far the velocities are.
     double limit_ = HUGE_VAL, undamped_limit_ = HUGE_VAL;
     const Body* stiffest_ = &bodies().front();

@@ -26,10 +26,14 @@ struct AssembleWholeRow {
     ListsView links;
     double inertia;
     solve::BlockRows matrix;
+    const Mat3* springs;
     Vec3 slopes[node_count(2)][point_count(2)];
 
     PL_HD void operator()(Index row) const {
         matrix.clear(row);
+        if (springs != nullptr) {
+            matrix.at(row, row) = springs[row];
+        }
         for (Index k = links.starts[row]; k < links.starts[row + 1]; ++k) {
             const Index slot = data.slot_of(links.items[k]);
             const int own = data.place_of(links.items[k]);
@@ -75,7 +79,7 @@ Factor::Factor(Body& body, FactorPlan plan)
 void Factor::update(const Vector& displacement, double inertia) {
     const solve::BlockRows matrix = matrix_.rows();
     const ElementData& data = body_->elements.data();
-    AssembleWholeRow assemble{data, body_->elements.links(), inertia, matrix, {}};
+    AssembleWholeRow assemble{data, body_->elements.links(), inertia, matrix, body_->springs.blocks(), {}};
     for (int n = 0; n < node_count(data.order); ++n) {
         for (int q = 0; q < point_count(data.order); ++q) {
             assemble.slopes[n][q] = data.shape_slopes(n, q);

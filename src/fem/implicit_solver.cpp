@@ -1,5 +1,5 @@
 // Static and implicit steps: how long each is, and what is done when one fails.
-#include "fem/balance.h"
+#include "fem/joint_balance.h"
 #include "fem/solver.h"
 #include "pliant/error.h"
 
@@ -12,6 +12,16 @@ namespace {
 
 using solve::Outcome;
 using solve::Stability;
+
+/// The largest angle, in degrees, through which any of them turns.
+double turn_between(std::span<const Motion> motions, const Moment& from, const Moment& to) {
+    double most = 0;
+    for (const Motion& motion : motions) {
+        const Keyed<double>& degrees = motion.rotate.degrees;
+        most = max(most, abs(to.share * degrees.at(to.time) - from.share * degrees.at(from.time)));
+    }
+    return most;
+}
 
 template <class SomeLaw>
 bool uses(const Body& body) {
@@ -28,11 +38,22 @@ public:
         }
     }
 
+    void surround(solve::Obstacles& obstacles) override {
+        obstacles_ = &obstacles;
+        joint_.emplace(balances_, obstacles, *bodies().front().scratch);
+    }
+
     Effort effort() const override {
         Effort effort{.steps = steps_};
+        const auto add = [&](const solve::Newton& newton) {
+            effort.newton_iterations += newton.total_iterations();
+            effort.linear_iterations += newton.total_linear_iterations();
+        };
         for (const Balance& balance : balances_) {
-            effort.newton_iterations += balance.newton().total_iterations();
-            effort.linear_iterations += balance.newton().total_linear_iterations();
+            add(balance.newton());
+        }
+        if (joint_) {
+            add(joint_->newton());
         }
         return effort;
     }
@@ -70,12 +91,8 @@ private:
         }
         for (double limit = HUGE_VAL;; ++cuts_) {
             const Step step = plan(stop, limit);
-            std::size_t b = 0;
-            Outcome outcome = Outcome::balanced;
-            while (b < balances_.size() && (outcome = search(b, step)) == Outcome::balanced) {
-                ++b;
-            }
-            if (b == balances_.size()) {
+            const auto [outcome, b] = search(step);
+            if (outcome == Outcome::balanced) {
                 accept(step);
                 return step.to.time;
             }
@@ -96,10 +113,12 @@ private:
             span_ = stop - time();
         }
         double longest = ramping ? settings().longest_share : min(span_, settings().longest_step);
+        const Moment now{time(), share_}, end{ramping ? time() : stop, 1};
+        double turn = turn_between(settings().collider_motions, now, end);
         for (const Body& body : bodies()) {
-            const double turn = body.supports.turn_between({time(), share_}, {ramping ? time() : stop, 1});
-            longest = turn > 0 ? min(longest, (until - from) * most_degrees / turn) : longest;
+            turn = max(turn, turn_between(body.supports.motions(), now, end));
         }
+        longest = turn > 0 ? min(longest, (until - from) * most_degrees / turn) : longest;
         longest = std::ldexp(longest, -cuts_);
 
         // BDF2 starts with a short step of first order, and is stable only if its steps grow slowly.
@@ -114,8 +133,51 @@ private:
         return {{to, 1}, length, {length * (1 + growth) / (1 + 2 * growth), growth * growth / (1 + 2 * growth)}};
     }
 
+    /// How a search ended and, if it failed, the body to blame.
+    struct Finding {
+        Outcome outcome = Outcome::balanced;
+        std::size_t body = 0;
+    };
+
+    /// Bodies that touch nothing are balanced one by one, which is faster, and goes further where they buckle.
+    Finding search(const Step& step) {
+        together_ =
+            joint_ && (obstacles_->encounter_at_start().touching || std::ranges::any_of(bodies(), &Body::loose));
+        for (std::size_t b = 0; b < balances_.size() && !together_; ++b) {
+            if (const Outcome outcome = search_alone(b, step); outcome != Outcome::balanced) {
+                return {outcome, b};
+            }
+        }
+        together_ = together_ || (joint_ && !joint_->are_apart(step));
+        return together_ && joint_ ? search_together(*joint_, step) : Finding{};
+    }
+
+    Finding search_together(JointBalance& joint, const Step& step) {
+        Outcome outcome = joint.search(step);
+        // A loose body rests on a few vertices, from which it could always tip a little.
+        const bool in_doubt = step.length == 0 && !std::ranges::any_of(bodies(), &Body::loose) &&
+                              !std::ranges::all_of(bodies(), &Body::small_strain);
+        if (outcome == Outcome::balanced && in_doubt && joint.newton().iterations() > 0) {
+            if (const std::optional<Outcome> toppled = joint.topple()) {
+                outcome = *toppled;
+                warn_of_buckling(obstacles_->describe_tightest().first, step);
+            }
+        }
+        if (outcome != Outcome::forbidden) {
+            return {outcome, outcome == Outcome::lost ? obstacles_->describe_tightest().first : 0};
+        }
+        const auto worst =
+            std::ranges::min_element(balances_, {}, [](const Balance& own) { return own.survey().least_volume; });
+        return {outcome, static_cast<std::size_t>(worst - balances_.begin())};
+    }
+
+    void warn_of_buckling(std::size_t b, const Step& step) {
+        warn(bodies()[b], "buckles",
+             when(step.to) + ". It may go another way in reality; a small side load would choose one");
+    }
+
     /// Whole Newton steps can also land where the body is inside out, or on a balance that it would fall from.
-    Outcome search(std::size_t b, const Step& step) {
+    Outcome search_alone(std::size_t b, const Step& step) {
         Balance& balance = balances_[b];
         Outcome outcome = balance.leap(step);
         if (outcome == Outcome::balanced && balance.survey().least_volume <= 0 && surveys_[b].least_volume > 0) {
@@ -138,8 +200,7 @@ private:
         outcome = balance.descend(step);
         descend_from_ = outcome == Outcome::balanced ? descend_from_ : min(cuts_ + cuts_before_descent, +most_cuts);
         if (outcome == Outcome::balanced && stability == Stability::unstable) {
-            warn(bodies()[b], "buckles",
-                 when(step.to) + ". It may go another way in reality; a small side load would choose one");
+            warn_of_buckling(b, step);
         }
         return outcome;
     }
@@ -150,8 +211,13 @@ private:
             balances_[b].accept();
             surveys_[b] = balances_[b].survey();
             warn_if_inverted(bodies()[b], surveys_[b], step.to.time);
-            easy = easy && (balances_[b].newton().iterations() <= 8 || cuts_ > cuts_before_descent);
+            easy = easy && (together_ || balances_[b].newton().iterations() <= 8);
         }
+        if (joint_) {
+            obstacles_->accept(step.length > 0 ? step.rate.time : 0, step.rate.carry);
+            easy = easy && (!together_ || joint_->newton().iterations() <= 30);
+        }
+        easy = easy || cuts_ > cuts_before_descent;
         patience_ = just_grew_ ? 1 : patience_;
         easy_steps_ = easy ? easy_steps_ + 1 : 0;
         just_grew_ = cuts_ > 0 && easy_steps_ >= patience_;
@@ -174,6 +240,11 @@ private:
             return fmt::format("is crushed flat{}, {}; ease the loads or motions, or refine the mesh there", reached,
                                describe_place(bodies()[b], steps_ > 0 ? survey : balances_[b].survey()));
         }
+        if (together_) {
+            return fmt::format("finds no balance{} against {}; {}", reached, obstacles_->describe_tightest().second,
+                               bodies()[b].loose ? "if it slips or falls, hold it with a support, or use \"bdf2\""
+                                                 : "check that no support or collider leaves it without room");
+        }
         if (settings().has_inertia()) {
             return "finds no balance of forces, even with a step 4096 times shorter; check the units of its loads and "
                    "material, or try the \"explicit\" integrator";
@@ -187,6 +258,9 @@ private:
     }
 
     std::deque<Balance> balances_;
+    solve::Obstacles* obstacles_ = nullptr;
+    std::optional<JointBalance> joint_;
+    bool together_ = false; ///< Whether the last search was of all the bodies at once.
     double share_;
     std::vector<Survey> surveys_; ///< After the last step.
     double stop_ = 0, span_ = 0;  ///< The end and the length of the stretch of time that is being crossed.

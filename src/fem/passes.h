@@ -137,6 +137,9 @@ struct TangentPass : MaterialPass {
     /// rubbery body that false stress would swamp the tangent. With this, the tangent's geometric part takes the stress
     /// that the last tangent foretold (Magisano, Leonetti and Garcea 2017). The two agree at convergence.
     bool foretell;
+    /// This times the size of the stress is added to the tangent's diagonal. Only stress makes a tangent indefinite, so
+    /// about 1 mends that, with no eigenvalues to find, and leaves alone what is not stressed.
+    double bracing;
 
     template <class E>
     PL_HD void operator()(const E& e) const {
@@ -185,12 +188,16 @@ private:
             return outer(axis, E::load_vector(e.address(data.to_reference, q, points), column / 3 * 3));
         };
         Matrix columns[9];
+        Real brace(0.0);
         if (is_plastic(law)) {
             PlasticPoint<Real> point = plastic_point(e, q, h);
             const auto moduli = point.moduli(law);
+            brace = Real(bracing) * norm(point.first_piola());
             for (int column = 0; column < 9; ++column) {
                 columns[column] = point.tangent(moduli, direction(column));
             }
+        } else if (bracing > 0) {
+            brace = Real(bracing) * norm(first_piola(h));
         }
         for (int column = 0; column < 9; ++column) {
             Matrix along = direction(column);
@@ -203,7 +210,7 @@ private:
                 stress =
                     stress + slopes_of(viscosity.first_piola(path, viscosity.measure(path) - make_dual(past, zero)));
             }
-            columns[column] = weight * (to_reference * transpose(stress));
+            columns[column] = weight * (to_reference * transpose(stress + brace * along));
         }
         store_tangent(e, q, columns);
     }

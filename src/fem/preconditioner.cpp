@@ -29,8 +29,10 @@ Preconditioner::Preconditioner(Body& body)
 
 void Preconditioner::follow(const Vector& displacement, double inertia, double drift) {
     drift_ += drift;
-    const bool stale = !(drift_ <= allowed_drift_) || (factor_ && drift_ > 0 && !body_->small_strain);
-    if (stale || abs(inertia - inertia_) > 0.2 * inertia) {
+    // A factor is for bodies that the least drift throws off, unless inertia steadies them, as quick solves show.
+    const bool steady = body_->small_strain || (inertia > 0 && std::exchange(uses_, 0) <= 8);
+    const bool stale = !(drift_ <= allowed_drift_) || (factor_ && drift_ > 0 && !steady);
+    if (stale || max(inertia, inertia_) > 1.5 * min(inertia, inertia_)) {
         inertia_ = inertia;
         update(displacement);
     }
@@ -46,6 +48,7 @@ void Preconditioner::update(const Vector& displacement) {
 }
 
 void Preconditioner::apply(const Vector& b, Vector& x) {
+    ++uses_;
     if (factor_) {
         factor_->apply(b, x);
     } else {

@@ -29,6 +29,7 @@ private:
     std::optional<FactorPlan> plan_;
     std::optional<Factor> factor_;
     int patience_;
+    int uses_ = 0; ///< Since the last tangent.
     double allowed_drift_;
     double drift_ = HUGE_VAL, inertia_ = 0; ///< How stale it is.
 };

@@ -43,6 +43,7 @@ struct BodySetup {
     std::vector<SupportSetup> supports{};
     std::vector<LoadSetup> loads{};
     std::vector<MeshPlace> probes{};
+    bool loose = false; ///< In a static analysis, whether only contact can hold it.
 };
 
 struct Settings {
@@ -52,6 +53,7 @@ struct Settings {
     Keyed<Vec3> gravity{};
     bool resolves_keys = false; ///< Whether steps are also shortened to follow quick changes of loads and motions.
     double longest_share = 1;   ///< Of the loads that a static analysis has from the start, in one step.
+    std::vector<Motion> collider_motions{};
 
     bool has_inertia() const { return integrator != Integrator::statics; }
     bool is_explicit() const { return integrator == Integrator::explicit_steps; }

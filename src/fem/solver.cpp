@@ -45,6 +45,10 @@ std::vector<double> key_times(std::span<const BodySetup> bodies, const Settings&
         }
     };
     add(settings.gravity);
+    for (const Motion& motion : settings.collider_motions) {
+        add(motion.rotate.degrees);
+        add(motion.translate);
+    }
     for (const BodySetup& body : bodies) {
         for (const SupportSetup& support : body.supports) {
             add(support.motion.rotate.degrees);
@@ -87,7 +91,6 @@ Solver::Solver(std::span<const BodySetup> bodies, const Settings& settings, Scra
 }
 
 void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
-    const double start = time_;
     bool wanted = true;
     const auto still_wanted = [&] { return wanted = wanted && keep_going(); };
     while (time_ < time) {
@@ -99,15 +102,15 @@ void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
             break;
         }
     }
-    if (time_ == start) {
-        return;
-    }
     settle();
+}
+
+void Solver::take_stock(double elapsed) {
     for (std::size_t b = 0; b < bodies_.size(); ++b) {
         Body& body = bodies_[b];
         reactions_[b] = body.supports.impulses();
         if (settings_.has_inertia()) {
-            std::ranges::for_each(reactions_[b], [&](Wrench& impulse) { impulse = (1 / (time_ - start)) * impulse; });
+            std::ranges::for_each(reactions_[b], [&](Wrench& impulse) { impulse = (1 / elapsed) * impulse; });
             body.supports.forget();
         }
         if (greatest_small_strain(body) > 0.2) {

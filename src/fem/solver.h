@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fem/body.h"
+#include "solve/obstacles.h"
 
 #include <deque>
 #include <set>
@@ -20,10 +21,16 @@ public:
     Solver(std::span<const BodySetup> bodies, const Settings& settings, Scratch& scratch);
     virtual ~Solver() = default;
 
+    /// From now on the bodies meet these, which must outlive it. Their vectors are the bodies', end to end.
+    virtual void surround(solve::Obstacles& obstacles) = 0;
+
     /// Steps until `time`, or until keep_going(), which is asked every few steps, says no. Throws SimulationError,
     /// after which the bodies are of no use.
     void advance_to(double time, FunctionRef<bool()> keep_going);
+    /// Finds the reactions and warnings of the steps since the last call, which took `elapsed`.
+    void take_stock(double elapsed);
 
+    const Settings& settings() const { return settings_; }
     double time() const { return time_; }
     virtual Effort effort() const = 0;
     /// The longest step that it would take now.
@@ -31,7 +38,7 @@ public:
 
     Body& body(std::size_t index) { return bodies_[index]; }
 
-    /// What each support of a body exerts on it: the mean over the latest advance_to or, in statics, the value now.
+    /// What each support of a body exerts on it: the mean up to the latest take_stock or, in statics, the value now.
     const std::vector<Wrench>& reactions(std::size_t body) const { return reactions_[body]; }
 
     /// What has come to be doubtful since the last call.
@@ -44,7 +51,6 @@ protected:
     /// Makes the bodies fit to be read.
     virtual void settle() {}
 
-    const Settings& settings() const { return settings_; }
     std::deque<Body>& bodies() { return bodies_; }
 
     /// If a load or motion has a key now, how long it is until the next. Otherwise zero.

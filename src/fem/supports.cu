@@ -61,15 +61,6 @@ void Supports::move_to(const Moment& moment) {
     }
 }
 
-double Supports::turn_between(const Moment& from, const Moment& to) const {
-    double most = 0;
-    for (const Motion& motion : motions_) {
-        const Keyed<double>& degrees = motion.rotate.degrees;
-        most = max(most, abs(to.share * degrees.at(to.time) - from.share * degrees.at(from.time)));
-    }
-    return most;
-}
-
 std::vector<AxisBits> Supports::held_axes() const {
     std::vector<AxisBits> axes(nodes_.count);
     for (const Hold& hold : holds_.download()) {

@@ -33,8 +33,7 @@ public:
     Supports(std::span<const SupportSetup> setups, const Numbering& numbering, const Nodes& nodes, Scratch& scratch);
 
     void move_to(const Moment& moment);
-    /// The largest angle, in degrees, through which a support turns.
-    double turn_between(const Moment& from, const Moment& to) const;
+    const std::vector<Motion>& motions() const { return motions_; }
 
     /// The axes on which each node is held.
     std::vector<AxisBits> held_axes() const;

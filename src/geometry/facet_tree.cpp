@@ -10,7 +10,11 @@ constexpr Index leaf_size = 6;
 /// A node is a dipole from this many of its radii away.
 constexpr double far_radii = 2.5;
 
-TreeNode summarize(std::span<const Facet> facets) {
+struct Numbered : Facet {
+    Index triangle;
+};
+
+TreeNode summarize(std::span<const Numbered> facets) {
     TreeNode node{};
     Vec3 moment;
     double area = 0;
@@ -30,8 +34,8 @@ TreeNode summarize(std::span<const Facet> facets) {
     return node;
 }
 
-void build(FacetTree& tree, Index first, Index count) {
-    const std::span facets = std::span(tree.facets).subspan(first, count);
+void build(FacetTree& tree, std::span<Numbered> all, Index first, Index count) {
+    const std::span facets = all.subspan(first, count);
     const std::size_t self = tree.nodes.size();
     tree.nodes.push_back(summarize(facets));
     if (count <= leaf_size) {
@@ -46,8 +50,8 @@ void build(FacetTree& tree, Index first, Index count) {
         const int axis = spread.x >= max(spread.y, spread.z) ? 0 : spread.y >= spread.z ? 1 : 2;
         std::ranges::nth_element(facets, facets.begin() + count / 2, {},
                                  [axis](const Facet& facet) { return facet.a[axis] + facet.b[axis] + facet.c[axis]; });
-        build(tree, first, count / 2);
-        build(tree, first + count / 2, count - count / 2);
+        build(tree, all, first, count / 2);
+        build(tree, all, first + count / 2, count - count / 2);
     }
     tree.nodes[self].skip = static_cast<Index>(tree.nodes.size());
 }
@@ -55,11 +59,15 @@ void build(FacetTree& tree, Index first, Index count) {
 } // namespace
 
 FacetTree::FacetTree(std::span<const Vec3> vertices, std::span<const Triangle> triangles) {
-    facets.reserve(triangles.size());
+    std::vector<Numbered> all;
+    all.reserve(triangles.size());
     for (const Triangle& triangle : triangles) {
-        facets.push_back(facet_of(vertices, triangle));
+        all.push_back({facet_of(vertices, triangle), static_cast<Index>(all.size())});
     }
-    build(*this, 0, static_cast<Index>(facets.size()));
+    build(*this, all, 0, static_cast<Index>(all.size()));
+    facets.assign(all.begin(), all.end());
+    order.resize(all.size());
+    std::ranges::transform(all, order.begin(), &Numbered::triangle);
 }
 
 } // namespace pl

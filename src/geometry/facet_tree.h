@@ -95,6 +95,7 @@ struct FacetTreeView {
 /// The tree in host memory.
 struct FacetTree {
     std::vector<Facet> facets; ///< In the order of the leaves.
+    std::vector<Index> order;  ///< The triangle of each.
     std::vector<TreeNode> nodes;
 
     /// There is at least one triangle.

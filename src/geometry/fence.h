@@ -13,6 +13,7 @@ struct Fence {
     int count = 0;
     double nearest = 0;     ///< The distance to the surface, or the horizon.
     double free = HUGE_VAL; ///< If the planes were too few, the point is safe only this far.
+    Index facets[most]{};   ///< Of a mesh, that of each plane.
 };
 
 struct FenceQuery {
@@ -95,12 +96,13 @@ PL_HD Fence fence_of(const Solid& solid, const FenceQuery& query) {
         const Facet& facet = solid.tree.facets[found.facet];
         const Distance plane = plane_of(facet, found, fence, query);
         if (first && (query.deep || found.distance < query.reach) && is_inside(solid, facet, plane, query.point)) {
-            return {{{-plane.value, -plane.normal}}, 1, -plane.value};
+            return {{{-plane.value, -plane.normal}}, 1, -plane.value, HUGE_VAL, {found.facet}};
         }
         if (found.distance >= query.reach || fence.count == Fence::most) {
             fence.free = found.distance < query.reach ? 0.9 * found.distance : HUGE_VAL;
             return fence;
         }
+        fence.facets[fence.count] = found.facet;
         fence.planes[fence.count++] = plane;
     }
 }

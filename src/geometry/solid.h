@@ -38,12 +38,13 @@ struct Solid {
         return kind == Kind::mesh ? mesh_distance(point, reach) : form_distance(point);
     }
 
-private:
+    /// The same, for any kind but a mesh.
     PL_HD Distance form_distance(const Vec3& point) const {
         const Distance plain = unit_distance(to_unit * (point - center));
         return inside_out ? Distance{-plain.value, -plain.normal} : plain;
     }
 
+private:
     PL_HD Distance mesh_distance(const Vec3& point, double reach) const {
         const bool inside = cover(point) > 0;
         const Nearest nearest = tree.nearest(point, inside ? HUGE_VAL : reach);

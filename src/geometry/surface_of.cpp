@@ -7,7 +7,6 @@ namespace pl {
 namespace {
 
 constexpr double pi = std::numbers::pi;
-constexpr std::uint32_t smooth = 48;
 
 /// Turns a profile of (radius, height) about the third column of `frame`.
 Surface lathe(const std::vector<std::pair<double, double>>& profile, std::uint32_t sides, const Vec3& center,
@@ -32,7 +31,7 @@ Mat3 frame_along(const Vec3& axis) {
     return transpose(Mat3{across, cross(along, across), along});
 }
 
-Surface surface_of(const Shape::Form& form) {
+Surface surface_of(const Shape::Form& form, std::uint32_t smooth) {
     if (const auto* box = std::get_if<Box>(&form)) {
         const Vec3 half = 0.5 * (box->max - box->min);
         constexpr double corner = std::numbers::sqrt2;
@@ -42,7 +41,8 @@ Surface surface_of(const Shape::Form& form) {
     if (const auto* sphere = std::get_if<Sphere>(&form)) {
         std::vector<std::pair<double, double>> profile;
         for (std::uint32_t ring = 0; ring <= smooth / 2; ++ring) {
-            profile.emplace_back(std::sin(2 * pi * ring / smooth), -std::cos(2 * pi * ring / smooth));
+            profile.emplace_back(ring < smooth / 2 ? std::sin(2 * pi * ring / smooth) : 0,
+                                 -std::cos(2 * pi * ring / smooth));
         }
         return lathe(profile, smooth, sphere->center, Mat3::diagonal(sphere->radius));
     }
@@ -61,14 +61,14 @@ Surface surface_of(const Shape::Form& form) {
 
 } // namespace
 
-Surface surface_of(const Shape& shape, const Bounds& scene) {
+Surface surface_of(const Shape& shape, const Bounds& scene, std::uint32_t sides) {
     const Affine place = Affine::from(shape.transform);
     if (const auto* plane = std::get_if<Plane>(&shape.form)) {
         const Vec3 normal = normalized(plane->normal * inverse(place.linear));
         const Vec3 foot = scene.center() - dot(scene.center() - place(plane->point), normal) * normal;
         return lathe({{length(scene.size()), 0}, {0, 0}}, 4, foot, frame_along(normal));
     }
-    Surface surface = surface_of(shape.form);
+    Surface surface = surface_of(shape.form, sides);
     for (Vec3& point : surface.points) {
         point = place(point);
     }

@@ -9,7 +9,8 @@ struct Surface {
     std::vector<std::uint32_t> triangles; ///< Three of the points for each.
 };
 
-/// Triangles that show a shape. Of a plane they show the part that is near the `scene`.
-Surface surface_of(const Shape& shape, const Bounds& scene);
+/// Triangles that show a shape. Of a plane they show the part that is near the `scene`. A circle has so many
+/// `sides`.
+Surface surface_of(const Shape& shape, const Bounds& scene, std::uint32_t sides = 48);
 
 } // namespace pl

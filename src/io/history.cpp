@@ -87,4 +87,25 @@ void History::write(const Snapshot& snapshot) {
     state_->header = row.header;
 }
 
+struct ContactHistory::State {
+    GrowingFile file;
+    std::string header = "time,body,other,force.x,force.y,force.z\n"; ///< Until it is written.
+};
+
+ContactHistory::ContactHistory(const std::filesystem::path& file)
+    : state_(std::make_unique<State>(State{{file, ""}})) {}
+ContactHistory::ContactHistory(ContactHistory&&) noexcept = default;
+ContactHistory& ContactHistory::operator=(ContactHistory&&) noexcept = default;
+ContactHistory::~ContactHistory() = default;
+
+void ContactHistory::write(const Snapshot& snapshot) {
+    std::string rows = state_->header;
+    for (const auto& [body, other, force] : snapshot.contacts) {
+        rows += fmt::format("{},{},{},{},{},{}\n", snapshot.time, csv_cell(body), csv_cell(other), force.x, force.y,
+                            force.z);
+    }
+    state_->file.append(rows);
+    state_->header.clear();
+}
+
 } // namespace pl

@@ -56,17 +56,18 @@ double furthest_from_axis(const Bounds& box, const Vec3& point, const Vec3& axis
 
 } // namespace
 
-Boundary::Boundary(Executor& executor, std::span<const ColliderSetup> colliders, std::span<const PlacedShape> sinks,
-                   double cell_size, double usual_speed)
-    : setups_(colliders.begin(), colliders.end()), cell_size_(cell_size), tally_scale_(0x1p20 / usual_speed),
-      colliders_(colliders.size()), impulses_(colliders.size()), walls_(executor), device_colliders_(executor),
-      movers_(executor), first_near_(executor), near_(executor), held_blocks_(executor), holds_of_block_(executor),
-      holds_(executor), shards_(std::clamp<Index>(4096 / static_cast<Index>(colliders.size() + 1), 5, 61)),
-      tallies_(executor, shards_ * colliders.size()) {
+Boundary::Boundary(Executor& executor, const Setup& setup, double usual_speed)
+    : setups_(setup.colliders), cell_size_(setup.cell_size), tally_scale_(0x1p20 / usual_speed),
+      skins_(executor, setup.skins, cell_size_, usual_speed),
+      colliders_(setups_.size() + setup.skins.size() * (setup.bodies.size() + setup.emitters.size())),
+      impulses_(colliders_.size()), walls_(executor), device_colliders_(executor), movers_(executor),
+      first_near_(executor), near_(executor), held_blocks_(executor), holds_of_block_(executor), holds_(executor),
+      anchors_(executor), shards_(std::clamp<Index>(4096 / static_cast<Index>(colliders_.size() + 1), 5, 61)),
+      tallies_(executor, shards_ * colliders_.size()) {
     std::vector<Wall> walls;
     std::vector<Index> movers;
-    for (std::size_t c = 0; c < colliders.size(); ++c) {
-        const auto& [shape, friction, stick, motion] = colliders[c];
+    for (std::size_t c = 0; c < setups_.size(); ++c) {
+        const auto& [shape, friction, stick, motion] = setups_[c];
         for (const Solid& piece : shape->pieces()) {
             walls.push_back(wall_of(piece, *shape, c, false));
         }
@@ -77,8 +78,16 @@ Boundary::Boundary(Executor& executor, std::span<const ColliderSetup> colliders,
             movers.push_back(static_cast<Index>(c));
         }
     }
-    for (std::size_t s = 0; s < sinks.size(); ++s) {
-        walls.push_back(wall_of(sinks[s].solid(), sinks[s], s, true));
+    for (std::size_t s = 0; s < setup.sinks.size(); ++s) {
+        walls.push_back(wall_of(setup.sinks[s].solid(), setup.sinks[s], s, true));
+    }
+    auto owner = static_cast<Index>(setups_.size());
+    for (const auto& [solid, first_facet] : skins_.list()) {
+        for (Index body = 0; body < setup.bodies.size() + setup.emitters.size(); ++body, ++owner) {
+            walls.push_back({solid, owner, false, {}, HUGE_VAL, 1, body, first_facet});
+            colliders_[owner].friction = static_cast<float>(setup.friction);
+            colliders_[owner].stick = setup.stick;
+        }
     }
     walls_.upload(walls);
     movers_.upload(movers);
@@ -88,7 +97,7 @@ Boundary::Boundary(Executor& executor, std::span<const ColliderSetup> colliders,
 
 Course Boundary::steer(double time) {
     Course course;
-    for (std::size_t c = 0; c < colliders_.size(); ++c) {
+    for (std::size_t c = 0; c < setups_.size(); ++c) {
         const auto& [rotate, translate] = setups_[c].motion;
         Collider& collider = colliders_[c];
         collider.leg = {time,
@@ -126,6 +135,7 @@ void Boundary::attach(const GridView& grid, const Bounds& bounds, double time, S
     held_count_ = list_held_blocks(grid, view(), held_blocks_, holds_of_block_, scratch);
     holds_.reset(held_count_);
     holds_.zero();
+    anchors_.reset(skins_.list().empty() ? 0 : held_count_);
 }
 
 WallsView Boundary::view() const {
@@ -141,6 +151,8 @@ WallsView Boundary::view() const {
             held_blocks_.data(),
             holds_of_block_.data(),
             holds_.data(),
+            skins_.view(),
+            anchors_.data(),
             tallies_.data(),
             shards_,
             tally_scale_};

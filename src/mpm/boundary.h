@@ -1,8 +1,8 @@
-// Keeps the colliders and sinks: where they are, which bins they are near, and what they have given.
+// Keeps the colliders, sinks and skins: where they are, which bins they are near, and what they have given.
 #pragma once
 
 #include "exec/scratch.h"
-#include "mpm/setup.h"
+#include "mpm/skins.h"
 #include "mpm/walls.h"
 
 namespace pl::mpm {
@@ -20,8 +20,7 @@ struct Course {
 class Boundary {
 public:
     /// `usual_speed`, in cells, sets the scale of the tallies.
-    Boundary(Executor& executor, std::span<const ColliderSetup> colliders, std::span<const PlacedShape> sinks,
-             double cell_size, double usual_speed);
+    Boundary(Executor& executor, const Setup& setup, double usual_speed);
 
     /// Finds the walls near each bin of a new grid, whose particles are within `bounds`, in cells.
     void attach(const GridView& grid, const Bounds& bounds, double time, Scratch& scratch);
@@ -31,7 +30,9 @@ public:
 
     WallsView view() const;
 
-    /// What each collider has given since the last call, in the grid's units.
+    const Skins& skins() const { return skins_; }
+
+    /// What each collider has given since the last call, in the grid's units, and then each skin to each body.
     std::vector<Impulse> take_impulses();
 
 private:
@@ -40,12 +41,14 @@ private:
     std::vector<ColliderSetup> setups_;
     double cell_size_, tally_scale_;
     Bounds bounds_{{}, {}};
+    Skins skins_;
     std::vector<Collider> colliders_;
     std::vector<Impulse> impulses_;
     Buffer<Wall> walls_;
     Buffer<Collider> device_colliders_;
     Buffer<Index> movers_, first_near_, near_, held_blocks_, holds_of_block_;
     Buffer<BlockHolds> holds_;
+    Buffer<BlockAnchors> anchors_;
     Index held_count_ = 0, shards_;
     Buffer<Tally> tallies_;
 };

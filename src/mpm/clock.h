@@ -68,9 +68,10 @@ struct Clock {
     bool pausing = false;        ///< End the run with the step that is under way.
     bool caught = false;         ///< A sink has caught a particle since the last sort.
     double sort_time = HUGE_VAL; ///< When particles are to be added or removed.
-    double wall_speed = 0, wall_travel = 0; ///< The latter since the last sort.
-    double jet_speed = 0;                   ///< Of the particles that are yet to be poured.
-    double stale_travel = 0;                ///< Of colliders, since the holds were let go.
+    double wall_speed = 0, wall_travel = 0;    ///< The latter since the last sort.
+    float skin_speed = 0, skin_speed_seen = 0; ///< The latter is being gathered in this round.
+    double jet_speed = 0;                      ///< Of the particles that are yet to be poured.
+    double stale_travel = 0;                   ///< Of colliders, since the holds were let go.
 
     SteadyStep steady;
     double longest_step = HUGE_VAL;
@@ -78,9 +79,11 @@ struct Clock {
     const Key<Vec3>* gravity = nullptr;
     std::size_t gravity_keys = 0;
 
+    PL_HD double fastest_wall() const { return max(wall_speed, double{skin_speed}); }
+
     PL_HD double stable_step() const {
         return 1 / (sqrt(double{latest.rate}) / signal_cells +
-                    (max(sqrt(double{latest.speed}), jet_speed) + wall_speed) / travel_cells +
+                    (max(sqrt(double{latest.speed}), jet_speed) + fastest_wall()) / travel_cells +
                     sqrt(strongest_gravity / travel_cells));
     }
 
@@ -103,7 +106,7 @@ struct Clock {
         pass.speed_limit = static_cast<float>(1 / stable_step());
         pass.fall = cast<float>(step * interpolate(gravity, gravity_keys, time + step / 2));
         pass.survey = pass.release || pass.ending == 0;
-        stale_travel = (pass.release ? 0 : stale_travel) + step * wall_speed;
+        stale_travel = (pass.release ? 0 : stale_travel) + step * fastest_wall();
         pass.release = (steps + 1) % hold_steps == 0 || stale_travel > hold_travel;
     }
 
@@ -120,9 +123,11 @@ struct Clock {
         const bool stepped = pass.beginning != 0;
         latest = {seen.rate, stepped ? seen.speed : latest.speed, seen.reach, seen.failure};
         seen = {};
+        skin_speed = stepped ? skin_speed_seen : skin_speed;
+        skin_speed_seen = 0;
         pass.ending = latest.failure == no_failure ? pass.beginning : 0;
         pass.beginning = 0;
-        pass.wall_travel = static_cast<float>(pass.ending * wall_speed);
+        pass.wall_travel = static_cast<float>(pass.ending * fastest_wall());
         if (pass.ending == 0) {
             return;
         }

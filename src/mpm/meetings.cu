@@ -153,14 +153,41 @@ struct MeetNodes {
         const Vec3f change = (slide(relative, normal, view.friction) - relative) / (node_a.w + node_b.w);
         node_a.xyz += node_b.w * change;
         node_b.xyz -= node_a.w * change;
+        if (view.tallies != nullptr && change != Vec3f{}) {
+            const Index earlier = min(one.body, other.body), later = max(one.body, other.body);
+            const double scale = (earlier == one.body ? 1 : -1) * view.tally_scale * node_a.w * node_b.w;
+            for (int axis = 0; axis < 3; ++axis) {
+                atomic_add(view.tallies + 3 * (later * (later - 1) / 2 + earlier) + axis, scale * change[axis]);
+            }
+        }
         atomic_raise(&clock->seen.speed, max(dot(node_a.xyz, node_a.xyz), dot(node_b.xyz, node_b.xyz)));
     }
 };
 
 } // namespace
 
-Meetings::Meetings(Executor& executor, std::span<const float> firmness, double friction)
-    : firmness_(executor, firmness), friction_(static_cast<float>(friction)), blocks_(executor) {}
+Meetings::Meetings(Executor& executor, std::span<const float> firmness, double friction, std::size_t bodies,
+                   double usual_speed)
+    : firmness_(executor, firmness), friction_(static_cast<float>(friction)), blocks_(executor),
+      tallies_(executor, firmness.size() > 1 && bodies <= max_tallied ? 3 * bodies * (bodies - 1) / 2 : 0),
+      tally_scale_(0x1p36 / usual_speed) {
+    tallies_.zero();
+}
+
+std::vector<Meetings::Exchange> Meetings::take_impulses() {
+    const std::vector<Word> tallies = tallies_.download();
+    tallies_.zero();
+    std::vector<Exchange> exchanges;
+    for (Index later = 1, at = 0; at < tallies.size(); ++later) {
+        for (Index earlier = 0; earlier < later; ++earlier, at += 3) {
+            const Vec3 sum{number_in(tallies[at]), number_in(tallies[at + 1]), number_in(tallies[at + 2])};
+            if (sum != Vec3{}) {
+                exchanges.push_back({earlier, later, sum / tally_scale_});
+            }
+        }
+    }
+    return exchanges;
+}
 
 void Meetings::attach(const GridView& grid, Scratch& scratch) {
     if (firmness_.size() < 2) {
@@ -185,6 +212,7 @@ void Meetings::attach(const GridView& grid, Scratch& scratch) {
         shared.around[near] = find_block(grid, {name.origin + block_side * step, name.field});
         if (near == 0) {
             shared.field = name.field;
+            shared.body = grid.bins[grid.links[grid.first_link[block]] / 8].body;
             shared.company = 0;
             while (!same_place(grid, block, block - 1) && same_place(grid, block, block + shared.company)) {
                 ++shared.company;
@@ -194,7 +222,8 @@ void Meetings::attach(const GridView& grid, Scratch& scratch) {
 }
 
 MeetingsView Meetings::view() const {
-    return {static_cast<Index>(blocks_.size()), blocks_.data(), firmness_.data(), friction_};
+    return {
+        static_cast<Index>(blocks_.size()), blocks_.data(), firmness_.data(), friction_, tallies_.data(), tally_scale_};
 }
 
 void apply_meetings(Executor& executor, const Round& round) {

@@ -10,7 +10,19 @@ namespace pl::mpm {
 class Meetings {
 public:
     /// A field's `firmness` is its say in the normal of a contact. Material with no shape of its own has less.
-    Meetings(Executor& executor, std::span<const float> firmness, double friction);
+    Meetings(Executor& executor, std::span<const float> firmness, double friction, std::size_t bodies,
+             double usual_speed);
+
+    /// With more bodies than this, what they give each other is not kept.
+    static constexpr std::size_t max_tallied = 1024;
+
+    /// What `other` has given `body`, in the grid's units. Among bodies that mingle, the one that is there takes it.
+    struct Exchange {
+        Index body, other;
+        Vec3 impulse;
+    };
+    /// Since the last call.
+    std::vector<Exchange> take_impulses();
 
     /// Finds where the fields of a new grid meet.
     void attach(const GridView& grid, Scratch& scratch);
@@ -21,6 +33,8 @@ private:
     Buffer<float> firmness_;
     float friction_;
     Buffer<SharedBlock> blocks_;
+    Buffer<Word> tallies_;
+    double tally_scale_;
 };
 
 void apply_meetings(Executor& executor, const Round& round);

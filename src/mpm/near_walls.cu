@@ -13,6 +13,10 @@ PL_HD bool is_near(const Wall& wall, const Bin& bin, const WallsView& view) {
         center = view.colliders[wall.owner].at_rest(center);
         reach += Clock::wall_margin;
     }
+    if (wall.is_skin() && wall.body != bin.body) {
+        return false;
+    }
+    reach += wall.is_skin() ? double{Clock::wall_margin} : 0;
     center = view.cell_size * center;
     reach *= view.cell_size;
     if (length(center - wall.center) > wall.radius + reach) {

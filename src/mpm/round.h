@@ -4,11 +4,14 @@
 
 namespace pl::mpm {
 
+class Skins;
+
 /// A block that lies in the same place as blocks of other fields.
 struct SharedBlock {
     Index around[27]; ///< The blocks of its own field, by 9 x + 3 y + z; max_items where there is none.
     Index company;    ///< In the first of those in one place, how many there are. In the others, 0.
     Index field;
+    Index body; ///< One that has particles there.
 };
 
 struct MeetingsView {
@@ -16,6 +19,8 @@ struct MeetingsView {
     const SharedBlock* blocks;
     const float* firmness; ///< Of each field: see Meetings.
     float friction;
+    Word* tallies; ///< Three for each pair of bodies, or null: what the later one has given the earlier.
+    double tally_scale;
 };
 
 /// All that a round of the clock reads and writes, in the executor's memory.
@@ -27,6 +32,7 @@ struct Round {
     WallsView walls;
     MeetingsView meetings;
     bool has_liquid, has_soil;
+    const Skins* skins; ///< In host memory. Null if there are none.
 };
 
 } // namespace pl::mpm

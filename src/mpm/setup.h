@@ -29,6 +29,12 @@ struct ColliderSetup {
     Motion motion;
 };
 
+/// The surface of a solid. Its triangles face outward.
+struct SkinSetup {
+    std::vector<Vec3> vertices;
+    std::vector<Triangle> triangles;
+};
+
 /// The shapes must outlive the solver.
 struct Setup {
     double cell_size = 0;
@@ -41,6 +47,7 @@ struct Setup {
     std::vector<EmitterSetup> emitters;
     std::vector<ColliderSetup> colliders;
     std::span<const PlacedShape> sinks;
+    std::span<const SkinSetup> skins;
 };
 
 } // namespace pl::mpm

@@ -21,9 +21,9 @@ Solver::Solver(Setup setup, Scratch& scratch)
     : scratch_(&scratch), cell_size_(setup.cell_size), gravity_(setup.gravity), roster_(setup),
       fixed_cast_(setup.emitters.empty() && setup.sinks.empty()), field_(scratch.executor()),
       particles_(&Particles::declare(field_)), device_bodies_(scratch.executor(), roster_.bodies),
-      grid_(field_, scratch.executor()),
-      boundary_(scratch.executor(), setup.colliders, setup.sinks, cell_size_, sqrt(double{roster_.highest_rate})),
-      meetings_(scratch.executor(), roster_.firmness, setup.friction),
+      grid_(field_, scratch.executor()), boundary_(scratch.executor(), setup, sqrt(double{roster_.highest_rate})),
+      meetings_(scratch.executor(), roster_.firmness, setup.friction, roster_.bodies.size(),
+                sqrt(double{roster_.highest_rate})),
       emitters_(scratch.executor(), roster_.nozzles, setup.seed), stepper_(make_stepper(scratch.executor())),
       gravity_keys_(scratch.executor()), device_clock_(scratch.executor(), 1), drained_(setup.sinks.size()),
       next_id_(bodies().back().first + bodies().back().count) {
@@ -125,7 +125,7 @@ bool Solver::is_unsettled() const {
 /// A guess at the rounds until the end or the next sort. Too few cost a read-back; too many, some idle launches.
 int Solver::rounds_ahead() const {
     const double until_sort = min(min((tile_reach - clock_.latest.reach) / (sqrt(double{clock_.latest.speed}) + 1e-30),
-                                      (Clock::wall_margin - clock_.wall_travel) / (clock_.wall_speed + 1e-30)),
+                                      (Clock::wall_margin - clock_.wall_travel) / (clock_.fastest_wall() + 1e-30)),
                                   clock_.sort_time - clock_.time);
     return static_cast<int>(std::clamp(min(clock_.steps_left(), until_sort / step()) + 1, 2.0, 1e6));
 }
@@ -139,8 +139,9 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
     }
     clock_.wall_speed = course.speed;
     clock_.end = min(until, course.end);
-    const Round round{device_clock_.data(), Particles::of(*particles_), device_bodies_.data(), grid_.view(),
-                      boundary_.view(),     meetings_.view(),           roster_.has_liquid,    roster_.has_soil};
+    const Round round{device_clock_.data(), Particles::of(*particles_), device_bodies_.data(),
+                      grid_.view(),         boundary_.view(),           meetings_.view(),
+                      roster_.has_liquid,   roster_.has_soil,           skins().list().empty() ? nullptr : &skins()};
     start_clock(executor, round, clock_);
     bool going = true;
     do {
@@ -156,6 +157,11 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
 }
 
 void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
+    step_to(time, keep_going);
+    settle();
+}
+
+void Solver::step_to(double time, FunctionRef<bool()> keep_going) {
     for (bool going = true; going && clock_.time < time;) {
         if (clock_.crowded) {
             sort();
@@ -163,10 +169,14 @@ void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
         if (particles_->size() > 0) {
             going = run(time, keep_going);
         } else {
+            skins().drift(min(time, clock_.sort_time) - clock_.time);
             clock_.time = min(time, clock_.sort_time);
             clock_.crowded = true;
         }
     }
+}
+
+void Solver::settle() {
     if (is_unsettled()) {
         sort();
     }
@@ -201,6 +211,14 @@ std::vector<Impulse> Solver::take_impulses() {
                    roster_.unit_mass * cell_size_ * cell_size_ * impulse.angular};
     }
     return impulses;
+}
+
+std::vector<Meetings::Exchange> Solver::take_exchanges() {
+    std::vector<Meetings::Exchange> exchanges = meetings_.take_impulses();
+    for (Meetings::Exchange& exchange : exchanges) {
+        exchange.impulse = roster_.unit_mass * cell_size_ * exchange.impulse;
+    }
+    return exchanges;
 }
 
 } // namespace pl::mpm

@@ -28,11 +28,29 @@ public:
     /// after which the particles are of no use.
     void advance_to(double time, FunctionRef<bool()> keep_going);
 
+    /// The two halves of that. Until they have settled, particles may be missing, or left in sinks.
+    void step_to(double time, FunctionRef<bool()> keep_going);
+    void settle();
+
     double time() const { return clock_.time; }
     std::int64_t steps() const { return clock_.steps; }
     std::int64_t sorts() const { return sorts_; }
     /// The step that it would take now.
     double step() const { return clock_.allowed_step(); }
+
+    /// Of the fastest material, in cells.
+    double speed() const { return max(sqrt(double{clock_.latest.speed}), clock_.jet_speed); }
+
+    // The grid's units.
+    double cell_size() const { return cell_size_; }
+    double unit_mass() const { return roster_.unit_mass; }
+
+    /// Their vertices may be given new velocities and masses between calls of step_to.
+    const Skins& skins() const { return boundary_.skins(); }
+    void expect_skin_speed(double cells) { clock_.skin_speed = static_cast<float>(cells); }
+    std::optional<Skins::Intruder> find_intruder() const {
+        return skins().find_intruder(Particles::of(*particles_), particle_count(), *scratch_);
+    }
 
     /// The setup's bodies, and then those of its emitters.
     const std::vector<Body>& bodies() const { return roster_.bodies; }
@@ -41,8 +59,11 @@ public:
     GridView grid() const { return grid_.view(); }
     Readout readout() const { return {Particles::of(*particles_), cell_size_, fixed_cast_, *scratch_}; }
 
-    /// What each collider has given to the bodies since the last call, in the scene's units.
+    /// What each collider has given to the bodies since the last call, in the scene's units, and then each skin to
+    /// each body.
     std::vector<Impulse> take_impulses();
+    /// Likewise between bodies: see Meetings::take_impulses.
+    std::vector<Meetings::Exchange> take_exchanges();
     /// The mass that each sink has removed.
     const std::vector<double>& drained() const { return drained_; }
 

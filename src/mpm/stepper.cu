@@ -3,6 +3,7 @@
 #include "exec/for_each.cuh"
 #include "mpm/holds.h"
 #include "mpm/meetings.h"
+#include "mpm/skins.h"
 #include "mpm/smoothing.h"
 #include "mpm/voids.h"
 
@@ -43,7 +44,15 @@ void pause_clock(Executor& executor, Clock* clock) {
 
 void end_round(Executor& executor, const Round& round) {
     apply_meetings(executor, round);
+    if (round.skins != nullptr) {
+        round.skins->move(round.clock);
+        load_skins(executor, round);
+        round.skins->weigh();
+    }
     apply_holds(executor, round);
+    if (round.skins != nullptr) {
+        round.skins->recoil(round.clock);
+    }
     Clock* clock = round.clock;
     for_each(executor, 1, [=] PL_KERNEL(Index) { clock->tick(); });
     move_colliders(executor, round.walls, clock);

@@ -12,7 +12,10 @@ class Purse {
 public:
     PL_HD Purse(const WallsView& view, Index thread) : view_(&view), shard_(thread % view.shards) {}
 
-    PL_HD void add(Index collider, const Vec3& place, const Vec3& impulse) {
+    PL_HD void add(Index collider, const Vec3& place, const Vec3& impulse, const Anchor& anchor) {
+        if (anchor.facet != max_items) {
+            view_->skins.give(anchor, -impulse);
+        }
         const Vec3 moment = cross(place - view_->colliders[collider].pivot - view_->colliders[collider].lever, impulse);
         if (collider != collider_) {
             empty();
@@ -49,9 +52,7 @@ private:
 /// The linear and the angular part.
 inline std::pair<Vec3, Vec3> read_tally(const Tally& tally, double scale) {
     const auto number = [&](int c) {
-        return (static_cast<double>(static_cast<long long>(tally.whole[c])) +
-                static_cast<double>(static_cast<long long>(tally.fraction[c])) / fraction_scale) /
-               scale;
+        return (number_in(tally.whole[c]) + number_in(tally.fraction[c]) / fraction_scale) / scale;
     };
     return {{number(0), number(1), number(2)}, {number(3), number(4), number(5)}};
 }

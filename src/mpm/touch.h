@@ -63,6 +63,7 @@ private:
         float distance; ///< Of such a particle.
         Index wall, owner;
         bool sink, stick, endless;
+        Anchor anchor;
         float push = 0; ///< The travel into it that the particle has been denied.
     };
     static constexpr int most_faces = 8;
@@ -92,15 +93,17 @@ private:
         const bool moves = !wall.sink && collider->moves, stick = !wall.sink && collider->stick;
         const Vec3 start = cast<double>(bin_->origin) + cast<double>(place_);
         const Vec3 carried = moves ? collider->carried(start, round_->clock->pass) : Vec3{};
-        const float moved = length(travel_ - cast<float>(carried));
         const float pushed = 1.25F * round_->clock->pass.wall_travel; // By another wall, perhaps.
+        const float moved =
+            length(travel_ - cast<float>(carried)) + (wall.is_skin() ? round_->clock->pass.wall_travel : 0);
         const float reach = (to_hold && !wall.sink ? touch_of(stick)
                              : stick               ? float{at_skin}
                                                    : float{skin}) +
                             moved + pushed;
 
-        const Fence fence = fence_of(wall.solid, {cell * (moves ? collider->at_rest(start + carried) : start),
-                                                  cell * reach, cell * horizon, cell * skin, stick || wall.sink});
+        const Fence fence =
+            fence_of(wall.solid, {cell * (moves ? collider->at_rest(start + carried) : start), cell * reach,
+                                  cell * horizon, cell * skin, (stick && !wall.is_skin()) || wall.sink});
         auto slack = static_cast<float>(min(wall.trust * fence.nearest / cell, 1e9)) - moved;
         if (stick) { // It touches from further off. Inside it, a particle needs to look only in a survey.
             stuck_ = stuck_ || fence.nearest < cell * sticking_;
@@ -108,15 +111,28 @@ private:
                         min(fence.nearest < 0 ? 1 : slack, 0.99F * touch_));
         }
         slack_ = min(slack_, slack);
-        if (!wall.sink && fence.free / cell < free_) {
-            free_ = static_cast<float>(fence.free / cell);
-            free_from_ = cast<float>(carried);
-        }
         for (int p = 0; p < (wall.sink ? min(fence.count, 1) : fence.count); ++p) {
             const auto& [distance, normal] = fence.planes[p];
-            add({cast<float>(moves ? collider->turn * normal : normal), cast<float>(carried),
-                 static_cast<float>(max(distance / cell, -1.0 * horizon)), w, wall.owner, wall.sink, stick,
-                 wall.solid.kind == Solid::Kind::plane});
+            Face face{cast<float>(moves ? collider->turn * normal : normal),
+                      cast<float>(carried),
+                      static_cast<float>(max(distance / cell, -1.0 * horizon)),
+                      w,
+                      wall.owner,
+                      wall.sink,
+                      stick,
+                      wall.solid.kind == Solid::Kind::plane,
+                      {}};
+            if (wall.is_skin()) { // It has yet to be moved, and so is where it was at the start of the step.
+                const SkinsView& skins = round_->walls.skins;
+                face.anchor = skins.anchor(wall.first_facet + fence.facets[p], cell * start);
+                face.carried = round_->clock->pass.ending * cast<float>(skins.velocity_at(face.anchor));
+                softness_ = min(softness_, skins.share_at(face.anchor));
+            }
+            if (p == 0 && !wall.sink && fence.free / cell < free_) {
+                free_ = static_cast<float>(fence.free / cell);
+                free_from_ = face.carried;
+            }
+            add(face);
         }
     }
 
@@ -186,7 +202,7 @@ private:
     /// The velocity that a unit stretch gives in the step that begins. It is half as stiff as the step could bear.
     PL_HD float spring() const {
         const float step = round_->clock->pass.beginning;
-        return step * min(2 * round_->bodies[bin_->body].rest_rate, 1 / (step * step + 1e-37F));
+        return softness_ * step * min(2 * round_->bodies[bin_->body].rest_rate, 1 / (step * step + 1e-37F));
     }
 
     /// A sticky face that a solid's particle has come right up to, and now moves with.
@@ -203,7 +219,7 @@ private:
     PL_HD Vec3f pull(const Face& face, const Vec3f& stretch, Purse& purse) const {
         const Vec3f sunk = min(1.0F, longest_stretch / (length(stretch) + 1e-30F)) * stretch;
         purse.add(face.owner, cast<double>(bin_->origin) + cast<double>(place_ + travel_),
-                  cast<double>(-round_->bodies[bin_->body].mass * spring() * sunk));
+                  cast<double>(-round_->bodies[bin_->body].mass * spring() * sunk), face.anchor);
         return sunk;
     }
 
@@ -223,12 +239,12 @@ private:
                 shear -= dot(shear, face->normal) * face->normal;
                 sunk -= face->push * face->normal;
                 grip += face->push * round_->walls.colliders[face->owner].friction;
-                purse.add(face->owner, place, cast<double>(impulse * face->push * face->normal));
+                purse.add(face->owner, place, cast<double>(impulse * face->push * face->normal), face->anchor);
             }
         }
         if (grip > 0) {
             shear = min(1.0F, min(grip, float{longest_stretch}) / (length(shear) + 1e-30F)) * shear;
-            purse.add(first->owner, place, cast<double>(-impulse * shear));
+            purse.add(first->owner, place, cast<double>(-impulse * shear), first->anchor);
             sunk += shear;
         }
         return sunk;
@@ -253,7 +269,7 @@ private:
     /// In a corner each wall holds the nodes behind the other too, or material would sink into it.
     PL_HD Hold::State state_of(const Face& face) const {
         bool firm = face.endless;
-        for (int f = 0; f < count_ && face.distance > 0; ++f) {
+        for (int f = 0; f < count_ && face.distance > 0 && face.anchor.facet == max_items; ++f) {
             firm = firm || (dot(faces_[f].normal, face.normal) < 0.8F && faces_[f].carried == face.carried &&
                             touches(faces_[f]));
         }
@@ -293,6 +309,7 @@ private:
     float touch_, sticking_, slack_ = 1e9F;
     float free_ = 1e9F; ///< The particle may go no further than this from `free_from_`.
     Vec3f free_from_;
+    float softness_ = 1; ///< A light skin can bear only a softer spring.
     Face faces_[most_faces];
     int count_ = 0;
 };

@@ -1,4 +1,4 @@
-// Colliders and sinks, as kernels see them.
+// Colliders, sinks and skins, as kernels see them.
 //
 // Particles, not nodes, find the surface, so a collider may be as thin as it likes. A particle that touches one puts a
 // hold on the nodes of its stencil that lie behind its tangent plane, and the held nodes then obey Coulomb's law.
@@ -8,10 +8,12 @@
 #include "geometry/affine.h"
 #include "geometry/solid.h"
 #include "mpm/clock.h"
+#include "mpm/skin.h"
 
 namespace pl::mpm {
 
-/// A sink, or one piece of a collider. Its solid is at rest, in the scene's units.
+/// A sink, one piece of a collider, or a skin as one body meets it. Its solid is in the scene's units, and but for a
+/// skin's it is at rest.
 struct Wall {
     Solid solid;
     Index owner = 0; ///< The number of the collider, or of the sink.
@@ -19,6 +21,10 @@ struct Wall {
     Vec3 center;
     double radius = HUGE_VAL; ///< The solid is within this of the centre.
     double trust = 1;         ///< The true distance to it is at least this share of the one that it gives.
+    /// A skin is a wall and a collider of its own for each body, so that each pair has a tally.
+    Index body = max_items, first_facet = 0;
+
+    PL_HD bool is_skin() const { return body != max_items; }
 };
 
 /// A collider's motion between two keys, in cells.
@@ -108,6 +114,11 @@ struct BlockHolds {
     Word sides[block_nodes][Hold::sides];
 };
 
+/// Where on a skin each of those holds is.
+struct BlockAnchors {
+    Anchor sides[block_nodes][Hold::sides];
+};
+
 /// An impulse and its moment in fixed point, whose sum has no order. Each number is a whole part and 30 bits more.
 struct Tally {
     Word whole[6], fraction[6];
@@ -130,6 +141,9 @@ struct WallsView {
     const Index* held_blocks;
     const Index* holds_of_block;
     BlockHolds* holds;
+
+    SkinsView skins;
+    BlockAnchors* anchors; ///< Beside the holds, if there are skins.
 
     Tally* tallies; ///< `shards` for each collider, so that threads do not all queue for one.
     Index shards;

@@ -57,4 +57,20 @@ private:
     std::unique_ptr<State> state_;
 };
 
+/// Writes a row of a CSV file for each pair of bodies that touch in each snapshot. Throws OutputError.
+class ContactHistory {
+public:
+    /// The first snapshot replaces `file`.
+    explicit ContactHistory(const std::filesystem::path& file);
+    ContactHistory(ContactHistory&&) noexcept;
+    ContactHistory& operator=(ContactHistory&&) noexcept;
+    ~ContactHistory();
+
+    void write(const Snapshot& snapshot);
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
 } // namespace pl

@@ -45,7 +45,8 @@ struct Summary {
 /// Makes every check that `run` makes, and writes nothing. Returns the simulation at time 0. Throws InputError.
 Simulation check(const Scene& scene, const RunDef& def);
 
-/// Writes `scene.pvd`, `frames/`, `history.csv` and `summary.json`, in place of those of an earlier run.
+/// Writes `scene.pvd`, `frames/`, `history.csv`, `summary.json` and, for two bodies or more, `contacts.csv`, in place
+/// of those of an earlier run.
 /// Throws InputError before it writes anything. A failure after that is in the summary, and the frames so far stay.
 Summary run(const Scene& scene, const RunDef& def);
 

@@ -33,11 +33,12 @@ struct FemDef {
 };
 
 struct ContactDef {
-    /// Coulomb's coefficient between particle bodies. By default there is none.
+    /// Coulomb's coefficient between bodies. By default there is none.
     std::optional<double> friction{};
-    /// Solids pass through colliders and other bodies. False says that this is meant, and no warning is given.
-    bool enabled = true;
-    bool stick = false; ///< Particle bodies bond where they touch, as the parts of one body do.
+    bool enabled = true; ///< If not, solids pass through colliders, other bodies and themselves.
+    bool stick = false;  ///< Particles bond to the bodies that they touch, as the parts of one body do.
+    /// The distance from which solids push. By default it is chosen from the scene.
+    std::optional<double> gap{};
 };
 
 struct OutputDef {

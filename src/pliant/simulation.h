@@ -19,6 +19,7 @@ struct Statistics {
     std::size_t memory = 0; ///< An estimate of the bytes needed, with one snapshot.
     std::size_t nodes = 0;
     std::int64_t newton_iterations = 0, linear_iterations = 0; ///< Of static and implicit steps, failed ones included.
+    double contact_seconds = 0;                                ///< Spent in finding where solids touch.
 };
 
 /// A scene in motion. One thread at a time may use it; separate simulations are independent.
@@ -41,13 +42,16 @@ public:
     Vec3 displacement(ProbeId probe) const;
     /// The mass that a sink has removed.
     double drained(SinkId sink) const;
-    /// The mean over the latest advance_to that took a step; zero before that.
+    /// The mean over the latest advance_to that took a step; zero before that. In a static analysis, the solids' part
+    /// of it is the value now.
     Reaction reaction(ColliderId collider) const;
-    /// Likewise, but in a static analysis it is the value now. As a template, it leaves `reaction({0})` to colliders.
+    /// Likewise. As a template, it leaves `reaction({0})` to colliders.
     template <std::same_as<SupportId> Id>
     Reaction reaction(Id support) const {
         return support_reaction(support);
     }
+    /// What `other` exerts on `body`, likewise.
+    Vec3 contact_force(BodyId body, BodyId other) const;
 
     /// All of the above, and the arrays that the scene's `output` asks for. Every number in it is finite.
     Snapshot snapshot() const;

@@ -64,6 +64,12 @@ struct SupportSnapshot {
     Reaction reaction;
 };
 
+/// What `other` exerts on `body`, which is the earlier of the two in the scene.
+struct ContactSnapshot {
+    std::string body, other;
+    Vec3 force;
+};
+
 /// Each list is in the order of the scene's ids.
 struct Snapshot {
     double time = 0;
@@ -72,6 +78,7 @@ struct Snapshot {
     std::vector<ColliderSnapshot> colliders;
     std::vector<SupportSnapshot> supports{};
     std::vector<SinkSnapshot> sinks{};
+    std::vector<ContactSnapshot> contacts{}; ///< Of the pairs of bodies that have touched.
 };
 
 } // namespace pl

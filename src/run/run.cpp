@@ -32,7 +32,7 @@ private:
 class FrameWriter {
 public:
     FrameWriter(const fs::path& folder, Summary& summary)
-        : series_(folder), history_(folder / "history.csv"), summary_(&summary) {}
+        : series_(folder), history_(folder / "history.csv"), contacts_(folder / "contacts.csv"), summary_(&summary) {}
 
     void write(const Simulation& simulation) {
         finish(); // Before the next snapshot is taken, so that there are never two.
@@ -40,6 +40,9 @@ public:
         pending_ = std::async(std::launch::async, [this, snapshot = simulation.snapshot()] {
             series_.write(snapshot);
             history_.write(snapshot);
+            if (snapshot.bodies.size() > 1) {
+                contacts_.write(snapshot);
+            }
             return snapshot.time;
         });
     }
@@ -55,6 +58,7 @@ public:
 private:
     VtkSeries series_;
     History history_;
+    ContactHistory contacts_;
     Summary* summary_;
     std::future<double> pending_; // Last, so that it is waited for before the rest is destroyed.
 };
@@ -145,6 +149,7 @@ Summary run(const Scene& scene, const RunDef& def) {
         std::error_code absent; // If this run is killed, these must not be left to speak for it.
         fs::remove(summary_file, absent);
         fs::remove(def.folder / "history.csv", absent);
+        fs::remove(def.folder / "contacts.csv", absent);
         writer = std::make_unique<FrameWriter>(def.folder, summary);
         if (!run_frames(simulation, scene.def().time, def, *writer, summary)) {
             summary.status = Summary::Status::interrupted;

@@ -121,6 +121,7 @@ Scene::Scene(const SceneDef& def) : def_(def) {
     validate_not_negative(def.fem.damping.mass, "fem.damping.mass");
     validate_not_negative(def.fem.damping.stiffness, "fem.damping.stiffness");
     validate_not_negative(def.contact.friction.value_or(0), "contact.friction");
+    validate_positive(def.contact.gap.value_or(1), "contact.gap");
     validate_fields(def.output.fields.value_or(output_fields()));
 }
 

@@ -179,8 +179,8 @@ void validate(const Material& material, const std::string& place) {
 }
 
 const std::vector<std::string>& output_fields() {
-    static const std::vector<std::string> names{"displacement",  "velocity", "id", "stress", "von_mises", "J",
-                                                "plastic_strain"};
+    static const std::vector<std::string> names{"displacement",   "velocity",        "id", "stress", "von_mises", "J",
+                                                "plastic_strain", "contact_pressure"};
     return names;
 }
 

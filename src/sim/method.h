@@ -6,8 +6,23 @@
 #include "pliant/simulation.h"
 
 #include <algorithm>
+#include <map>
 
 namespace pl {
+
+struct Reactions {
+    std::vector<Reaction> colliders, supports;
+    /// What the later of two bodies exerts on the earlier.
+    std::map<std::pair<std::size_t, std::size_t>, Vec3> contacts;
+
+    void add_collider(std::size_t collider, const Vec3& force, const Vec3& torque) {
+        colliders[collider] = {colliders[collider].force + force, colliders[collider].torque + torque};
+    }
+    /// `other` exerts the force on `body`.
+    void add_contact(BodyId body, BodyId other, const Vec3& force) {
+        contacts[std::minmax(body.index, other.index)] += body.index < other.index ? force : -force;
+    }
+};
 
 /// Bodies, probes, supports and colliders go by their ids in the scene.
 class Method {
@@ -23,8 +38,8 @@ public:
     virtual void add_arrays(BodyId body, const OutputDef& output, BodySnapshot& snapshot) = 0;
     /// Sets those of its own probes, and leaves the others.
     virtual void find_displacements(std::span<Vec3> probes) = 0;
-    /// Likewise, after an advance_to that took `elapsed`.
-    virtual void find_reactions(double elapsed, std::span<Reaction> colliders, std::span<Reaction> supports) = 0;
+    /// Adds its own, after steps that took `elapsed`.
+    virtual void find_reactions(double elapsed, Reactions& reactions) = 0;
 
     /// The mass that each sink has removed, or nothing if it has no part in that.
     virtual std::span<const double> drained() const { return {}; }
@@ -34,9 +49,8 @@ public:
     virtual std::vector<std::string> take_warnings() = 0;
 };
 
-// The scene must outlive these, and have a body of the method. They throw InputError.
-std::unique_ptr<Method> make_particle_method(const Scene& scene, Scratch& scratch);
-std::unique_ptr<Method> make_solid_method(const Scene& scene, Scratch& scratch);
+/// The ids of the bodies of one kind, in their order among that kind.
+std::vector<BodyId> ids_of(const Scene& scene, BodyPlace::Method method);
 
 inline bool lists(const OutputDef& output, const char* field) {
     return output.fields && std::ranges::count(*output.fields, field) > 0;
@@ -48,5 +62,9 @@ inline bool wants(const OutputDef& output, const char* field) {
 
 /// Says that a probe is not in its body.
 [[noreturn]] void refuse_probe(const ProbeDef& probe, const std::string& body);
+/// `other` is a kind and a quoted name.
+[[noreturn]] void refuse_overlap(const std::string& body, const std::string& other, const Vec3& point,
+                                 const std::string& mend);
+const char* advice_for_body_inside(const ColliderDef& collider);
 
 } // namespace pl

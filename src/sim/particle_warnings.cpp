@@ -1,18 +1,12 @@
 #include "sim/particle_warnings.h"
 
 #include "base/text.h"
+#include "sim/method.h"
 
 #include <fmt/core.h>
 
 namespace pl {
 namespace {
-
-const char* advice_for_body_inside(const ColliderDef& collider) {
-    return collider.inside_out ? "move the body into the container"
-           : std::holds_alternative<Plane>(collider.shape.form)
-               ? "a plane is solid behind its normal, so check its sign"
-               : "if the collider is a container, give it \"inside_out\": true";
-}
 
 class Warnings {
 public:

@@ -10,10 +10,6 @@
 
 namespace pl {
 
-std::string format_point(const Vec3& point) {
-    return fmt::format("[{:.6g}, {:.6g}, {:.6g}]", point.x, point.y, point.z);
-}
-
 const MeshSet& set_named(const Tetrahedra& mesh, const std::string& name, const std::string& body,
                          const std::string& place) {
     if (const auto exact = std::ranges::find(mesh.sets, name, &MeshSet::name); exact != mesh.sets.end()) {

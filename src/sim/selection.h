@@ -6,9 +6,6 @@
 
 namespace pl {
 
-/// "[1, 2.5, 3]"
-std::string format_point(const Vec3& point);
-
 /// Letter case matters only between sets that differ by nothing else. Throws InputError, at `place`.
 const MeshSet& set_named(const Tetrahedra& mesh, const std::string& name, const std::string& body,
                          const std::string& place);

@@ -1,9 +1,10 @@
 #include "pliant/simulation.h"
 
-#include "base/text.h"
+#include "coupling/exchange.h"
 #include "pliant/error.h"
 #include "sim/collider_views.h"
-#include "sim/method.h"
+#include "sim/particle_method.h"
+#include "sim/solid_method.h"
 
 #include <fmt/core.h>
 
@@ -32,31 +33,45 @@ void require_finite(const std::vector<DataArray>& arrays, const std::string& bod
 
 } // namespace
 
-void refuse_probe(const ProbeDef& probe, const std::string& body) {
-    throw InputError("probes." + probe.name + ".point",
-                     fmt::format("it is not in body {}; give a point where the body is at the start, after its "
-                                 "scale, rotate and translate",
-                                 quote(body)));
-}
-
 struct Simulation::State {
     State(Scene description, const Device& device)
-        : scene(std::move(description)), executor(make_executor(device)), scratch(*executor),
-          collider_reactions(scene.colliders().size()), support_reactions(scene.supports().size()) {
+        : scene(std::move(description)), executor(make_executor(device)), scratch(*executor) {
         if (scene.bodies().empty()) {
             throw InputError("bodies", "the scene has nothing to simulate; add a body or an emitter");
         }
-        if (!scene.particle_bodies().empty() || !scene.emitters().empty()) {
-            methods.push_back(make_particle_method(scene, scratch));
-        }
         if (!scene.solids().empty()) {
-            methods.push_back(make_solid_method(scene, scratch));
+            methods.push_back(&solids.emplace(scene, scratch));
         }
+        if (scene.bodies().size() > scene.solids().size()) {
+            const std::vector<mpm::SkinSetup> skins = solids ? solids->skins() : std::vector<mpm::SkinSetup>{};
+            methods.insert(methods.begin(), &particles.emplace(scene, skins, scratch));
+        }
+        if (solids && particles && scene.def().contact.enabled) {
+            exchange.emplace(particles->solver(), solids->solver(), solids->plan().bodies, solids->plan().hides,
+                             scratch);
+        }
+        clear_reactions();
         gather_warnings();
     }
 
+    void advance_to(double time, FunctionRef<bool()> keep_going) {
+        if (exchange) {
+            exchange->advance_to(time, keep_going);
+            return;
+        }
+        methods.front()->advance_to(time, keep_going);
+        if (methods.size() > 1) { // The solids must come to wherever the particles have stopped.
+            methods.back()->advance_to(methods.front()->time(), [] { return true; });
+        }
+    }
+
+    void clear_reactions() {
+        reactions = {
+            std::vector<Reaction>(scene.colliders().size()), std::vector<Reaction>(scene.supports().size()), {}};
+    }
+
     void gather_warnings() {
-        for (const auto& method : methods) {
+        for (Method* method : methods) {
             std::ranges::move(method->take_warnings(), std::back_inserter(warnings));
         }
     }
@@ -80,7 +95,7 @@ struct Simulation::State {
     const std::vector<Vec3>& displacements() {
         if (probed.empty()) {
             std::vector<Vec3> found(scene.probes().size());
-            for (const auto& method : methods) {
+            for (Method* method : methods) {
                 method->find_displacements(found);
             }
             probed = std::move(found);
@@ -91,8 +106,11 @@ struct Simulation::State {
     Scene scene;
     std::unique_ptr<Executor> executor;
     Scratch scratch;
-    std::vector<std::unique_ptr<Method>> methods; ///< The particles' and the solids', or one of them.
-    std::vector<Reaction> collider_reactions, support_reactions;
+    std::optional<SolidMethod> solids;
+    std::optional<ParticleMethod> particles;
+    std::vector<Method*> methods; ///< The particles' and the solids', or one of them.
+    std::optional<coupling::Exchange> exchange;
+    Reactions reactions;
     std::vector<Vec3> probed;
     ColliderViews collider_views;
     std::vector<std::string> warnings;
@@ -124,22 +142,20 @@ void Simulation::advance_to(double time, const std::function<bool()>& keep_going
     state_->advancing = true;
     state_->probed.clear();
     try {
-        leader.advance_to(time, ask);
-        if (state_->methods.size() > 1) { // The solids must come to wherever the particles have stopped.
-            state_->methods.back()->advance_to(leader.time(), [] { return true; });
-        }
+        state_->advance_to(time, ask);
     } catch (...) {
         state_->failure = std::current_exception();
         state_->gather_warnings();
         throw;
     }
     state_->advancing = false;
-    state_->gather_warnings();
-    for (const auto& method : state_->methods) {
-        if (leader.time() > start) {
-            method->find_reactions(leader.time() - start, state_->collider_reactions, state_->support_reactions);
+    if (leader.time() > start) {
+        state_->clear_reactions();
+        for (Method* method : state_->methods) {
+            method->find_reactions(leader.time() - start, state_->reactions);
         }
     }
+    state_->gather_warnings();
     if (thrown_by_caller) {
         std::rethrow_exception(thrown_by_caller);
     }
@@ -166,11 +182,18 @@ double Simulation::drained(SinkId sink) const {
 }
 
 Reaction Simulation::reaction(ColliderId collider) const {
-    return state_->collider_reactions[checked(collider, state_->collider_reactions.size(), "collider")];
+    return state_->reactions.colliders[checked(collider, state_->reactions.colliders.size(), "collider")];
 }
 
 Reaction Simulation::support_reaction(SupportId support) const {
-    return state_->support_reactions[checked(support, state_->support_reactions.size(), "support")];
+    return state_->reactions.supports[checked(support, state_->reactions.supports.size(), "support")];
+}
+
+Vec3 Simulation::contact_force(BodyId body, BodyId other) const {
+    const std::size_t count = state_->scene.bodies().size();
+    const std::size_t one = checked(body, count, "body"), two = checked(other, count, "body");
+    const auto found = state_->reactions.contacts.find(std::minmax(one, two));
+    return found == state_->reactions.contacts.end() ? Vec3{} : one < two ? found->second : -found->second;
 }
 
 Snapshot Simulation::snapshot() const {
@@ -194,14 +217,17 @@ Snapshot Simulation::snapshot() const {
     for (const Vec3& displacement : state_->displacements()) {
         snapshot.probes.push_back({scene.probes()[snapshot.probes.size()].name, displacement});
     }
-    for (const Reaction& reaction : state_->collider_reactions) {
+    for (const Reaction& reaction : state_->reactions.colliders) {
         snapshot.colliders.push_back({scene.colliders()[snapshot.colliders.size()].name, reaction});
     }
-    for (const Reaction& reaction : state_->support_reactions) {
+    for (const Reaction& reaction : state_->reactions.supports) {
         snapshot.supports.push_back({scene.supports()[snapshot.supports.size()].name, reaction});
     }
     for (const SinkDef& sink : scene.sinks()) {
         snapshot.sinks.push_back({sink.name, drained({snapshot.sinks.size()})});
+    }
+    for (const auto& [pair, force] : state_->reactions.contacts) {
+        snapshot.contacts.push_back({scene.body_names()[pair.first], scene.body_names()[pair.second], force});
     }
     if (snapshot.bodies.front().has_points) {
         state_->collider_views.add_to(snapshot, scene);
@@ -215,7 +241,7 @@ const Device& Simulation::device() const {
 
 Statistics Simulation::statistics() const {
     Statistics sum{.step = HUGE_VAL};
-    for (const auto& method : state_->methods) {
+    for (Method* method : state_->methods) {
         const Statistics part = method->statistics();
         sum = {sum.particles + part.particles,
                sum.elements + part.elements,
@@ -225,7 +251,8 @@ Statistics Simulation::statistics() const {
                sum.memory + part.memory,
                sum.nodes + part.nodes,
                sum.newton_iterations + part.newton_iterations,
-               sum.linear_iterations + part.linear_iterations};
+               sum.linear_iterations + part.linear_iterations,
+               sum.contact_seconds + part.contact_seconds};
     }
     return sum;
 }

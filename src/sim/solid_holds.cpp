@@ -84,7 +84,7 @@ std::string freedom_of(const std::array<Spread, 3>& spreads, double size) {
         return "";
     }
     const auto rounded = [](double x) { return std::round(1000 * x) / 1000 + 0.0; };
-    return "turn about an axis along " + format_point({rounded(axis.x), rounded(axis.y), rounded(axis.z)});
+    return "turn about an axis along " + format_point(rounded(axis.x), rounded(axis.y), rounded(axis.z));
 }
 
 } // namespace
@@ -120,7 +120,7 @@ std::vector<fem::SupportSetup> place_supports(const Scene& scene, std::span<cons
     return setups;
 }
 
-void require_held(const fem::BodySetup& body) {
+std::optional<InputError> why_loose(const fem::BodySetup& body) {
     const std::vector<Index> pieces = pieces_of(body.mesh);
     std::vector<std::array<Spread, 3>> spreads(std::ranges::max(pieces) + 1);
     for (const fem::SupportSetup& support : body.supports) {
@@ -136,13 +136,14 @@ void require_held(const fem::BodySetup& body) {
     for (Index piece = 0; piece < spreads.size(); ++piece) {
         if (const std::string freedom = freedom_of(spreads[piece], size); !freedom.empty()) {
             const Vec3& place = body.mesh.nodes[std::ranges::find(pieces, piece) - pieces.begin()];
-            throw InputError("supports",
-                             fmt::format("{}body {} is free to {}, so it has no static balance; add a support that "
-                                         "holds it, or use the \"bdf2\" integrator",
-                                         spreads.size() > 1 ? "the piece at " + format_point(place) + " of " : "",
-                                         quote(body.name), freedom));
+            return InputError("supports",
+                              fmt::format("{}body {} is free to {}, so it has no static balance; add a support that "
+                                          "holds it, or use the \"bdf2\" integrator",
+                                          spreads.size() > 1 ? "the piece at " + format_point(place) + " of " : "",
+                                          quote(body.name), freedom));
         }
     }
+    return {};
 }
 
 } // namespace pl

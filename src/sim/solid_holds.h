@@ -1,6 +1,7 @@
 // Which nodes the supports of a solid hold, and whether that is enough.
 #pragma once
 
+#include "pliant/error.h"
 #include "sim/selection.h"
 
 namespace pl {
@@ -9,7 +10,7 @@ namespace pl {
 std::vector<fem::SupportSetup> place_supports(const Scene& scene, std::span<const std::size_t> supports,
                                               const Selector& selector);
 
-/// Throws InputError if a piece of the body can slide or turn freely, so that statics has no one answer.
-void require_held(const fem::BodySetup& body);
+/// What to say if a piece of the body can slide or turn freely, so that statics has no one answer.
+std::optional<InputError> why_loose(const fem::BodySetup& body);
 
 } // namespace pl

@@ -1,11 +1,9 @@
-// A scene's solids, on the finite element solver.
+#include "sim/solid_method.h"
+
 #include "fem/readout.h"
-#include "fem/solver.h"
 #include "material/stress.h"
 #include "pliant/error.h"
-#include "sim/method.h"
 #include "sim/solid_mesh.h"
-#include "sim/solid_setup.h"
 
 #include <fmt/core.h>
 
@@ -45,105 +43,118 @@ void add_element_arrays(const fem::Body& body, const OutputDef& output, std::vec
     }
 }
 
-class SolidMethod final : public Method {
-public:
-    SolidMethod(const Scene& scene, Scratch& scratch) : scene_(&scene), plan_(plan_solids(scene, scratch.executor())) {
-        const auto make = plan_.settings.is_explicit() ? fem::make_explicit_solver : fem::make_implicit_solver;
-        solver_ = make(plan_.bodies, plan_.settings, scratch);
-        if (const double steps = scene.def().time.end / solver_->step(); !(steps < 1e10)) {
-            throw InputError(solver_->step() == scene.def().time.step ? "time.step" : "fem.integrator",
-                             fmt::format("it limits the step to {:.3g}, so time.end would take {:.3g} steps, and the "
-                                         "limit is 1e10; check the units",
-                                         solver_->step(), steps));
-        }
-    }
-
-    void advance_to(double time, FunctionRef<bool()> keep_going) override { solver_->advance_to(time, keep_going); }
-    double time() const override { return solver_->time(); }
-
-    Totals totals(BodyId id) override {
-        fem::Body& body = solver_->body(index_of(id));
-        const auto [mass, center] = fem::mass_of(body);
-        const auto [volume, strain_energy] = fem::deformation_of(body);
-        const auto [kinetic_energy, momentum, angular_momentum] = fem::movement_of(body, center);
-        return {mass, volume, kinetic_energy, strain_energy, center, momentum, angular_momentum};
-    }
-
-    void add_arrays(BodyId id, const OutputDef& output, BodySnapshot& snapshot) override {
-        fem::Body& body = solver_->body(index_of(id));
-        const Tetrahedra& mesh = plan_.bodies[index_of(id)].mesh;
-        snapshot.order = mesh.order;
-        snapshot.elements = mesh.elements;
-        snapshot.points = fem::node_values(body, "displacement");
-        const auto components = [](const Vec3& v) { return std::array{v.x, v.y, v.z}; };
-        if (wants(output, "displacement")) {
-            snapshot.point_arrays.push_back(array_of("displacement", snapshot.points, components));
-        }
-        if (wants(output, "velocity")) {
-            snapshot.point_arrays.push_back(array_of("velocity", fem::node_values(body, "velocity"), components));
-        }
-        std::ranges::transform(snapshot.points, mesh.nodes, snapshot.points.begin(), std::plus{});
-        add_element_arrays(body, output, snapshot.element_arrays);
-    }
-
-    void find_displacements(std::span<Vec3> probes) override {
-        for (std::size_t b = 0; b < plan_.bodies.size(); ++b) {
-            const std::vector<Vec3> found = fem::probe_displacements(solver_->body(b));
-            for (std::size_t p = 0; p < found.size(); ++p) {
-                probes[plan_.parts[b].probes[p]] = found[p];
-            }
-        }
-    }
-
-    void find_reactions(double /*elapsed*/, std::span<Reaction> /*colliders*/, std::span<Reaction> supports) override {
-        for (std::size_t b = 0; b < plan_.bodies.size(); ++b) {
-            const std::vector<fem::Wrench>& found = solver_->reactions(b);
-            for (std::size_t s = 0; s < found.size(); ++s) {
-                supports[plan_.parts[b].supports[s]] = {found[s].linear, found[s].angular};
-            }
-        }
-    }
-
-    std::vector<double> load_areas() const override {
-        std::vector<double> areas(scene_->loads().size());
-        for (std::size_t b = 0; b < plan_.bodies.size(); ++b) {
-            const fem::BodySetup& body = plan_.bodies[b];
-            for (std::size_t l = 0; l < body.loads.size(); ++l) {
-                areas[plan_.parts[b].loads[l]] = area_of(body.mesh, body.loads[l].faces);
-            }
-        }
-        return areas;
-    }
-
-    Statistics statistics() const override {
-        const fem::Effort effort = solver_->effort();
-        const TimeDef& time = scene_->def().time;
-        return {.elements = plan_.elements,
-                .steps = effort.steps,
-                .step = std::isfinite(solver_->step()) ? solver_->step() : time.end / time.frames,
-                .memory = plan_.memory,
-                .nodes = plan_.nodes,
-                .newton_iterations = effort.newton_iterations,
-                .linear_iterations = effort.linear_iterations};
-    }
-
-    std::vector<std::string> take_warnings() override {
-        std::ranges::move(solver_->take_warnings(), std::back_inserter(plan_.warnings));
-        return std::exchange(plan_.warnings, {});
-    }
-
-private:
-    std::size_t index_of(BodyId body) const { return scene_->bodies()[body.index].index; }
-
-    const Scene* scene_;
-    SolidPlan plan_;
-    std::unique_ptr<fem::Solver> solver_;
-};
-
 } // namespace
 
-std::unique_ptr<Method> make_solid_method(const Scene& scene, Scratch& scratch) {
-    return std::make_unique<SolidMethod>(scene, scratch);
+SolidMethod::SolidMethod(const Scene& scene, Scratch& scratch)
+    : scene_(&scene), plan_(plan_solids(scene, scratch.executor())) {
+    const auto make = plan_.settings.is_explicit() ? fem::make_explicit_solver : fem::make_implicit_solver;
+    solver_ = make(plan_.bodies, plan_.settings, scratch);
+    if (const double steps = scene.def().time.end / solver_->step(); !(steps < 1e10)) {
+        throw InputError(solver_->step() == scene.def().time.step ? "time.step" : "fem.integrator",
+                         fmt::format("it limits the step to {:.3g}, so time.end would take {:.3g} steps, and the "
+                                     "limit is 1e10; check the units",
+                                     solver_->step(), steps));
+    }
+    if (scene.def().contact.enabled) {
+        contact_.emplace(scene, plan_, *solver_, scratch);
+    }
+}
+
+Totals SolidMethod::totals(BodyId id) {
+    fem::Body& body = solver_->body(index_of(id));
+    const auto [mass, center] = fem::mass_of(body);
+    const auto [volume, strain_energy] = fem::deformation_of(body);
+    const auto [kinetic_energy, momentum, angular_momentum] = fem::movement_of(body, center);
+    return {mass, volume, kinetic_energy, strain_energy, center, momentum, angular_momentum};
+}
+
+void SolidMethod::add_arrays(BodyId id, const OutputDef& output, BodySnapshot& snapshot) {
+    fem::Body& body = solver_->body(index_of(id));
+    const Tetrahedra& mesh = plan_.bodies[index_of(id)].mesh;
+    snapshot.order = mesh.order;
+    snapshot.elements = mesh.elements;
+    snapshot.points = fem::node_values(body, "displacement");
+    const auto components = [](const Vec3& v) { return std::array{v.x, v.y, v.z}; };
+    if (wants(output, "displacement")) {
+        snapshot.point_arrays.push_back(array_of("displacement", snapshot.points, components));
+    }
+    if (wants(output, "velocity")) {
+        snapshot.point_arrays.push_back(array_of("velocity", fem::node_values(body, "velocity"), components));
+    }
+    std::ranges::transform(snapshot.points, mesh.nodes, snapshot.points.begin(), std::plus{});
+    if (contact_) {
+        contact_->draw_back(index_of(id), snapshot.points);
+    }
+    if (contact_ ? wants(output, "contact_pressure") : lists(output, "contact_pressure")) {
+        const std::vector<double> pressures =
+            contact_ ? contact_->pressures(index_of(id), snapshot.points) : std::vector<double>(mesh.nodes.size());
+        snapshot.point_arrays.push_back(
+            array_of("contact_pressure", pressures, [](double value) { return std::array{value}; }));
+    }
+    add_element_arrays(body, output, snapshot.element_arrays);
+}
+
+void SolidMethod::find_displacements(std::span<Vec3> probes) {
+    for (std::size_t b = 0; b < plan_.bodies.size(); ++b) {
+        const std::vector<Vec3> found = fem::probe_displacements(solver_->body(b));
+        for (std::size_t p = 0; p < found.size(); ++p) {
+            probes[plan_.parts[b].probes[p]] = found[p];
+        }
+    }
+}
+
+void SolidMethod::find_reactions(double elapsed, Reactions& reactions) {
+    solver_->take_stock(elapsed);
+    for (std::size_t b = 0; b < plan_.bodies.size(); ++b) {
+        const std::vector<fem::Wrench>& found = solver_->reactions(b);
+        for (std::size_t s = 0; s < found.size(); ++s) {
+            reactions.supports[plan_.parts[b].supports[s]] = {found[s].linear, found[s].angular};
+        }
+    }
+    if (contact_) {
+        contact_->add_reactions(elapsed, reactions);
+    }
+}
+
+std::vector<double> SolidMethod::load_areas() const {
+    std::vector<double> areas(scene_->loads().size());
+    for (std::size_t b = 0; b < plan_.bodies.size(); ++b) {
+        const fem::BodySetup& body = plan_.bodies[b];
+        for (std::size_t l = 0; l < body.loads.size(); ++l) {
+            areas[plan_.parts[b].loads[l]] = area_of(body.mesh, body.loads[l].faces);
+        }
+    }
+    return areas;
+}
+
+Statistics SolidMethod::statistics() const {
+    const fem::Effort effort = solver_->effort();
+    const TimeDef& time = scene_->def().time;
+    return {.elements = plan_.elements,
+            .steps = effort.steps,
+            .step = std::isfinite(solver_->step()) ? solver_->step() : time.end / time.frames,
+            .memory = plan_.memory,
+            .nodes = plan_.nodes,
+            .newton_iterations = effort.newton_iterations,
+            .linear_iterations = effort.linear_iterations,
+            .contact_seconds = contact_ ? contact_->seconds() : 0};
+}
+
+std::vector<std::string> SolidMethod::take_warnings() {
+    std::ranges::move(solver_->take_warnings(), std::back_inserter(plan_.warnings));
+    return std::exchange(plan_.warnings, {});
+}
+
+std::vector<mpm::SkinSetup> SolidMethod::skins() const {
+    std::vector<mpm::SkinSetup> all;
+    for (const coupling::Hide& hide : plan_.hides) {
+        const Tetrahedra& mesh = plan_.bodies[all.size()].mesh;
+        mpm::SkinSetup& skin = all.emplace_back(mpm::SkinSetup{{}, hide.triangles});
+        for (const Index node : hide.nodes) {
+            skin.vertices.push_back(mesh.nodes[node]);
+        }
+    }
+    return all;
 }
 
 } // namespace pl

@@ -117,10 +117,30 @@ void ease_in(Motion& motion, const std::string& name, double duration, std::vect
     }
 }
 
+/// Throws InputError if it is, and there is nothing for it to rest on.
+bool is_loose(const Scene& scene, const fem::BodySetup& body) {
+    const std::optional<InputError> complaint = why_loose(body);
+    const bool anything_holds = !scene.colliders().empty() || (scene.solids().size() > 1 && !scene.supports().empty());
+    if (complaint && !(scene.def().contact.enabled && anything_holds)) {
+        throw InputError(*complaint);
+    }
+    return complaint.has_value();
+}
+
+/// Plastic flow and friction remember the way that the loads came.
+bool depends_on_path(const Scene& scene) {
+    const bool may_touch = scene.def().contact.enabled && (!scene.colliders().empty() || scene.solids().size() > 1);
+    const bool rubs =
+        scene.def().contact.friction > 0 ||
+        std::ranges::any_of(scene.colliders(), [](const ColliderDef& def) { return def.friction > 0 || def.stick; });
+    return std::ranges::any_of(scene.solids(), yields) || (may_touch && rubs);
+}
+
 void warn_of_unused(const Scene& scene, std::vector<std::string>& warnings) {
-    if (scene.def().contact.enabled && (scene.bodies().size() > 1 || !scene.colliders().empty())) {
-        warnings.emplace_back("in this version of pliant, finite element bodies pass through colliders and other "
-                              "bodies; if that is meant, say \"contact\": {\"enabled\": false}");
+    if (scene.def().fem.integrator == Integrator::statics && scene.def().contact.enabled &&
+        scene.bodies().size() > scene.solids().size()) {
+        warnings.emplace_back("static solids have no inertia, so they follow the particles stably only if they are "
+                              "much the stiffer; otherwise use \"bdf2\"");
     }
     for (const SolidDef& def : scene.solids()) {
         if (scene.def().fem.integrator == Integrator::statics &&
@@ -138,6 +158,9 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
     SolidPlan plan;
     plan.settings = {settings.fem.integrator, settings.fem.damping, settings.time.step.value_or(HUGE_VAL),
                      settings.gravity};
+    for (std::size_t c = 0; c < scene.colliders().size() && settings.contact.enabled; ++c) {
+        plan.settings.collider_motions.push_back(scene.colliders()[c].motion);
+    }
     plan.parts = sort_parts(scene);
     plan.memory = static_cast<std::size_t>(check_size(scene, plan.settings, executor));
     warn_of_unused(scene, plan.warnings);
@@ -148,9 +171,7 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
         fem::BodySetup& body = plan.bodies.emplace_back(mesh_solid(def, plan.warnings));
         const Selector selector(body.mesh, def.name);
         body.supports = place_supports(scene, parts.supports, selector);
-        if (!plan.settings.has_inertia()) {
-            require_held(body);
-        }
+        body.loose = !plan.settings.has_inertia() && is_loose(scene, body);
         for (const std::size_t l : parts.loads) {
             const LoadDef& load = scene.loads()[l];
             body.loads.push_back(
@@ -158,14 +179,18 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
         }
         body.probes = place_probes(scene, parts.probes, body);
         warn_of_locking(body, selector.faces(), plan.warnings);
-        step = min(step, natural_step(body, thickness_of(body.mesh, selector.faces())));
+        const double thickness = thickness_of(body.mesh, selector.faces());
+        step = min(step, natural_step(body, thickness));
+        plan.least_thickness = min(plan.least_thickness, thickness);
+        if (settings.contact.enabled) {
+            plan.hides.emplace_back(body, selector.faces());
+        }
         plan.elements += body.mesh.size();
         plan.nodes += body.mesh.nodes.size();
     }
 
     step = settings.time.step.value_or(max(step, settings.time.end / 5000));
-    if (!plan.settings.has_inertia() &&
-        std::ranges::any_of(scene.solids(), yields)) { // The answer depends on the path.
+    if (!plan.settings.has_inertia() && depends_on_path(scene)) {
         plan.settings.longest_step = settings.time.step.value_or(settings.time.end / 20);
         plan.settings.longest_share = min(1.0 / 20, plan.settings.longest_step / settings.time.end);
     }

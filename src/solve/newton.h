@@ -2,6 +2,7 @@
 #pragma once
 
 #include "solve/krylov.h"
+#include "solve/obstacles.h"
 
 namespace pl::solve {
 
@@ -23,6 +24,8 @@ public:
     /// Prepares the two operators at the x last evaluated. Unless `exact`, the tangent may be any that serves better
     /// far from the answer, so long as it tends to the exact one.
     virtual void linearise(const Vector& x, bool exact) = 0;
+    /// Makes later tangents stiffer where they may be indefinite: about enough for that at 1, and not at all at 0.
+    virtual void brace(double share) = 0;
     /// Minus the derivative of the force.
     virtual void multiply(const Vector& x, Vector& y) = 0;
     virtual void precondition(const Vector& b, Vector& x) = 0;
@@ -50,8 +53,8 @@ enum class Stability {
     doubtful, ///< The forces have no energy, and the tangent seems to have a negative eigenvalue.
 };
 
-/// Both searches start at x. `shift` moves the held unknowns to where they must be, and is zero for the others.
-/// After either succeeds, the answer is the x that the problem evaluated last.
+/// The searches start at x. `shift` moves the held unknowns to where they must be, and is zero for the others.
+/// After one succeeds, the answer is the x that the problem evaluated last.
 class Newton {
 public:
     Newton(Problem& problem, Scratch& scratch, Index size);
@@ -63,8 +66,15 @@ public:
     /// Lowers the energy at every step, and leaves each saddle by its way down. It finds only stable balances.
     Outcome descend(Vector& x, const Vector& shift);
 
+    /// Finds a balance that the obstacles can reach. The problem adds their forces, as they were last sensed, to its
+    /// own. No iteration moves an unknown by more than `furthest`.
+    Outcome skirt(Vector& x, Vector& shift, Obstacles& obstacles, double furthest);
+    const Encounter& encounter() const { return encounter_; }
+
     /// Of the balance just found.
     Stability stability(const Vector& x);
+    /// If that is unstable, moves x some way down from it, and returns true.
+    bool topple(Vector& x);
 
     /// Of the latest search.
     int iterations() const { return iterations_; }
@@ -81,12 +91,18 @@ private:
     bool negligible(const Vector& x, const KrylovResult& result);
     bool search(Vector& x, const Vector& direction, double length, bool may_lengthen);
     bool slide(Vector& x);
+    bool try_among(Obstacles& obstacles, const Vector& x, bool lagged);
+    bool aim(const Vector& x, const Vector* shift);
+    double find_turn(Obstacles& obstacles, const Vector& x, double longest);
+    double stride(Obstacles& obstacles, Vector& x, double share);
 
     Problem* problem_;
     Scratch* scratch_;
     Krylov krylov_;
     Vector force_, step_, trial_, spare_;
     Problem::State state_{};
+    Encounter encounter_;
+    double bracing_ = 0;
     bool symmetric_ = true;
     int iterations_ = 0;
     std::int64_t total_iterations_ = 0, total_linear_iterations_ = 0;

@@ -35,6 +35,14 @@ void assign(Vector& to, const Vector& from) {
     to.executor().copy(to.data(), from.data(), from.size() * sizeof(Vec3));
 }
 
+void copy_part(Vector& to, const Vector& whole, Index first) {
+    to.executor().copy(to.data(), whole.data() + first, to.size() * sizeof(Vec3));
+}
+
+void copy_into(Vector& whole, Index first, const Vector& from) {
+    whole.executor().copy(whole.data() + first, from.data(), from.size() * sizeof(Vec3));
+}
+
 void combine(Vector& to, double a, const Vector& x, double b, const Vector& y) {
     to.reset(x.size());
     for_each(to.executor(), size_of(to), Combine{to.data(), a, b, x.data(), y.data()});

@@ -18,6 +18,10 @@ inline Index size_of(const Vector& x) {
 
 void assign(Vector& to, const Vector& from);
 
+// Between a vector and as much of a longer one, from `first` on.
+void copy_part(Vector& to, const Vector& whole, Index first);
+void copy_into(Vector& whole, Index first, const Vector& from);
+
 /// to = a x + b y. `to` may be either of them.
 void combine(Vector& to, double a, const Vector& x, double b, const Vector& y);
 

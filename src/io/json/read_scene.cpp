@@ -51,9 +51,7 @@ ContactDef read_contact(const Value& value) {
     value.maybe("friction", contact.friction, &Value::number);
     value.maybe("enabled", contact.enabled, &Value::boolean);
     value.maybe("stick", contact.stick, &Value::boolean);
-    if (const auto gap = value.find("gap")) {
-        validate_positive(gap->number(), gap->path());
-    }
+    value.maybe("gap", contact.gap, &Value::number);
     return contact;
 }
 

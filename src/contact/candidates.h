@@ -1,0 +1,27 @@
+// The broad phase: the pairs that could touch. A list serves until some vertex strays beyond its leeway.
+#pragma once
+
+#include "contact/tree.h"
+
+namespace pl::contact {
+
+class Candidates {
+public:
+    /// The surface must outlive it.
+    Candidates(const Surface& surface, Scratch& scratch);
+
+    /// Every pair that comes within the gap on this way, and some more, in no set order. Walls are left out.
+    const Buffer<PairKey>& along(const Sweep& sweep);
+
+private:
+    bool covers(const Sweep& sweep) const;
+    void search(const Sweep& sweep);
+
+    const Surface* surface_;
+    Scratch* scratch_;
+    Tree tree_;
+    Buffer<Vec3> from_, to_; ///< The way that was searched.
+    Buffer<PairKey> keys_;
+};
+
+} // namespace pl::contact

@@ -1,0 +1,12 @@
+// Contact for explicit steps: the forces that open the gaps within one step, whatever its length.
+#pragma once
+
+#include "contact/incidence.h"
+
+namespace pl::contact {
+
+/// Sets each pair's force, and the slip that is left for the next step. See solve::Obstacles::find_impacts.
+void resolve_impacts(Buffer<Pair>& pairs, const IncidenceView& incidence, const SurfaceView& surface,
+                     const Vec3* mobility, double scale, Scratch& scratch);
+
+} // namespace pl::contact

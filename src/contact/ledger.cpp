@@ -1,0 +1,48 @@
+#include "contact/ledger.h"
+
+namespace pl::contact {
+namespace {
+
+void add_to(std::map<Ledger::Parts, Ledger::Entry>& to, double factor,
+            const std::map<Ledger::Parts, Ledger::Entry>& from) {
+    for (const auto& [parts, entry] : from) {
+        to[parts].linear += factor * entry.linear;
+        to[parts].angular += factor * entry.angular;
+    }
+}
+
+} // namespace
+
+void Ledger::add(std::span<const Pair> pairs, const SurfaceView& surface) {
+    for (const Pair& pair : pairs) {
+        if (pair.parts[0] != pair.parts[1] && pair.force != Vec3{}) {
+            const Parts parts = std::minmax(pair.parts[0], pair.parts[1]);
+            const Vec3 force = parts.first == pair.parts[0] ? pair.force : -pair.force;
+            Entry& entry = forces_[parts];
+            entry.linear += force;
+            entry.angular += cross(pair.point - surface.parts[parts.second].now.pivot(), force);
+        }
+    }
+}
+
+void Ledger::end_step(double duration, double carry) {
+    if (duration == 0) {
+        sums_ = std::exchange(forces_, {});
+        return;
+    }
+    std::map<Parts, Entry> impulses;
+    add_to(impulses, duration, forces_);
+    add_to(impulses, carry, latest_);
+    // What is carried dies away by a third at each step. Parts that have parted leave the list when it is rounding.
+    for (const auto& [parts, entry] : impulses) {
+        greatest_ = max(greatest_, max_norm(entry.linear));
+    }
+    std::erase_if(impulses, [&](const auto& item) {
+        return !forces_.contains(item.first) && max_norm(item.second.linear) <= 1e-15 * greatest_;
+    });
+    add_to(sums_, 1, impulses);
+    latest_ = std::move(impulses);
+    forces_.clear();
+}
+
+} // namespace pl::contact

@@ -1,0 +1,293 @@
+#include "contact/narrow.h"
+
+#include "contact/ccd.h"
+#include "exec/reduce.cuh"
+
+namespace pl::contact {
+namespace {
+
+/// A pair is in the way if it would have less than this share of its gap left.
+constexpr double least_gap = 0.1;
+
+/// The geometry of one candidate.
+struct Look {
+    const Situation& situation;
+    Corners corners;
+    double reach, radius;
+
+    PL_HD Look(const Situation& whole, PairKey key)
+        : situation(whole), corners(whole.surface.corners(key)), reach(whole.surface.gap),
+          radius(whole.surface.radius_of(corners)) {}
+
+    PL_HD bool at_wall() const { return corners.wall != max_items; }
+    PL_HD Index part(int side) const { return situation.surface.part_of(corners, side); }
+
+    /// Neighbours on a finely meshed surface may be within the gap at rest.
+    PL_HD void allow_for_rest() {
+        if (part(0) == part(1)) {
+            Quad rest{{}, corners.split};
+            for (int k = 0; k < 4; ++k) {
+                rest.points[k] = situation.surface.vertices[corners.vertices[k]].rest;
+            }
+            reach = min(reach, closest_of(rest).distance() / 2);
+        }
+    }
+
+    PL_HD Distance wall_distance(bool at_end) const {
+        const Part& wall = situation.surface.parts[part(1)];
+        const Vec3* positions = at_end ? situation.sweep.to : situation.sweep.from;
+        return situation.surface.distance_to(corners.wall, positions[corners.vertices[0]],
+                                             at_end ? wall.now : wall.before);
+    }
+
+    /// The least of a quantity among the vertices of bodies.
+    template <class Quantity>
+    PL_HD double least(const Quantity& quantity) const {
+        double found = HUGE_VAL;
+        for (const Index v : corners.vertices) {
+            found = v < situation.surface.body_vertices ? min(found, quantity(situation.surface.vertices[v])) : found;
+        }
+        return found;
+    }
+};
+
+struct Verdict {
+    double impact = never;
+    double due = never; ///< It is listed if the first impact of all is no sooner than this.
+};
+
+/// The candidates are the pairs of the last pass, those of the broad phase, and each vertex with each wall.
+struct Roll {
+    Situation situation;
+    const PairKey* keys;
+    Index key_count;
+
+    PL_HD Index count() const {
+        return situation.last.count + key_count + situation.surface.body_vertices * situation.surface.wall_count;
+    }
+
+    PL_HD PairKey operator[](Index i) const {
+        if (i < situation.last.count + key_count) {
+            return i < situation.last.count ? situation.last.pairs[i].key : keys[i - situation.last.count];
+        }
+        const Index n = i - situation.last.count - key_count, walls = situation.surface.wall_count;
+        return situation.surface.key(Kind::vertex_wall, n / walls, n % walls);
+    }
+};
+
+struct FirstImpacts {
+    double any = never, blocking = never; ///< A wall has a sign, so the safe state may go into it and come back.
+
+    PL_HD friend FirstImpacts operator+(const FirstImpacts& a, const FirstImpacts& b) {
+        return {min(a.any, b.any), min(a.blocking, b.blocking)};
+    }
+};
+
+struct Judge {
+    Roll roll;
+    Verdict* verdicts;
+
+    struct Approach {
+        double impact, distance, travel;
+    };
+
+    PL_HD static Approach approach_wall(const Look& look) {
+        const double after = look.wall_distance(true).value, limit = least_gap * look.reach;
+        if (after >= limit) {
+            return {never, after, 0};
+        }
+        const double before = max(look.wall_distance(false).value, limit);
+        return {(before - limit) / (before - after), after, before - after};
+    }
+
+    PL_HD static Approach approach(Look& look) {
+        const Quad from = look.corners.in(look.situation.sweep.from), to = look.corners.in(look.situation.sweep.to);
+        const Closest start = closest_of(from);
+        if (const double far = look.radius + 1.01 * look.reach;
+            ccd_steps::while_apart(from, to, start.normal(), far, far) >= 1) {
+            return {never, far, 0};
+        }
+        look.allow_for_rest();
+        Vec3 travel;
+        for (int k = 0; k < 4; ++k) {
+            travel += start.weights[k] * (to.points[k] - from.points[k]);
+        }
+        const double clearance = min(least_gap * look.reach, (start.distance() - look.radius) / 2);
+        return {time_of_impact(from, to, clearance, look.radius), closest_of(to).distance() - look.radius,
+                length(travel)};
+    }
+
+    PL_HD FirstImpacts operator()(Index i) const {
+        const Situation& situation = roll.situation;
+        const PairKey key = roll[i];
+        Look look(situation, key);
+        const Approach found = look.at_wall() ? approach_wall(look) : approach(look);
+        Verdict verdict{found.impact, found.distance < (1 + 1e-6) * look.reach ? 0 : never};
+        if (found.impact < never) {
+            // What lies deep behind the first impact is seldom reached, and would press the body flat meanwhile.
+            const double depth = look.least([](const Vertex& vertex) { return vertex.size; }) / 2;
+            verdict.due = found.travel > depth ? found.impact - depth / found.travel : 0;
+        }
+        if (i < situation.last.count) {
+            const Pair& last = situation.last.pairs[i];
+            const bool kept = last.blocked || last.bonded || (situation.lagged && last.limit > 0);
+            verdict.due = kept || verdict.due < never ? 0 : never;
+        } else if (verdict.due < never && situation.last.find(key) != nullptr) {
+            verdict.due = never;
+        }
+        verdicts[i] = verdict;
+        return {found.impact, look.at_wall() ? never : found.impact};
+    }
+};
+
+struct Flag {
+    const Verdict* verdicts;
+    double first;
+    std::uint8_t* listed;
+
+    PL_HD void operator()(Index i) const { listed[i] = verdicts[i].due <= first ? 1 : 0; }
+};
+
+struct Findings {
+    Index active = 0;
+    double tightest = 1, loaded = 1, noise = 0;
+
+    PL_HD friend Findings operator+(const Findings& a, const Findings& b) {
+        return {a.active + b.active, min(a.tightest, b.tightest), min(a.loaded, b.loaded), a.noise + b.noise};
+    }
+};
+
+struct Describe {
+    Roll roll;
+    const Verdict* verdicts;
+    const Index* listed;
+    bool blocked; ///< Whether anything is in the way.
+    Pair* pairs;
+
+    /// A pair that is in the way takes its plane from the moment of impact.
+    PL_HD static void place(const Look& look, double impact, Pair& pair) {
+        const Situation& situation = look.situation;
+        const Quad to = look.corners.in(situation.sweep.to);
+        const Closest closest =
+            closest_of(impact < never ? look.corners.in(situation.sweep.from).toward(to, impact) : to);
+        pair.normal = closest.normal();
+        pair.offset = -look.radius;
+        for (int k = 0; k < 4; ++k) {
+            const bool of_body = pair.vertices[k] < situation.surface.body_vertices;
+            pair.weights[k] = of_body ? closest.weights[k] : 0;
+            pair.offset += of_body ? 0 : closest.weights[k] * dot(pair.normal, to.points[k]);
+        }
+        pair.blocked = impact < never;
+    }
+
+    PL_HD static void place_at_wall(const Look& look, Pair& pair) {
+        const Distance found = look.wall_distance(true);
+        pair.normal = found.normal;
+        pair.weights[0] = 1;
+        pair.offset = found.value - dot(found.normal, look.situation.sweep.to[pair.vertices[0]]);
+    }
+
+    /// The closest points of parallel edges jump from end to end, so such a pair fades, and leaves its ends to bear
+    /// the load (Li et al. 2020).
+    PL_HD static double fading(const Look& look) {
+        if (look.corners.split != 2) {
+            return 1;
+        }
+        const Quad quad = look.corners.in(look.situation.sweep.to);
+        const Vec3 a = quad.points[1] - quad.points[0], b = quad.points[3] - quad.points[2], normal = cross(a, b);
+        const double spread = dot(normal, normal) / (max(dot(a, a), dot(b, b)) * look.reach * look.reach + 1e-300);
+        return spread < 1 ? max(spread * (2 - spread), 1e-6) : 1;
+    }
+
+    PL_HD static void rub(const Look& look, Pair& pair) {
+        const Situation& situation = look.situation;
+        const int side = pair.parts[0] < situation.surface.bodies ? 0 : 1; // One that is a body's.
+        for (int k = 0; k < 4; ++k) {
+            const bool on_side = (k < look.corners.split) == (side == 0);
+            pair.point += (on_side ? abs(pair.weights[k]) : 0) * situation.sweep.to[pair.vertices[k]];
+        }
+        const Part& other = situation.surface.parts[side == 0 ? pair.parts[1] : pair.parts[0]];
+        const Pair* settled = situation.settled.find(pair.key);
+        pair.friction = other.stick ? 2 : other.friction; // It bonds when the step is over.
+        pair.bonded = settled != nullptr && settled->bonded;
+        const Vec3 moved =
+            pair.sum - pair.sum_in(situation.begun) - (side == 0 ? 1.0 : -1.0) * other.carried(pair.point);
+        pair.slip = pair.along_surface(settled != nullptr ? settled->slip + moved : moved);
+    }
+
+    PL_HD Findings operator()(Index n) const {
+        const Situation& situation = roll.situation;
+        const Index i = listed[n];
+        const Pair* last = i < situation.last.count ? situation.last.pairs + i : nullptr;
+        Look look(situation, roll[i]);
+        look.allow_for_rest();
+        Pair pair{};
+        pair.key = roll[i];
+        for (int k = 0; k < 4; ++k) {
+            pair.parts[k / 2] = look.part(k / 2);
+            pair.vertices[k] = look.corners.vertices[k];
+        }
+        if (look.at_wall()) {
+            place_at_wall(look, pair);
+        } else {
+            place(look, verdicts[i].impact, pair);
+        }
+        pair.sum = pair.sum_in(situation.sweep.to);
+        if (blocked && last != nullptr && last->blocked && !pair.blocked) {
+            Pair kept = *last;
+            kept.sum = kept.sum_in(situation.sweep.to);
+            kept.point = {};
+            pair = kept.gap() < pair.gap() ? kept : pair;
+            pair.blocked = true;
+        }
+        pair.reach = look.reach;
+        pair.stiffness = situation.firmness * fading(look) *
+                         look.least([](const Vertex& vertex) { return vertex.modulus * vertex.size; });
+        rub(look, pair);
+        pair.active = pair.bonded || pair.gap() < pair.reach;
+        if (situation.sprung) {
+            pair.limit = !situation.lagged ? pair.own_limit() : last != nullptr ? last->limit : 0;
+            pair.respond(last != nullptr ? last->foretold_friction(situation.sweep.to) : Vec3{});
+        }
+        pairs[n] = pair;
+        const double left = pair.gap() / pair.reach, noise = pair.active ? pair.stiffness * pair.rounding() : 0;
+        return {pair.active ? 1U : 0U, left, last != nullptr && last->push > 0 ? left : 1, noise * noise};
+    }
+};
+
+struct CopyKey {
+    Roll roll;
+    const Index* listed;
+    PairKey* keys;
+
+    PL_HD void operator()(Index n) const { keys[n] = roll[listed[n]]; }
+};
+
+} // namespace
+
+solve::Encounter find_pairs(const Situation& situation, const Buffer<PairKey>& candidates, int key_bits,
+                            Buffer<Pair>& pairs, Scratch& scratch) {
+    Executor& executor = scratch.executor();
+    const Roll roll{situation, candidates.data(), static_cast<Index>(candidates.size())};
+    const auto verdicts = scratch.borrow<Verdict>(roll.count());
+    const FirstImpacts first = reduce(scratch, roll.count(), FirstImpacts{}, Judge{roll, verdicts.data()});
+
+    const auto flags = scratch.borrow<std::uint8_t>(roll.count());
+    const auto listed = scratch.borrow<Index>(roll.count());
+    for_each(executor, roll.count(), Flag{verdicts.data(), min(first.any, 1.0), flags.data()});
+    const Index count = executor.select(flags.data(), roll.count(), listed.data(), scratch);
+    pairs.reset(count);
+    if (count == 0) {
+        return {};
+    }
+    const auto keys = scratch.borrow<PairKey>(count);
+    for_each(executor, count, CopyKey{roll, listed.data(), keys.data()});
+    executor.sort_pairs(keys.data(), listed.data(), count, key_bits, scratch);
+    const bool blocked = first.blocking < never;
+    const Findings found =
+        reduce(scratch, count, Findings{}, Describe{roll, verdicts.data(), listed.data(), blocked, pairs.data()});
+    return {found.active > 0, blocked ? min(first.blocking, 0.999) : 1, found.tightest, found.loaded,
+            sqrt(found.noise)};
+}
+
+} // namespace pl::contact

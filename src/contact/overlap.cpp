@@ -1,0 +1,121 @@
+#include "contact/overlap.h"
+
+#include <algorithm>
+
+namespace pl::contact {
+namespace {
+
+/// Where an edge of one face passes through the other. What rounding could have done does not count.
+std::optional<Vec3> piercing(const Triangle& own, const Triangle& other, std::span<const Vec3> positions, double gap) {
+    const auto [a, b, c] = facet_of(positions, other);
+    const Vec3 normal = cross(b - a, c - a);
+    const double least = 1e-6 * gap * length(normal);
+    for (int k = 0; k < 3; ++k) {
+        const Index from = own[k], to = own[(k + 1) % 3];
+        const double before = dot(normal, positions[from] - a), after = dot(normal, positions[to] - a);
+        if (min(before, after) >= -least || max(before, after) <= least || std::ranges::count(other, from) > 0 ||
+            std::ranges::count(other, to) > 0) {
+            continue;
+        }
+        const Vec3 point = positions[from] + (before / (before - after)) * (positions[to] - positions[from]);
+        if (length(closest_point({a, b, c}, point) - point) < 1e-6 * gap) {
+            return point;
+        }
+    }
+    return {};
+}
+
+/// The surface of one part, and points just under it.
+class Shell {
+public:
+    void add(const Triangle& triangle, std::span<const Vec3> positions, double depth) {
+        const Facet facet = facet_of(positions, triangle);
+        const Vec3 area = facet.area_vector();
+        triangles_.push_back(triangle);
+        points_.push_back(facet.center() -
+                          (depth > 0 ? min(depth, 0.1 * sqrt(length(area))) * normalized(area) : Vec3{}));
+        bounds_ = bounds_.with(facet.a).with(facet.b).with(facet.c);
+    }
+
+    /// One of the other's points that is in this part.
+    std::optional<Vec3> holds(const Shell& other, const PartSetup& part, std::span<const Vec3> positions) {
+        const Vec3 common = min(bounds_.max, other.bounds_.max) - max(bounds_.min, other.bounds_.min);
+        if (triangles_.empty() || !part.closed || (!part.inside_out && min(common.x, min(common.y, common.z)) < 0)) {
+            return {};
+        }
+        if (!tree_) {
+            tree_.emplace(positions, triangles_);
+        }
+        for (const Vec3& point : other.points_) {
+            const bool within = bounds_.squared_distance(point) == 0 && abs(tree_->view().winding_number(point)) > 0.5;
+            if (within != part.inside_out) {
+                return point;
+            }
+        }
+        return {};
+    }
+
+private:
+    std::vector<Triangle> triangles_;
+    std::vector<Vec3> points_;
+    Bounds bounds_;
+    std::optional<FacetTree> tree_;
+};
+
+std::optional<Overlap> find_enclosed(const Setup& setup, std::span<const Vec3> positions) {
+    std::vector<Shell> shells(setup.parts.size());
+    for (const Triangle& triangle : setup.triangles) {
+        const Index part = setup.vertices[triangle[0]].part;
+        shells[part].add(triangle, positions, part < setup.bodies ? setup.gap / 4 : 0);
+    }
+    for (Index body = 0; body < setup.bodies; ++body) {
+        for (Index other = body + 1; other < shells.size(); ++other) {
+            std::optional<Vec3> point = shells[other].holds(shells[body], setup.parts[other], positions);
+            if (point = point ? point : shells[body].holds(shells[other], setup.parts[body], positions); point) {
+                return Overlap{body, other, *point};
+            }
+        }
+    }
+    return {};
+}
+
+std::optional<Overlap> find_sunk(const SurfaceView& surface, std::span<const Vec3> positions) {
+    for (Index w = 0; w < surface.wall_count; ++w) {
+        const Index part = surface.walls[w].part;
+        for (Index v = 0; v < surface.body_vertices; ++v) {
+            if (surface.distance_to(w, positions[v], surface.parts[part].now).value < -surface.gap / 2) {
+                return Overlap{surface.vertices[v].part, part, positions[v]};
+            }
+        }
+    }
+    return {};
+}
+
+} // namespace
+
+Start find_overlaps(const Setup& setup, const SurfaceView& surface, std::span<const Vec3> positions,
+                    std::span<const FacePair> near) {
+    Start start{find_sunk(surface, positions), {}};
+    std::vector<bool> tangled(setup.bodies);
+    for (const FacePair& pair : near) {
+        const Triangle &a = setup.triangles[min(pair[0], pair[1])], &b = setup.triangles[max(pair[0], pair[1])];
+        const Index body = setup.vertices[a[0]].part, other = setup.vertices[b[0]].part;
+        std::optional<Vec3> point = piercing(a, b, positions, setup.gap);
+        if (const double radius = setup.parts[other].radius; radius > 0) {
+            const Vec3 nearest = closest_point(facet_of(positions, a), positions[b[0]]);
+            point = length(nearest - positions[b[0]]) <= radius ? std::optional(nearest) : std::nullopt;
+        } else if (!point) {
+            point = piercing(b, a, positions, setup.gap);
+        }
+        if (point && body != other && !start.overlap) {
+            start.overlap = {body, other, *point};
+        } else if (point && body == other && !tangled[body]) {
+            tangled[body] = true;
+            start.tangles.push_back({body, body, *point});
+        }
+    }
+    start.overlap = start.overlap ? start.overlap : find_enclosed(setup, positions);
+    return start;
+}
+
+} // namespace pl::contact

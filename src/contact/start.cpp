@@ -1,0 +1,160 @@
+#include "contact/start.h"
+
+#include "contact/overlap.h"
+
+namespace pl::contact {
+namespace {
+
+/// How a vertex of a body is drawn back.
+struct Retreat {
+    Vec3 way; ///< It takes the vertex at least a unit behind each of its faces.
+    double depth = 0, deepest = HUGE_VAL;
+};
+
+std::vector<Retreat> plan_retreats(const SurfaceView& surface, std::span<const Vec3> positions) {
+    std::vector<Retreat> retreats(surface.body_vertices);
+    std::vector<Vec3> normals;
+    for (const Face& face : std::span(surface.faces, surface.body_faces)) {
+        const Facet facet = facet_of(positions, face.vertices);
+        const double longest =
+            max(length(facet.b - facet.a), max(length(facet.c - facet.b), length(facet.a - facet.c)));
+        normals.push_back(normalized(facet.area_vector()));
+        for (const Index v : face.vertices) { // No face may be turned over.
+            retreats[v].deepest = min(retreats[v].deepest, 0.5 * length(facet.area_vector()) / longest);
+        }
+    }
+    for (int sweep = 0; sweep < 8; ++sweep) {
+        for (Index f = 0; f < surface.body_faces; ++f) {
+            for (const Index v : surface.faces[f].vertices) {
+                Vec3& way = retreats[v].way;
+                way -= max(1 + dot(way, normals[f]), 0.0) * normals[f];
+            }
+        }
+    }
+    for (Retreat& retreat : retreats) {
+        retreat.deepest = min(retreat.deepest / length(retreat.way), 3 * surface.gap);
+    }
+    return retreats;
+}
+
+class Clearing {
+public:
+    Clearing(const SurfaceView& surface, std::vector<Vec3> positions)
+        : surface_(&surface), given_(positions), positions_(std::move(positions)),
+          retreats_(plan_retreats(surface, given_)) {}
+
+    const std::vector<Vec3>& positions() const { return positions_; }
+
+    /// Draws back by the whole gap what touches, since the side that it is on means nothing yet.
+    void note(PairKey key) {
+        const Corners corners = surface_->corners(key);
+        const Reading reading = read(corners);
+        const bool itself = surface_->part_of(corners, 0) == surface_->part_of(corners, 1);
+        if (reading.distance < (itself ? 0.01 : 4) * surface_->gap) {
+            near_.push_back(corners);
+            for_each_mover(corners, reading, [&](Index v, double /*weight*/) {
+                const bool touches = reading.distance < surface_->gap;
+                retreats_[v].depth = touches ? min(surface_->gap, retreats_[v].deepest) : retreats_[v].depth;
+            });
+        }
+    }
+
+    void move() {
+        for (Index v = 0; v < retreats_.size(); ++v) {
+            positions_[v] = given_[v] + retreats_[v].depth * retreats_[v].way;
+        }
+    }
+
+    /// Brings each vertex that was drawn back to where its tightest pair is just at the gap.
+    void trim(bool may_return) {
+        std::vector<double> changes(retreats_.size(), may_return ? -HUGE_VAL : 0);
+        for (const Corners& corners : near_) {
+            const Reading reading = read(corners);
+            double rate = 0;
+            for_each_mover(corners, reading, [&](Index v, double weight) {
+                rate += retreats_[v].depth > 0 ? weight * dot(retreats_[v].way, reading.normal) : 0;
+            });
+            for_each_mover(corners, reading, [&](Index v, double /*weight*/) {
+                changes[v] = rate > 0.1 ? max(changes[v], (surface_->gap - reading.distance) / rate) : changes[v];
+            });
+        }
+        for (Index v = 0; v < retreats_.size(); ++v) {
+            if (Retreat& retreat = retreats_[v]; retreat.depth > 0 && std::isfinite(changes[v])) {
+                retreat.depth = min(max(retreat.depth + changes[v], 1e-9 * retreat.depth), retreat.deepest);
+            }
+        }
+        move();
+    }
+
+private:
+    struct Reading {
+        double distance;
+        Vec3 normal;
+        std::array<double, 4> weights;
+    };
+
+    Reading read(const Corners& corners) const {
+        if (corners.wall != max_items) {
+            const Pose& pose = surface_->parts[surface_->part_of(corners, 1)].now;
+            const Distance found = surface_->distance_to(corners.wall, positions_[corners.vertices[0]], pose);
+            return {found.value, found.normal, {1, 0, 0, 0}};
+        }
+        const Closest closest = closest_of(corners.in(positions_.data()));
+        return {closest.distance() - surface_->radius_of(corners), closest.normal(), std::to_array(closest.weights)};
+    }
+
+    template <class Visit>
+    void for_each_mover(const Corners& corners, const Reading& reading, const Visit& visit) const {
+        for (int k = 0; k < 4; ++k) {
+            if (corners.vertices[k] < retreats_.size() && abs(reading.weights[k]) > 1e-9) {
+                visit(corners.vertices[k], reading.weights[k]);
+            }
+        }
+    }
+
+    const SurfaceView* surface_;
+    std::vector<Vec3> given_, positions_;
+    std::vector<Retreat> retreats_;
+    std::vector<Corners> near_;
+};
+
+} // namespace
+
+Start clear_start(Setup& setup, Scratch& scratch) {
+    const Surface whole(setup, scratch.executor());
+    const SurfaceView& surface = whole.on_host();
+    std::vector<Vec3> positions;
+    for (const Vertex& vertex : setup.vertices) {
+        positions.push_back(vertex.rest + surface.parts[vertex.part].now.displacement(vertex.rest));
+    }
+    const Buffer<Vec3> there(scratch.executor(), positions);
+    const std::vector<FacePair> near = Tree(whole, scratch).find_pairs({there.data(), there.data()}).download();
+
+    Clearing clearing(surface, std::move(positions));
+    for (const auto [a, b] : near) {
+        for (int n = 0; n < SurfaceView::pairs_of_faces; ++n) {
+            if (const PairKey key = surface.pair_of_faces(a, b, n); key != SurfaceView::no_key) {
+                clearing.note(key);
+            }
+        }
+    }
+    for (Index w = 0; w < surface.wall_count; ++w) {
+        for (Index v = 0; v < surface.body_vertices; ++v) {
+            clearing.note(surface.key(Kind::vertex_wall, v, w));
+        }
+    }
+    clearing.move();
+    const Start start = find_overlaps(setup, surface, clearing.positions(), near);
+    for (int round = 0; round < 8; ++round) {
+        clearing.trim(round < 2);
+    }
+    for (Index v = 0; v < surface.body_vertices; ++v) {
+        setup.vertices[v].rest = clearing.positions()[v];
+    }
+    for (const Overlap& tangle : start.tangles) {
+        setup.parts[tangle.body].meets_itself = false;
+    }
+    return start;
+}
+
+} // namespace pl::contact

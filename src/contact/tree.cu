@@ -1,0 +1,174 @@
+#include "contact/tree.h"
+
+#include "exec/for_each.cuh"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace pl::contact {
+namespace {
+
+constexpr int searches_per_order = 32;
+
+/// Whether there is one time at which they overlap along all three axes.
+PL_HD bool meet(const MovingBox& a, const MovingBox& b) {
+    const Vec3 gaps[4] = {a.from.min - b.from.max, a.to.min - b.to.max, b.from.min - a.from.max, b.to.min - a.to.max};
+    const Vec3 lasting = max(min(gaps[0], gaps[1]), min(gaps[2], gaps[3]));
+    if (max(lasting.x, max(lasting.y, lasting.z)) > 0) {
+        return false;
+    }
+    double first = 0, last = 1;
+    PL_UNROLL
+    for (int k = 0; k < 6; ++k) {
+        const double before = gaps[k / 3 * 2][k % 3], after = gaps[k / 3 * 2 + 1][k % 3];
+        if (before > 0) {
+            first = max(first, before / (before - after));
+        } else if (after > 0) {
+            last = min(last, before / (before - after));
+        }
+    }
+    return first <= last;
+}
+
+struct FitLeaf {
+    SurfaceView surface;
+    Sweep sweep;
+    const Index* faces;
+    MovingBox* leaves;
+
+    PL_HD void operator()(Index leaf) const {
+        MovingBox box;
+        for (int k = 0; k < 3 && leaf < surface.face_count; ++k) {
+            const Index v = surface.faces[faces[leaf]].vertices[k];
+            const Vertex& vertex = surface.vertices[v];
+            const Vec3 pad = splat(surface.gap / 2 + leeway * vertex.size + surface.parts[vertex.part].radius);
+            box = {box.from.with(Bounds{sweep.from[v] - pad, sweep.from[v] + pad}),
+                   box.to.with(Bounds{sweep.to[v] - pad, sweep.to[v] + pad})};
+        }
+        leaves[leaf] = box;
+    }
+};
+
+struct FitNode {
+    MovingBox* boxes;
+    Index first;
+
+    PL_HD void operator()(Index i) const {
+        const std::size_t node = first + i;
+        const MovingBox left = boxes[2 * node], right = boxes[2 * node + 1];
+        boxes[node] = {left.from.with(right.from), left.to.with(right.to)};
+    }
+};
+
+/// Counts the later leaves that a body's leaf meets or, given `pairs`, lists them.
+struct Search {
+    SurfaceView surface;
+    const MovingBox* boxes;
+    const Index* faces;
+    Index leaves;
+    Index* starts;
+    FacePair* pairs;
+
+    PL_HD Index part_of(Index leaf) const { return surface.vertices[surface.faces[faces[leaf]].vertices[0]].part; }
+
+    PL_HD void operator()(Index leaf) const {
+        const MovingBox own = boxes[leaves + leaf];
+        const Index part = part_of(leaf), shunned = surface.parts[part].meets_itself ? max_items : part;
+        Index count = 0;
+        for (Index node = leaves + leaf;;) {
+            while (node % 2 == 1) {
+                node /= 2;
+            }
+            if (node == 0) {
+                break;
+            }
+            for (++node; meet(own, boxes[node]); node *= 2) {
+                if (node < leaves) {
+                    continue;
+                }
+                if (part_of(node - leaves) != shunned) {
+                    if (pairs != nullptr && starts[leaf] + count < starts[leaf + 1]) {
+                        pairs[starts[leaf] + count] = {faces[leaf], faces[node - leaves]};
+                    }
+                    ++count;
+                }
+                break;
+            }
+        }
+        if (pairs == nullptr) {
+            starts[leaf] = count;
+        }
+    }
+};
+
+/// Halves the faces along their longest axis, down to single ones. `room` is the number of leaves for them.
+void split(std::span<Index> faces, std::size_t room, std::span<const Vec3> centers, Index body_faces) {
+    if (faces.size() < 2) {
+        return;
+    }
+    const std::size_t half = min(room / 2, faces.size());
+    const bool has_body = std::ranges::min(faces) < body_faces;
+    Bounds bounds;
+    for (const Index face : faces) {
+        bounds = has_body == (face < body_faces) ? bounds.with(centers[face]) : bounds;
+    }
+    const Vec3 size = bounds.size();
+    const int axis = size.x >= max(size.y, size.z) ? 0 : size.y >= size.z ? 1 : 2;
+    std::nth_element(
+        faces.begin(), faces.begin() + static_cast<std::ptrdiff_t>(half), faces.end(), [&](Index a, Index b) {
+            return std::pair(a >= body_faces, centers[a][axis]) < std::pair(b >= body_faces, centers[b][axis]);
+        });
+    split(faces.first(half), room / 2, centers, body_faces);
+    split(faces.subspan(half), room / 2, centers, body_faces);
+}
+
+} // namespace
+
+Tree::Tree(const Surface& surface, Scratch& scratch)
+    : surface_(&surface), scratch_(&scratch), leaves_(std::bit_ceil(surface.view().face_count)),
+      faces_(scratch.executor()), boxes_(scratch.executor(), 2 * std::size_t{leaves_}), pairs_(scratch.executor()) {}
+
+void Tree::put_in_order(const Vec3* positions) {
+    const SurfaceView& surface = surface_->on_host();
+    std::vector<Vec3> points(surface.vertex_count), centers;
+    scratch_->executor().download(points.data(), positions, points.size() * sizeof(Vec3));
+    for (const Face& face : std::span(surface.faces, surface.face_count)) {
+        centers.push_back(points[face.vertices[0]] + points[face.vertices[1]] + points[face.vertices[2]]);
+    }
+    std::vector<Index> order(surface.face_count);
+    std::iota(order.begin(), order.end(), 0);
+    split(order, leaves_, centers, surface.body_faces);
+    faces_.upload(order);
+}
+
+void Tree::refit(const Sweep& sweep) {
+    Executor& executor = scratch_->executor();
+    for_each<Grain::medium>(executor, leaves_,
+                            FitLeaf{surface_->view(), sweep, faces_.data(), boxes_.data() + leaves_});
+    for (Index level = leaves_ / 2; level > 0; level /= 2) {
+        for_each(executor, level, FitNode{boxes_.data(), level});
+    }
+}
+
+const Buffer<FacePair>& Tree::find_pairs(const Sweep& sweep) {
+    Executor& executor = scratch_->executor();
+    if (searches_++ % searches_per_order == 0) {
+        put_in_order(sweep.from);
+    }
+    refit(sweep);
+    const Index count = surface_->view().body_faces;
+    const auto starts = scratch_->borrow<Index>(count + 1);
+    Search search{surface_->view(), boxes_.data(), faces_.data(), leaves_, starts.data(), nullptr};
+    for_each<Grain::heavy>(executor, count, search);
+    executor.zero(starts.data() + count, sizeof(Index));
+    executor.exclusive_sum(starts.data(), count + 1, *scratch_);
+    pairs_.reset(executor.read(starts.data() + count));
+    if (pairs_.size() > 0) {
+        search.pairs = pairs_.data();
+        for_each<Grain::heavy>(executor, count, search);
+    }
+    return pairs_;
+}
+
+} // namespace pl::contact

@@ -1,0 +1,155 @@
+#include "sim/contact_setup.h"
+
+#include "base/text.h"
+#include "contact/start.h"
+#include "geometry/placed_shape.h"
+#include "geometry/surface_of.h"
+#include "material/stress.h"
+#include "pliant/error.h"
+#include "sim/method.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace pl {
+namespace {
+
+/// How far a motion takes a point that is `size` from its axis.
+double travel_of(const Motion& motion, double size) {
+    double furthest = 0;
+    for (const Key<Vec3>& key : motion.translate.keys()) {
+        furthest = max(furthest, length(key.value));
+    }
+    for (const Key<double>& key : motion.rotate.degrees.keys()) {
+        furthest = max(furthest, abs(key.value) * std::numbers::pi / 180 * size);
+    }
+    return furthest;
+}
+
+/// A wider gap is faster. It is an error in how far things are pressed, so it is kept small beside their motions too.
+double default_gap(const Scene& scene, const SolidPlan& plan) {
+    double size = HUGE_VAL, travel = 0;
+    for (const fem::BodySetup& body : plan.bodies) {
+        size = min(size, max_norm(bounds_of(body.mesh).size()));
+    }
+    for (const SupportDef& support : scene.supports()) {
+        travel = max(travel, travel_of(support.motion, size));
+    }
+    for (const ColliderDef& collider : scene.colliders()) {
+        travel = max(travel, travel_of(collider.motion, size));
+    }
+    const double by_size = min((plan.settings.has_inertia() ? 1e-3 : 1e-4) * size, 0.03 * plan.least_thickness);
+    return travel > 0 ? std::clamp(1e-3 * travel, 0.02 * by_size, by_size) : by_size;
+}
+
+void add_body(const fem::BodySetup& body, const coupling::Hide& hide, const fem::Numbering& numbering, Index first_node,
+              double friction, contact::Setup& setup) {
+    const auto first = static_cast<Index>(setup.vertices.size());
+    for (std::size_t v = 0; v < hide.nodes.size(); ++v) {
+        // Most contact leaves a material room to bulge, so its bulk modulus counts for little.
+        const auto [mu, lambda] = lame_at_rest(law_of(body.materials[hide.materials[v]]));
+        setup.vertices.push_back({body.mesh.nodes[hide.nodes[v]], setup.bodies,
+                                  first_node + numbering.nodes[hide.nodes[v]], sqrt(hide.areas[v]),
+                                  2.5 * mu + 0.1 * max(lambda, 0.0)});
+    }
+    for (const Triangle& triangle : hide.triangles) {
+        setup.triangles.push_back({first + triangle[0], first + triangle[1], first + triangle[2]});
+    }
+    setup.parts.push_back({.label = "body " + quote(body.name), .friction = friction, .meets_itself = true});
+    ++setup.bodies;
+}
+
+/// Enough for the facets to stay within a fifth of the gap of a round shape, if that is not too many.
+std::uint32_t sides_for(const Shape& shape, double gap) {
+    const auto* cylinder = std::get_if<Cylinder>(&shape.form);
+    if (cylinder == nullptr) {
+        return 128;
+    }
+    const double radius = cylinder->radius * max_norm(shape.transform.scale);
+    return static_cast<std::uint32_t>(std::clamp(std::numbers::pi * sqrt(radius / (0.4 * gap)), 48.0, 720.0));
+}
+
+Mesh mesh_of(const Shape& shape, double gap) {
+    const Surface surface = surface_of(shape, {}, sides_for(shape, gap));
+    std::vector<Triangle> triangles;
+    for (std::size_t k = 0; k < surface.triangles.size(); k += 3) {
+        triangles.push_back({surface.triangles[k], surface.triangles[k + 1], surface.triangles[k + 2]});
+    }
+    return {surface.points, std::move(triangles)};
+}
+
+/// `size` is that of the bodies' faces.
+void add_collider(const ColliderDef& def, double size, Executor& executor, contact::Setup& setup) {
+    const auto part = static_cast<Index>(setup.parts.size()), first = static_cast<Index>(setup.vertices.size());
+    contact::PartSetup& own = setup.parts.emplace_back(contact::PartSetup{.label = "collider " + quote(def.name),
+                                                                          .friction = def.friction,
+                                                                          .stick = def.stick,
+                                                                          .inside_out = def.inside_out,
+                                                                          .motion = def.motion});
+    const Shape::Form& form = def.shape.form;
+    const Vec3& scale = def.shape.transform.scale;
+    const auto* sphere = std::get_if<Sphere>(&form);
+    if (std::holds_alternative<Plane>(form) || (def.inside_out && !std::holds_alternative<Mesh>(form))) {
+        for (const Solid& piece : PlacedShape(executor, def.shape, def.inside_out).pieces()) {
+            setup.walls.push_back({piece, part});
+        }
+    } else if (sphere != nullptr && abs(scale.x) == abs(scale.y) && abs(scale.x) == abs(scale.z)) {
+        own.radius = abs(scale.x) * sphere->radius;
+        setup.vertices.push_back(
+            {.rest = Affine::from(def.shape.transform)(sphere->center), .part = part, .size = size});
+        setup.triangles.push_back({first, first, first});
+    } else {
+        const Mesh mesh = mesh_of(def.shape, setup.gap);
+        own.closed = mesh.closed();
+        for (const Vec3& point : mesh.vertices()) {
+            setup.vertices.push_back({.rest = point, .part = part, .size = size});
+        }
+        for (const Triangle& triangle : mesh.triangles()) {
+            setup.triangles.push_back({first + triangle[0], first + triangle[1], first + triangle[2]});
+        }
+    }
+}
+
+} // namespace
+
+contact::Setup plan_contact(const Scene& scene, SolidPlan& plan, fem::Solver& solver, Scratch& scratch) {
+    const ContactDef& def = scene.def().contact;
+    if (def.gap > 0.5 * plan.least_thickness) {
+        throw InputError(
+            "contact.gap",
+            fmt::format(
+                "it is over half of {:.3g}, the thickness of the thinnest solid; leave it out, or check its units",
+                plan.least_thickness));
+    }
+    contact::Setup setup{.gap = def.gap.value_or(default_gap(scene, plan)),
+                         .first_share = plan.settings.has_inertia() ? 1.0 : 0.0};
+    Index first_node = 0;
+    for (std::size_t b = 0; b < plan.bodies.size(); ++b) {
+        add_body(plan.bodies[b], plan.hides[b], solver.body(b).numbering, first_node, def.friction.value_or(0), setup);
+        first_node += solver.body(b).nodes.count;
+    }
+    double size = 0;
+    for (const contact::Vertex& vertex : setup.vertices) {
+        size += vertex.size / static_cast<double>(setup.vertices.size());
+    }
+    for (const ColliderDef& collider : scene.colliders()) {
+        add_collider(collider, size, scratch.executor(), setup);
+    }
+
+    const contact::Start start = contact::clear_start(setup, scratch);
+    if (start.overlap) {
+        const auto& [body, other, point] = *start.overlap;
+        refuse_overlap(plan.bodies[body].name, setup.parts[other].label, point,
+                       other < setup.bodies ? "move them apart"
+                                            : advice_for_body_inside(scene.colliders()[other - setup.bodies]));
+    }
+    for (const contact::Overlap& tangle : start.tangles) {
+        plan.warnings.push_back(fmt::format(
+            "the mesh of body {} passes through itself near {}, so it will not feel its own touch; mend the mesh there",
+            quote(plan.bodies[tangle.body].name), format_point(tangle.point)));
+    }
+    return setup;
+}
+
+} // namespace pl

@@ -1,0 +1,41 @@
+// A scene's particle bodies, on the MPM solver.
+#pragma once
+
+#include "mpm/solver.h"
+#include "sim/method.h"
+
+namespace pl {
+
+class ParticleMethod final : public Method {
+public:
+    /// The scene must outlive it, and have particles or an emitter. There is a skin for each of its solids, or none.
+    /// Throws InputError.
+    ParticleMethod(const Scene& scene, std::span<const mpm::SkinSetup> skins, Scratch& scratch);
+
+    void advance_to(double time, FunctionRef<bool()> keep_going) override { solver_->advance_to(time, keep_going); }
+    double time() const override { return solver_->time(); }
+    Totals totals(BodyId body) override;
+    void add_arrays(BodyId body, const OutputDef& output, BodySnapshot& snapshot) override;
+    void find_displacements(std::span<Vec3> probes) override;
+    void find_reactions(double elapsed, Reactions& reactions) override;
+    std::span<const double> drained() const override { return solver_->drained(); }
+    Statistics statistics() const override;
+    std::vector<std::string> take_warnings() override { return std::exchange(warnings_, {}); }
+
+    mpm::Solver& solver() { return *solver_; }
+
+private:
+    std::size_t index_of(BodyId body) const;
+    void bind_probes();
+
+    const Scene* scene_;
+    std::vector<BodyId> ids_; ///< Of the solver's bodies.
+    std::vector<PlacedShape> colliders_, sinks_;
+    std::unique_ptr<mpm::Solver> solver_;
+    std::vector<mpm::Tracer> tracers_;
+    std::vector<std::size_t> probes_; ///< That of each tracer.
+    std::vector<std::string> warnings_;
+    std::size_t memory_ = 0;
+};
+
+} // namespace pl

@@ -1,0 +1,38 @@
+// A scene's solids, on the finite element solver.
+#pragma once
+
+#include "mpm/setup.h"
+#include "sim/solid_contact.h"
+
+namespace pl {
+
+class SolidMethod final : public Method {
+public:
+    /// The scene must outlive it, and have a solid. Throws InputError.
+    SolidMethod(const Scene& scene, Scratch& scratch);
+
+    void advance_to(double time, FunctionRef<bool()> keep_going) override { solver_->advance_to(time, keep_going); }
+    double time() const override { return solver_->time(); }
+    Totals totals(BodyId id) override;
+    void add_arrays(BodyId id, const OutputDef& output, BodySnapshot& snapshot) override;
+    void find_displacements(std::span<Vec3> probes) override;
+    void find_reactions(double elapsed, Reactions& reactions) override;
+    std::vector<double> load_areas() const override;
+    Statistics statistics() const override;
+    std::vector<std::string> take_warnings() override;
+
+    /// What particles meet. There are none if contact is off.
+    std::vector<mpm::SkinSetup> skins() const;
+    const SolidPlan& plan() const { return plan_; }
+    fem::Solver& solver() { return *solver_; }
+
+private:
+    std::size_t index_of(BodyId body) const { return scene_->bodies()[body.index].index; }
+
+    const Scene* scene_;
+    SolidPlan plan_;
+    std::unique_ptr<fem::Solver> solver_;
+    std::optional<SolidContact> contact_;
+};
+
+} // namespace pl
