@@ -25,6 +25,9 @@ endif()
 if(PLIANT_HAS_CUDA)
     # Code for Ampere and Ada, and for Hopper. The driver compiles the PTX for Turing, and for anything newer.
     set(CMAKE_CUDA_ARCHITECTURES "75-virtual;80-real;90" CACHE STRING "GPU architectures")
+    if(DEFINED ENV{PLIANT_CUDA_ARCHITECTURES}) # Not cached, so the next build has them all again.
+        set(CMAKE_CUDA_ARCHITECTURES $ENV{PLIANT_CUDA_ARCHITECTURES})
+    endif()
     enable_language(CUDA)
     find_package(CUDAToolkit REQUIRED)
     set(CMAKE_CUDA_STANDARD 20)
@@ -56,4 +59,11 @@ function(pliant_portable_sources target)
     if(NOT PLIANT_HAS_CUDA)
         set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
     endif()
+endfunction()
+
+# pliant_precompile(TARGET [HEADER]...) parses the common standard headers, and any others, once for all its sources.
+function(pliant_precompile target)
+    target_precompile_headers(${target} PRIVATE
+        <algorithm> <array> <cmath> <filesystem> <functional> <map> <memory> <numeric> <optional> <span> <string>
+        <variant> <vector> ${ARGN})
 endfunction()

@@ -42,6 +42,7 @@ target_include_directories(pliant_host PRIVATE .)
 target_compile_definitions(pliant_host PRIVATE PLIANT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pliant_host PRIVATE pliant_flags Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json ${libraries})
 target_compile_options(pliant_host PRIVATE $<$<CONFIG:Release>:-O2>) # No hot loop is here, and -O3 is slow to build.
+pliant_precompile(pliant_host <fmt/core.h>)
 set(host_objects $<TARGET_OBJECTS:pliant_host>)
 
 # The hot CPU loops are compiled once for each instruction set, and chosen when the program runs.

@@ -21,7 +21,8 @@ add_library(pliant_test_cases OBJECT
     io/abaqus_test.cpp io/volume_files_test.cpp io/volume_samples.cpp
     run/run_test.cpp)
 target_link_libraries(pliant_test_cases PUBLIC pliant_test_main Eigen3::Eigen nlohmann_json::nlohmann_json fmt::fmt ${VTK_LIBRARIES})
-set_source_files_properties(mpm/plain_mpm.cpp PROPERTIES COMPILE_OPTIONS -O1)
+pliant_precompile(pliant_test_cases support/testing.h)
+set_source_files_properties(mpm/plain_mpm.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 set(test_kernels ${CMAKE_CURRENT_SOURCE_DIR}/exec/test_kernels.cu)
 
 add_executable(pliant-tests)

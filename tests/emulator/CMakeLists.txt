@@ -6,6 +6,7 @@ target_include_directories(pliant_emulated PUBLIC include ${PROJECT_SOURCE_DIR}/
 target_compile_definitions(pliant_emulated PUBLIC PLIANT_CUDA=1)
 target_compile_options(pliant_emulated PRIVATE -fno-strict-aliasing $<$<CONFIG:Release>:-O2>)
 target_link_libraries(pliant_emulated PRIVATE pliant_flags Boost::context ${PLIANT_HOST_LIBRARIES})
+pliant_precompile(pliant_emulated)
 
 add_executable(pliant-emulated)
 target_link_libraries(pliant-emulated PRIVATE pliant_commands pliant_emulated)
