@@ -15,6 +15,9 @@ add_library(pliant_test_cases OBJECT
     solve/frontal_test.cpp solve/krylov_test.cpp
     fem/cinv_test.cpp fem/dynamics_test.cpp fem/plastic_test.cpp fem/solids.cpp fem/statics_test.cpp fem/tangent_test.cpp
     mpm/plain_mpm.cpp mpm/seeding_test.cpp mpm/step_test.cpp
+    contact/blocks.cpp contact/ccd_test.cpp contact/closest_test.cpp
+    contact/friction_test.cpp contact/impact_test.cpp contact/pressing_test.cpp
+    coupling/exchange_test.cpp
     sim/collider_test.cpp sim/flow_test.cpp sim/meeting_test.cpp sim/pouring_test.cpp sim/tool_test.cpp
     sim/mechanics_test.cpp sim/simulation_test.cpp sim/solid_test.cpp
     io/mesh_files_test.cpp io/point_files_test.cpp io/results_test.cpp io/scene_file_test.cpp

@@ -115,6 +115,7 @@ struct Settle {
         const bool touches = pair.active || pair.gap() < (1 + 1e-6) * pair.reach;
         pair.bonded = touches && (parts[pair.parts[0]].stick || parts[pair.parts[1]].stick);
         pair.blocked = false; // Its plane has the colliders of this step in it.
+        pair.limit = {.value = pair.push > 0 ? pair.limit.value : 0};
     }
 };
 
@@ -146,7 +147,7 @@ Contacts::Contacts(const Setup& setup, Index nodes, bool sprung, Scratch& scratc
     for_each(scratch.executor(), surface_.view().vertex_count,
              PlaceVertex{surface_.view(), at_rest.data(), begun_.data()});
     copy(safe_, begun_);
-    sense(at_rest, false);
+    sense(at_rest, 0);
     pass();
     accept(1, 0);
     ledger_.take();
@@ -161,13 +162,13 @@ void Contacts::move_to(double time, double share) {
     }
 }
 
-const solve::Encounter& Contacts::sense(const solve::Vector& x, bool lagged) {
+const solve::Encounter& Contacts::sense(const solve::Vector& x, double stride) {
     const auto start = std::chrono::steady_clock::now();
     const SurfaceView& surface = surface_.view();
     for_each(scratch_->executor(), surface.vertex_count, PlaceVertex{surface, x.data(), tried_.data()});
     const Sweep sweep{safe_.data(), tried_.data()};
     encounter_ =
-        find_pairs({surface, begun_.data(), sweep, list_of(settled_), list_of(last_), firmness_, lagged, sprung_},
+        find_pairs({surface, begun_.data(), sweep, list_of(settled_), list_of(last_), firmness_, stride, sprung_},
                    candidates_.along(sweep), surface_.key_bits(), pairs_, *scratch_);
     if (pairs_.size() > 0) {
         incidence_.list(list_of(pairs_), surface.body_vertices, *scratch_);

@@ -14,7 +14,7 @@ public:
     Contacts(const Setup& setup, Index nodes, bool sprung, Scratch& scratch);
 
     void move_to(double time, double share) override;
-    const solve::Encounter& sense(const solve::Vector& x, bool lagged) override;
+    const solve::Encounter& sense(const solve::Vector& x, double stride) override;
     void pass() override;
     void accept(double duration, double carry) override;
     const solve::Encounter& encounter_at_start() const override { return settled_encounter_; }

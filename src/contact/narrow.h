@@ -14,8 +14,8 @@ struct Situation {
     PairList settled;  ///< At the start of the step.
     PairList last;     ///< At the last pass.
     double firmness;   ///< A spring's stiffness, over that of the elements under it.
-    bool lagged;
-    bool sprung; ///< Whether forces are wanted.
+    double stride;     ///< See Obstacles::sense.
+    bool sprung;       ///< Whether forces are wanted.
 };
 
 /// Fills `pairs`, in the order of their keys.

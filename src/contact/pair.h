@@ -7,6 +7,20 @@
 
 namespace pl::contact {
 
+/// The most that a pair's friction can be. It is found beside the positions, by a fixed-point iteration.
+struct Limit {
+    double value = 0;
+    double trend = 0; ///< The last change that was asked for.
+    int swings = 0;   ///< How often that has turned back without dying down.
+
+    /// One that keeps swinging is followed less and less, so that it closes in on its mean.
+    PL_HD Limit toward(double wanted, double share) const {
+        const double change = wanted - value;
+        const int count = swings + (change * trend < -0.5 * trend * trend ? 1 : 0);
+        return {value + share * change / max(count, 1), change != 0 ? change : trend, count};
+    }
+};
+
 /// Its gap is linear in the positions of its vertices, and exact where it was found.
 struct Pair {
     PairKey key;
@@ -24,9 +38,10 @@ struct Pair {
     bool bonded;  ///< To a sticky collider.
 
     bool active;
-    double push, limit; ///< The normal force, and the most that friction can be.
-    Vec3 force;         ///< On the first part.
-    Mat3 grip;          ///< The tangent of friction.
+    double push; ///< The normal force.
+    Limit limit;
+    Vec3 force; ///< On the first part.
+    Mat3 grip;  ///< The tangent of friction.
 
     PL_HD double gap() const { return dot(normal, sum) + offset; }
     PL_HD Vec3 along_surface(const Vec3& v) const { return v - dot(v, normal) * normal; }
@@ -46,12 +61,17 @@ struct Pair {
     /// The share of its limit, as a vector, that its own tangent expects friction to have at these positions.
     PL_HD Vec3 foretold_friction(const Vec3* positions) const {
         const Vec3 foretold = along_surface(force - grip * (sum_in(positions) - sum));
-        return limit > 0 ? foretold / max(limit, length(foretold)) : Vec3{};
+        return limit.value > 0 ? foretold / max(limit.value, length(foretold)) : Vec3{};
     }
 
-    /// A gap that has closed gives no more friction: that force will not last.
-    PL_HD double own_limit() const {
-        return bonded ? HUGE_VAL : friction * stiffness * min(max(reach - gap(), 0.0), reach);
+    /// It follows the normal force that the whole Newton step would have given. The force of a pair that the step knew
+    /// nothing of will not last, nor will that of a gap that has closed.
+    PL_HD Limit limit_after(const Pair& last, double stride) const {
+        if (stride == 0) {
+            return last.limit;
+        }
+        const double depth = reach - last.gap() + (last.gap() - gap()) / stride;
+        return last.limit.toward(last.active ? friction * stiffness * min(max(depth, 0.0), reach) : 0, stride);
     }
 
     /// The true tangent of slipping has no stiffness along the slip, and Newton's method would jump back and forth over
@@ -60,9 +80,10 @@ struct Pair {
     PL_HD void respond(const Vec3& foretold) {
         active = bonded || reach - gap() > -rounding();
         push = stiffness * (bonded ? reach - gap() : max(reach - gap(), 0.0));
-        const double trial = stiffness * length(slip), share = trial > limit ? limit / trial : limit > 0 ? 1 : 0;
+        const double most = bonded ? HUGE_VAL : limit.value, trial = stiffness * length(slip);
+        const double share = trial > most ? most / trial : most > 0 ? 1 : 0;
         grip = add_diagonal(outer(normal, -normal), 1.0);
-        if (trial > limit) {
+        if (trial > most) {
             const Mat3 turn = outer(along_surface(foretold), -normalized(slip));
             grip = grip - 0.5 * (turn + transpose(turn));
         }

@@ -50,7 +50,7 @@ void JointBalance::for_each_body(FunctionRef<void(Balance&, Index)> visit) {
 bool JointBalance::are_apart(const Step& step) {
     for_each_body([&](Balance& balance, Index first) { copy_into(x_, first, balance.guess()); });
     obstacles_->move_to(step.to.time, step.to.share);
-    const solve::Encounter& encounter = obstacles_->sense(x_, false);
+    const solve::Encounter& encounter = obstacles_->sense(x_, 0);
     return !encounter.touching && encounter.is_safe();
 }
 

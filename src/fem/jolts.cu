@@ -50,7 +50,7 @@ bool Jolts::strike(std::span<Vector* const> x, double time, double kick, double 
         for (Index b = 0, first = 0; b < x.size(); first += solve::size_of(*x[b++])) {
             solve::copy_into(x_, first, *x[b]);
         }
-        const solve::Encounter encounter = obstacles_->sense(x_, false);
+        const solve::Encounter encounter = obstacles_->sense(x_, 0);
         obstacles_->pass();
         safe = encounter.is_safe();
         if (!encounter.touching) {

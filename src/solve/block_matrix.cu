@@ -5,6 +5,23 @@
 #include <algorithm>
 
 namespace pl::solve {
+namespace {
+
+struct MultiplyRow {
+    BlockRows matrix;
+    const Vec3* in;
+    Vec3* out;
+
+    PL_HD void operator()(Index row) const {
+        Vec3 sum;
+        for (Index k = matrix.starts[row]; k < matrix.starts[row + 1]; ++k) {
+            sum += matrix.blocks[k] * in[matrix.columns[k]];
+        }
+        out[row] = sum;
+    }
+};
+
+} // namespace
 
 Lists product_pattern(const Lists& a, const Lists& b, Index columns) {
     Lists product;
@@ -60,16 +77,7 @@ void transpose(const BlockMatrix& a, BlockMatrix& to) {
 }
 
 void multiply(const BlockMatrix& a, const Vector& x, Vector& to) {
-    const BlockRows matrix = a.rows();
-    const Vec3* in = x.data();
-    Vec3* out = to.data();
-    for_each<Grain::medium>(to.executor(), a.size(), [=] PL_KERNEL(Index row) {
-        Vec3 sum;
-        for (Index k = matrix.starts[row]; k < matrix.starts[row + 1]; ++k) {
-            sum += matrix.blocks[k] * in[matrix.columns[k]];
-        }
-        out[row] = sum;
-    });
+    for_each<Grain::medium>(to.executor(), a.size(), MultiplyRow{a.rows(), x.data(), to.data()});
 }
 
 void copy_diagonal(const BlockMatrix& a, Buffer<Mat3>& to) {

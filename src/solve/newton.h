@@ -91,7 +91,7 @@ private:
     bool negligible(const Vector& x, const KrylovResult& result);
     bool search(Vector& x, const Vector& direction, double length, bool may_lengthen);
     bool slide(Vector& x);
-    bool try_among(Obstacles& obstacles, const Vector& x, bool lagged);
+    bool try_among(Obstacles& obstacles, const Vector& x, double stride);
     bool aim(const Vector& x, const Vector* shift);
     double find_turn(Obstacles& obstacles, const Vector& x, double longest);
     double stride(Obstacles& obstacles, Vector& x, double share);

@@ -21,8 +21,8 @@ double allowance(int iterations) {
 
 } // namespace
 
-bool Newton::try_among(Obstacles& obstacles, const Vector& x, bool lagged) {
-    encounter_ = obstacles.sense(x, lagged);
+bool Newton::try_among(Obstacles& obstacles, const Vector& x, double stride) {
+    encounter_ = obstacles.sense(x, stride);
     state_ = problem_->evaluate(x, force_);
     return std::isfinite(state_.energy);
 }
@@ -31,7 +31,7 @@ bool Newton::try_among(Obstacles& obstacles, const Vector& x, bool lagged) {
 double Newton::stride(Obstacles& obstacles, Vector& x, double share) {
     for (int halvings = 0; halvings < 12; ++halvings, share /= 2) {
         combine(trial_, 1, x, share, step_);
-        if (try_among(obstacles, trial_, false)) {
+        if (try_among(obstacles, trial_, share)) {
             std::swap(x, trial_);
             return share;
         }
@@ -46,7 +46,7 @@ double Newton::find_turn(Obstacles& obstacles, const Vector& x, double longest) 
     double short_of = 0, beyond = HUGE_VAL, slope_beyond = NAN, share = min(1.0, longest);
     for (int tries = 0; tries < 10; ++tries) {
         combine(trial_, 1, x, share, step_);
-        const double slope = try_among(obstacles, trial_, true) ? inner(*scratch_, force_, step_) : NAN;
+        const double slope = try_among(obstacles, trial_, 0) ? inner(*scratch_, force_, step_) : NAN;
         if (abs(slope) <= 0.6 * first || (slope > 0 && share == longest)) {
             return share;
         }
@@ -90,19 +90,20 @@ bool Newton::aim(const Vector& x, const Vector* shift) {
 Outcome Newton::skirt(Vector& x, Vector& shift, Obstacles& obstacles, double furthest) {
     iterations_ = 0;
     bracing_ = 0;
-    if (!try_among(obstacles, x, false)) {
+    if (!try_among(obstacles, x, 0)) {
         return Outcome::forbidden;
     }
     bool shifting = largest(*scratch_, shift) > 0;
     for (int pressed = 0;;) {
         // Far from a balance, a gap that has closed says nothing of the load on it.
         pressed = encounter_.loaded < 0.3 && state_.imbalance < 3e4 ? pressed + 1 : 0;
+        obstacles.pass();
         if (pressed == 2) {
             pressed = 0;
             obstacles.stiffen();
-            try_among(obstacles, x, false);
+            try_among(obstacles, x, 0);
+            obstacles.pass();
         }
-        obstacles.pass();
         if (getenv("TRACE")) {
             fprintf(stderr, "  it %d imb %.3g clear %.3g tight %.3g loaded %.3g lin %ld\n", iterations_,
                     state_.imbalance, encounter_.clear, encounter_.tightest, encounter_.loaded,

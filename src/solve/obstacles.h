@@ -27,8 +27,9 @@ public:
 
     /// Begins a step from the last that was accepted. `share` scales the motions.
     virtual void move_to(double time, double share) = 0;
-    /// Finds the forces at x. With `lagged`, friction keeps the limits that it had at the last `pass`.
-    virtual const Encounter& sense(const Vector& x, bool lagged) = 0;
+    /// Finds the forces at x, to which `stride` of a Newton step has led from the last `pass`. The limits of friction
+    /// follow the normal forces that far, so at 0 they are kept.
+    virtual const Encounter& sense(const Vector& x, double stride) = 0;
     /// Takes the safe state as far toward that x as it can go.
     virtual void pass() = 0;
     /// Ends the step. Its impulse is the forces for `duration`, plus `carry` times the last step's. In a static step,

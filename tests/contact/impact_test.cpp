@@ -1,0 +1,79 @@
+// Nothing crosses, however it is thrown.
+#include "contact/blocks.h"
+
+using namespace pl;
+
+TEST_CASE("a solid does not pass a thin wall, at any speed", "[contact]") {
+    const auto [integrator, speed] =
+        GENERATE(std::pair{Integrator::bdf2, 3.0}, std::pair{Integrator::bdf2, 60.0},
+                 std::pair{Integrator::backward_euler, 60.0}, std::pair{Integrator::explicit_steps, 20.0});
+    const int order = GENERATE(1, 2);
+    CAPTURE(integrator, speed, order);
+    Scene scene({.time = {.step = 0.02}, .fem = {integrator}});
+    scene.add_solid({.name = "block",
+                     .shape = {cube, {.rotate = {{1, 0, 2}, 30}, .translate = {0, 0.08, 0}}},
+                     .material = NeoHookean{.density = 1000, .young = 1e8, .poisson = 0.3},
+                     .velocity = {0, -speed, 0},
+                     .order = order,
+                     .element_size = 0.05});
+    scene.add_collider({.name = "wall", .shape = Box{{-9, -1e-4, -9}, {9, 0, 9}}});
+    Simulation simulation(scene, Device::cpu(1));
+    const double energy = simulation.totals(first_body).kinetic_energy;
+    for (int frame = 1; frame <= 3; ++frame) {
+        simulation.advance_to(0.02 * frame);
+        CHECK(lowest(simulation.snapshot().bodies[0]) > 0);
+        CHECK(simulation.totals(first_body).kinetic_energy < 1.01 * energy);
+    }
+    CHECK(warnings_of(simulation).empty());
+}
+
+TEST_CASE("solids that collide edge to edge keep their momentum", "[contact][device]") {
+    const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::explicit_steps);
+    Scene scene({.time = {.step = 0.002}, .contact = {.friction = 0.3}, .fem = {integrator}});
+    const Box centered{splat(-0.05), splat(0.05)};
+    scene.add_solid({.name = "a",
+                     .shape = {centered, {.rotate = {{0, 0, 1}, 45}}},
+                     .material = rubber,
+                     .velocity = {1, 0, 0},
+                     .element_size = 0.1});
+    scene.add_solid({.name = "b",
+                     .shape = {centered, {.rotate = {{0, 1, 0}, 45}, .translate = {0.143, 0.01, 0}}},
+                     .material = rubber,
+                     .element_size = 0.1});
+    const Simulation simulation = run_to(0.02, scene, EACH_DEVICE());
+    const Totals a = simulation.totals(first_body), b = simulation.totals(second_body);
+    CHECK(distance(a.momentum + b.momentum, {1, 0, 0}) < 1e-4);
+    CHECK(b.momentum.x > 0.5);
+    CHECK(distance(0.02 * simulation.contact_force(second_body, first_body), b.momentum) < 1e-4);
+    CHECK(a.kinetic_energy + a.strain_energy + b.kinetic_energy + b.strain_energy < 0.505);
+    CHECK(crossings(simulation.snapshot()) == 0);
+}
+
+TEST_CASE("a solid feels its own touch", "[contact]") {
+    // A ring with a slit, whose ends are pulled past each other.
+    const auto ring = [](const Vec3& p) {
+        const double angle = 0.1 + p.x / 0.24 * (2 * std::numbers::pi - 0.2), radius = 0.06 - p.y;
+        return Vec3{radius * std::cos(angle), radius * std::sin(angle), p.z};
+    };
+    const Integrator integrator = GENERATE(Integrator::statics, Integrator::bdf2, Integrator::explicit_steps);
+    const bool enabled = GENERATE(true, false);
+    CAPTURE(integrator, enabled);
+    Scene scene = solid_scene({.time = {.step = 0.01},
+                               .contact = {.friction = 0.5, .enabled = enabled},
+                               .fem = {integrator, {.mass = integrator == Integrator::statics ? 0.0 : 20.0}}},
+                              mapped(bar({0.24, 0.02, 0.02}, 0.02, 1), ring), rubber);
+    hold(scene, "x_max");
+    scene.add_load({.body = first_body, .where = Set{"x_min"}, .traction = ramp(Vec3{0, -2e4, 0}, 0.1)});
+    const Simulation simulation = run_to(0.2, scene);
+    CHECK((crossings(simulation.snapshot()) == 0) == enabled);
+}
+
+TEST_CASE("a fast collider sweeps a solid before it", "[contact]") {
+    const Shape bat = GENERATE(Shape(Box{{-1, -0.1, -1}, {1, -0.099, 1}}), Shape(Sphere{{0.05, -0.6, 0.05}, 0.5}));
+    Scene scene({.time = {.step = 0.05}});
+    scene.add_solid(block("block"));
+    scene.add_collider({.name = "bat", .shape = bat, .motion = {.translate = ramp(Vec3{0, 5, 0})}});
+    const Simulation simulation = run_to(0.1, scene);
+    CHECK(simulation.totals(first_body).center.y > 0.44);
+    CHECK_WITHIN(0.1 * simulation.reaction(first_collider).force.y, simulation.totals(first_body).momentum.y, 1e-3);
+}

@@ -1,0 +1,112 @@
+#include "contact/blocks.h"
+
+#include <algorithm>
+
+using namespace pl;
+
+namespace {
+
+constexpr Box bed{{-0.04, 0, -0.04}, {0.04, 0.04, 0.04}};
+
+/// A bed of particles in a tank, and a solid on it.
+Scene tank_scene(SceneDef def, const Material& filling, const SolidDef& solid) {
+    def.mpm.cell = 0.01;
+    Scene scene(def);
+    scene.add_particles({.name = "bed", .shape = bed, .material = filling});
+    scene.add_solid(solid);
+    scene.add_collider({.name = "tank", .shape = Box{bed.min, {0.04, 1, 0.04}}, .inside_out = true});
+    return scene;
+}
+
+} // namespace
+
+TEST_CASE("particles that hit a solid pass it their momentum", "[coupling][device]") {
+    const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::explicit_steps);
+    Scene scene({.mpm = {0.01}, .contact = {.friction = 0.3}, .fem = {integrator}});
+    scene.add_particles(
+        {.name = "a", .shape = Box{{-0.021, 0, 0}, {-0.001, 0.02, 0.02}}, .material = jelly, .velocity = {1, 0.2, 0}});
+    scene.add_solid({.name = "b",
+                     .shape = Box{{0, -0.005, -0.005}, {0.01, 0.025, 0.025}},
+                     .material = jelly,
+                     .element_size = 0.03});
+    const Simulation simulation = run_to(0.012, scene, EACH_DEVICE());
+    const Totals a = simulation.totals(first_body), b = simulation.totals(second_body);
+    CHECK(distance(a.momentum + b.momentum, a.mass * Vec3{1, 0.2, 0}) < 1e-4 * a.mass);
+    CHECK(b.momentum.x > 0.5 * a.mass);
+    CHECK(b.momentum.y > 0.05 * a.mass);
+    CHECK(distance(0.012 * simulation.contact_force(second_body, first_body), b.momentum) < 1e-4 * a.mass);
+    CHECK(a.kinetic_energy + a.strain_energy + b.kinetic_energy + b.strain_energy < 0.52 * a.mass);
+}
+
+TEST_CASE("a stiff slab rests on sand, with steps far longer than its sound would allow", "[coupling]") {
+    const NeoHookean steel{.density = 7800, .young = 2e11, .poisson = 0.3};
+    const Scene scene = tank_scene({.gravity = ramp(Vec3{0, -g, 0}, 0.1), .contact = {.friction = 0.5}}, sand,
+                                   {.name = "slab",
+                                    .shape = Box{{-0.035, 0.04, -0.035}, {0.035, 0.045, 0.035}},
+                                    .material = steel,
+                                    .element_size = 0.035});
+    Simulation simulation = run_to(0.3, scene);
+    simulation.advance_to(0.5);
+    const Totals slab = simulation.totals(second_body);
+    CHECK_WITHIN(simulation.contact_force(second_body, first_body).y, g * slab.mass, 0.02);
+    CHECK(slab.center.y == Approx(0.0425).margin(0.004));
+    CHECK(length(slab.momentum) < 0.005 * slab.mass);
+    CHECK(simulation.statistics().steps < 5000); // Sound crosses the slab 500,000 times.
+}
+
+TEST_CASE("a solid floats as Archimedes says, however light", "[coupling]") {
+    const double density = GENERATE(10.0, 500.0);
+    CAPTURE(density);
+    const Scene scene =
+        tank_scene({.gravity = ramp(Vec3{0, -g, 0}, 0.1)}, Fluid{.density = 1000, .bulk = 1e5, .viscosity = 2},
+                   {.name = "raft",
+                    .shape = Box{{-0.025, 0.04, -0.025}, {0.025, 0.06, 0.025}},
+                    .material = NeoHookean{.density = density, .young = 1e6, .poisson = 0.3},
+                    .element_size = 0.025});
+    Simulation simulation = run_to(0.6, scene);
+    simulation.advance_to(1);
+    const Totals raft = simulation.totals(second_body);
+    const double draught = 0.02 * density / 1000, level = 0.04 + draught * 25 / 64;
+    CHECK(raft.center.y == Approx(level - draught + 0.01).margin(0.003));
+    CHECK_WITHIN(simulation.contact_force(second_body, first_body).y, g * raft.mass, 0.03);
+    CHECK(length(raft.momentum) < 0.02 * raft.mass);
+}
+
+TEST_CASE("a sheet a tenth of a cell thick holds sand", "[coupling]") {
+    const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::statics);
+    CAPTURE(integrator);
+    Scene scene(
+        {.gravity = ramp(Vec3{0, -g, 0}, 0.05), .mpm = {0.01}, .contact = {.friction = 0.6}, .fem = {integrator}});
+    scene.add_particles({.name = "sand", .shape = Box{{-0.02, 0.003, -0.02}, {0.02, 0.023, 0.02}}, .material = sand});
+    const BodyId sheet = scene.add_solid({.name = "sheet",
+                                          .shape = Box{{-0.06, 0.002, -0.06}, {0.06, 0.003, 0.06}},
+                                          .material = NeoHookean{.density = 1000, .young = 2e9, .poisson = 0.3},
+                                          .order = 2,
+                                          .element_size = 0.04});
+    scene.add_support({.name = "left", .body = sheet, .where = Set{"x_min"}});
+    scene.add_support({.name = "right", .body = sheet, .where = Set{"x_max"}});
+    Simulation simulation = run_to(0.3, scene);
+    simulation.advance_to(0.4);
+    const Snapshot snapshot = simulation.snapshot();
+    CHECK(lowest(snapshot.bodies[0]) > 0.0029);
+    CHECK_WITHIN(snapshot.supports[0].reaction.force.y + snapshot.supports[1].reaction.force.y,
+                 g * (snapshot.bodies[0].totals.mass + snapshot.bodies[1].totals.mass), 0.02);
+    CHECK(std::ranges::max(array_of(snapshot.bodies[1], "contact_pressure")) > 50);
+}
+
+TEST_CASE("particles slide on a solid by Coulomb's law", "[coupling]") {
+    const double friction = GENERATE(0.0, 0.3, 0.8);
+    CAPTURE(friction);
+    Scene scene({.gravity = Vec3{g * 0.5, -g * std::sqrt(0.75), 0}, .mpm = {0.01}, .contact = {.friction = friction}});
+    scene.add_particles({.name = "pad", .shape = Box{{0, 0, 0}, {0.06, 0.02, 0.04}}, .material = jelly});
+    const BodyId base = scene.add_solid({.name = "base",
+                                         .shape = Box{{-0.03, -0.03, -0.03}, {0.3, 0, 0.07}},
+                                         .material = rubber,
+                                         .element_size = 0.05});
+    scene.add_support({.name = "hold", .body = base, .where = Set{"y_min"}});
+    Simulation simulation = run_to(0.1, scene);
+    const Totals before = simulation.totals(first_body);
+    simulation.advance_to(0.25);
+    CHECK((simulation.totals(first_body).momentum.x - before.momentum.x) / (0.15 * before.mass) ==
+          Approx(g * max(0.5 - friction * std::sqrt(0.75), 0.0)).margin(0.1));
+}
