@@ -4,8 +4,6 @@
 #include "material/stress.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 
 namespace pl::coupling {
 namespace {
@@ -106,10 +104,6 @@ void Exchange::choose_spell() {
     spell_ = min(std::isfinite(spell_) ? factor * spell_ : 16 * step,
                  most_travel / (skin_speed_ + particles_->speed() + 1e-300));
     spell_ = min(max(spell_, step), solids_->settings().longest_step);
-    if (getenv("TRACE_SPELL")) {
-        fprintf(stderr, "t %.4g spell %.3g step %.3g lag %.3g skin %.3g part %.3g\n", particles_->time(), spell_, step,
-                lag, skin_speed_, particles_->speed());
-    }
 }
 
 void Exchange::aim_skins() {

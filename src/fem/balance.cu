@@ -307,7 +307,9 @@ void Balance::linearise(const Vector& x, bool exact) {
 }
 
 void Balance::precondition(const Vector& b, Vector& x) {
-    on_iteration_();
+    if (contact_.size() == 0) { // Among others this may be another thread, and the JointBalance calls it.
+        on_iteration_();
+    }
     preconditioner_.apply(b, x);
 }
 

@@ -36,6 +36,8 @@ public:
     /// Takes the diagonal of their tangent.
     void lean_on(const Mat3* springs);
 
+    void on_iteration() const { on_iteration_(); }
+
     const Body& body() const { return *body_; }
 
     /// Of the balance just found.

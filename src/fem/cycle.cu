@@ -151,7 +151,7 @@ Cycle::Cycle(Body& body, Corners corners)
       ends_(held_.executor(), corners.ends), linear_(*body.scratch, std::move(corners.pattern)),
       corner_b_(held_.executor(), corners_held_.size()), corner_x_(held_.executor(), corners_held_.size()) {
     if (body.elements.data().order == 2) {
-        quadratic_.emplace(*body.scratch, body.nodes.count, 2);
+        quadratic_.emplace(*body.scratch, body.nodes.count);
     }
 }
 
@@ -187,13 +187,14 @@ void Cycle::update(const Vector& displacement, double inertia) {
         points[row] = turns ? rest.load(row) + moved[row] : rest.load(row);
         keep_free_part(row);
     });
-    linear_.update();
+    // Among contacts it is they that set the number of iterations, and more smoothing would not lower it.
+    linear_.update(body_->springs.blocks() != nullptr ? 1 : 3);
 
     if (quadratic_) {
         for_each<Grain::heavy>(executor, body_->nodes.count,
                                FindDiagonal{elements.data(), elements.links(), inertia, held_.data(),
                                             body_->springs.blocks(), quadratic_->diagonal().data()});
-        quadratic_->update([this](const Vector& x, Vector& y) { multiply(x, y); });
+        quadratic_->update([this](const Vector& x, Vector& y) { multiply(x, y); }, 2);
     }
 }
 

@@ -28,27 +28,33 @@ struct ClearHeld {
 } // namespace
 
 JointBalance::JointBalance(std::deque<Balance>& balances, solve::Obstacles& obstacles, Scratch& scratch)
-    : balances_(&balances), obstacles_(&obstacles), scratch_(&scratch), held_(scratch.executor(), held_axes(balances)),
+    : obstacles_(&obstacles), scratch_(&scratch), held_(scratch.executor(), held_axes(balances)),
       newton_(*this, scratch, static_cast<Index>(held_.size())), x_(scratch.executor(), held_.size()),
-      shift_(scratch.executor(), held_.size()), in_(scratch.executor()), out_(scratch.executor()),
-      springs_(scratch.executor(), held_.size()) {
-    for (const Balance& balance : balances) {
+      shift_(scratch.executor(), held_.size()), springs_(scratch.executor(), held_.size()) {
+    Index first = 0;
+    for (Balance& balance : balances) {
+        const Index count = balance.body().nodes.count;
+        shares_.push_back({&balance, first, Vector(scratch.executor(), count), Vector(scratch.executor(), count)});
+        first += count;
         extent_ = max(extent_, balance.body().extent);
     }
 }
 
-void JointBalance::for_each_body(FunctionRef<void(Balance&, Index)> visit) {
-    Index first = 0;
-    for (Balance& balance : *balances_) {
-        in_.reset(balance.body().nodes.count);
-        out_.reset(in_.size());
-        visit(balance, first);
-        first += balance.body().nodes.count;
+void JointBalance::for_each_share(FunctionRef<void(Share&)> visit) {
+    const auto visit_range = [&](Index begin, Index end) {
+        std::for_each(shares_.begin() + begin, shares_.begin() + end, visit);
+    };
+    if (const auto count = static_cast<Index>(shares_.size()); x_.executor().on_gpu()) {
+        visit_range(0, count);
+    } else {
+        parallel_ranges(x_.executor(), count, 1, visit_range);
     }
 }
 
 bool JointBalance::are_apart(const Step& step) {
-    for_each_body([&](Balance& balance, Index first) { copy_into(x_, first, balance.guess()); });
+    for (const Share& own : shares_) {
+        copy_into(x_, own.first, own.balance->guess());
+    }
     obstacles_->move_to(step.to.time, step.to.share);
     const solve::Encounter& encounter = obstacles_->sense(x_, 0);
     return !encounter.touching && encounter.is_safe();
@@ -56,12 +62,12 @@ bool JointBalance::are_apart(const Step& step) {
 
 solve::Outcome JointBalance::search(const Step& step) {
     double travel = 0;
-    for_each_body([&](Balance& balance, Index first) {
-        balance.begin_among_others(step);
-        copy_into(x_, first, balance.guess());
-        copy_into(shift_, first, balance.shift());
-        travel = max(travel, balance.expected_travel());
-    });
+    for (const Share& own : shares_) {
+        own.balance->begin_among_others(step);
+        copy_into(x_, own.first, own.balance->guess());
+        copy_into(shift_, own.first, own.balance->shift());
+        travel = max(travel, own.balance->expected_travel());
+    }
     obstacles_->move_to(step.to.time, step.to.share);
     return newton_.skirt(x_, shift_, *obstacles_, extent_ + 2 * travel);
 }
@@ -76,44 +82,48 @@ std::optional<solve::Outcome> JointBalance::topple() {
 
 solve::Problem::State JointBalance::evaluate(const Vector& x, Vector& force) {
     obstacles_->find_forces(force);
-    State all{0, 0};
-    for_each_body([&](Balance& balance, Index first) {
-        copy_part(balance.guess(), x, first);
-        balance.feel(force, first, newton_.encounter().noise);
-        const State own = balance.problem().evaluate(balance.guess(), out_);
-        copy_into(force, first, out_);
-        all = {all.energy + own.energy, max(all.imbalance, own.imbalance)};
+    for_each_share([&](Share& own) {
+        copy_part(own.balance->guess(), x, own.first);
+        own.balance->feel(force, own.first, newton_.encounter().noise);
+        own.state = own.balance->problem().evaluate(own.balance->guess(), own.out);
+        copy_into(force, own.first, own.out);
     });
+    State all{0, 0};
+    for (const Share& own : shares_) {
+        all = {all.energy + own.state.energy, max(all.imbalance, own.state.imbalance)};
+    }
     return all;
 }
 
 double JointBalance::work(const Vector& from, const Vector& to) {
     double sum = 0;
-    for_each_body([&](Balance& balance, Index first) {
-        copy_part(in_, from, first);
-        copy_part(out_, to, first);
-        sum += balance.problem().work(in_, out_);
-    });
+    for (Share& own : shares_) {
+        copy_part(own.in, from, own.first);
+        copy_part(own.out, to, own.first);
+        sum += own.balance->problem().work(own.in, own.out);
+    }
     return sum;
 }
 
 void JointBalance::linearise(const Vector& /*x*/, bool exact) {
     obstacles_->find_diagonal(springs_);
-    for_each_body([&](Balance& balance, Index first) {
-        balance.lean_on(springs_.data() + first);
-        balance.problem().linearise(balance.guess(), exact);
+    for_each_share([&](Share& own) {
+        own.balance->lean_on(springs_.data() + own.first);
+        own.balance->problem().linearise(own.balance->guess(), exact);
     });
 }
 
 void JointBalance::brace(double share) {
-    for_each_body([&](Balance& balance, Index /*first*/) { balance.problem().brace(share); });
+    for (const Share& own : shares_) {
+        own.balance->problem().brace(share);
+    }
 }
 
 void JointBalance::multiply(const Vector& x, Vector& y) {
-    for_each_body([&](Balance& balance, Index first) {
-        copy_part(in_, x, first);
-        balance.problem().multiply(in_, out_);
-        copy_into(y, first, out_);
+    for_each_share([&](Share& own) {
+        copy_part(own.in, x, own.first);
+        own.balance->problem().multiply(own.in, own.out);
+        copy_into(y, own.first, own.out);
     });
     obstacles_->add_product(x, y);
     for_each(y.executor(), solve::size_of(y), ClearHeld{held_.data(), y.data()});
@@ -121,29 +131,32 @@ void JointBalance::multiply(const Vector& x, Vector& y) {
 
 /// Each body takes what it touches for fixed. The iterations then need only find how they move together.
 void JointBalance::precondition(const Vector& b, Vector& x) {
-    for_each_body([&](Balance& balance, Index first) {
-        copy_part(in_, b, first);
-        balance.problem().precondition(in_, out_);
-        copy_into(x, first, out_);
+    shares_.front().balance->on_iteration();
+    for_each_share([&](Share& own) {
+        copy_part(own.in, b, own.first);
+        own.balance->problem().precondition(own.in, own.out);
+        copy_into(x, own.first, own.out);
     });
 }
 
 int JointBalance::patience() const {
     int most = 0;
-    for (Balance& balance : *balances_) {
-        most = max(most, balance.problem().patience());
+    for (const Share& own : shares_) {
+        most = max(most, own.balance->problem().patience());
     }
-    return balances_->size() > 1 ? 4 * most : most;
+    return shares_.size() > 1 ? 4 * most : most;
 }
 
 bool JointBalance::strengthen() {
     bool any = false;
-    for_each_body([&](Balance& balance, Index /*first*/) { any = balance.problem().strengthen() || any; });
+    for (const Share& own : shares_) {
+        any = own.balance->problem().strengthen() || any;
+    }
     return any;
 }
 
 bool JointBalance::conservative() const {
-    return std::ranges::all_of(*balances_, [](Balance& balance) { return balance.problem().conservative(); });
+    return std::ranges::all_of(shares_, [](const Share& own) { return own.balance->problem().conservative(); });
 }
 
 } // namespace pl::fem

@@ -22,8 +22,16 @@ public:
     const solve::Newton& newton() const { return newton_; }
 
 private:
-    /// Calls visit(balance, first) with the place of each body's first node.
-    void for_each_body(FunctionRef<void(Balance&, Index)> visit);
+    /// One body's part of the work.
+    struct Share {
+        Balance* balance;
+        Index first; ///< The place of its first node.
+        Vector in, out;
+        State state{};
+    };
+
+    /// On a CPU, several at once: a small body has too little work for more than a thread.
+    void for_each_share(FunctionRef<void(Share&)> visit);
 
     State evaluate(const Vector& x, Vector& force) override;
     double work(const Vector& /*from*/, const Vector& /*to*/) override;
@@ -36,14 +44,13 @@ private:
     bool conservative() const override;
     double extent() const override { return extent_; }
 
-    std::deque<Balance>* balances_;
+    std::vector<Share> shares_;
     solve::Obstacles* obstacles_;
     Scratch* scratch_;
     double extent_ = 0;
     Buffer<AxisBits> held_;
     solve::Newton newton_;
     Vector x_, shift_;
-    Vector in_, out_; ///< One body's part.
     Buffer<Mat3> springs_;
 };
 

@@ -85,7 +85,7 @@ std::string describe_place(const Body& body, const Survey& survey) {
 Solver::Solver(std::span<const BodySetup> bodies, const Settings& settings, Scratch& scratch)
     : settings_(settings), key_times_(key_times(bodies, settings)) {
     for (const BodySetup& body : bodies) {
-        bodies_.emplace_back(body, settings, scratch);
+        bodies_.emplace_back(body, settings, scratches_.emplace_back(scratch.executor()));
         reactions_.emplace_back(body.supports.size());
     }
 }

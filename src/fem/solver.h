@@ -62,6 +62,7 @@ protected:
 
 private:
     Settings settings_;
+    std::deque<Scratch> scratches_; ///< One for each body, so that threads can work on several.
     std::deque<Body> bodies_;
     std::vector<double> key_times_;
     double time_ = 0;

@@ -10,7 +10,6 @@ namespace {
 
 /// A matrix with no more rows of blocks than this is inverted.
 constexpr Index most_dense_rows = 80;
-constexpr int smoothing_degree = 3;
 
 Lists full_pattern(Index size) {
     Lists pattern;
@@ -84,7 +83,7 @@ void smooth_rigid(const BlockMatrix& motions, Smoother& smoother, BlockMatrix& t
 
 struct Multigrid::Coarsening {
     Coarsening(Scratch& scratch, const Lists& fine, const Aggregates& groups, Index rows_per_node)
-        : executor(&scratch.executor()), size(2 * groups.count), smoother(scratch, fine.size(), smoothing_degree),
+        : executor(&scratch.executor()), size(2 * groups.count), smoother(scratch, fine.size()),
           members(*executor, Lists::group(groups.count, groups.of_node, [](Index node) { return node; })),
           rigid(*executor, rigid_pattern(groups, rows_per_node)),
           up(*executor, product_pattern(fine, rigid.pattern(), size)),
@@ -109,7 +108,7 @@ Multigrid::Multigrid(Scratch& scratch, Lists pattern, Index rows_per_node)
 
 Multigrid::~Multigrid() = default;
 
-void Multigrid::update() {
+void Multigrid::update(int degree) {
     if (matrix_.size() <= most_dense_rows) {
         inverse_.blocks().upload(definite_inverse(matrix_.pattern(), matrix_.blocks().download()));
         return;
@@ -120,7 +119,7 @@ void Multigrid::update() {
     }
     Coarsening& next = *coarsening_;
     copy_diagonal(matrix_, next.smoother.diagonal());
-    next.smoother.update([this](const Vector& x, Vector& y) { multiply(matrix_, x, y); });
+    next.smoother.update([this](const Vector& x, Vector& y) { multiply(matrix_, x, y); }, degree);
 
     find_centers(next.members.view(), points_, next.coarse.points());
     fill_rigid(matrix_, points_, next.coarse.points(), next.rigid);
@@ -129,7 +128,7 @@ void Multigrid::update() {
     transpose(next.up, next.down);
     multiply(matrix_, next.up, next.matrix_up);
     multiply(next.down, next.matrix_up, next.coarse.matrix());
-    next.coarse.update();
+    next.coarse.update(degree);
 }
 
 void Multigrid::cycle(const Vector& b, Vector& x) {

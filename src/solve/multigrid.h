@@ -16,7 +16,8 @@ public:
     /// Fill these two, then call `update`. The first call also chooses the groups, which are then kept.
     BlockMatrix& matrix() { return matrix_; }
     Vector& points() { return points_; }
-    void update();
+    /// `degree` is the smoother's.
+    void update(int degree = 3);
 
     /// Roughly solves matrix x = b.
     void cycle(const Vector& b, Vector& x);

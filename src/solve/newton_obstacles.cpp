@@ -2,8 +2,6 @@
 #include "solve/newton.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 
 namespace pl::solve {
 namespace {
@@ -76,7 +74,8 @@ bool Newton::aim(const Vector& x, const Vector* shift) {
             problem_->multiply(*shift, spare_);
             combine(trial_, 1, force_, -1, spare_);
         }
-        const KrylovResult result = solve(trial_, shift != nullptr ? 1e-3 : max(forcing(), 1e-2), true);
+        // While contacts still open and close, an exact step is no better than a rough one.
+        const KrylovResult result = solve(trial_, shift != nullptr ? 1e-3 : iterations_ > 3 ? 0.1 : 0.02, true);
         if (result.negative_pivots == 0 || bracing_ >= most_bracing || iterations_ >= max_iterations) {
             break;
         }
@@ -104,11 +103,6 @@ Outcome Newton::skirt(Vector& x, Vector& shift, Obstacles& obstacles, double fur
             try_among(obstacles, x, 0);
             obstacles.pass();
         }
-        if (getenv("TRACE")) {
-            fprintf(stderr, "  it %d imb %.3g clear %.3g tight %.3g loaded %.3g lin %ld\n", iterations_,
-                    state_.imbalance, encounter_.clear, encounter_.tightest, encounter_.loaded,
-                    total_linear_iterations_);
-        }
         if (!shifting && encounter_.is_safe() && state_.imbalance <= allowance(iterations_)) {
             return Outcome::balanced;
         }
@@ -124,9 +118,6 @@ Outcome Newton::skirt(Vector& x, Vector& shift, Obstacles& obstacles, double fur
         const bool searched = !shifting && (careful || braced);
         const double share = stride(
             obstacles, x, searched ? find_turn(obstacles, x, min(longest, braced ? 8.0 : 1.0)) : min(longest, 1.0));
-        if (getenv("TRACE")) {
-            fprintf(stderr, "     share %.3g step %.3g brace %g\n", share, furthest / longest, bracing_);
-        }
         if (share == 0) {
             return Outcome::forbidden;
         }

@@ -65,11 +65,12 @@ struct ChebyshevStep {
 
 } // namespace
 
-Smoother::Smoother(Scratch& scratch, Index size, int degree)
-    : scratch_(&scratch), degree_(degree), diagonal_(scratch.executor(), size), product_(scratch.executor(), size),
+Smoother::Smoother(Scratch& scratch, Index size)
+    : scratch_(&scratch), diagonal_(scratch.executor(), size), product_(scratch.executor(), size),
       change_(scratch.executor(), size) {}
 
-void Smoother::update(Operator matrix) {
+void Smoother::update(Operator matrix, int degree) {
+    degree_ = degree;
     invert(diagonal_);
     radius_ = 1.05 * max(estimate_radius(matrix), 1.0);
 }

@@ -8,11 +8,11 @@ namespace pl::solve {
 /// spectrum and forgive a poor estimate of it. The matrix may be indefinite, and may have rows of zeros.
 class Smoother {
 public:
-    Smoother(Scratch& scratch, Index size, int degree);
+    Smoother(Scratch& scratch, Index size);
 
     /// Fill this with the matrix's diagonal blocks, and call `update`, which leaves their inverses there.
     Buffer<Mat3>& diagonal() { return diagonal_; }
-    void update(Operator matrix);
+    void update(Operator matrix, int degree);
 
     /// A bound on the eigenvalues of the matrix over its diagonal.
     double radius() const { return radius_; }
@@ -26,7 +26,7 @@ private:
     double estimate_radius(Operator matrix);
 
     Scratch* scratch_;
-    int degree_;
+    int degree_ = 1;
     double radius_ = 1;
     Buffer<Mat3> diagonal_;
     Vector product_, change_;
