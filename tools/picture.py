@@ -1,9 +1,11 @@
 """Draws the manual's pictures from the gallery's results, with ParaView: pvpython tools/picture.py results docs"""
 
+import csv
 import sys
 from pathlib import Path
 from typing import Any
 
+from matplotlib import pyplot
 from paraview import simple
 
 FRAMES, SPACING, PARTICLE_RADIUS, TOP_STRESS = (0, 14, 17, 24), 0.31, 0.0023, 6e4
@@ -21,6 +23,13 @@ FLOWS = {
     "dam": (17, "velocity", 2.5, 0.01, (0.25, 0.55, 1)),
     "forge": (20, "plastic_strain", 1.2, 2.2, (0, 0.12, 1)),
     "tap": (52, "velocity", 1.5, 0.006, (0, 0.2, 1)),
+}
+# Each scene's frame, the top of its scale of stress and its unit, the cell of any sand, and the direction to the camera.
+CONTACTS = {
+    "gripper": (24, 6e3, "Pa", 0, (0.3, 0.25, 1)),
+    "seal": (20, 2, "MPa", 0, (0.2, 0.15, 1)),
+    "pile": (40, 4e3, "Pa", 0, (0.2, 0.35, 1)),
+    "wheel": (33, 4e3, "Pa", 0.006, (-0.3, 0.55, 1)),
 }
 
 
@@ -91,6 +100,12 @@ def still_collider(scene: str) -> Any:
         return simple.Cylinder(Center=[0.38, 0.1, 0.08], Height=0.2, Radius=0.025, Resolution=32)
     if scene == "snowball":
         return simple.Cylinder(Center=[0, 0.19, 0.012], Height=0.2, Radius=0.02, Resolution=32)
+    if scene == "gripper":
+        return simple.Box(Center=[0, -0.001, 0], XLength=0.1, YLength=0.002, ZLength=0.06)
+    if scene == "pile":
+        return simple.Cylinder(Center=[0, 0.07, 0], Height=0.14, Radius=0.08, Resolution=64, Capping=0)
+    if scene == "seal":
+        return simple.Box(Center=[0, 1.5, 0.4], XLength=4.6, YLength=3, ZLength=1)
     if scene == "hourglass":
         glass = simple.Transform(
             Input=simple.OpenDataFile(str(Path(__file__).parents[1] / "scenes/meshes/hourglass.obj"))
@@ -98,6 +113,45 @@ def still_collider(scene: str) -> Any:
         glass.Transform.Scale = [0.001] * 3
         return glass
     return None
+
+
+def show_ghost(source: Any, view: Any) -> None:
+    ghost = simple.Show(source, view)
+    simple.ColorBy(ghost, ("POINTS", ""))
+    ghost.DiffuseColor, ghost.Opacity = [0.5, 0.5, 0.5], 0.25
+
+
+def draw_contact(scene: str, folder: Path) -> Any:
+    frame, top, unit, cell, toward_camera = CONTACTS[scene]
+    view = white_view(560, 440)
+    for file in sorted(folder.glob(f"frames/*.{frame:04}.vtu")):
+        block = simple.OpenDataFile(str(file))
+        if block.CellData["von_mises"]:
+            shown = simple.Show(block, view)
+            shown.Representation, shown.Ambient, shown.EdgeColor = "Surface With Edges", 0.2, [0.3, 0.3, 0.4]
+            simple.ColorBy(shown, ("CELLS", "von_mises"))
+        elif block.PointData["id"]:
+            shown = simple.Show(block, view)
+            simple.ColorBy(shown, ("POINTS", ""))
+            shown.Representation, shown.GaussianRadius = "Point Gaussian", 0.36 * cell
+            shown.DiffuseColor = shown.AmbientColor = [0.87, 0.74, 0.5]
+        else:
+            show_ghost(block, view)
+    if collider := still_collider(scene):
+        show_ghost(collider, view)
+    frame_view(view, add_legend(view, "von_mises", f"von Mises stress, {unit}", top), toward_camera)
+    return view
+
+
+def draw_force_curve(folder: Path, picture: Path) -> None:
+    """The seal's lid goes down a millimetre in a unit of time."""
+    with open(folder / "history.csv", newline="") as file:
+        rows = list(csv.DictReader(file))
+    figure, axes = pyplot.subplots(figsize=(5.6, 4.4), layout="constrained")
+    axes.plot([float(row["time"]) for row in rows], [-float(row["lid.force.y"]) for row in rows], marker=".")
+    axes.set(xlabel="travel of the lid, mm", ylabel="force on a millimetre of the cord, N", xlim=0, ylim=0)
+    axes.grid(color="0.9")
+    figure.savefig(picture, dpi=100)
 
 
 def draw_flow(scene: str, folder: Path) -> Any:
@@ -108,9 +162,7 @@ def draw_flow(scene: str, folder: Path) -> Any:
     shown.Representation, shown.GaussianRadius = "Point Gaussian", 0.36 * cell
     simple.ColorBy(shown, ("POINTS", array))
     for collider in filter(None, [*movers, still_collider(scene)]):
-        ghost = simple.Show(collider, view)
-        simple.ColorBy(ghost, ("POINTS", ""))
-        ghost.DiffuseColor, ghost.Opacity = [0.5, 0.5, 0.5], 0.25
+        show_ghost(collider, view)
     title = "speed, m/s" if array == "velocity" else "plastic strain"
     frame_view(view, add_legend(view, array, title, top), toward_camera)
     return view
@@ -119,15 +171,19 @@ def draw_flow(scene: str, folder: Path) -> Any:
 def main() -> None:
     """Written for ParaView 5.11."""
     results, pictures = Path(sys.argv[1]), Path(sys.argv[2])
-    for name in ("drop", *SOLIDS, *FLOWS):
+    for name in ("drop", *SOLIDS, *FLOWS, *CONTACTS):
         if not (results / name).exists():
             continue
         if name in FLOWS:
             view = draw_flow(name, results / name)
+        elif name in CONTACTS:
+            view = draw_contact(name, results / name)
         else:
             series = simple.PVDReader(FileName=str(results / name / "scene.pvd"))
             view = draw_solid(series, *SOLIDS[name]) if name in SOLIDS else draw_drop(series)
         simple.SaveScreenshot(str(pictures / f"{name}.png"), view)
+    if (results / "seal").exists():
+        draw_force_curve(results / "seal", pictures / "seal_force.png")
 
 
 if __name__ == "__main__":

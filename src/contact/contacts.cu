@@ -99,10 +99,12 @@ struct GatherDiagonal {
 
 struct GatherPush {
     IncidenceView incidence;
-    double* pushes;
+    Vec3* pushes;
 
     PL_HD void operator()(Index v) const {
-        incidence.for_each_at(v, [&](Index p, double weight) { pushes[v] += abs(weight) * incidence.pairs[p].push; });
+        incidence.for_each_at(v, [&](Index p, double weight) {
+            pushes[v] += weight * incidence.pairs[p].push * incidence.pairs[p].normal;
+        });
     }
 };
 
@@ -115,6 +117,7 @@ struct Settle {
         const bool touches = pair.active || pair.gap() < (1 + 1e-6) * pair.reach;
         pair.bonded = touches && (parts[pair.parts[0]].stick || parts[pair.parts[1]].stick);
         pair.blocked = false; // Its plane has the colliders of this step in it.
+        pair.age = 0;
         pair.limit = {.value = pair.push > 0 ? pair.limit.value : 0};
     }
 };

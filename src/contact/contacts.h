@@ -27,7 +27,7 @@ public:
 
     Ledger& ledger() { return ledger_; }
     /// The normal force on each vertex of the bodies, in the last step.
-    std::vector<double> pushes() const { return pushes_.download(); }
+    std::vector<Vec3> pushes() const { return pushes_.download(); }
     /// Spent in finding pairs. A GPU waits at the end of each search, so the clock is right there too.
     double seconds() const { return seconds_; }
 
@@ -43,7 +43,7 @@ private:
     Buffer<Pair> settled_, last_, pairs_; ///< At the start of the step, at the last pass, and as last sensed.
     Incidence incidence_;
     Buffer<Vec3> pulls_; ///< Of each pair, in a product.
-    Buffer<double> pushes_;
+    Buffer<Vec3> pushes_;
     solve::Encounter encounter_, settled_encounter_;
     double firmness_, settled_firmness_;
     bool recorded_ = false; ///< Whether this step has put any forces in the ledger.

@@ -243,6 +243,10 @@ struct Describe {
         pair.reach = look.reach;
         pair.stiffness = situation.firmness * fading(look) *
                          look.least([](const Vertex& vertex) { return vertex.modulus * vertex.size; });
+        pair.upright = pair.normal;
+        if (situation.sprung && last != nullptr) {
+            pair.settle_upright(*last, min(situation.stride, 1.0));
+        }
         rub(look, pair);
         pair.active = pair.bonded || pair.gap() < pair.reach;
         if (situation.sprung) {

@@ -33,6 +33,8 @@ struct Pair {
     Vec3 point;
     double reach; ///< It pushes when the gap is less.
     double stiffness, friction;
+    Vec3 upright; ///< The normal as friction takes it.
+    int age;      ///< How many Newton steps it has been pushing for, in this step of time.
     Vec3 slip;    ///< Along the surface, from where it stuck.
     bool blocked; ///< It stood in the way. Its plane is kept until the way is clear.
     bool bonded;  ///< To a sticky collider.
@@ -44,7 +46,7 @@ struct Pair {
     Mat3 grip;  ///< The tangent of friction.
 
     PL_HD double gap() const { return dot(normal, sum) + offset; }
-    PL_HD Vec3 along_surface(const Vec3& v) const { return v - dot(v, normal) * normal; }
+    PL_HD Vec3 along_surface(const Vec3& v) const { return v - dot(v, upright) * upright; }
     PL_HD Mat3 tangent() const { return active ? grip + stiffness * outer(normal, normal) : grip; }
     PL_HD double rounding() const {
         return 4 * std::numeric_limits<double>::epsilon() * (max_norm(point) + abs(offset));
@@ -62,6 +64,14 @@ struct Pair {
     PL_HD Vec3 foretold_friction(const Vec3* positions) const {
         const Vec3 foretold = along_surface(force - grip * (sum_in(positions) - sum));
         return limit.value > 0 ? foretold / max(limit.value, length(foretold)) : Vec3{};
+    }
+
+    /// Near an edge the normal swings far for a small move, and would swing the slip of the whole step with it. So
+    /// friction follows it less and less.
+    PL_HD void settle_upright(const Pair& last, double stride) {
+        age = last.age + (last.active && stride > 0 ? 1 : 0);
+        const double pace = stride * min(1.0, 9.0 / (age * age + 1e-9));
+        upright = last.limit.value > 0 ? normalized(last.upright + pace * (normal - last.upright)) : normal;
     }
 
     /// It follows the normal force that the whole Newton step would have given. The force of a pair that the step knew
@@ -82,7 +92,7 @@ struct Pair {
         push = stiffness * (bonded ? reach - gap() : max(reach - gap(), 0.0));
         const double most = bonded ? HUGE_VAL : limit.value, trial = stiffness * length(slip);
         const double share = trial > most ? most / trial : most > 0 ? 1 : 0;
-        grip = add_diagonal(outer(normal, -normal), 1.0);
+        grip = add_diagonal(outer(upright, -upright), 1.0);
         if (trial > most) {
             const Mat3 turn = outer(along_surface(foretold), -normalized(slip));
             grip = grip - 0.5 * (turn + transpose(turn));

@@ -60,29 +60,63 @@ std::vector<Vec3> Hide::normals(std::span<const Vec3> points) const {
     return sums;
 }
 
-/// An even pressure puts no force on the corners of quadratic faces, so there it is taken face by face.
-std::vector<double> Hide::pressures(std::span<const double> pushes, std::span<const Vec3> points, int order) const {
-    const std::vector<double> shares = areas_at(points);
-    std::vector<double> found(points.size());
-    for (std::size_t v = 0; v < nodes.size() && order == 1; ++v) {
-        found[nodes[v]] = pushes[v] / shares[v];
-    }
-    for (std::size_t first = 0; first < triangles.size() && order == 2; first += 4) {
-        const auto for_each_share = [&](const auto& visit) {
-            for (const Triangle& triangle : std::span(triangles).subspan(first, 4)) {
-                for (const Index v : triangle) {
-                    visit(v, length(area_vector(triangle, nodes, points)) / 3);
-                }
+/// A face counts as far as it faces the forces on it, so one beyond a sharp edge does not thin the pressure there. An
+/// even pressure puts no force on the corners of quadratic faces, so theirs is taken face by face.
+std::vector<double> Hide::pressures(std::span<const Vec3> pushes, std::span<const Vec3> points, int order) const {
+    struct Share {
+        std::size_t face;
+        Index vertex;
+        double area; ///< Signed: positive if it is pushed, and negative if it is pulled.
+    };
+    const std::size_t pieces = order == 1 ? 1 : 4;
+    std::vector<Share> shares;
+    const std::vector<double> whole = areas_at(points);
+    std::vector<double> facing(nodes.size());
+    for (std::size_t first = 0; first < triangles.size(); first += pieces) {
+        const auto face = std::span(triangles).subspan(first, pieces);
+        Vec3 force;
+        for (const Triangle& triangle : face) {
+            force += pushes[triangle[0]] + pushes[triangle[1]] + pushes[triangle[2]];
+        }
+        for (const Triangle& triangle : force == Vec3{} ? face.first(0) : face) {
+            const double area = -dot(area_vector(triangle, nodes, points), normalized(force)) / 3;
+            for (const Index v : triangle) {
+                shares.push_back({first / pieces, v, area});
+                facing[v] += area;
             }
-        };
-        double force = 0, area = 1e-300;
-        for_each_share([&](Index v, double share) {
-            force += pushes[v] * share / shares[v];
-            area += share;
-        });
-        for_each_share([&](Index v, double share) { found[nodes[v]] += force / area * share / shares[v]; });
+        }
+    }
+    const auto area_at = [&](Index v) { return std::copysign(max(abs(facing[v]), 0.05 * whole[v]), facing[v]); };
+    std::vector<double> found(points.size());
+    if (order == 1) {
+        for (Index v = 0; v < nodes.size(); ++v) {
+            found[nodes[v]] = length(pushes[v]) / area_at(v);
+        }
+        return found;
+    }
+    std::vector<double> forces(triangles.size() / 4), face_areas(forces.size(), 1e-300);
+    for (const Share& share : shares) {
+        forces[share.face] += length(pushes[share.vertex]) * share.area / area_at(share.vertex);
+        face_areas[share.face] += abs(share.area);
+    }
+    const std::vector<bool> borne = bearing(pushes);
+    for (const auto& [face, v, area] : shares) {
+        found[nodes[v]] += borne[v] ? forces[face] / face_areas[face] * abs(area) / area_at(v) : 0;
     }
     return found;
+}
+
+/// Of quadratic faces, the vertices that are pushed, and the corners next to those. A corner is first in its piece.
+std::vector<bool> Hide::bearing(std::span<const Vec3> pushes) const {
+    std::vector<bool> borne(nodes.size());
+    for (std::size_t t = 0; t < triangles.size(); ++t) {
+        for (const Index v : triangles[t]) {
+            if (pushes[v] != Vec3{}) {
+                borne[v] = borne[t % 4 < 3 ? triangles[t][0] : v] = true;
+            }
+        }
+    }
+    return borne;
 }
 
 std::vector<double> Hide::masses_behind(const fem::BodySetup& body) const {

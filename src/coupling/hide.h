@@ -14,7 +14,7 @@ struct Hide {
     /// Outward, and of unit length.
     std::vector<Vec3> normals(std::span<const Vec3> points) const;
     /// From the normal force on each vertex to the pressure at each of the mesh's nodes.
-    std::vector<double> pressures(std::span<const double> pushes, std::span<const Vec3> points, int order) const;
+    std::vector<double> pressures(std::span<const Vec3> pushes, std::span<const Vec3> points, int order) const;
 
     /// For each vertex, the mass that is nearer to it than to any other, counted in steps from element to element.
     std::vector<double> masses_behind(const fem::BodySetup& body) const;
@@ -23,6 +23,9 @@ struct Hide {
     std::vector<Triangle> triangles;
     std::vector<double> areas;    ///< Each vertex's share, at rest.
     std::vector<Index> materials; ///< Of an element at each vertex.
+
+private:
+    std::vector<bool> bearing(std::span<const Vec3> pushes) const;
 };
 
 } // namespace pl::coupling

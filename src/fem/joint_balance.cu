@@ -62,14 +62,16 @@ bool JointBalance::are_apart(const Step& step) {
 
 solve::Outcome JointBalance::search(const Step& step) {
     double travel = 0;
+    bool loose = false;
     for (const Share& own : shares_) {
         own.balance->begin_among_others(step);
         copy_into(x_, own.first, own.balance->guess());
         copy_into(shift_, own.first, own.balance->shift());
         travel = max(travel, own.balance->expected_travel());
+        loose = loose || own.balance->body().loose;
     }
     obstacles_->move_to(step.to.time, step.to.share);
-    return newton_.skirt(x_, shift_, *obstacles_, extent_ + 2 * travel);
+    return newton_.skirt(x_, shift_, *obstacles_, extent_ + 2 * travel, loose);
 }
 
 std::optional<solve::Outcome> JointBalance::topple() {

@@ -25,6 +25,26 @@ Surface lathe(const std::vector<std::pair<double, double>>& profile, std::uint32
     return surface;
 }
 
+/// Closes a ring of points. Halving it again and again leaves no point at which many thin triangles meet.
+void cap(std::uint32_t ring, std::uint32_t sides, bool upward, Surface& surface) {
+    for (std::uint32_t stride = 1; stride < sides; stride *= 2) {
+        for (std::uint32_t a = 0; a + stride < sides; a += 2 * stride) {
+            const std::uint32_t b = a + stride, c = b + stride < sides ? b + stride : 0;
+            if (c != a) {
+                surface.triangles.insert(surface.triangles.end(),
+                                         {ring + a, ring + (upward ? b : c), ring + (upward ? c : b)});
+            }
+        }
+    }
+}
+
+Surface prism(double radius, double bottom, double top, std::uint32_t sides, const Vec3& center, const Mat3& frame) {
+    Surface surface = lathe({{radius, bottom}, {radius, top}}, sides, center, frame);
+    cap(0, sides, false, surface);
+    cap(sides, sides, true, surface);
+    return surface;
+}
+
 Mat3 frame_along(const Vec3& axis) {
     const Vec3 along = normalized(axis);
     const Vec3 across = across_from(along);
@@ -34,9 +54,7 @@ Mat3 frame_along(const Vec3& axis) {
 Surface surface_of(const Shape::Form& form, std::uint32_t smooth) {
     if (const auto* box = std::get_if<Box>(&form)) {
         const Vec3 half = 0.5 * (box->max - box->min);
-        constexpr double corner = std::numbers::sqrt2;
-        return lathe({{0, -1}, {corner, -1}, {corner, 1}, {0, 1}}, 4, box->min + half,
-                     {{half.x, 0, 0}, {0, half.y, 0}, {0, 0, half.z}});
+        return prism(std::numbers::sqrt2, -1, 1, 4, box->min + half, {{half.x, 0, 0}, {0, half.y, 0}, {0, 0, half.z}});
     }
     if (const auto* sphere = std::get_if<Sphere>(&form)) {
         std::vector<std::pair<double, double>> profile;
@@ -48,8 +66,7 @@ Surface surface_of(const Shape::Form& form, std::uint32_t smooth) {
     }
     if (const auto* cylinder = std::get_if<Cylinder>(&form)) {
         const auto& [from, to, radius] = *cylinder;
-        const double height = length(to - from);
-        return lathe({{0, 0}, {radius, 0}, {radius, height}, {0, height}}, smooth, from, frame_along(to - from));
+        return prism(radius, 0, length(to - from), smooth, from, frame_along(to - from));
     }
     const Mesh& mesh = std::get<Mesh>(form);
     Surface surface{mesh.vertices(), {}};

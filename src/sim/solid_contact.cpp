@@ -44,10 +44,11 @@ std::vector<double> SolidContact::pressures(std::size_t solid, std::span<const V
     const coupling::Hide& hide = plan_->hides[solid];
     const fem::Body& body = solver_->body(solid);
     const std::vector<Vec3> pelting = body.pelting.download(), normals = hide.normals(points);
-    std::vector<double> pushes(hide.nodes.size());
+    std::vector<Vec3> pushes(hide.nodes.size());
     for (std::size_t v = 0; v < pushes.size(); ++v) {
         pushes[v] = pushes_[starts_[solid] + v];
-        pushes[v] -= pelting.empty() ? 0 : dot(pelting[body.numbering.nodes[hide.nodes[v]]], normals[v]);
+        pushes[v] +=
+            pelting.empty() ? Vec3{} : dot(pelting[body.numbering.nodes[hide.nodes[v]]], normals[v]) * normals[v];
     }
     return hide.pressures(pushes, points, plan_->bodies[solid].mesh.order);
 }

@@ -67,8 +67,9 @@ public:
     Outcome descend(Vector& x, const Vector& shift);
 
     /// Finds a balance that the obstacles can reach. The problem adds their forces, as they were last sensed, to its
-    /// own. No iteration moves an unknown by more than `furthest`.
-    Outcome skirt(Vector& x, Vector& shift, Obstacles& obstacles, double furthest);
+    /// own. No iteration moves an unknown by more than `furthest`. If `groping`, the length of a step is only a guess,
+    /// as for a body that nothing holds yet.
+    Outcome skirt(Vector& x, Vector& shift, Obstacles& obstacles, double furthest, bool groping = false);
     const Encounter& encounter() const { return encounter_; }
 
     /// Of the balance just found.

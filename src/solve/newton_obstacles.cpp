@@ -75,7 +75,8 @@ bool Newton::aim(const Vector& x, const Vector* shift) {
             combine(trial_, 1, force_, -1, spare_);
         }
         // While contacts still open and close, an exact step is no better than a rough one.
-        const KrylovResult result = solve(trial_, shift != nullptr ? 1e-3 : iterations_ > 3 ? 0.1 : 0.02, true);
+        const bool rough = iterations_ > 3 && state_.imbalance > 2e3;
+        const KrylovResult result = solve(trial_, shift != nullptr ? 1e-3 : rough ? 0.1 : 0.02, true);
         if (result.negative_pivots == 0 || bracing_ >= most_bracing || iterations_ >= max_iterations) {
             break;
         }
@@ -86,7 +87,7 @@ bool Newton::aim(const Vector& x, const Vector* shift) {
     return bracing_ > 0;
 }
 
-Outcome Newton::skirt(Vector& x, Vector& shift, Obstacles& obstacles, double furthest) {
+Outcome Newton::skirt(Vector& x, Vector& shift, Obstacles& obstacles, double furthest, bool groping) {
     iterations_ = 0;
     bracing_ = 0;
     if (!try_among(obstacles, x, 0)) {
@@ -109,7 +110,7 @@ Outcome Newton::skirt(Vector& x, Vector& shift, Obstacles& obstacles, double fur
         if (iterations_ >= max_iterations) {
             return Outcome::lost;
         }
-        const bool careful = iterations_ >= whole_steps;
+        const bool careful = groping || iterations_ >= whole_steps;
         const bool braced = aim(x, shifting ? &shift : nullptr);
         const double longest = furthest / largest(*scratch_, step_);
         if (!(longest > 0)) {

@@ -55,16 +55,17 @@ TEST_CASE("a smooth platen presses a block evenly", "[contact]") {
     const BodySnapshot body = simulation.snapshot().bodies[0];
     const std::vector<float>& pressures = array_of(body, "contact_pressure");
     for (std::size_t node = 0; node < pressures.size(); ++node) {
-        CHECK(pressures[node] == Approx(body.points[node].y > 0.098 ? 1e4 : 0).epsilon(0.03));
+        CHECK(pressures[node] == Approx(body.points[node].y > 0.098 ? 1e4 : 0).epsilon(0.02));
     }
 }
 
 TEST_CASE("a ball dents a block as Hertz says", "[contact]") {
-    // A quarter of the block, whose elements grow away from the ball. It is 20 times as wide as the dent.
-    const auto graded = [](const Vec3& p) {
-        return Vec3{p.x * p.x * p.x, -(1 - p.y) * (1 - p.y) * (1 - p.y), p.z * p.z * p.z};
-    };
-    Scene scene = solid_scene(statics(), mapped(bar({1, 1, 1}, 0.125, 2), graded), hooke);
+    // A quarter of the block, whose elements grow away from the ball. It is 80 times as wide as the dent.
+    const auto grade = [](double x) { return std::pow(x, 3) + 3 * std::pow(x, 9); };
+    const auto graded = [&](const Vec3& p) { return Vec3{grade(p.x), -grade(1 - p.y), grade(p.z)}; };
+    Scene scene(statics());
+    scene.add_solid(
+        {.name = "block", .shape = Mesh(mapped(bar({1, 1, 1}, 0.125, 1), graded)), .material = hooke, .order = 2});
     hold(scene, "x_min", "x");
     hold(scene, "y_min");
     hold(scene, "z_min", "z");

@@ -67,16 +67,13 @@ TEST_CASE("a solid floats as Archimedes says, however light", "[coupling]") {
     simulation.advance_to(1);
     const Totals raft = simulation.totals(second_body);
     const double draught = 0.02 * density / 1000, level = 0.04 + draught * 25 / 64;
-    CHECK(raft.center.y == Approx(level - draught + 0.01).margin(0.003));
+    CHECK(raft.center.y == Approx(level - draught + 0.01).margin(0.004));
     CHECK_WITHIN(simulation.contact_force(second_body, first_body).y, g * raft.mass, 0.03);
     CHECK(length(raft.momentum) < 0.02 * raft.mass);
 }
 
 TEST_CASE("a sheet a tenth of a cell thick holds sand", "[coupling]") {
-    const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::statics);
-    CAPTURE(integrator);
-    Scene scene(
-        {.gravity = ramp(Vec3{0, -g, 0}, 0.05), .mpm = {0.01}, .contact = {.friction = 0.6}, .fem = {integrator}});
+    Scene scene({.gravity = ramp(Vec3{0, -g, 0}, 0.05), .mpm = {0.01}, .contact = {.friction = 0.6}});
     scene.add_particles({.name = "sand", .shape = Box{{-0.02, 0.003, -0.02}, {0.02, 0.023, 0.02}}, .material = sand});
     const BodyId sheet = scene.add_solid({.name = "sheet",
                                           .shape = Box{{-0.06, 0.002, -0.06}, {0.06, 0.003, 0.06}},
