@@ -150,10 +150,12 @@ struct Flag {
 
 struct Findings {
     Index active = 0;
-    double tightest = 1, loaded = 1, noise = 0;
+    double tightest = 1, loaded = 1;
+    double noise = 0, friction_error = 0, friction_limit = 0; ///< Squared.
 
     PL_HD friend Findings operator+(const Findings& a, const Findings& b) {
-        return {a.active + b.active, min(a.tightest, b.tightest), min(a.loaded, b.loaded), a.noise + b.noise};
+        return {a.active + b.active, min(a.tightest, b.tightest),         min(a.loaded, b.loaded),
+                a.noise + b.noise,   a.friction_error + b.friction_error, a.friction_limit + b.friction_limit};
     }
 };
 
@@ -255,7 +257,9 @@ struct Describe {
         }
         pairs[n] = pair;
         const double left = pair.gap() / pair.reach, noise = pair.active ? pair.stiffness * pair.rounding() : 0;
-        return {pair.active ? 1U : 0U, left, last != nullptr && last->push > 0 ? left : 1, noise * noise};
+        const double error = pair.friction_error(), limit = pair.friction * pair.push + noise;
+        return {pair.active ? 1U : 0U, left,          last != nullptr && last->push > 0 ? left : 1,
+                noise * noise,         error * error, limit * limit};
     }
 };
 
@@ -290,8 +294,9 @@ solve::Encounter find_pairs(const Situation& situation, const Buffer<PairKey>& c
     const bool blocked = first.blocking < never;
     const Findings found =
         reduce(scratch, count, Findings{}, Describe{roll, verdicts.data(), listed.data(), blocked, pairs.data()});
-    return {found.active > 0, blocked ? min(first.blocking, 0.999) : 1, found.tightest, found.loaded,
-            sqrt(found.noise)};
+    return {found.active > 0,  blocked ? min(first.blocking, 0.999) : 1,
+            found.tightest,    found.loaded,
+            sqrt(found.noise), sqrt(found.friction_error / (found.friction_limit + 1e-300))};
 }
 
 } // namespace pl::contact

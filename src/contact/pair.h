@@ -84,6 +84,12 @@ struct Pair {
         return last.limit.toward(last.active ? friction * stiffness * min(max(depth, 0.0), reach) : 0, stride);
     }
 
+    /// How far friction is from what its own normal force would allow.
+    PL_HD double friction_error() const {
+        const double rubbing = stiffness * length(slip), allowed = friction * push;
+        return bonded ? 0 : rubbing < 0.999 * limit.value ? max(rubbing - allowed, 0.0) : abs(rubbing - allowed);
+    }
+
     /// The true tangent of slipping has no stiffness along the slip, and Newton's method would jump back and forth over
     /// the narrow range in which it sticks. This one takes the force for an unknown of its own (Chan, Golub and Mulet
     /// 1999), and is the true one once the force is as `foretold`.

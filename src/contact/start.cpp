@@ -130,7 +130,7 @@ Start clear_start(Setup& setup, Scratch& scratch) {
     const Buffer<Vec3> there(scratch.executor(), positions);
     const std::vector<FacePair> near = Tree(whole, scratch).find_pairs({there.data(), there.data()}).download();
 
-    Clearing clearing(surface, std::move(positions));
+    Clearing clearing(surface, positions);
     for (const auto [a, b] : near) {
         for (int n = 0; n < SurfaceView::pairs_of_faces; ++n) {
             if (const PairKey key = surface.pair_of_faces(a, b, n); key != SurfaceView::no_key) {
@@ -145,11 +145,16 @@ Start clear_start(Setup& setup, Scratch& scratch) {
     }
     clearing.move();
     const Start start = find_overlaps(setup, surface, clearing.positions(), near);
+    positions = clearing.positions();
     for (int round = 0; round < 8; ++round) {
         clearing.trim(round < 2);
     }
+    if (!start.overlap && clearing.positions() != positions) { // Trimming must not undo what was gained.
+        const Start trimmed = find_overlaps(setup, surface, clearing.positions(), near);
+        positions = trimmed.overlap || trimmed.tangles.size() > start.tangles.size() ? positions : clearing.positions();
+    }
     for (Index v = 0; v < surface.body_vertices; ++v) {
-        setup.vertices[v].rest = clearing.positions()[v];
+        setup.vertices[v].rest = positions[v];
     }
     for (const Overlap& tangle : start.tangles) {
         setup.parts[tangle.body].meets_itself = false;

@@ -1,6 +1,6 @@
 #include "contact/tree.h"
 
-#include "exec/for_each.cuh"
+#include "exec/reduce.cuh"
 
 #include <algorithm>
 #include <bit>
@@ -123,6 +123,15 @@ void split(std::span<Index> faces, std::size_t room, std::span<const Vec3> cente
     split(faces.subspan(half), room / 2, centers, body_faces);
 }
 
+/// So that the pairs of their edges and vertices can be numbered.
+constexpr double most_pairs = 0.05 * max_items;
+
+struct CountOf {
+    const Index* counts;
+
+    PL_HD double operator()(Index face) const { return counts[face]; }
+};
+
 } // namespace
 
 Tree::Tree(const Surface& surface, Scratch& scratch)
@@ -161,6 +170,9 @@ const Buffer<FacePair>& Tree::find_pairs(const Sweep& sweep) {
     const auto starts = scratch_->borrow<Index>(count + 1);
     Search search{surface_->view(), boxes_.data(), faces_.data(), leaves_, starts.data(), nullptr};
     for_each<Grain::heavy>(executor, count, search);
+    if (reduce(*scratch_, count, 0.0, CountOf{starts.data()}) > most_pairs) {
+        throw std::bad_alloc();
+    }
     executor.zero(starts.data() + count, sizeof(Index));
     executor.exclusive_sum(starts.data(), count + 1, *scratch_);
     pairs_.reset(executor.read(starts.data() + count));

@@ -63,6 +63,8 @@ public:
 private:
     /// The nearest balance to a support that has turned much further could be the other way round.
     static constexpr double most_degrees = 30;
+    /// A collider is swept along the chords of its turn, which then miss a thousandth of the radius.
+    static constexpr double most_collider_degrees = 5;
     /// A step is halved this often before the slow and sure search is tried, and before giving up.
     static constexpr int cuts_before_descent = 4, most_cuts = 12;
 
@@ -114,7 +116,7 @@ private:
         }
         double longest = ramping ? settings().longest_share : min(span_, settings().longest_step);
         const Moment now{time(), share_}, end{ramping ? time() : stop, 1};
-        double turn = turn_between(settings().collider_motions, now, end);
+        double turn = most_degrees / most_collider_degrees * turn_between(settings().collider_motions, now, end);
         for (const Body& body : bodies()) {
             turn = max(turn, turn_between(body.supports.motions(), now, end));
         }

@@ -92,7 +92,8 @@ solve::Problem::State JointBalance::evaluate(const Vector& x, Vector& force) {
     });
     State all{0, 0};
     for (const Share& own : shares_) {
-        all = {all.energy + own.state.energy, max(all.imbalance, own.state.imbalance)};
+        all = {std::isnan(own.state.imbalance) ? NAN : all.energy + own.state.energy,
+               max(all.imbalance, own.state.imbalance)};
     }
     return all;
 }

@@ -175,6 +175,9 @@ Meetings::Meetings(Executor& executor, std::span<const float> firmness, double f
 }
 
 std::vector<Meetings::Exchange> Meetings::take_impulses() {
+    if (tallies_.size() == 0) {
+        return {};
+    }
     const std::vector<Word> tallies = tallies_.download();
     tallies_.zero();
     std::vector<Exchange> exchanges;

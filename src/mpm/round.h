@@ -4,8 +4,6 @@
 
 namespace pl::mpm {
 
-class Skins;
-
 /// A block that lies in the same place as blocks of other fields.
 struct SharedBlock {
     Index around[27]; ///< The blocks of its own field, by 9 x + 3 y + z; max_items where there is none.
@@ -32,7 +30,6 @@ struct Round {
     WallsView walls;
     MeetingsView meetings;
     bool has_liquid, has_soil;
-    const Skins* skins; ///< In host memory. Null if there are none.
 };
 
 } // namespace pl::mpm

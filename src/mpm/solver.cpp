@@ -139,13 +139,12 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
     }
     clock_.wall_speed = course.speed;
     clock_.end = min(until, course.end);
-    const Round round{device_clock_.data(), Particles::of(*particles_), device_bodies_.data(),
-                      grid_.view(),         boundary_.view(),           meetings_.view(),
-                      roster_.has_liquid,   roster_.has_soil,           skins().list().empty() ? nullptr : &skins()};
+    const Round round{device_clock_.data(), Particles::of(*particles_), device_bodies_.data(), grid_.view(),
+                      boundary_.view(),     meetings_.view(),           roster_.has_liquid,    roster_.has_soil};
     start_clock(executor, round, clock_);
     bool going = true;
     do {
-        stepper_->run(round, going ? rounds_ahead() : 2);
+        stepper_->run(round, skins(), going ? rounds_ahead() : 2);
         clock_ = executor.read(device_clock_.data());
         if (going && !keep_going()) {
             going = false;

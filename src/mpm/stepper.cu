@@ -42,16 +42,16 @@ void pause_clock(Executor& executor, Clock* clock) {
     for_each(executor, 1, [=] PL_KERNEL(Index) { clock->pausing = true; });
 }
 
-void end_round(Executor& executor, const Round& round) {
+void end_round(Executor& executor, const Round& round, const Skins& skins) {
     apply_meetings(executor, round);
-    if (round.skins != nullptr) {
-        round.skins->move(round.clock);
+    if (!skins.list().empty()) {
+        skins.move(round.clock);
         load_skins(executor, round);
-        round.skins->weigh();
+        skins.weigh();
     }
     apply_holds(executor, round);
-    if (round.skins != nullptr) {
-        round.skins->recoil(round.clock);
+    if (!skins.list().empty()) {
+        skins.recoil(round.clock);
     }
     Clock* clock = round.clock;
     for_each(executor, 1, [=] PL_KERNEL(Index) { clock->tick(); });

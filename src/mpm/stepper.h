@@ -6,6 +6,8 @@
 
 namespace pl::mpm {
 
+class Skins;
+
 class Stepper {
 public:
     Stepper() = default;
@@ -17,7 +19,7 @@ public:
     virtual void attach(const GridView& grid) = 0;
 
     /// Runs at least one round, and no more than `wanted`. Rounds after the clock has stopped do nothing.
-    virtual void run(const Round& round, int wanted) = 0;
+    virtual void run(const Round& round, const Skins& skins, int wanted) = 0;
 };
 
 std::unique_ptr<Stepper> make_stepper(Executor& executor);
@@ -29,6 +31,6 @@ void start_clock(Executor& executor, const Round& round, const Clock& state);
 void pause_clock(Executor& executor, Clock* clock);
 
 /// What follows the two passes on either back end: bodies meet, colliders hold, and the clock ticks.
-void end_round(Executor& executor, const Round& round);
+void end_round(Executor& executor, const Round& round, const Skins& skins);
 
 } // namespace pl::mpm

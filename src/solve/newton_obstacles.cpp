@@ -13,6 +13,9 @@ constexpr int whole_steps = 8, max_iterations = 80;
 /// many times less.
 constexpr double most_allowance = 100;
 
+/// Friction's limits lag behind the normal forces. Only a search that is about to fail may end with more lag than this.
+constexpr double most_unruly = 0.02;
+
 double allowance(int iterations) {
     return std::clamp(std::pow(1.5, iterations - 5), 1.0, most_allowance);
 }
@@ -104,7 +107,8 @@ Outcome Newton::skirt(Vector& x, Vector& shift, Obstacles& obstacles, double fur
             try_among(obstacles, x, 0);
             obstacles.pass();
         }
-        if (!shifting && encounter_.is_safe() && state_.imbalance <= allowance(iterations_)) {
+        const bool lawful = encounter_.unruly <= most_unruly || iterations_ >= max_iterations - 10;
+        if (!shifting && encounter_.is_safe() && lawful && state_.imbalance <= allowance(iterations_)) {
             return Outcome::balanced;
         }
         if (iterations_ >= max_iterations) {

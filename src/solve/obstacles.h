@@ -18,6 +18,8 @@ struct Encounter {
     double loaded = 1;   ///< The same, of those that were bearing a load already.
     double noise = 0;    ///< The norm of the forces that rounding alone could give.
 
+    double unruly = 0; ///< How far friction is from Coulomb's law, in the norm, over the limits that the law gives.
+
     bool is_safe() const { return clear == 1 && tightest > 0.2; }
 };
 

@@ -61,7 +61,7 @@ TEST_CASE("a smooth platen presses a block evenly", "[contact]") {
 
 TEST_CASE("a ball dents a block as Hertz says", "[contact]") {
     // A quarter of the block, whose elements grow away from the ball. It is 80 times as wide as the dent.
-    const auto grade = [](double x) { return std::pow(x, 3) + 3 * std::pow(x, 9); };
+    const auto grade = [](double x) { return 0.1 * x + 3.9 * std::pow(x, 10); };
     const auto graded = [&](const Vec3& p) { return Vec3{grade(p.x), -grade(1 - p.y), grade(p.z)}; };
     Scene scene(statics());
     scene.add_solid(

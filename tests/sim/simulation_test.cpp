@@ -72,8 +72,8 @@ TEST_CASE("a body wholly inside a collider gets advice that fits") {
     Scene scene = block_scene();
     scene.add_collider({.name = "room", .shape = Sphere{{}, 1}});
     scene.add_collider({.name = "floor", .shape = Plane{{}, {0, -1, 0}}});
-    CHECK_THAT(warnings(scene),
-               Mentions("\"room\"; if the collider is a container") && Mentions("\"floor\"; a plane is solid behind"));
+    CHECK_THAT(warnings(scene), Mentions("\"room\"; move them apart or, if the collider is a container") &&
+                                    Mentions("\"floor\"; a plane is solid behind"));
     scene.add_sink({.name = "sheet", .shape = Soup{{{}, {1, 0, 0}, {0, 1, 0}}, {{0, 1, 2}}}.mesh()});
     CHECK_THAT(refusal(scene), Mentions("sinks.sheet.shape") && Mentions("open sheet"));
 }

@@ -17,7 +17,7 @@ public:
 
     void attach(const GridView& grid) override { tiles_.reset(grid.bin_count); }
 
-    void run(const Round& round, int /*wanted*/) override {
+    void run(const Round& round, const Skins& skins, int /*wanted*/) override {
         Clock& clock = *round.clock;
         if (clock.pass.idle()) {
             return;
@@ -34,7 +34,7 @@ public:
                 note(kernels_->pass_blocks(round, tiles_.data(), begin, end));
             });
         }
-        end_round(*executor_, round);
+        end_round(*executor_, round, skins);
     }
 
 private:

@@ -80,12 +80,12 @@ public:
         sums_.zero();
     }
 
-    void run(const Round& round, int wanted) override {
+    void run(const Round& round, const Skins& skins, int wanted) override {
         const Index grid_blocks = divide_up(round.grid.block_count * block_nodes, grid_threads);
         for (int i = 0; i < min(wanted, longest_burst); ++i) {
             launch(*executor_, particle_pass, round.grid.bin_count, particle_threads, round, sums_.data());
             launch(*executor_, grid_pass, grid_blocks, grid_threads, round, sums_.data());
-            end_round(*executor_, round);
+            end_round(*executor_, round, skins);
         }
     }
 
