@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,10 +16,13 @@ struct SceneOptions {
     std::string backend = "auto";
     int threads = 0;
     std::vector<std::string> overrides;
+    bool resume = false, no_checkpoints = false;
+    std::optional<std::size_t> sample; ///< The run of the scene's study to take in its place.
 };
 
 int run(const SceneOptions& options);
 int check(const SceneOptions& options);
+int study(const SceneOptions& options);
 int info(const std::filesystem::path& file, bool as_json);
 int devices();
 

@@ -12,6 +12,8 @@ namespace {
 constexpr const char* examples = R"(Examples:
   pliant run scenes/drop.json                  simulate, then open results/drop/scene.pvd in ParaView
   pliant run scenes/drop.json --set mpm.cell=0.003 --out results/fine
+  pliant run scenes/drop.json --resume         go on from where it was stopped or killed
+  pliant study scenes/finger.json              see what uncertain inputs do to the answer
   pliant check scenes/drop.json                find mistakes, and see the size and step count
   pliant info scenes/meshes/knot.obj           see a mesh's size before you scale it
   pliant devices
@@ -46,9 +48,19 @@ int dispatch(int argc, char** argv) {
     app.require_subcommand(0, 1);
 
     cli::SceneOptions options;
-    const CLI::App* run = add_scene_command(app, "run", "Simulates a scene and writes its results", options);
-    const CLI::App* check =
+    CLI::App* run = add_scene_command(app, "run", "Simulates a scene and writes its results", options);
+    CLI::App* check =
         add_scene_command(app, "check", "Checks a scene and reports its size, without simulating", options);
+    for (CLI::App* command : {run, check}) {
+        command->add_flag("--resume", options.resume, "Goes on from the folder's checkpoint, if it has one");
+        command->add_flag("--no-checkpoints", options.no_checkpoints, "Writes none");
+        command->add_option("--sample", options.sample, "Takes the inputs of this run of the scene's study")
+            ->check(CLI::NonNegativeNumber)
+            ->type_name("RUN");
+    }
+    CLI::App* study = add_scene_command(app, "study", "Runs a scene for many samples of its uncertain inputs", options);
+    study->get_option("--out")->description("The folder for results; results/NAME-study by default, for NAME.json");
+    study->add_flag("--resume", options.resume, "Keeps the runs that the folder has finished");
     std::filesystem::path mesh;
     bool as_json = false;
     CLI::App* info = app.add_subcommand("info", "Describes a mesh file: its size, sets and quality")
@@ -65,8 +77,9 @@ int dispatch(int argc, char** argv) {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
         if (error.get_exit_code() != 0 && app.get_subcommands().empty()) {
-            fmt::print(stderr,
-                       "pliant: start with a command: run, check, info or devices; as in pliant run scene.json\n");
+            fmt::print(
+                stderr,
+                "pliant: start with a command: run, check, study, info or devices; as in pliant run scene.json\n");
         }
         return app.exit(error) == 0 ? cli::done : cli::bad_input;
     }
@@ -75,6 +88,9 @@ int dispatch(int argc, char** argv) {
     }
     if (*check) {
         return cli::check(options);
+    }
+    if (*study) {
+        return cli::study(options);
     }
     if (*info) {
         return cli::info(mesh, as_json);

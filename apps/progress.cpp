@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace cli {
 namespace {
@@ -29,32 +30,30 @@ std::string format_duration(double seconds) {
                           : fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
 
-ProgressMeter::ProgressMeter(const pl::TimeDef& time) : time_(time), on_terminal_(isatty(STDOUT_FILENO) != 0) {}
+ProgressMeter::ProgressMeter() : on_terminal_(isatty(STDOUT_FILENO) != 0) {}
 
-void ProgressMeter::start() {
+void ProgressMeter::start(double share) {
+    first_share_ = share;
+    tenths_shown_ = static_cast<int>(10 * share);
     started_ = shown_ = Clock::now();
     std::fflush(stdout);
 }
 
-void ProgressMeter::show(const pl::Progress& progress) {
+void ProgressMeter::show(double share, const std::function<std::string(double)>& describe) {
     using namespace std::chrono_literals;
     const Clock::time_point now = Clock::now();
-    const double share = progress.time / time_.end;
     const auto tenths = static_cast<int>(10 * share);
     const bool due =
         on_terminal_ ? now - shown_ > 100ms : (tenths > tenths_shown_ && tenths < 10) || now - shown_ > 60s;
-    if (!due || share <= 0) {
+    if (!due || share <= first_share_) {
         return;
     }
     shown_ = now;
     tenths_shown_ = tenths;
 
     const double elapsed = std::chrono::duration<double>(now - started_).count();
-    const double rate = static_cast<double>(progress.steps) * static_cast<double>(progress.particles) / elapsed;
-    const std::string pace = progress.particles > 0 ? fmt::format("{:.1f}M particle-steps/s", rate / 1e6)
-                                                    : fmt::format("step {}", progress.steps);
-    const std::string text = fmt::format("{:3.0f}%  frame {}/{}  {}  {} left", 100 * share, progress.frame,
-                                         time_.frames, pace, format_duration(elapsed * (1 - share) / share));
+    const std::string text = fmt::format("{:3.0f}%  {}  {} left", 100 * share, describe(elapsed),
+                                         format_duration(elapsed * (1 - share) / (share - first_share_)));
     if (!on_terminal_) {
         print_now(text + "\n");
         return;

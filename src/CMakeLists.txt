@@ -2,7 +2,7 @@
 add_library(pliant_host OBJECT
     base/error.cpp base/text.cpp base/version.cpp
     exec/device.cpp exec/scratch.cpp exec/cpu/executor.cpp exec/cpu/processor.cpp
-    field/field.cpp field/subfield.cpp field/type.cpp
+    field/archive.cpp field/field.cpp field/subfield.cpp field/type.cpp
     sampling/directions.cpp
     geometry/facet_tree.cpp geometry/locate.cpp geometry/mesh.cpp geometry/orient.cpp geometry/placed_shape.cpp geometry/polygon.cpp
     geometry/point_spacing.cpp geometry/surface_of.cpp geometry/tet_quality.cpp geometry/tet_topology.cpp geometry/weld.cpp
@@ -15,22 +15,26 @@ add_library(pliant_host OBJECT
     contact/ledger.cpp contact/overlap.cpp contact/start.cpp contact/surface.cpp coupling/hide.cpp
     fem/implicit_solver.cpp fem/numbering.cpp fem/preconditioner.cpp fem/solver.cpp
     mpm/boundary.cpp mpm/particles.cpp mpm/roster.cpp mpm/solver.cpp mpm/cpu/stepper.cpp
-    scene/scene.cpp scene/validate.cpp
+    scene/scene.cpp scene/validate.cpp scene/variation.cpp
     sim/collider_views.cpp sim/particle_limits.cpp sim/particle_setup.cpp sim/particle_method.cpp sim/particle_warnings.cpp sim/simulation.cpp
+    sim/grading.cpp sim/simulation_state.cpp sim/waypoints.cpp
     sim/contact_setup.cpp sim/method.cpp sim/solid_contact.cpp
     sim/selection.cpp sim/solid_holds.cpp sim/solid_mesh.cpp sim/solid_method.cpp sim/solid_setup.cpp
-    io/disk.cpp io/history.cpp io/vtk_series.cpp io/vtu.cpp
-    io/json/document.cpp io/json/parts.cpp io/json/read_scene.cpp io/json/value.cpp
+    io/checkpoint_file.cpp io/disk.cpp io/history.cpp io/vtk_series.cpp io/vtu.cpp
+    io/json/document.cpp io/json/parts.cpp io/json/read_scene.cpp io/json/read_study.cpp io/json/value.cpp
     io/mesh/abaqus.cpp io/mesh/abaqus_deck.cpp io/mesh/abaqus_model.cpp io/mesh/abaqus_sets.cpp io/mesh/byte_reader.cpp
     io/mesh/cell_types.cpp io/mesh/gmsh.cpp io/mesh/medit.cpp io/mesh/mesh_builder.cpp io/mesh/number_reader.cpp
     io/mesh/numbering.cpp io/mesh/obj.cpp io/mesh/ply.cpp io/mesh/polygons.cpp io/mesh/read_mesh.cpp io/mesh/stl.cpp
     io/mesh/point_table.cpp io/mesh/tetgen.cpp io/mesh/text_reader.cpp io/mesh/vtk.cpp io/mesh/vtk_grid.cpp io/mesh/vtu.cpp
     io/mesh/vtu_binary.cpp
-    run/run.cpp run/summary_file.cpp)
+    run/checkpoint.cpp run/fingerprint.cpp run/folder.cpp run/frame_writer.cpp run/run.cpp run/summary_file.cpp
+    study/charts.cpp study/crew.cpp study/dealing.cpp study/design.cpp study/distributions.cpp study/journal.cpp
+    study/plot.cpp study/ranks.cpp study/record.cpp study/report.cpp study/run_study.cpp study/statistics.cpp
+    study/tables.cpp study/trial.cpp study/validate.cpp)
 set(portable_sources
     field/move.cu sampling/points.cu
     solve/block_matrix.cu solve/multigrid.cu solve/smoother.cu solve/vectors.cu
-    fem/balance.cu fem/body.cu fem/cinv.cu fem/elements.cu fem/elements_at_rest.cu fem/explicit_solver.cu
+    fem/balance.cu fem/body.cu fem/body_archive.cu fem/cinv.cu fem/elements.cu fem/elements_at_rest.cu fem/explicit_solver.cu
     fem/cycle.cu fem/factor.cu fem/readout.cu fem/supports.cu fem/surface_loads.cu
     fem/joint_balance.cu fem/jolts.cu fem/springs.cu
     contact/candidates.cu contact/contacts.cu contact/impacts.cu contact/narrow.cu contact/tree.cu coupling/exchange.cu
@@ -42,7 +46,13 @@ set(lane_sources fem/cpu/kernels.cpp mpm/cpu/kernels.cpp)
 # GCC's search for three or four instructions to merge takes minutes over these wide shuffles, and gains nothing.
 set_source_files_properties(mpm/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:--param=max-combine-insns=2>)
 
-set(libraries fmt::fmt TBB::tbb Threads::Threads ${VTK_LIBRARIES})
+set(libraries fmt::fmt TBB::tbb Threads::Threads ZLIB::ZLIB ${VTK_LIBRARIES})
+if(PLIANT_MPI AND MPI_C_FOUND)
+    list(APPEND libraries ${MPI_C_LIBRARIES})
+    list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_includes)
+    set_source_files_properties(study/ranks.cpp PROPERTIES
+        COMPILE_DEFINITIONS PLIANT_MPI=1 COMPILE_OPTIONS "${mpi_includes}" SKIP_PRECOMPILE_HEADERS ON)
+endif()
 target_include_directories(pliant_host PRIVATE .)
 target_compile_definitions(pliant_host PRIVATE PLIANT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pliant_host PRIVATE pliant_flags Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json ${libraries})

@@ -22,7 +22,9 @@ add_library(pliant_test_cases OBJECT
     sim/mechanics_test.cpp sim/simulation_test.cpp sim/solid_test.cpp
     io/mesh_files_test.cpp io/point_files_test.cpp io/results_test.cpp io/scene_file_test.cpp
     io/abaqus_test.cpp io/volume_files_test.cpp io/volume_samples.cpp
-    run/run_test.cpp)
+    run/checkpoint_test.cpp run/run_test.cpp
+    study/run_study_test.cpp study/statistics_test.cpp study/variation_test.cpp)
+target_compile_definitions(pliant_test_cases PRIVATE PLIANT_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(pliant_test_cases PUBLIC pliant_test_main Eigen3::Eigen nlohmann_json::nlohmann_json fmt::fmt ${VTK_LIBRARIES})
 pliant_precompile(pliant_test_cases support/testing.h)
 set_source_files_properties(mpm/plain_mpm.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)

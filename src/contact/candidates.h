@@ -12,6 +12,7 @@ public:
 
     /// Every pair that comes within the gap on this way, and some more, in no set order. Walls are left out.
     const Buffer<PairKey>& along(const Sweep& sweep);
+    void drop_cache() { from_.reset(0); }
 
 private:
     bool covers(const Sweep& sweep) const;

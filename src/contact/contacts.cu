@@ -122,6 +122,27 @@ struct Settle {
     }
 };
 
+/// What the next step takes from a pair.
+void describe_settled(Pair& pair, Columns& column) {
+    column("key", pair.key);
+    column("vertices", pair.vertices);
+    column("weights", pair.weights);
+    column("normal", pair.normal);
+    column("upright", pair.upright);
+    column("offset", pair.offset);
+    column("sum", pair.sum);
+    column("reach", pair.reach);
+    column("lift", pair.lift);
+    column("stiffness", pair.stiffness);
+    column("slip", pair.slip);
+    column("bonded", pair.bonded);
+    column("active", pair.active);
+    column("push", pair.push);
+    column("limit", pair.limit.value);
+    column("force", pair.force);
+    column("grip", pair.grip);
+}
+
 } // namespace
 
 void Incidence::list(const PairList& pairs, Index vertices, Scratch& scratch) {
@@ -140,7 +161,7 @@ Contacts::Contacts(const Setup& setup, Index nodes, bool sprung, Scratch& scratc
       begun_(scratch.executor(), setup.vertices.size()), safe_(scratch.executor()),
       tried_(scratch.executor(), setup.vertices.size()), settled_(scratch.executor()), last_(scratch.executor()),
       pairs_(scratch.executor()), incidence_(scratch.executor()), pulls_(scratch.executor()),
-      pushes_(scratch.executor(), surface_.view().body_vertices), firmness_(least_firmness),
+      pushes_(scratch.executor(), surface_.view().body_vertices), share_(setup.first_share), firmness_(least_firmness),
       settled_firmness_(least_firmness) {
     for (const PartSetup& part : setup.parts) {
         labels_.push_back(part.label);
@@ -157,6 +178,8 @@ Contacts::Contacts(const Setup& setup, Index nodes, bool sprung, Scratch& scratc
 }
 
 void Contacts::move_to(double time, double share) {
+    time_ = time;
+    share_ = share;
     surface_.move_to(time, share);
     if (sprung_) { // An explicit step is never tried again, and its safe state may lag.
         copy(safe_, begun_);
@@ -263,6 +286,24 @@ std::pair<std::size_t, std::string> Contacts::describe_tightest() const {
         pairs.begin(), pairs.end(), [](const Pair& a, const Pair& b) { return a.gap() / a.reach < b.gap() / b.reach; });
     const auto [body, other] = std::minmax(tightest.parts[0], tightest.parts[1]);
     return {body, (body == other ? "itself" : labels_[other]) + " near " + format_point(tightest.point)};
+}
+
+void Contacts::keep(const Archive& archive) {
+    archive.record("state", [&](Columns& column) {
+        column("time", time_);
+        column("share", share_);
+        column("firmness", settled_firmness_);
+        column("touching", settled_encounter_.touching);
+    });
+    archive.list("positions", begun_);
+    archive.list("safe_positions", safe_);
+    archive.table("pairs", settled_, describe_settled, Archive::any);
+    ledger_.keep(archive.within("ledger"));
+    if (archive.reading()) {
+        copy(last_, settled_);
+        surface_.move_to(time_, share_);
+        surface_.end_step();
+    }
 }
 
 } // namespace pl::contact

@@ -31,6 +31,10 @@ public:
     /// Spent in finding pairs. A GPU waits at the end of each search, so the clock is right there too.
     double seconds() const { return seconds_; }
 
+    // Between steps.
+    void drop_caches() { candidates_.drop_cache(); }
+    void keep(const Archive& archive);
+
 private:
     void record();
 
@@ -45,6 +49,7 @@ private:
     Buffer<Vec3> pulls_; ///< Of each pair, in a product.
     Buffer<Vec3> pushes_;
     solve::Encounter encounter_, settled_encounter_;
+    double time_ = 0, share_; ///< Where the colliders are.
     double firmness_, settled_firmness_;
     bool recorded_ = false; ///< Whether this step has put any forces in the ledger.
     Ledger ledger_;

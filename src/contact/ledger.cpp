@@ -45,4 +45,20 @@ void Ledger::end_step(double duration, double carry) {
     forces_.clear();
 }
 
+void Ledger::keep(const Archive& archive) {
+    using Row = std::pair<Parts, Entry>;
+    const auto describe = [](Row& row, Columns& column) {
+        column("part", row.first.first);
+        column("other", row.first.second);
+        column("linear", row.second.linear);
+        column("angular", row.second.angular);
+    };
+    for (const auto& [name, entries] : {std::pair{"latest", &latest_}, {"sums", &sums_}}) {
+        std::vector<Row> rows(entries->begin(), entries->end());
+        archive.table(name, rows, describe, Archive::any);
+        *entries = {rows.begin(), rows.end()};
+    }
+    archive.record("scale", [&](Columns& column) { column("greatest", greatest_); });
+}
+
 } // namespace pl::contact

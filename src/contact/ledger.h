@@ -2,6 +2,7 @@
 #pragma once
 
 #include "contact/pair.h"
+#include "field/archive.h"
 
 #include <map>
 
@@ -24,6 +25,8 @@ public:
 
     /// The impulses since the last call or, after a static step, the forces.
     std::map<Parts, Entry> take() { return std::exchange(sums_, {}); }
+
+    void keep(const Archive& archive);
 
 private:
     std::map<Parts, Entry> forces_, latest_, sums_;

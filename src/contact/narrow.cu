@@ -130,7 +130,8 @@ struct Judge {
         }
         if (i < situation.last.count) {
             const Pair& last = situation.last.pairs[i];
-            const bool kept = last.blocked || last.bonded || last.limit.value > 0 || last.limit.swings > 0;
+            const bool kept =
+                last.blocked || last.bonded || last.lift > 0 || last.limit.value > 0 || last.limit.swings > 0;
             verdict.due = kept || verdict.due < never ? 0 : never;
         } else if (verdict.due < never && situation.last.find(key) != nullptr) {
             verdict.due = never;
@@ -252,7 +253,9 @@ struct Describe {
         rub(look, pair);
         pair.active = pair.bonded || pair.gap() < pair.reach;
         if (situation.sprung) {
-            pair.limit = last != nullptr ? pair.limit_after(*last, min(situation.stride, 1.0)) : Limit{};
+            if (last != nullptr) {
+                pair.follow(*last, min(situation.stride, 1.0));
+            }
             pair.respond(last != nullptr ? last->foretold_friction(situation.sweep.to) : Vec3{});
         }
         pairs[n] = pair;

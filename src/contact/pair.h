@@ -16,13 +16,18 @@ struct Limit {
     /// One that keeps swinging is followed less and less, so that it closes in on its mean.
     PL_HD Limit toward(double wanted, double share) const {
         const double change = wanted - value;
-        const int count = swings + (change * trend < -0.5 * trend * trend ? 1 : 0);
+        const int count =
+            change * trend < -0.5 * trend * trend ? swings + 1 : max(swings - (change * trend > 0 ? 1 : 0), 0);
         return {value + share * change / max(count, 1), change != 0 ? change : trend, count};
     }
 };
 
 /// Its gap is linear in the positions of its vertices, and exact where it was found.
 struct Pair {
+    /// A load may use up a share of the gap between these. The lift bears the rest, as the multiplier of an augmented
+    /// Lagrangian does, and rests once it is within them. A stiffer spring would serve too, but takes more iterations.
+    static constexpr double least_used = 0.1, most_used = 0.6;
+
     PairKey key;
     Index parts[2];
     Index vertices[4];
@@ -32,6 +37,7 @@ struct Pair {
     Vec3 sum; ///< Of the weights times the positions.
     Vec3 point;
     double reach; ///< It pushes when the gap is less.
+    double lift;  ///< Its spring is longer than that by this much.
     double stiffness, friction;
     Vec3 upright; ///< The normal as friction takes it.
     int age;      ///< How many Newton steps it has been pushing for, in this step of time.
@@ -46,6 +52,7 @@ struct Pair {
     Mat3 grip;  ///< The tangent of friction.
 
     PL_HD double gap() const { return dot(normal, sum) + offset; }
+    PL_HD double squeeze() const { return reach + lift - gap(); }
     PL_HD Vec3 along_surface(const Vec3& v) const { return v - dot(v, upright) * upright; }
     PL_HD Mat3 tangent() const { return active ? grip + stiffness * outer(normal, normal) : grip; }
     PL_HD double rounding() const {
@@ -74,14 +81,20 @@ struct Pair {
         upright = last.limit.value > 0 ? normalized(last.upright + pace * (normal - last.upright)) : normal;
     }
 
-    /// It follows the normal force that the whole Newton step would have given. The force of a pair that the step knew
-    /// nothing of will not last, nor will that of a gap that has closed.
-    PL_HD Limit limit_after(const Pair& last, double stride) const {
+    /// The lift and the limit follow the gap that the whole Newton step would have given. The force of a pair that the
+    /// step knew nothing of will not last, so neither follows that.
+    PL_HD void follow(const Pair& last, double stride) {
+        lift = last.lift * min(last.stiffness / stiffness, 2.0);
+        limit = last.limit;
         if (stride == 0) {
-            return last.limit;
+            return;
         }
-        const double depth = reach - last.gap() + (last.gap() - gap()) / stride;
-        return last.limit.toward(last.active ? friction * stiffness * min(max(depth, 0.0), reach) : 0, stride);
+        const double foretold = last.gap() + (gap() - last.gap()) / stride;
+        const double depth = last.active ? max(reach + lift - foretold, 0.0) : 0;
+        if (!bonded && (depth - lift < least_used * reach || depth - lift > most_used * reach)) {
+            lift += stride * (max(depth - (least_used + most_used) / 2 * reach, 0.0) - lift);
+        }
+        limit = limit.toward(friction * stiffness * min(depth, reach + lift), stride);
     }
 
     /// How far friction is from what its own normal force would allow.
@@ -94,8 +107,8 @@ struct Pair {
     /// the narrow range in which it sticks. This one takes the force for an unknown of its own (Chan, Golub and Mulet
     /// 1999), and is the true one once the force is as `foretold`.
     PL_HD void respond(const Vec3& foretold) {
-        active = bonded || reach - gap() > -rounding();
-        push = stiffness * (bonded ? reach - gap() : max(reach - gap(), 0.0));
+        active = bonded || squeeze() > -rounding();
+        push = stiffness * (bonded ? squeeze() : max(squeeze(), 0.0));
         const double most = bonded ? HUGE_VAL : limit.value, trial = stiffness * length(slip);
         const double share = trial > most ? most / trial : most > 0 ? 1 : 0;
         grip = add_diagonal(outer(upright, -upright), 1.0);

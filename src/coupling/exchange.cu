@@ -13,6 +13,7 @@ namespace {
 constexpr double wanted_lag = 0.05;
 /// In a spell, a particle and a solid come no more than this many cells nearer.
 constexpr double most_travel = 0.5;
+constexpr int spells_per_waypoint = 16;
 
 /// Half of each mass is left to the bends that need less of it: a skin that is heavier than its solid is unstable.
 void add_ties(const fem::BodySetup& setup, const fem::Body& body, const Hide& hide, std::vector<Tie>& ties) {
@@ -138,9 +139,21 @@ void Exchange::advance_to(double time, FunctionRef<bool()> keep_going) {
         load_solids(particles_->time() - start);
         solids_->advance_to(particles_->time(), [] { return true; });
         choose_spell();
+        if (++spells_ % spells_per_waypoint == 0 && on_waypoint_ && particles_->time() < time) {
+            on_waypoint_();
+        }
         wanted = wanted && keep_going();
     }
     particles_->settle();
+}
+
+void Exchange::keep(const Archive& archive) {
+    archive.record("exchange", [&](Columns& column) {
+        column("spells", spells_);
+        column("spell", spell_);
+        column("lag", last_lag_);
+        column("skin_speed", skin_speed_);
+    });
 }
 
 } // namespace pl::coupling

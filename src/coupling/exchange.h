@@ -32,6 +32,10 @@ public:
     /// The length that a spell would have now.
     double spell() const { return spell_; }
 
+    /// From now on `advance_to` stops at waypoints, to call this: see sim/waypoints.h.
+    void watch(std::function<void()> on_waypoint) { on_waypoint_ = std::move(on_waypoint); }
+    void keep(const Archive& archive);
+
 private:
     void choose_spell();
     void aim_skins();
@@ -43,6 +47,8 @@ private:
     std::vector<Index> starts_{0}; ///< Of each solid's vertices.
     Buffer<Tie> ties_;
     double spell_ = HUGE_VAL, last_lag_ = 0, skin_speed_ = 0;
+    std::int64_t spells_ = 0;
+    std::function<void()> on_waypoint_;
 };
 
 } // namespace pl::coupling

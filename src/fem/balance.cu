@@ -322,4 +322,27 @@ void Balance::multiply(const Vector& x, Vector& y) {
     body_->supports.clear(y);
 }
 
+void Balance::drop_caches() {
+    accepted_ = false;
+    tether_ = bracing_ = 0;
+    body_->springs.clear();
+    preconditioner_.drop_caches();
+    newton_.drop_caches();
+}
+
+void Balance::keep(const Archive& archive) {
+    bool precise = body_->elements.data().precise;
+    archive.record("balance", [&](Columns& column) {
+        column("time", reached_.time);
+        column("share", reached_.share);
+        column("precise", precise);
+        newton_.describe(column);
+    });
+    if (precise) {
+        sharpen();
+    }
+    body_->keep(archive, "last_pelting", last_pelting_);
+    preconditioner_.keep(archive);
+}
+
 } // namespace pl::fem

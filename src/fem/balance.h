@@ -52,6 +52,11 @@ public:
     /// Makes the body fit to be read after a search that is not accepted.
     void abandon();
 
+    /// What it costs to do without the caches for once, in linear iterations.
+    double cache_cost() const { return preconditioner_.cost(); }
+    void drop_caches();
+    void keep(const Archive& archive);
+
 private:
     void begin(const Step& step);
     void weigh_guess();

@@ -19,6 +19,10 @@ struct Body {
     /// Where an element lies at rest.
     Vec3 place_of(Index slot) const;
 
+    void keep(const Archive& archive);
+    /// A vector of its nodes, or an empty one.
+    void keep(const Archive& archive, const std::string& name, Vector& values) const;
+
     std::string name;
     Scratch* scratch;
     double extent; ///< Its greatest length at rest.

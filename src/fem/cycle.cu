@@ -212,4 +212,12 @@ void Cycle::apply(const Vector& b, Vector& x) {
     quadratic_->cycle([this](const Vector& in, Vector& out) { multiply(in, out); }, correct, b, x);
 }
 
+void Cycle::keep(const Archive& archive) {
+    std::vector<Index> groups = linear_.groups();
+    archive.list("groups", groups, Archive::any);
+    if (archive.reading()) {
+        linear_.regroup(groups);
+    }
+}
+
 } // namespace pl::fem

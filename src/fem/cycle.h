@@ -18,6 +18,8 @@ public:
     void update(const Vector& displacement, double inertia);
     void apply(const Vector& b, Vector& x);
 
+    void keep(const Archive& archive);
+
 private:
     /// The body's corners, and how the other nodes hang on them.
     struct Corners;

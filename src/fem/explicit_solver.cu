@@ -63,6 +63,29 @@ private:
         Vector spare;
     };
 
+    bool has_earned_waypoint(const Effort& since) const override { return since.steps >= 256; }
+
+    void keep_own(const Archive& archive) override {
+        for (std::size_t b = 0; b < work_.size(); ++b) {
+            const Archive own = archive.within(std::to_string(b));
+            work_[b].body->keep(own, "force", work_[b].force);
+            if (archive.reading()) {
+                work_[b].body->keep(own, "displacement", work_[b].x);
+                work_[b].body->move_to({time()});
+            }
+        }
+        archive.record("explicit", [&](Columns& column) {
+            column("steps", steps_);
+            column("behind", behind_);
+            column("limit", limit_);
+            column("burst", burst_);
+            steady_.describe(column);
+            if (jolts_) {
+                jolts_->describe(column);
+            }
+        });
+    }
+
     /// Only the last of these steps reads anything back.
     double step_toward(double stop, FunctionRef<bool()> /*keep_going*/) override {
         double now = time();

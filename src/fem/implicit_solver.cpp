@@ -70,6 +70,42 @@ private:
 
     struct Interruption {};
 
+    bool has_earned_waypoint(const Effort& since) const override {
+        const double cost = std::ranges::max_element(balances_, {}, &Balance::cache_cost)->cache_cost();
+        return static_cast<double>(since.linear_iterations + since.steps) >= 20 * cost;
+    }
+
+    void drop_own_caches() override {
+        std::ranges::for_each(balances_, &Balance::drop_caches);
+        if (joint_) {
+            joint_->newton().drop_caches();
+        }
+    }
+
+    void keep_own(const Archive& archive) override {
+        for (std::size_t b = 0; b < balances_.size(); ++b) {
+            balances_[b].keep(archive.within(std::to_string(b)));
+        }
+        archive.table("surveys", surveys_,
+                      [](Survey& survey, Columns& column) { column("least_volume", survey.least_volume); });
+        archive.record("implicit", [&](Columns& column) {
+            column("steps", steps_);
+            column("share", share_);
+            column("stop", stop_);
+            column("span", span_);
+            column("last_length", last_length_);
+            column("first_length", first_length_);
+            column("cuts", cuts_);
+            column("descend_from", descend_from_);
+            column("easy_steps", easy_steps_);
+            column("patience", patience_);
+            column("just_grew", just_grew_);
+            if (joint_) {
+                joint_->newton().describe(column);
+            }
+        });
+    }
+
     double step_toward(double stop, FunctionRef<bool()> keep_going) override {
         // A step is given up only once, so that a caller who always stops early still gets on.
         on_iteration_ = [keep_going, may_stop = !std::exchange(gave_up_, false), count = 0]() mutable {
@@ -240,7 +276,9 @@ private:
         const std::string reached = share_ < 1 ? " " + when({time(), share_}) : "";
         if (outcome == Outcome::forbidden || survey.least_volume < 0.1) {
             return fmt::format("is crushed flat{}, {}; ease the loads or motions, or refine the mesh there", reached,
-                               describe_place(bodies()[b], steps_ > 0 ? survey : balances_[b].survey()));
+                               describe_place(bodies()[b], std::isfinite(survey.least_volume) && survey.energy != 0
+                                                               ? survey
+                                                               : balances_[b].survey()));
         }
         if (together_) {
             return fmt::format("finds no balance{} against {}; {}", reached, obstacles_->describe_tightest().second,

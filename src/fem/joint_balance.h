@@ -20,6 +20,7 @@ public:
     std::optional<solve::Outcome> topple();
 
     const solve::Newton& newton() const { return newton_; }
+    solve::Newton& newton() { return newton_; }
 
 private:
     /// One body's part of the work.

@@ -18,6 +18,7 @@ public:
     bool strike(std::span<Vector* const> x, double time, double kick, double drift);
 
     const solve::Obstacles& obstacles() const { return *obstacles_; }
+    void describe(Columns& column) { column("crossed_steps", crossed_steps_); }
 
 private:
     std::deque<Body>* bodies_;

@@ -71,11 +71,37 @@ bool Preconditioner::strengthen(const Vector& displacement) {
             return true;
         }
     }
-    factor_.emplace(*body_, std::move(*plan_));
-    plan_.reset();
-    patience_ = most_patience;
+    adopt_plan();
     update(displacement);
     return true;
+}
+
+void Preconditioner::adopt_plan() {
+    FactorPlan plan = std::exchange(plan_, {}).value();
+    cost_ = max(cost_, plan.cost_in_cycles());
+    factor_.emplace(*body_, std::move(plan));
+    patience_ = most_patience;
+}
+
+void Preconditioner::drop_caches() {
+    mark_stale();
+    uses_ = 0;
+}
+
+void Preconditioner::keep(const Archive& archive) {
+    bool planned = plan_ || factor_, factored = factor_.has_value();
+    archive.record("preconditioner", [&](Columns& column) {
+        column("patience", patience_);
+        column("planned", planned);
+        column("factored", factored);
+    });
+    cycle_.keep(archive);
+    if (archive.reading() && planned) {
+        plan_.emplace(*body_);
+        if (factored) {
+            adopt_plan();
+        }
+    }
 }
 
 } // namespace pl::fem

@@ -21,8 +21,14 @@ public:
     int patience() const { return patience_; }
     bool strengthen(const Vector& displacement);
 
+    /// About how many iterations an update takes as long as.
+    double cost() const { return cost_; }
+    void drop_caches();
+    void keep(const Archive& archive);
+
 private:
     void update(const Vector& displacement);
+    void adopt_plan();
 
     Body* body_;
     Cycle cycle_;
@@ -30,7 +36,7 @@ private:
     std::optional<Factor> factor_;
     int patience_;
     int uses_ = 0; ///< Since the last tangent.
-    double allowed_drift_;
+    double cost_ = 10, allowed_drift_;
     double drift_ = HUGE_VAL, inertia_ = 0; ///< How stale it is.
 };
 

@@ -98,6 +98,11 @@ void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
         const double slack = 1e-12 * time;
         const auto key = std::ranges::upper_bound(key_times_, time_ + slack);
         time_ = step_toward(key != key_times_.end() && *key < time - slack ? *key : time, still_wanted);
+        const Effort now = effort();
+        const Effort since{now.steps - at_waypoint_.steps, 0, now.linear_iterations - at_waypoint_.linear_iterations};
+        if (on_waypoint_ && wanted && time_ < time && has_earned_waypoint(since)) {
+            on_waypoint_();
+        }
         if (time_ < time && !still_wanted()) {
             break;
         }
@@ -131,7 +136,7 @@ double Solver::calm_after_key() const {
 }
 
 void Solver::warn(const Body& body, const std::string& kind, const std::string& rest) {
-    if (warned_.emplace(&body, kind).second) {
+    if (warned_.insert(body.name + " " + kind).second) {
         warnings_.push_back(fmt::format("body {} {} {}", quote(body.name), kind, rest));
     }
 }
@@ -142,6 +147,23 @@ void Solver::warn_if_inverted(const Body& body, const Survey& survey, double tim
              fmt::format("at time {:.6g}, {}. Its model allows that, but the stresses there are not real", time,
                          describe_place(body, survey)));
     }
+}
+
+void Solver::drop_caches() {
+    at_waypoint_ = effort();
+    drop_own_caches();
+}
+
+void Solver::keep(const Archive& archive) {
+    archive.record("clock", [&](Columns& column) { column("time", time_); });
+    std::vector<std::string> warned(warned_.begin(), warned_.end());
+    archive.texts("warned", warned);
+    warned_.insert(warned.begin(), warned.end());
+    for (std::size_t b = 0; b < bodies_.size(); ++b) {
+        bodies_[b].keep(archive.within(std::to_string(b)));
+    }
+    keep_own(archive);
+    at_waypoint_ = effort();
 }
 
 } // namespace pl::fem

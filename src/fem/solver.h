@@ -5,6 +5,7 @@
 #include "solve/obstacles.h"
 
 #include <deque>
+#include <functional>
 #include <set>
 
 namespace pl::fem {
@@ -30,6 +31,11 @@ public:
     /// Finds the reactions and warnings of the steps since the last call, which took `elapsed`.
     void take_stock(double elapsed);
 
+    /// From now on `advance_to` stops at waypoints, to call this: see sim/waypoints.h.
+    void watch(std::function<void()> on_waypoint) { on_waypoint_ = std::move(on_waypoint); }
+    void drop_caches();
+    void keep(const Archive& archive);
+
     const Settings& settings() const { return settings_; }
     double time() const { return time_; }
     virtual Effort effort() const = 0;
@@ -51,6 +57,12 @@ protected:
     /// Makes the bodies fit to be read.
     virtual void settle() {}
 
+    /// Whether the work since the last waypoint is worth the cost of another.
+    virtual bool has_earned_waypoint(const Effort& since) const = 0;
+    virtual void drop_own_caches() {}
+    /// After the bodies.
+    virtual void keep_own(const Archive& archive) = 0;
+
     std::deque<Body>& bodies() { return bodies_; }
 
     /// If a load or motion has a key now, how long it is until the next. Otherwise zero.
@@ -67,8 +79,10 @@ private:
     std::vector<double> key_times_;
     double time_ = 0;
     std::vector<std::vector<Wrench>> reactions_;
-    std::set<std::pair<const Body*, std::string>> warned_;
+    std::set<std::string> warned_; ///< How each warning began.
     std::vector<std::string> warnings_;
+    std::function<void()> on_waypoint_;
+    Effort at_waypoint_;
 };
 
 std::unique_ptr<Solver> make_implicit_solver(std::span<const BodySetup> bodies, const Settings& settings,

@@ -148,4 +148,13 @@ std::vector<Wrench> Supports::impulses() const {
     return totals;
 }
 
+void Supports::keep(const Archive& archive) {
+    const auto describe = [](Wrench& wrench, Columns& column) {
+        column("linear", wrench.linear);
+        column("angular", wrench.angular);
+    };
+    archive.table("latest", latest_, describe);
+    archive.table("sums", sums_, describe);
+}
+
 } // namespace pl::fem

@@ -3,6 +3,7 @@
 
 #include "fem/nodes.h"
 #include "fem/numbering.h"
+#include "field/archive.h"
 #include "geometry/pose.h"
 #include "solve/vectors.h"
 
@@ -53,6 +54,8 @@ public:
     /// What each support has given to the body since `forget`.
     std::vector<Wrench> impulses() const;
     void forget() { sums_.zero(); }
+
+    void keep(const Archive& archive);
 
 private:
     Scratch* scratch_;

@@ -85,6 +85,8 @@ public:
     void compact(const std::uint8_t* keep, Scratch& scratch);
 
 private:
+    friend class Archive;
+
     /// Where the entries lie, for a given capacity.
     struct Plan {
         Index capacity = 0, tile_items = 0, tile_shift = 0;

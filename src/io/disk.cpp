@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "pliant/error.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <fstream>
@@ -77,11 +79,34 @@ void write_file(const fs::path& file, std::string_view text) {
     replace_file(file, [&](const fs::path& temporary) { return write_at(temporary, 0, text, std::ios::trunc); });
 }
 
+bool flush_to_disk(const fs::path& file) {
+    const int descriptor = open(file.c_str(), O_WRONLY | O_CLOEXEC);
+    const bool safe = descriptor >= 0 && fsync(descriptor) == 0;
+    return descriptor >= 0 && close(descriptor) == 0 && safe;
+}
+
+void refuse_to_resume_without(const fs::path& file) {
+    throw InputError("",
+                     "the run cannot resume, since this is missing or cut short; put it back or, to start afresh, "
+                     "leave out --resume",
+                     file.string());
+}
+
+std::size_t GrowingFile::reopen(FunctionRef<bool(std::string_view)> wanted) {
+    std::ifstream in(file_, std::ios::binary);
+    std::size_t lines = 0;
+    for (std::string line; std::getline(in, line) && !in.eof() && wanted(line); ++lines) {
+        text_ += line + "\n";
+    }
+    size_ = text_.size();
+    return lines;
+}
+
 void GrowingFile::append(std::string_view entry) {
     const std::string tail = std::string(entry) + ending_;
-    if (size_ <= rewrite_limit) {
+    if (size_ == text_.size()) {
         write_file(file_, text_ + tail);
-        text_ += entry;
+        text_ = size_ + entry.size() <= rewrite_limit ? text_.append(entry) : "";
     } else if (!write_at(file_, size_, tail, std::ios::in)) {
         const std::error_code cause = last_error();
         std::error_code ignored;

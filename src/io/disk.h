@@ -20,6 +20,12 @@ constexpr std::string_view partial_suffix = ".partial";
 void replace_file(const std::filesystem::path& file, FunctionRef<bool(const std::filesystem::path&)> write);
 void write_file(const std::filesystem::path& file, std::string_view text);
 
+/// Waits until a file's bytes would outlast a loss of power. Returns whether they are safe.
+bool flush_to_disk(const std::filesystem::path& file);
+
+/// Throws the InputError for a result that a run cannot resume without.
+[[noreturn]] void refuse_to_resume_without(const std::filesystem::path& file);
+
 /// A file that gains entries before a fixed ending, and is valid after each.
 class GrowingFile {
 public:
@@ -28,12 +34,16 @@ public:
     /// The first call replaces any file that is there. After an OutputError the file is as it was.
     void append(std::string_view entry);
 
+    /// Before any `append`, takes up the file that is there. Its whole lines are kept while wanted(line) holds.
+    /// Returns how many were. The file is cut by the next `append`.
+    std::size_t reopen(FunctionRef<bool(std::string_view)> wanted);
+
     const std::filesystem::path& path() const { return file_; }
 
 private:
     std::filesystem::path file_;
     std::string ending_;
-    std::string text_; ///< All the entries, while they are few.
+    std::string text_; ///< All the entries, while they are few or not yet written.
     std::size_t size_ = 0;
 };
 

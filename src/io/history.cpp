@@ -1,31 +1,21 @@
+#include "io/history.h"
+
 #include "io/disk.h"
 #include "pliant/error.h"
 #include "pliant/files.h"
 
 #include <fmt/core.h>
 
+#include <charconv>
+#include <utility>
+
 namespace pl {
 namespace {
 
-/// RFC 4180 quoting. A spreadsheet would run a cell that starts like a formula, so that gets an apostrophe.
-std::string csv_cell(std::string text) {
-    if (text.find_first_of("=+-@") == 0) {
-        text.insert(0, "'");
-    }
-    if (text.find_first_of(",\"") == std::string::npos) {
-        return text;
-    }
-    std::string quoted = "\"";
-    for (const char c : text) {
-        quoted.append(c == '"' ? 2 : 1, c);
-    }
-    return quoted + '"';
-}
-
 struct Row {
-    std::string header = "time", values;
+    std::vector<std::pair<std::string, double>> cells;
 
-    explicit Row(const Snapshot& snapshot) : values(fmt::format("{}", snapshot.time)) {
+    explicit Row(const Snapshot& snapshot) : cells{{"time", snapshot.time}} {
         for (const BodySnapshot& body : snapshot.bodies) {
             add(body.name + ".mass", body.totals.mass);
             add(body.name + ".volume", body.totals.volume);
@@ -54,10 +44,7 @@ struct Row {
         add(name + ".torque", reaction.torque);
     }
 
-    void add(const std::string& column, double value) {
-        header += "," + csv_cell(column);
-        values += fmt::format(",{}", value); // The shortest text that reads back as the same double.
-    }
+    void add(const std::string& column, double value) { cells.emplace_back(column, value); }
 
     void add(const std::string& column, const Vec3& value) {
         add(column + ".x", value.x);
@@ -68,23 +55,61 @@ struct Row {
 
 } // namespace
 
+std::string csv_cell(std::string text) {
+    if (text.find_first_of("=+-@") == 0) {
+        text.insert(0, "'");
+    }
+    if (text.find_first_of(",\"\r\n") == std::string::npos) {
+        return text;
+    }
+    std::string quoted = "\"";
+    for (const char c : text) {
+        quoted.append(c == '"' ? 2 : 1, c);
+    }
+    return quoted + '"';
+}
+
+std::vector<std::pair<std::string, double>> history_row(const Snapshot& snapshot) {
+    return Row(snapshot).cells;
+}
+
 struct History::State {
     GrowingFile file;
     std::string header;
 };
 
 History::History(const std::filesystem::path& file) : state_(std::make_unique<State>(State{{file, ""}, ""})) {}
+
+History::History(const std::filesystem::path& file, int kept_rows) : History(file) {
+    if (kept_rows == 0) {
+        return;
+    }
+    int rows = -1;
+    const std::size_t lines = state_->file.reopen([&](std::string_view line) {
+        state_->header = rows < 0 ? std::string(line) : state_->header;
+        return rows++ < kept_rows;
+    });
+    if (std::cmp_less_equal(lines, kept_rows)) {
+        refuse_to_resume_without(file);
+    }
+    state_->file.append("");
+}
+
 History::History(History&&) noexcept = default;
 History& History::operator=(History&&) noexcept = default;
 History::~History() = default;
 
 void History::write(const Snapshot& snapshot) {
-    const Row row(snapshot);
-    if (!state_->header.empty() && row.header != state_->header) {
+    std::string header, values;
+    for (const auto& [column, value] : history_row(snapshot)) {
+        header += (header.empty() ? "" : ",") + csv_cell(column);
+        values += fmt::format("{}{}", values.empty() ? "" : ",", value); // The shortest text that reads back the same.
+    }
+    if (!state_->header.empty() && header != state_->header) {
         throw InputError("snapshot", "it has other columns than the first; use a History for each simulation");
     }
-    state_->file.append((state_->header.empty() ? row.header + "\n" : "") + row.values + "\n");
-    state_->header = row.header;
+    state_->file.append((state_->header.empty() ? header + "\n" : "") + values + "\n");
+    state_->header = header;
 }
 
 struct ContactHistory::State {
@@ -94,6 +119,20 @@ struct ContactHistory::State {
 
 ContactHistory::ContactHistory(const std::filesystem::path& file)
     : state_(std::make_unique<State>(State{{file, ""}})) {}
+
+ContactHistory::ContactHistory(const std::filesystem::path& file, double kept_until) : ContactHistory(file) {
+    const auto wanted = [&](std::string_view line) {
+        double time = 0; // As the header is left.
+        std::from_chars(line.begin(), line.end(), time);
+        return time <= kept_until;
+    };
+    if (state_->file.reopen(wanted) == 0) {
+        refuse_to_resume_without(file);
+    }
+    state_->header.clear();
+    state_->file.append("");
+}
+
 ContactHistory::ContactHistory(ContactHistory&&) noexcept = default;
 ContactHistory& ContactHistory::operator=(ContactHistory&&) noexcept = default;
 ContactHistory::~ContactHistory() = default;

@@ -64,6 +64,31 @@ std::vector<fs::path> old_frames(const fs::path& index, const fs::path& folder) 
     return frames;
 }
 
+/// Of a name that is `STEM.NUMBER...`.
+long frame_number(const std::string& name) {
+    return std::strtol(name.substr(name.find('.') + 1).c_str(), nullptr, 10);
+}
+
+void reopen_index(GrowingFile& index, const fs::path& folder, int kept_frames) {
+    long last = -1; // It stays so for a run that writes no arrays.
+    const std::size_t lines = index.reopen([&](std::string_view line) {
+        const std::size_t at = line.find(file_attribute);
+        if (at == std::string_view::npos) {
+            return line.find("</Collection>") == std::string_view::npos;
+        }
+        line.remove_prefix(at + file_attribute.size());
+        const std::string name(line.substr(0, line.find('"')));
+        last = frame_number(name);
+        if (std::error_code ignored; last < kept_frames && !fs::exists(folder / name, ignored)) {
+            refuse_to_resume_without(folder / name);
+        }
+        return last < kept_frames;
+    });
+    if (lines < 3 || (last >= 0 && last + 1 < kept_frames)) {
+        refuse_to_resume_without(index.path());
+    }
+}
+
 void make_folder(const fs::path& folder) {
     if (std::error_code error; !fs::create_directories(folder, error) && error) {
         throw OutputError(fmt::format("cannot make the folder {}: {}", folder.string(), error.message()));
@@ -78,16 +103,23 @@ struct VtkSeries::State {
     int frame = 0;
 };
 
-VtkSeries::VtkSeries(const fs::path& folder)
-    : state_(
-          std::make_unique<State>(State{{folder / "scene.pvd", "  </Collection>\n</VTKFile>\n"}, folder / "frames"})) {
+VtkSeries::VtkSeries(const fs::path& folder) : VtkSeries(folder, 0) {}
+
+VtkSeries::VtkSeries(const fs::path& folder, int kept_frames)
+    : state_(std::make_unique<State>(
+          State{{folder / "scene.pvd", "  </Collection>\n</VTKFile>\n"}, folder / "frames", kept_frames})) {
     make_folder(folder);
-    const std::vector<fs::path> stale = old_frames(index_file(), state_->frames);
-    state_->index.append(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<VTKFile type=\"Collection\" version=\"0.1\">\n  <Collection>\n");
-    for (const fs::path& file : stale) { // Only now, when the index no longer lists them.
-        std::error_code ignored;
-        fs::remove(file, ignored);
+    const std::vector<fs::path> frames = old_frames(index_file(), state_->frames);
+    if (kept_frames > 0) {
+        reopen_index(state_->index, state_->frames, kept_frames);
+    }
+    state_->index.append(kept_frames > 0 ? ""
+                                         : "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<VTKFile type=\"Collection\" "
+                                           "version=\"0.1\">\n  <Collection>\n");
+    for (const fs::path& file : frames) { // Only now, when the index no longer lists them.
+        if (std::error_code ignored; frame_number(file.filename().string()) >= kept_frames) {
+            fs::remove(file, ignored);
+        }
     }
 }
 

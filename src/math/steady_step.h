@@ -21,6 +21,14 @@ public:
         }
     }
 
+    /// See Columns.
+    template <class Visit>
+    void describe(Visit& column) {
+        column("steady_step", step_);
+        column("lowest_limit", lowest_);
+        column("observed", observed_);
+    }
+
 private:
     static constexpr double margin = 0.97;
     static constexpr int window = 64;

@@ -132,6 +132,10 @@ void Boundary::attach(const GridView& grid, const Bounds& bounds, double time, S
     }
     device_colliders_.upload(colliders_);
     list_near_walls(grid, view(), first_near_, near_, scratch);
+    make_holds(grid, scratch);
+}
+
+void Boundary::make_holds(const GridView& grid, Scratch& scratch) {
     held_count_ = list_held_blocks(grid, view(), held_blocks_, holds_of_block_, scratch);
     holds_.reset(held_count_);
     holds_.zero();
@@ -171,6 +175,33 @@ void Boundary::collect() {
 std::vector<Impulse> Boundary::take_impulses() {
     collect();
     return std::exchange(impulses_, std::vector<Impulse>(impulses_.size()));
+}
+
+void Boundary::drop_caches() {
+    collect();
+    holds_.zero();
+}
+
+void Boundary::keep(const Archive& archive, const GridView* grid, Scratch& scratch) {
+    archive.table("impulses", impulses_, [](Impulse& impulse, Columns& column) {
+        column("linear", impulse.linear);
+        column("angular", impulse.angular);
+    });
+    archive.table("colliders", colliders_,
+                  [](Collider& collider, Columns& column) { column("lever", collider.lever); });
+    archive.record("bounds", [&](Columns& column) {
+        column("min", bounds_.min);
+        column("max", bounds_.max);
+    });
+    archive.list("first_near", first_near_, Archive::any);
+    archive.list("near", near_, Archive::any);
+    skins_.keep(archive.within("skins"));
+    if (archive.reading()) {
+        device_colliders_.upload(colliders_);
+        if (grid != nullptr) {
+            make_holds(*grid, scratch);
+        }
+    }
 }
 
 } // namespace pl::mpm

@@ -1,7 +1,7 @@
 // Keeps the colliders, sinks and skins: where they are, which bins they are near, and what they have given.
 #pragma once
 
-#include "exec/scratch.h"
+#include "field/archive.h"
 #include "mpm/skins.h"
 #include "mpm/walls.h"
 
@@ -35,8 +35,14 @@ public:
     /// What each collider has given since the last call, in the grid's units, and then each skin to each body.
     std::vector<Impulse> take_impulses();
 
+    /// Between runs of steps: lets go of the holds, which the next run finds again.
+    void drop_caches();
+    /// After that. `grid` is null if there are no particles.
+    void keep(const Archive& archive, const GridView* grid, Scratch& scratch);
+
 private:
     void collect();
+    void make_holds(const GridView& grid, Scratch& scratch);
 
     std::vector<ColliderSetup> setups_;
     double cell_size_, tally_scale_;

@@ -63,6 +63,7 @@ struct Clock {
     double time = 0, end = 0;
     double step = 0; ///< The one that is under way.
     std::int64_t steps = 0;
+    std::int64_t halt = -1;      ///< A run ends after this step, if not before.
     bool crowded = true;         ///< Particles may leave their tiles in the next step: they must be sorted first.
     bool stalled = false;        ///< The stable step has become too short ever to reach the end.
     bool pausing = false;        ///< End the run with the step that is under way.
@@ -138,7 +139,7 @@ struct Clock {
         // A wall may add to a particle's travel: by what it moves, and by easing the particle out.
         crowded = latest.reach + pass.ending * sqrt(latest.speed) + 2 * pass.wall_travel > tile_reach - 0.05F ||
                   wall_travel > wall_margin - travel_cells || time >= sort_time;
-        if (time < end && !crowded && !pausing) {
+        if (time < end && !crowded && !pausing && steps != halt) {
             begin_step();
         }
     }

@@ -4,7 +4,7 @@
 // needs a sort, so they are added in batches, each where it would have flown by then.
 #pragma once
 
-#include "field/subfield.h"
+#include "field/archive.h"
 #include "mpm/walls.h"
 
 namespace pl::mpm {
@@ -37,6 +37,8 @@ public:
 
     /// Of the fastest nozzle that has more to pour.
     double speed() const;
+
+    void keep(const Archive& archive) { archive.list("added", added_); }
 
 private:
     std::vector<Nozzle> nozzles_;

@@ -170,22 +170,29 @@ Meetings::Meetings(Executor& executor, std::span<const float> firmness, double f
                    double usual_speed)
     : firmness_(executor, firmness), friction_(static_cast<float>(friction)), blocks_(executor),
       tallies_(executor, firmness.size() > 1 && bodies <= max_tallied ? 3 * bodies * (bodies - 1) / 2 : 0),
-      tally_scale_(0x1p36 / usual_speed) {
+      tally_scale_(0x1p36 / usual_speed), impulses_(tallies_.size() / 3) {
     tallies_.zero();
 }
 
-std::vector<Meetings::Exchange> Meetings::take_impulses() {
-    if (tallies_.size() == 0) {
-        return {};
+void Meetings::collect() {
+    if (impulses_.empty()) {
+        return;
     }
     const std::vector<Word> tallies = tallies_.download();
     tallies_.zero();
+    for (std::size_t pair = 0; pair < impulses_.size(); ++pair) {
+        const Word* own = &tallies[3 * pair];
+        impulses_[pair] += Vec3{number_in(own[0]), number_in(own[1]), number_in(own[2])} / tally_scale_;
+    }
+}
+
+std::vector<Meetings::Exchange> Meetings::take_impulses() {
+    collect();
     std::vector<Exchange> exchanges;
-    for (Index later = 1, at = 0; at < tallies.size(); ++later) {
-        for (Index earlier = 0; earlier < later; ++earlier, at += 3) {
-            const Vec3 sum{number_in(tallies[at]), number_in(tallies[at + 1]), number_in(tallies[at + 2])};
-            if (sum != Vec3{}) {
-                exchanges.push_back({earlier, later, sum / tally_scale_});
+    for (Index later = 1, pair = 0; pair < impulses_.size(); ++later) {
+        for (Index earlier = 0; earlier < later; ++earlier, ++pair) {
+            if (impulses_[pair] != Vec3{}) {
+                exchanges.push_back({earlier, later, std::exchange(impulses_[pair], {})});
             }
         }
     }

@@ -2,7 +2,7 @@
 // at one node, touch and approach, they exchange a Coulomb impulse (Bardenhagen et al. 2000).
 #pragma once
 
-#include "exec/scratch.h"
+#include "field/archive.h"
 #include "mpm/round.h"
 
 namespace pl::mpm {
@@ -29,12 +29,18 @@ public:
 
     MeetingsView view() const;
 
+    /// Empties the tallies, which could overflow in a long frame.
+    void collect();
+    /// After that.
+    void keep(const Archive& archive) { archive.list("impulses", impulses_); }
+
 private:
     Buffer<float> firmness_;
     float friction_;
     Buffer<SharedBlock> blocks_;
     Buffer<Word> tallies_;
     double tally_scale_;
+    std::vector<Vec3> impulses_; ///< Of each pair of bodies.
 };
 
 void apply_meetings(Executor& executor, const Round& round);

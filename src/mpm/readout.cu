@@ -173,7 +173,8 @@ void Readout::bind(std::vector<Tracer>& tracers, const GridView& grid) const {
         for (Index b = 0; b < grid.bin_count; ++b) {
             const Bin& bin = grid.bins[b];
             const Vec3 center = cast<double>(bin.origin) + splat(double{tile_center});
-            const bool near = bin.body == tracer.body && max_norm(tracer.start - center) < tile_reach + nearest;
+            const bool near = bin.body >= tracer.first_body && bin.body <= tracer.last_body &&
+                              max_norm(tracer.start - center) < tile_reach + nearest;
             for (Index i = bin.begin; near && i < bin.end; ++i) {
                 if (const double distance = length(particles.start(i) - tracer.start); distance < nearest) {
                     nearest = distance;

@@ -28,9 +28,9 @@ constexpr int components_of(Quantity quantity) {
 
 /// A material point, held by the particle that started nearest to it.
 struct Tracer {
-    Index body = 0;
-    Index id = max_items; ///< Of the particle; max_items if there is none within two cells.
-    Vec3 start;           ///< In cells.
+    Index first_body = 0, last_body = 0; ///< The particle is of one of these.
+    Index id = max_items;                ///< Of the particle; max_items if there is none within two cells.
+    Vec3 start;                          ///< In cells.
     Vec3 displacement{};
 };
 

@@ -33,11 +33,13 @@ Roster::Roster(const Setup& setup) {
     std::vector<float> lightest;
     Index first = 0;
     const auto add = [&](const std::string& name, const Material& material, double particles, double volume,
-                         Index count) {
+                         Index count, bool continues) {
         const double density = density_of(material);
         const Kind kind = setup.stick ? Kind::liquid : kind_of(material);
         const auto fresh = static_cast<Index>(firmness.size());
-        const Index field = kind == Kind::solid ? fresh : shared_fields.try_emplace(kind, fresh).first->second;
+        const Index field = continues             ? bodies.back().field
+                            : kind == Kind::solid ? fresh
+                                                  : shared_fields.try_emplace(kind, fresh).first->second;
         if (field == fresh) {
             firmness.push_back(kind == Kind::solid ? 1 : 0.1F);
         }
@@ -63,13 +65,14 @@ Roster::Roster(const Setup& setup) {
         first += count;
     };
     for (const BodySetup& body : setup.bodies) {
-        add(body.name, body.material, body.seeds.places.size(), body.seeds.volume, body.seeds.places.size());
+        add(body.name, body.material, body.seeds.places.size(), body.seeds.volume, body.seeds.places.size(),
+            body.continues);
     }
     for (const auto& [name, material, center, velocity, radius, start, stop, per_cell] : setup.emitters) {
         const double flow = std::numbers::pi * radius * radius * length(velocity) / cell_volume;
         nozzles.push_back({center / cell, velocity / cell, radius / cell, start, stop, flow * per_cell,
                            static_cast<std::uint16_t>(bodies.size())});
-        add(name, material, per_cell, 1, 0);
+        add(name, material, per_cell, 1, 0, false);
     }
     for (Body& body : bodies) {
         body.packed *= lightest[body.field];

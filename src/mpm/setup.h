@@ -11,7 +11,8 @@ struct BodySetup {
     Material material;
     Seeds seeds;
     Vec3 velocity, angular_velocity;
-    double radius = 0; ///< No particle is further than this from the centre.
+    double radius = 0;      ///< No particle is further than this from the centre.
+    bool continues = false; ///< It is one body with the last, and differs only in its material's parameters.
 };
 
 struct EmitterSetup {

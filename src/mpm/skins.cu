@@ -208,4 +208,14 @@ std::optional<Skins::Intruder> Skins::find_intruder(const Particles& particles, 
     return {};
 }
 
+void Skins::keep(const Archive& archive) {
+    archive.table("vertices", vertices_, [](SkinVertex& vertex, Columns& column) {
+        column("position", vertex.position);
+        column("crowd", vertex.crowd);
+    });
+    if (archive.reading()) {
+        refit();
+    }
+}
+
 } // namespace pl::mpm

@@ -1,7 +1,7 @@
 // Keeps the skins of solids, and moves them between the rounds.
 #pragma once
 
-#include "exec/scratch.h"
+#include "field/archive.h"
 #include "geometry/solid.h"
 #include "mpm/clock.h"
 #include "mpm/setup.h"
@@ -38,6 +38,8 @@ public:
     };
     /// A particle that is well inside a skin.
     std::optional<Intruder> find_intruder(const Particles& particles, Index count, Scratch& scratch) const;
+
+    void keep(const Archive& archive);
 
 private:
     void refit() const;

@@ -139,6 +139,8 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
     }
     clock_.wall_speed = course.speed;
     clock_.end = min(until, course.end);
+    const std::int64_t apart = particle_count() > 200'000 ? 64 : 256; // Stopping costs most of a step.
+    clock_.halt = on_waypoint_ ? (clock_.steps / apart + 1) * apart : -1;
     const Round round{device_clock_.data(), Particles::of(*particles_), device_bodies_.data(), grid_.view(),
                       boundary_.view(),     meetings_.view(),           roster_.has_liquid,    roster_.has_soil};
     start_clock(executor, round, clock_);
@@ -167,6 +169,9 @@ void Solver::step_to(double time, FunctionRef<bool()> keep_going) {
         }
         if (particles_->size() > 0) {
             going = run(time, keep_going);
+            if (clock_.steps == clock_.halt && clock_.time < time) {
+                on_waypoint_();
+            }
         } else {
             skins().drift(min(time, clock_.sort_time) - clock_.time);
             clock_.time = min(time, clock_.sort_time);
@@ -218,6 +223,60 @@ std::vector<Meetings::Exchange> Solver::take_exchanges() {
         exchange.impulse = roster_.unit_mass * cell_size_ * exchange.impulse;
     }
     return exchanges;
+}
+
+void Solver::drop_caches() {
+    boundary_.drop_caches();
+    meetings_.collect();
+}
+
+void Solver::keep_clock(const Archive& archive) {
+    archive.record("clock", [&](Columns& column) {
+        column("time", clock_.time);
+        column("step", clock_.step);
+        column("steps", clock_.steps);
+        column("sorts", sorts_);
+        column("next_id", next_id_);
+        column("release", clock_.pass.release);
+        column("rate", clock_.latest.rate);
+        column("speed", clock_.latest.speed);
+        column("reach", clock_.latest.reach);
+        column("crowded", clock_.crowded);
+        column("caught", clock_.caught);
+        column("sort_time", clock_.sort_time);
+        column("wall_speed", clock_.wall_speed);
+        column("wall_travel", clock_.wall_travel);
+        column("skin_speed", clock_.skin_speed);
+        column("jet_speed", clock_.jet_speed);
+        column("stale_travel", clock_.stale_travel);
+        clock_.steady.describe(column);
+    });
+}
+
+void Solver::keep(const Archive& archive) {
+    keep_clock(archive);
+    archive.items("items", *particles_);
+    archive.table("bodies", roster_.bodies, [](Body& body, Columns& column) {
+        column("first", body.first);
+        column("count", body.count);
+    });
+    archive.list("drained", drained_);
+    emitters_.keep(archive.within("emitters"));
+    meetings_.keep(archive.within("meetings"));
+    if (archive.reading()) {
+        device_bodies_.upload(roster_.bodies);
+    }
+    if (particle_count() == 0) {
+        boundary_.keep(archive.within("boundary"), nullptr, *scratch_);
+        return;
+    }
+    grid_.keep(archive.within("grid"), device_bodies_, *scratch_);
+    const GridView grid = grid_.view();
+    boundary_.keep(archive.within("boundary"), &grid, *scratch_);
+    if (archive.reading()) {
+        meetings_.attach(grid, *scratch_);
+        stepper_->attach(grid);
+    }
 }
 
 } // namespace pl::mpm

@@ -10,6 +10,8 @@
 #include "mpm/sparse_grid.h"
 #include "mpm/stepper.h"
 
+#include <functional>
+
 namespace pl::mpm {
 
 constexpr double particle_bytes = 168;
@@ -31,6 +33,11 @@ public:
     /// The two halves of that. Until they have settled, particles may be missing, or left in sinks.
     void step_to(double time, FunctionRef<bool()> keep_going);
     void settle();
+
+    /// From now on `step_to` stops at waypoints, to call this: see sim/waypoints.h.
+    void watch(std::function<void()> on_waypoint) { on_waypoint_ = std::move(on_waypoint); }
+    void drop_caches();
+    void keep(const Archive& archive);
 
     double time() const { return clock_.time; }
     std::int64_t steps() const { return clock_.steps; }
@@ -69,6 +76,7 @@ public:
 
 private:
     void set_clock(const Setup& setup);
+    void keep_clock(const Archive& archive);
     void drain();
     void emit();
     void sort();
@@ -96,6 +104,7 @@ private:
     std::vector<double> drained_;
     Index next_id_ = 0;
     std::int64_t sorts_ = 0;
+    std::function<void()> on_waypoint_;
 };
 
 } // namespace pl::mpm

@@ -157,15 +157,40 @@ std::optional<Index> SparseGrid::rebuild(Subfield& particles, const Buffer<Body>
         particles.gather(order.data(), count, scratch);
         make_bins(Particles::of(particles), count, bodies.data(), starts_bin.data(), bins_, scratch);
     }
+    bounds_ = {cast<double>(block_side * span.low), cast<double>(block_side * span.high + splat(tile_side))};
+    link(bodies, scratch);
+    return std::nullopt;
+}
+
+/// Finds the blocks of the bins, which are within the bounds.
+void SparseGrid::link(const Buffer<Body>& bodies, Scratch& scratch) {
+    const Span span{block_of(cast<std::int32_t>(bounds_.min)),
+                    block_of(cast<std::int32_t>(bounds_.max) - splat(tile_side))};
     links_.reset(8 * bins_.size());
-    find_blocks(bins_.data(), static_cast<Index>(links_.size()), links_.data(), block_keys, body_bits, *blocks_,
-                scratch);
+    find_blocks(bins_.data(), static_cast<Index>(links_.size()), links_.data(), BlockKeys(span),
+                static_cast<int>(std::bit_width(bodies.size() - 1)), *blocks_, scratch);
     if (blocks_->size() > max_items / block_nodes) { // Their nodes could not be numbered.
         throw std::bad_alloc();
     }
     nodes_.reset(std::size_t{blocks_->size() - 1} * block_nodes);
-    bounds_ = {cast<double>(block_side * span.low), cast<double>(block_side * span.high + splat(tile_side))};
-    return std::nullopt;
+}
+
+void SparseGrid::keep(const Archive& archive, const Buffer<Body>& bodies, Scratch& scratch) {
+    const auto describe = [](Bin& bin, Columns& column) {
+        column("origin", bin.origin);
+        column("body", bin.body);
+        column("field", bin.field);
+        column("begin", bin.begin);
+        column("end", bin.end);
+    };
+    archive.table("bins", bins_, describe, Archive::any);
+    archive.record("bounds", [&](Columns& column) {
+        column("min", bounds_.min);
+        column("max", bounds_.max);
+    });
+    if (archive.reading()) {
+        link(bodies, scratch);
+    }
 }
 
 GridView SparseGrid::view() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "field/archive.h"
 #include "field/field.h"
 #include "mpm/blocks.h"
 #include "pliant/mesh.h"
@@ -18,11 +19,16 @@ public:
     /// to blame.
     std::optional<Index> rebuild(Subfield& particles, const Buffer<Body>& bodies, Scratch& scratch);
 
+    /// The bins of the last `rebuild`.
+    void keep(const Archive& archive, const Buffer<Body>& bodies, Scratch& scratch);
+
     GridView view() const;
     /// Of the tiles, in cells.
     const Bounds& bounds() const { return bounds_; }
 
 private:
+    void link(const Buffer<Body>& bodies, Scratch& scratch);
+
     Subfield* blocks_;
     Buffer<Bin> bins_;
     Buffer<Index> links_;

@@ -3,6 +3,7 @@
 
 #include "pliant/scene.h"
 #include "pliant/snapshot.h"
+#include "pliant/study.h"
 
 #include <filesystem>
 #include <memory>
@@ -12,6 +13,9 @@ namespace pl {
 /// Reads a JSON scene and the meshes that it names. Each override is `PATH=JSON`, such as
 /// `materials.jelly.young=2e4`, and is applied before the scene is checked. Throws InputError.
 Scene read_scene(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
+
+/// Reads a scene file that has a `study`. Its scenes share their meshes. Throws InputError.
+Study read_study(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
 
 /// Reads a surface (.obj, .stl, .ply), or tetrahedra and their sets (Gmsh .msh, Abaqus .inp, VTK .vtk and .vtu, Medit
 /// .mesh, TetGen .node or .ele), by the extension in any letter case: see docs/meshes.md. Throws InputError.
@@ -27,6 +31,8 @@ class VtkSeries {
 public:
     /// Makes the folder, and removes the series that is there, if any. Other files are left alone.
     explicit VtkSeries(const std::filesystem::path& folder);
+    /// Goes on after that many frames of the series that is there. Throws InputError if some of them are missing.
+    VtkSeries(const std::filesystem::path& folder, int kept_frames);
     VtkSeries(VtkSeries&&) noexcept;
     VtkSeries& operator=(VtkSeries&&) noexcept;
     ~VtkSeries();
@@ -46,6 +52,8 @@ class History {
 public:
     /// The first snapshot replaces `file`, and sets the columns.
     explicit History(const std::filesystem::path& file);
+    /// Goes on after that many rows of the file that is there. Throws InputError if it has fewer.
+    History(const std::filesystem::path& file, int kept_rows);
     History(History&&) noexcept;
     History& operator=(History&&) noexcept;
     ~History();
@@ -62,6 +70,8 @@ class ContactHistory {
 public:
     /// The first snapshot replaces `file`.
     explicit ContactHistory(const std::filesystem::path& file);
+    /// Goes on after the rows, up to that time, of the file that is there. Throws InputError if it is missing.
+    ContactHistory(const std::filesystem::path& file, double kept_until);
     ContactHistory(ContactHistory&&) noexcept;
     ContactHistory& operator=(ContactHistory&&) noexcept;
     ~ContactHistory();

@@ -5,6 +5,7 @@
 #include "pliant/error.h"
 #include "pliant/files.h"
 #include "pliant/run.h"
+#include "pliant/run_study.h"
 #include "pliant/scene.h"
 #include "pliant/simulation.h"
 #include "pliant/version.h"

@@ -17,10 +17,14 @@ struct Progress {
 struct RunDef {
     std::filesystem::path folder = "results";
     Device device = Device::best();
-    /// Called once, when the scene has passed its checks and before anything is written.
+    /// Called once, when the scene has passed its checks and before any result is written.
     std::function<void(const Simulation&)> on_start{};
-    /// Called every few steps and after each frame. If it returns false the run ends, with the frames so far.
+    /// Called every few steps and after each frame. If it returns false the run ends, with the frames so far
+    /// and a checkpoint.
     std::function<bool(const Progress&)> on_progress{};
+    bool checkpoints = true;
+    /// Goes on from the folder's checkpoint, if it has one: see docs/checkpoints.md.
+    bool resume = false;
 };
 
 /// What `summary.json` holds.
@@ -40,14 +44,16 @@ struct Summary {
     int frames = 0;  ///< Written, the one at time 0 included.
     Seconds seconds;
     std::vector<std::string> warnings;
+    double checkpoint_seconds = 0;
+    std::optional<double> resumed_at{}; ///< The time of the checkpoint. The seconds are then those since.
 };
 
 /// Makes every check that `run` makes, and writes nothing. Returns the simulation at time 0. Throws InputError.
 Simulation check(const Scene& scene, const RunDef& def);
 
-/// Writes `scene.pvd`, `frames/`, `history.csv`, `summary.json` and, for two bodies or more, `contacts.csv`, in place
-/// of those of an earlier run.
-/// Throws InputError before it writes anything. A failure after that is in the summary, and the frames so far stay.
+/// Writes `scene.pvd`, `frames/`, `history.csv`, `summary.json`, `checkpoint.pliant` and, for two bodies or more,
+/// `contacts.csv`, in place of those of an earlier run. Throws InputError before it writes anything. A failure after
+/// that is in the summary, and the frames so far stay.
 Summary run(const Scene& scene, const RunDef& def);
 
 } // namespace pl

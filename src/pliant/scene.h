@@ -7,6 +7,7 @@
 #include "pliant/material.h"
 #include "pliant/motion.h"
 #include "pliant/shape.h"
+#include "pliant/variation.h"
 
 #include <optional>
 #include <string>
@@ -72,6 +73,7 @@ struct ParticlesDef {
     Vec3 angular_velocity{}; ///< In radians, about the centre of mass.
     int particles_per_cell = 8;
     std::optional<PointCloud> cloud{}; ///< In place of the shape's form. Its transform still applies.
+    std::vector<Variation> variations{};
 };
 
 /// A round nozzle that faces along `velocity`. What it pours is a body of particles.
@@ -108,6 +110,7 @@ struct SolidDef {
     Vec3 angular_velocity{};              ///< In radians, about the centre of mass.
     std::optional<int> order{};           ///< 1 or 2. By default the mesh's, and 1 for a shape that is meshed here.
     std::optional<double> element_size{}; ///< Needed for a shape that has no tetrahedra.
+    std::vector<Variation> variations{};
 };
 
 /// A named set of a solid's mesh.

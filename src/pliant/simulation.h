@@ -66,6 +66,8 @@ public:
     const std::vector<std::string>& warnings() const;
 
 private:
+    friend class Waypoints;
+
     Reaction support_reaction(SupportId support) const;
 
     struct State;

@@ -1,109 +1,21 @@
 #include "pliant/run.h"
 
 #include "pliant/error.h"
-#include "pliant/files.h"
+#include "run/checkpoint.h"
+#include "run/folder.h"
+#include "run/frame_writer.h"
 #include "run/summary_file.h"
-
-#include <fmt/core.h>
-#include <unistd.h>
-
-#include <chrono>
-#include <future>
+#include "run/timer.h"
 
 namespace pl {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Adds its own lifetime to a count of seconds.
-class Timer {
-public:
-    explicit Timer(double& seconds) : seconds_(&seconds) {}
-    Timer(const Timer&) = delete;
-    Timer& operator=(const Timer&) = delete;
-    ~Timer() { *seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
-
-private:
-    double* seconds_;
-    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
-
-/// Writes each frame on another thread, while the next is simulated.
-class FrameWriter {
-public:
-    FrameWriter(const fs::path& folder, Summary& summary)
-        : series_(folder), history_(folder / "history.csv"), contacts_(folder / "contacts.csv"), summary_(&summary) {}
-
-    void write(const Simulation& simulation) {
-        finish(); // Before the next snapshot is taken, so that there are never two.
-        const Timer timer(summary_->seconds.write);
-        pending_ = std::async(std::launch::async, [this, snapshot = simulation.snapshot()] {
-            series_.write(snapshot);
-            history_.write(snapshot);
-            if (snapshot.bodies.size() > 1) {
-                contacts_.write(snapshot);
-            }
-            return snapshot.time;
-        });
-    }
-
-    void finish() {
-        if (pending_.valid()) {
-            const Timer timer(summary_->seconds.write);
-            summary_->time = pending_.get();
-            ++summary_->frames;
-        }
-    }
-
-private:
-    VtkSeries series_;
-    History history_;
-    ContactHistory contacts_;
-    Summary* summary_;
-    std::future<double> pending_; // Last, so that it is waited for before the rest is destroyed.
-};
-
-void check_folder(const fs::path& folder) {
-    std::error_code ignored;
-    fs::path existing = fs::absolute(folder, ignored);
-    while (!fs::exists(existing, ignored) && existing.has_relative_path()) {
-        existing = existing.parent_path();
-    }
-    if (!fs::is_directory(existing, ignored) || access(existing.c_str(), W_OK | X_OK) != 0) {
-        throw InputError(
-            "",
-            fmt::format("results cannot go here, because \"{}\" is not a folder that can be written; choose another",
-                        existing.string()),
-            folder.empty() ? "\"\"" : folder.string());
-    }
-}
-
-/// Returns whether it reached the end.
-bool run_frames(Simulation& simulation, const TimeDef& time, const RunDef& def, FrameWriter& writer, Summary& summary) {
-    int finished = 0;
-    bool wanted = true;
-    const auto report = [&] {
-        const Statistics now = simulation.statistics();
-        wanted =
-            wanted && (!def.on_progress || def.on_progress({simulation.time(), finished, now.steps, now.particles}));
-        return wanted;
-    };
-    writer.write(simulation);
-    while (finished < time.frames && wanted) {
-        const int frame = finished + 1;
-        const double until = frame == time.frames ? time.end : time.end * frame / time.frames;
-        {
-            const Timer timer(summary.seconds.simulate);
-            simulation.advance_to(until, report);
-        }
-        if (simulation.time() == until) {
-            writer.write(simulation);
-            finished = frame;
-            report();
-        }
-    }
-    return finished == time.frames;
-}
+/// Of the time of a run, checkpoints that are not owed may take this share.
+constexpr double checkpoint_share = 0.04;
+/// One that is not with a frame comes no sooner than this after the last.
+constexpr double least_checkpoint_seconds = 30;
 
 /// Runs `work`, and records in the summary the first thing that goes wrong.
 template <class Work>
@@ -124,6 +36,136 @@ void attempt(Summary& summary, const Work& work) {
     }
 }
 
+/// The frame loop.
+class Job {
+public:
+    /// Takes the folder and, if it is to resume, the checkpoint. Throws InputError.
+    Job(const Scene& scene, const RunDef& def, Simulation& simulation, Summary& summary)
+        : scene_(&scene), def_(&def), simulation_(&simulation), summary_(&summary), lock_(def.folder),
+          waypoints_(simulation, [this] { at_waypoint(); }), checkpoint_(def.folder, scene, waypoints_) {
+        if (const auto place = def.resume ? checkpoint_.load() : std::nullopt) {
+            place_ = *place;
+            summary.frames = place->frames;
+            summary.time = place->time;
+            summary.resumed_at = simulation.time();
+            attempt_to_reopen();
+        }
+    }
+
+    void run() {
+        std::error_code absent; // If this run is killed, these must not be left to speak for it.
+        fs::remove(def_->folder / "summary.json", absent);
+        if (!summary_->resumed_at) {
+            checkpoint_.remove();
+            fs::remove(def_->folder / "history.csv", absent);
+            fs::remove(def_->folder / "contacts.csv", absent);
+        }
+        if (!writer_) {
+            writer_.emplace(def_->folder, *scene_, *summary_);
+        }
+        if (place_.frames == 0) {
+            write_frame();
+        }
+        while (!finished() && !stopped_) {
+            const double until = time_of_frame(scene_->def().time, place_.frames);
+            advance_to(until);
+            if (simulation_->time() == until && !stopped_) {
+                write_frame();
+                keep_going();
+            }
+        }
+        summary_->status = finished() ? Summary::Status::finished : Summary::Status::interrupted;
+    }
+
+    void finish_writing() {
+        if (writer_) {
+            writer_->finish();
+        }
+    }
+
+private:
+    bool finished() const { return place_.frames > scene_->def().time.frames; }
+
+    /// Frames that are missing are bad input. A disk that is full is a failure, which `run` will meet again.
+    void attempt_to_reopen() {
+        try {
+            writer_.emplace(def_->folder, *scene_, *summary_);
+        } catch (const OutputError&) {
+            writer_.reset();
+        }
+    }
+
+    void advance_to(double time) {
+        const double idle = summary_->seconds.write + summary_->checkpoint_seconds;
+        const Timer timer(summary_->seconds.simulate);
+        simulation_->advance_to(time, [this] { return keep_going(); });
+        summary_->seconds.simulate -= summary_->seconds.write + summary_->checkpoint_seconds - idle;
+    }
+
+    void write_frame() {
+        writer_->write(*simulation_);
+        place_ = {place_.frames + 1, simulation_->time()};
+        waypoints_.mark();
+    }
+
+    /// A run that is asked to stop goes on to the next waypoint, unless it holds the last.
+    bool keep_going() {
+        const Statistics now = simulation_->statistics();
+        const Progress progress{simulation_->time(), place_.frames - 1, now.steps, now.particles};
+        wanted_ = wanted_ && (!def_->on_progress || def_->on_progress(progress));
+        if (!wanted_ && !stopped_) {
+            stopped_ = !def_->checkpoints || waypoints_.are_far_apart();
+            if (def_->checkpoints && stopped_) {
+                save([&] { checkpoint_.save_held(); });
+            }
+        }
+        return !stopped_;
+    }
+
+    void at_waypoint() {
+        if (!def_->checkpoints || stopped_) {
+            return;
+        }
+        const bool with_frame = place_.time == simulation_->time();
+        const bool owed = !wanted_ || (with_frame && (place_.frames == 2 || finished()));
+        const bool affordable = summary_->checkpoint_seconds + last_cost_ < checkpoint_share * running_.seconds();
+        const bool due = with_frame ? place_.frames > 1 : since_saving_.seconds() > least_checkpoint_seconds;
+        if (owed || (due && affordable)) {
+            save([&] { checkpoint_.save(place_); });
+            stopped_ = !wanted_;
+        }
+        if (waypoints_.are_far_apart() && !finished()) {
+            const Timer timer(summary_->checkpoint_seconds);
+            checkpoint_.hold(place_);
+        }
+    }
+
+    /// The frames that a checkpoint counts must be there before it is.
+    void save(FunctionRef<void()> write) {
+        const Stopwatch watch;
+        const double waited = summary_->seconds.write;
+        finish_writing();
+        summary_->seconds.write = waited;
+        write();
+        last_cost_ = watch.seconds();
+        summary_->checkpoint_seconds += last_cost_;
+        since_saving_ = {};
+    }
+
+    const Scene* scene_;
+    const RunDef* def_;
+    Simulation* simulation_;
+    Summary* summary_;
+    FolderLock lock_;
+    Waypoints waypoints_;
+    Checkpoint checkpoint_;
+    std::optional<FrameWriter> writer_;
+    Checkpoint::Place place_;
+    bool wanted_ = true, stopped_ = false;
+    Stopwatch running_, since_saving_;
+    double last_cost_ = 0;
+};
+
 } // namespace
 
 Simulation check(const Scene& scene, const RunDef& def) {
@@ -133,34 +175,21 @@ Simulation check(const Scene& scene, const RunDef& def) {
 
 Summary run(const Scene& scene, const RunDef& def) {
     Summary summary;
-    Simulation simulation = [&] {
-        const Timer timer(summary.seconds.setup);
-        return check(scene, def);
-    }();
+    const Stopwatch setup;
+    Simulation simulation = check(scene, def);
+    Job job(scene, def, simulation, summary);
+    summary.seconds.setup = setup.seconds();
     summary.device = simulation.device();
     summary.statistics = simulation.statistics();
     if (def.on_start) {
         def.on_start(simulation);
     }
 
-    const fs::path summary_file = def.folder / "summary.json";
-    std::unique_ptr<FrameWriter> writer;
-    attempt(summary, [&] {
-        std::error_code absent; // If this run is killed, these must not be left to speak for it.
-        fs::remove(summary_file, absent);
-        fs::remove(def.folder / "history.csv", absent);
-        fs::remove(def.folder / "contacts.csv", absent);
-        writer = std::make_unique<FrameWriter>(def.folder, summary);
-        if (!run_frames(simulation, scene.def().time, def, *writer, summary)) {
-            summary.status = Summary::Status::interrupted;
-        }
-    });
-    if (writer) {
-        attempt(summary, [&] { writer->finish(); });
-    }
+    attempt(summary, [&] { job.run(); });
+    attempt(summary, [&] { job.finish_writing(); });
     summary.statistics = simulation.statistics();
     summary.warnings = simulation.warnings();
-    attempt(summary, [&] { write_summary(summary, summary_file); });
+    attempt(summary, [&] { write_summary(summary, def.folder / "summary.json"); });
     return summary;
 }
 

@@ -12,23 +12,29 @@ void write_summary(const Summary& summary, const std::filesystem::path& file) {
     constexpr std::array statuses{"finished", "failed", "interrupted"};
     const bool on_gpu = summary.device.backend == Backend::cuda;
     const auto& [setup, simulate, write] = summary.seconds;
-    Json json{
-        {"status", statuses.at(static_cast<std::size_t>(summary.status))},
-        {"pliant", version()},
-        {"backend", on_gpu ? "cuda" : "cpu"},
-        {"threads", summary.device.threads},
-        {"time", summary.time},
-        {"frames", summary.frames},
-        {"steps", summary.statistics.steps},
-        {"sorts", summary.statistics.sorts},
-        {"particles", summary.statistics.particles},
-        {"elements", summary.statistics.elements},
-        {"nodes", summary.statistics.nodes},
-        {"newton_iterations", summary.statistics.newton_iterations},
-        {"linear_iterations", summary.statistics.linear_iterations},
-        {"seconds",
-         {{"setup", setup}, {"simulate", simulate}, {"write", write}, {"contact", summary.statistics.contact_seconds}}},
-        {"warnings", summary.warnings}};
+    Json json{{"status", statuses.at(static_cast<std::size_t>(summary.status))},
+              {"pliant", version()},
+              {"backend", on_gpu ? "cuda" : "cpu"},
+              {"threads", summary.device.threads},
+              {"time", summary.time},
+              {"frames", summary.frames},
+              {"steps", summary.statistics.steps},
+              {"sorts", summary.statistics.sorts},
+              {"particles", summary.statistics.particles},
+              {"elements", summary.statistics.elements},
+              {"nodes", summary.statistics.nodes},
+              {"newton_iterations", summary.statistics.newton_iterations},
+              {"linear_iterations", summary.statistics.linear_iterations},
+              {"seconds",
+               {{"setup", setup},
+                {"simulate", simulate},
+                {"write", write},
+                {"contact", summary.statistics.contact_seconds},
+                {"checkpoint", summary.checkpoint_seconds}}},
+              {"warnings", summary.warnings}};
+    if (summary.resumed_at) {
+        json["resumed_at"] = *summary.resumed_at;
+    }
     if (!on_gpu) {
         json["instruction_set"] = summary.device.instruction_set;
     }

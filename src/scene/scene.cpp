@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "pliant/error.h"
 #include "scene/validate.h"
+#include "scene/variation.h"
 
 #include <fmt/core.h>
 
@@ -136,6 +137,7 @@ BodyId Scene::add_particles(ParticlesDef def) {
     }
     validate_speeds(def, place);
     validate(def.material, place + ".material");
+    validate(def.variations, std::array{SetMaterial{"", def.material}}, place + ".variations");
     validate_count(def.particles_per_cell, max_particles_per_cell, place + ".particles_per_cell");
     body_names_.push_back(def.name);
     bodies_.push_back({BodyPlace::Method::mpm, particle_bodies_.size()});
@@ -152,8 +154,10 @@ BodyId Scene::add_solid(SolidDef def) {
         for (const auto& [set, material] : *by_set) {
             validate_solid(material, fmt::format("{}.material.{}", place, set));
         }
+        validate(def.variations, *by_set, place + ".variations");
     } else {
         validate_solid(std::get<Material>(def.material), place + ".material");
+        validate(def.variations, std::array{SetMaterial{"", std::get<Material>(def.material)}}, place + ".variations");
     }
     validate_count(def.order.value_or(1), 2, place + ".order");
     validate_positive(def.element_size.value_or(1), place + ".element_size");

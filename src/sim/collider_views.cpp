@@ -21,15 +21,14 @@ Bounds bounds_of(const Snapshot& snapshot, const Scene& scene) {
 } // namespace
 
 void ColliderViews::add_to(Snapshot& snapshot, const Scene& scene) {
-    std::optional<Bounds> bounds;
     for (std::size_t c = 0; c < scene.colliders().size(); ++c) {
         const ColliderDef& def = scene.colliders()[c];
         if (!ever_moves(def.motion)) {
             continue;
         }
         if (!at_rest_.contains(c)) {
-            bounds = bounds ? *bounds : bounds_of(snapshot, scene);
-            at_rest_[c] = surface_of(def.shape, *bounds);
+            bounds_ = bounds_.min.x <= bounds_.max.x ? bounds_ : bounds_of(snapshot, scene);
+            at_rest_[c] = surface_of(def.shape, bounds_);
         }
         const Pose pose = Pose::of(def.motion, snapshot.time);
         ColliderSnapshot& collider = snapshot.colliders[c];
@@ -38,6 +37,13 @@ void ColliderViews::add_to(Snapshot& snapshot, const Scene& scene) {
             collider.points.push_back(point + pose.displacement(point));
         }
     }
+}
+
+void ColliderViews::keep(const Archive& archive) {
+    archive.record("shown", [&](Columns& column) {
+        column("min", bounds_.min);
+        column("max", bounds_.max);
+    });
 }
 
 } // namespace pl

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "field/archive.h"
 #include "geometry/surface_of.h"
 #include "pliant/scene.h"
 #include "pliant/snapshot.h"
@@ -13,8 +14,10 @@ class ColliderViews {
 public:
     /// The bodies of the first snapshot decide how much of a plane is shown.
     void add_to(Snapshot& snapshot, const Scene& scene);
+    void keep(const Archive& archive);
 
 private:
+    Bounds bounds_; ///< Empty before that.
     std::map<std::size_t, Surface> at_rest_;
 };
 

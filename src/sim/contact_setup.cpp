@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace pl {
 namespace {
@@ -29,7 +30,11 @@ double travel_of(const Motion& motion, double size) {
 
 /// A wider gap is faster. It is an error in how far things are pressed, so it is kept small beside their motions too.
 double default_gap(const Scene& scene, const SolidPlan& plan) {
-    double size = HUGE_VAL, travel = 0;
+    double size = HUGE_VAL, face = HUGE_VAL, travel = 0;
+    for (const coupling::Hide& hide : plan.hides) {
+        face =
+            min(face, sqrt(std::reduce(hide.areas.begin(), hide.areas.end()) / static_cast<double>(hide.areas.size())));
+    }
     for (const fem::BodySetup& body : plan.bodies) {
         size = min(size, max_norm(bounds_of(body.mesh).size()));
     }
@@ -39,7 +44,8 @@ double default_gap(const Scene& scene, const SolidPlan& plan) {
     for (const ColliderDef& collider : scene.colliders()) {
         travel = max(travel, travel_of(collider.motion, size));
     }
-    const double by_size = min((plan.settings.has_inertia() ? 1e-3 : 1e-4) * size, 0.03 * plan.least_thickness);
+    const double by_size =
+        min((plan.settings.has_inertia() ? 4e-3 : 1e-4) * size, 0.03 * min(face, plan.least_thickness));
     return travel > 0 ? std::clamp(1e-3 * travel, 0.02 * by_size, by_size) : by_size;
 }
 

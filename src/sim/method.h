@@ -1,9 +1,9 @@
 // What a simulation asks of its particles and of its solids alike.
 #pragma once
 
-#include "base/function_ref.h"
-#include "exec/scratch.h"
+#include "field/archive.h"
 #include "pliant/simulation.h"
+#include "sim/grading.h"
 
 #include <algorithm>
 #include <map>
@@ -47,6 +47,12 @@ public:
     virtual Statistics statistics() const = 0;
     /// Those that it has not yet given.
     virtual std::vector<std::string> take_warnings() = 0;
+    virtual const FieldMeans& field_means() const = 0;
+
+    // See Waypoints.
+    virtual void watch(std::function<void()> on_waypoint) = 0;
+    virtual void drop_caches() = 0;
+    virtual void keep(const Archive& archive) = 0;
 };
 
 /// The ids of the bodies of one kind, in their order among that kind.

@@ -7,10 +7,51 @@
 #include <fmt/core.h>
 
 namespace pl {
+namespace {
+
+Totals joined(const Totals& a, const Totals& b) {
+    const double mass = a.mass + b.mass;
+    const Vec3 center = mass > 0 ? a.center + b.mass / mass * (b.center - a.center) : Vec3{};
+    return {.mass = mass,
+            .volume = a.volume + b.volume,
+            .kinetic_energy = a.kinetic_energy + b.kinetic_energy,
+            .strain_energy = a.strain_energy + b.strain_energy,
+            .center = center,
+            .momentum = a.momentum + b.momentum,
+            .angular_momentum = a.angular_momentum + cross(a.center - center, a.momentum) + b.angular_momentum +
+                                cross(b.center - center, b.momentum)};
+}
+
+void append(BodySnapshot& to, const BodySnapshot& more) {
+    to.points.insert(to.points.end(), more.points.begin(), more.points.end());
+    for (std::size_t a = 0; a < to.point_arrays.size(); ++a) {
+        const auto extend = [&]<class List>(List& values) {
+            std::ranges::copy(std::get<List>(more.point_arrays[a].values), std::back_inserter(values));
+        };
+        std::visit(extend, to.point_arrays[a].values);
+    }
+}
+
+} // namespace
 
 ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::SkinSetup> skins, Scratch& scratch)
-    : scene_(&scene), ids_(ids_of(scene, BodyPlace::Method::mpm)) {
-    std::ranges::copy(ids_of(scene, BodyPlace::Method::emitter), std::back_inserter(ids_));
+    : scene_(&scene) {
+    for (const ColliderDef& collider : scene.colliders()) {
+        colliders_.emplace_back(scratch.executor(), collider.shape, collider.inside_out);
+    }
+    for (const SinkDef& sink : scene.sinks()) {
+        sinks_.emplace_back(scratch.executor(), sink.shape);
+    }
+    ParticlePlan plan = plan_particles(scene, colliders_, sinks_, scratch);
+    starts_ = plan.starts;
+    for (std::size_t b = 0; const BodyId id : ids_of(scene, BodyPlace::Method::mpm)) {
+        ids_.resize(starts_[++b], id);
+    }
+    for (const BodyId id : ids_of(scene, BodyPlace::Method::emitter)) {
+        ids_.push_back(id);
+        starts_.push_back(static_cast<Index>(ids_.size()));
+    }
+    std::ranges::transform(plan.setup.bodies, std::back_inserter(materials_), &mpm::BodySetup::material);
     constexpr std::size_t max_pairs = mpm::Hold::max_walls - 6 * Scene::max_parts;
     if (ids_.size() * skins.size() > max_pairs) {
         throw InputError(
@@ -19,13 +60,7 @@ ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::SkinSetu
                 "{} solids and {} bodies of particles make over {} pairs that may meet; join some into one body",
                 skins.size(), ids_.size(), max_pairs));
     }
-    for (const ColliderDef& collider : scene.colliders()) {
-        colliders_.emplace_back(scratch.executor(), collider.shape, collider.inside_out);
-    }
-    for (const SinkDef& sink : scene.sinks()) {
-        sinks_.emplace_back(scratch.executor(), sink.shape);
-    }
-    ParticlePlan plan = plan_particles(scene, colliders_, sinks_, scratch);
+    field_means_ = plan.field_means;
     memory_ = plan.memory;
     warnings_ = std::move(plan.warnings);
     tracers_ = std::move(plan.tracers);
@@ -43,9 +78,18 @@ ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::SkinSetu
 }
 
 Totals ParticleMethod::totals(BodyId body) {
-    const mpm::Body& particles = solver_->bodies()[index_of(body)];
+    const auto [first, end] = grades_of(body);
+    Totals sum = totals_of_grade(first);
+    for (Index grade = first + 1; grade < end; ++grade) {
+        sum = joined(sum, totals_of_grade(grade));
+    }
+    return sum;
+}
+
+Totals ParticleMethod::totals_of_grade(Index grade) const {
+    const mpm::Body& particles = solver_->bodies()[grade];
     const mpm::Means means = solver_->readout().means(particles);
-    const mpm::BodyFacts& facts = solver_->facts()[index_of(body)];
+    const mpm::BodyFacts& facts = solver_->facts()[grade];
     const double share = particles.count / facts.particles;
     const double mass = share * facts.mass, rest_volume = share * facts.rest_volume;
     return {.mass = mass,
@@ -58,8 +102,18 @@ Totals ParticleMethod::totals(BodyId body) {
 }
 
 void ParticleMethod::add_arrays(BodyId body, const OutputDef& output, BodySnapshot& snapshot) {
+    const auto [first, end] = grades_of(body);
+    add_grade(first, body, output, snapshot);
+    for (Index grade = first + 1; grade < end; ++grade) {
+        BodySnapshot more;
+        add_grade(grade, body, output, more);
+        append(snapshot, more);
+    }
+}
+
+void ParticleMethod::add_grade(Index grade, BodyId body, const OutputDef& output, BodySnapshot& snapshot) const {
     const mpm::Readout readout = solver_->readout();
-    const mpm::Readout::Listing particles = readout.list(solver_->bodies()[index_of(body)]);
+    const mpm::Readout::Listing particles = readout.list(solver_->bodies()[grade]);
     snapshot.points = readout.positions(particles);
 
     using enum mpm::Quantity;
@@ -77,6 +131,12 @@ void ParticleMethod::add_arrays(BodyId body, const OutputDef& output, BodySnapsh
     }
     if (wants(output, "id")) {
         snapshot.point_arrays.push_back({"id", 1, readout.ids(particles)});
+    }
+    if (const auto [method, index] = scene_->bodies()[body.index]; method == BodyPlace::Method::mpm) {
+        for (const std::string& name : varied_parameters(scene_->particle_bodies()[index].variations)) {
+            snapshot.point_arrays.push_back(
+                {name, 1, std::vector(snapshot.points.size(), value_in(materials_[grade], name))});
+        }
     }
 }
 
@@ -110,9 +170,18 @@ Statistics ParticleMethod::statistics() const {
             .memory = memory_};
 }
 
-std::size_t ParticleMethod::index_of(BodyId body) const {
+void ParticleMethod::keep(const Archive& archive) {
+    solver_->keep(archive.within("particles"));
+    archive.table("particles.probes", tracers_, [](mpm::Tracer& tracer, Columns& column) {
+        column("id", tracer.id);
+        column("displacement", tracer.displacement);
+    });
+}
+
+std::pair<Index, Index> ParticleMethod::grades_of(BodyId body) const {
     const auto [method, index] = scene_->bodies()[body.index];
-    return index + (method == BodyPlace::Method::emitter ? scene_->particle_bodies().size() : 0);
+    const std::size_t own = index + (method == BodyPlace::Method::emitter ? scene_->particle_bodies().size() : 0);
+    return {starts_[own], starts_[own + 1]};
 }
 
 void ParticleMethod::bind_probes() {
@@ -121,7 +190,7 @@ void ParticleMethod::bind_probes() {
         const ProbeDef& probe = scene_->probes()[p];
         if (scene_->bodies()[probe.body.index].method == BodyPlace::Method::mpm) {
             if (tracers_[probes_.size()].id == max_items) {
-                refuse_probe(probe, solver_->facts()[index_of(probe.body)].name);
+                refuse_probe(probe, scene_->body_names()[probe.body.index]);
             }
             probes_.push_back(p);
         }

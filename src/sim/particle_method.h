@@ -21,15 +21,25 @@ public:
     std::span<const double> drained() const override { return solver_->drained(); }
     Statistics statistics() const override;
     std::vector<std::string> take_warnings() override { return std::exchange(warnings_, {}); }
+    const FieldMeans& field_means() const override { return field_means_; }
+    void watch(std::function<void()> on_waypoint) override { solver_->watch(std::move(on_waypoint)); }
+    void drop_caches() override { solver_->drop_caches(); }
+    void keep(const Archive& archive) override;
 
     mpm::Solver& solver() { return *solver_; }
 
 private:
-    std::size_t index_of(BodyId body) const;
+    /// The first and the end of the solver's bodies that make up one of the scene's: its grades.
+    std::pair<Index, Index> grades_of(BodyId body) const;
+    Totals totals_of_grade(Index grade) const;
+    void add_grade(Index grade, BodyId body, const OutputDef& output, BodySnapshot& snapshot) const;
     void bind_probes();
 
     const Scene* scene_;
-    std::vector<BodyId> ids_; ///< Of the solver's bodies.
+    std::vector<BodyId> ids_;         ///< Of the solver's bodies.
+    std::vector<Material> materials_; ///< Likewise, but for emitters.
+    std::vector<Index> starts_;       ///< See ParticlePlan. Emitters follow.
+    FieldMeans field_means_;
     std::vector<PlacedShape> colliders_, sinks_;
     std::unique_ptr<mpm::Solver> solver_;
     std::vector<mpm::Tracer> tracers_;

@@ -114,6 +114,19 @@ mpm::Setup without_bodies(const Scene& scene, double cell, std::span<const Place
     return setup;
 }
 
+void grade_bodies(const Scene& scene, ParticlePlan& plan) {
+    std::vector<mpm::BodySetup> whole = std::exchange(plan.setup.bodies, {});
+    for (std::size_t b = 0; b < whole.size(); ++b) {
+        std::ranges::move(
+            grade(scene.particle_bodies()[b], std::move(whole[b]), plan.setup.cell_size, plan.field_means),
+            std::back_inserter(plan.setup.bodies));
+        plan.starts.push_back(static_cast<Index>(plan.setup.bodies.size()));
+    }
+    if (plan.setup.bodies.size() + plan.setup.emitters.size() > mpm::Solver::max_bodies) {
+        throw InputError("bodies", "too many bodies of particles have material that varies; join some into one body");
+    }
+}
+
 } // namespace
 
 ParticlePlan plan_particles(const Scene& scene, std::span<const PlacedShape> colliders,
@@ -142,12 +155,15 @@ ParticlePlan plan_particles(const Scene& scene, std::span<const PlacedShape> col
                                      defs[b].angular_velocity, length(bodies[b].shape.bounds().size())});
     }
     check_step_count(scene, plan.setup);
+    plan.warnings = particle_warnings(scene, plan.setup, bodies, scratch);
+    grade_bodies(scene, plan);
     for (const ProbeDef& probe : scene.probes()) {
         if (const auto [method, index] = scene.bodies()[probe.body.index]; method == BodyPlace::Method::mpm) {
-            plan.tracers.push_back({.body = static_cast<Index>(index), .start = probe.point / cell});
+            plan.tracers.push_back({.first_body = plan.starts[index],
+                                    .last_body = plan.starts[index + 1] - 1,
+                                    .start = probe.point / cell});
         }
     }
-    plan.warnings = particle_warnings(scene, plan.setup, bodies, scratch);
     return plan;
 }
 

@@ -3,11 +3,14 @@
 
 #include "mpm/solver.h"
 #include "pliant/scene.h"
+#include "sim/grading.h"
 
 namespace pl {
 
 struct ParticlePlan {
     mpm::Setup setup;
+    std::vector<Index> starts{0}; ///< Of the grades of each of the scene's particle bodies, among the setup's bodies.
+    FieldMeans field_means;
     std::vector<mpm::Tracer> tracers; ///< One for each probe of a particle body, not yet bound to particles.
     std::size_t memory = 0;
     std::vector<std::string> warnings;

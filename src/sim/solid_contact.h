@@ -20,6 +20,7 @@ public:
     /// At each node, from solids, colliders and particles. `points` are where the nodes are now.
     std::vector<double> pressures(std::size_t solid, std::span<const Vec3> points);
     double seconds() const { return contacts_->seconds(); }
+    contact::Contacts& contacts() { return *contacts_; }
 
 private:
     const SolidPlan* plan_;

@@ -92,6 +92,12 @@ void SolidMethod::add_arrays(BodyId id, const OutputDef& output, BodySnapshot& s
             array_of("contact_pressure", pressures, [](double value) { return std::array{value}; }));
     }
     add_element_arrays(body, output, snapshot.element_arrays);
+    const fem::BodySetup& setup = plan_.bodies[index_of(id)];
+    for (const std::string& name : varied_parameters(scene_->solids()[index_of(id)].variations)) {
+        snapshot.element_arrays.push_back(array_of(name.c_str(), setup.material_of, [&](Index material) {
+            return std::array{value_in(setup.materials[material], name)};
+        }));
+    }
 }
 
 void SolidMethod::find_displacements(std::span<Vec3> probes) {
@@ -143,6 +149,29 @@ Statistics SolidMethod::statistics() const {
 std::vector<std::string> SolidMethod::take_warnings() {
     std::ranges::move(solver_->take_warnings(), std::back_inserter(plan_.warnings));
     return std::exchange(plan_.warnings, {});
+}
+
+void SolidMethod::drop_caches() {
+    solver_->drop_caches();
+    if (contact_) {
+        contact_->contacts().drop_caches();
+    }
+}
+
+void SolidMethod::keep(const Archive& archive) {
+    // The meshes are kept too, since another pliant may fill a shape with another.
+    for (std::size_t b = 0; b < plan_.bodies.size(); ++b) {
+        Tetrahedra mesh{.nodes = plan_.bodies[b].mesh.nodes, .elements = plan_.bodies[b].mesh.elements};
+        archive.list(fmt::format("solids.{}.nodes", b), mesh.nodes);
+        archive.list(fmt::format("solids.{}.elements", b), mesh.elements);
+        if (mesh.elements != plan_.bodies[b].mesh.elements) {
+            throw InputError("bodies." + plan_.bodies[b].name, "it has another mesh for this body");
+        }
+    }
+    solver_->keep(archive.within("solids"));
+    if (contact_) {
+        contact_->contacts().keep(archive.within("contact"));
+    }
 }
 
 std::vector<mpm::SkinSetup> SolidMethod::skins() const {

@@ -20,6 +20,10 @@ public:
     std::vector<double> load_areas() const override;
     Statistics statistics() const override;
     std::vector<std::string> take_warnings() override;
+    const FieldMeans& field_means() const override { return plan_.field_means; }
+    void watch(std::function<void()> on_waypoint) override { solver_->watch(std::move(on_waypoint)); }
+    void drop_caches() override;
+    void keep(const Archive& archive) override;
 
     /// What particles meet. There are none if contact is off.
     std::vector<mpm::SkinSetup> skins() const;

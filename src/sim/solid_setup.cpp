@@ -169,6 +169,7 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
     for (const SolidDef& def : scene.solids()) {
         const SolidParts& parts = plan.parts[plan.bodies.size()];
         fem::BodySetup& body = plan.bodies.emplace_back(mesh_solid(def, plan.warnings));
+        grade(def, body, plan.field_means);
         const Selector selector(body.mesh, def.name);
         body.supports = place_supports(scene, parts.supports, selector);
         body.loose = !plan.settings.has_inertia() && is_loose(scene, body);

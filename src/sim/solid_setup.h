@@ -5,6 +5,7 @@
 #include "exec/executor.h"
 #include "fem/setup.h"
 #include "pliant/scene.h"
+#include "sim/grading.h"
 
 namespace pl {
 
@@ -21,6 +22,7 @@ struct SolidPlan {
     double least_thickness = HUGE_VAL;
     std::size_t elements = 0, nodes = 0, memory = 0;
     std::vector<std::string> warnings;
+    FieldMeans field_means;
 };
 
 /// Throws InputError, before it meshes anything if the scene is too large.

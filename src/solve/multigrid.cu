@@ -9,7 +9,7 @@ namespace pl::solve {
 namespace {
 
 /// A matrix with no more rows of blocks than this is inverted.
-constexpr Index most_dense_rows = 80;
+constexpr Index most_dense_rows = 40;
 
 Lists full_pattern(Index size) {
     Lists pattern;
@@ -83,7 +83,8 @@ void smooth_rigid(const BlockMatrix& motions, Smoother& smoother, BlockMatrix& t
 
 struct Multigrid::Coarsening {
     Coarsening(Scratch& scratch, const Lists& fine, const Aggregates& groups, Index rows_per_node)
-        : executor(&scratch.executor()), size(2 * groups.count), smoother(scratch, fine.size()),
+        : executor(&scratch.executor()), size(2 * groups.count), group_of(groups.of_node),
+          smoother(scratch, fine.size()),
           members(*executor, Lists::group(groups.count, groups.of_node, [](Index node) { return node; })),
           rigid(*executor, rigid_pattern(groups, rows_per_node)),
           up(*executor, product_pattern(fine, rigid.pattern(), size)),
@@ -94,6 +95,7 @@ struct Multigrid::Coarsening {
 
     Executor* executor;
     Index size;
+    std::vector<Index> group_of;
     Smoother smoother;
     DeviceLists members;
     BlockMatrix rigid, up, down, matrix_up;
@@ -143,6 +145,28 @@ void Multigrid::cycle(const Vector& b, Vector& x) {
         multiply(next.up, next.x, change);
     };
     next.smoother.cycle([this](const Vector& in, Vector& out) { multiply(matrix_, in, out); }, correct, b, x);
+}
+
+std::vector<Index> Multigrid::groups() const {
+    std::vector<Index> all;
+    for (const Coarsening* level = coarsening_.get(); level != nullptr; level = level->coarse.coarsening_.get()) {
+        all.insert(all.end(), level->group_of.begin(), level->group_of.end());
+    }
+    return all;
+}
+
+void Multigrid::regroup(std::span<const Index> groups) {
+    for (Multigrid* level = this; level->matrix_.size() > most_dense_rows && groups.size() >= level->points_.size();
+         level = &level->coarsening_->coarse) {
+        Aggregates own;
+        for (const Index group : groups.first(level->points_.size())) {
+            own.of_node.push_back(group);
+            own.count = max(own.count, group == max_items ? 0 : group + 1);
+        }
+        groups = groups.subspan(own.of_node.size());
+        level->coarsening_ =
+            std::make_unique<Coarsening>(*scratch_, level->matrix_.pattern(), own, level->rows_per_node_);
+    }
 }
 
 } // namespace pl::solve

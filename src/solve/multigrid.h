@@ -22,6 +22,11 @@ public:
     /// Roughly solves matrix x = b.
     void cycle(const Vector& b, Vector& x);
 
+    /// The group of each node at each level in turn, or nothing before they are chosen.
+    std::vector<Index> groups() const;
+    /// Takes those of another with the same pattern.
+    void regroup(std::span<const Index> groups);
+
 private:
     struct Coarsening;
 

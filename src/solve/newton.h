@@ -82,6 +82,15 @@ public:
     std::int64_t total_iterations() const { return total_iterations_; }
     std::int64_t total_linear_iterations() const { return total_linear_iterations_; }
 
+    /// Later searches then owe nothing to earlier ones.
+    void drop_caches() { symmetric_ = true; }
+    /// See Columns.
+    template <class Visit>
+    void describe(Visit& column) {
+        column("iterations", total_iterations_);
+        column("linear_iterations", total_linear_iterations_);
+    }
+
 private:
     bool start(const Vector& x);
     Stability probe();

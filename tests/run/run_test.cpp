@@ -27,11 +27,11 @@ TEST_CASE("a run writes every frame, and a shorter one replaces it", "[device]")
            summary["time"] == 0.003));
     CHECK(summary["backend"] == (def.device.backend == Backend::cuda ? "cuda" : "cpu"));
     CHECK(rows_in(folder) == 4);
-    CHECK(folder.files().size() == 4 + 3);
+    CHECK(folder.files().size() == 4 + 4);
 
     run(block_scene({.time = {0.001, 1}, .output = {std::vector<std::string>{}}}), def);
     CHECK(rows_in(folder) == 2);
-    CHECK(folder.files() == std::vector<std::string>{"history.csv", "scene.pvd", "summary.json"});
+    CHECK(folder.files() == std::vector<std::string>{"checkpoint.pliant", "history.csv", "scene.pvd", "summary.json"});
 }
 
 TEST_CASE("a run that is refused leaves the folder as it was") {

@@ -26,7 +26,8 @@ LAYERS = {
     "sim": ["coupling", "scene", "snapshot"],
     "io": ["scene", "field", "snapshot"],
     "run": ["sim", "io"],
-    "all": ["run"],
+    "study": ["run"],
+    "all": ["study"],
 }
 
 # A public header belongs to the layer that implements it.
@@ -36,11 +37,12 @@ PUBLIC = {
     "exec": ["device.h"],
     "geometry": ["mesh.h", "motion.h", "shape.h", "tetrahedra.h"],
     "material": ["material.h", "materials"],
-    "scene": ["scene.h"],
+    "scene": ["scene.h", "study.h", "variation.h"],
     "snapshot": ["snapshot.h"],
     "sim": ["simulation.h"],
     "io": ["files.h"],
     "run": ["run.h"],
+    "study": ["run_study.h"],
     "all": ["pliant.h"],
 }
 OWNERS = {name: layer for layer, names in PUBLIC.items() for name in names}

@@ -173,7 +173,7 @@ json parse_json(std::string_view text) {
 void apply_override(json& root, const std::string& assignment) {
     const std::size_t equals = assignment.find('=');
     const std::string place = "--set " + assignment.substr(0, equals);
-    std::string_view path = std::string_view(assignment).substr(0, equals);
+    const std::string_view path = std::string_view(assignment).substr(0, equals);
     if (equals == std::string::npos || path.empty() ||
         std::ranges::count(path, '.') >= std::ptrdiff_t{max_json_depth}) {
         throw InputError(place, "must be PATH=VALUE, such as materials.jelly.young=2e4");
@@ -190,11 +190,15 @@ void apply_override(json& root, const std::string& assignment) {
     } catch (const json::type_error&) {
         throw InputError(place, "the value must be UTF-8 text");
     }
+    value_at(root, path, place) = std::move(value);
+}
+
+json& value_at(json& root, std::string_view path, const std::string& place) {
     json* target = &root;
     while (!path.empty()) {
         target = &step_into(*target, path, place);
     }
-    *target = std::move(value);
+    return *target;
 }
 
 } // namespace pl

@@ -113,19 +113,25 @@ Shape ShapeReader::read(const Value& value) {
 }
 
 /// A "mesh" whose file has no faces or cells is taken as points too.
-std::optional<PointCloud> ShapeReader::read_cloud(const Value& value) const {
+std::optional<PointCloud> ShapeReader::read_cloud(const Value& value) {
     const std::string type = read_type(value);
     if (type != "points" && type != "mesh") {
         return std::nullopt;
     }
     const Value file = value.at("file");
     const std::filesystem::path path = path_of(file);
+    if (const auto known = clouds_.find({type, path}); known != clouds_.end()) {
+        return *known->second;
+    }
+    const auto keep = [&](std::vector<Vec3> points) {
+        return *(clouds_[{type, path}] = std::make_shared<const PointCloud>(PointCloud{std::move(points)}));
+    };
     try {
         if (type == "points") {
-            return PointCloud{read_points(path)};
+            return keep(read_points(path));
         }
         std::optional<PointFile> found = meshes_.contains(path) ? std::nullopt : read_point_file(path);
-        return found && found->alone ? std::optional(PointCloud{std::move(found->points)}) : std::nullopt;
+        return found && found->alone ? std::optional(keep(std::move(found->points))) : std::nullopt;
     } catch (const InputError& error) {
         file.fail(error.what());
     }

@@ -17,7 +17,7 @@ Motion read_motion(const Value& value);
 
 Material read_material(const Value& value);
 
-/// Reads shapes, and each mesh file only once.
+/// Reads shapes, and each file only once. A copy shares what has been read.
 class ShapeReader {
 public:
     /// File names are relative to `folder`.
@@ -31,11 +31,13 @@ public:
 private:
     Shape::Form read_form(const Value& value);
     std::filesystem::path path_of(const Value& file) const;
-    std::optional<PointCloud> read_cloud(const Value& value) const;
+    std::optional<PointCloud> read_cloud(const Value& value);
     Mesh mesh(const Value& file);
 
     std::filesystem::path folder_;
     std::map<std::filesystem::path, Mesh> meshes_;
+    /// By the type of the shape, and the file.
+    std::map<std::pair<std::string, std::filesystem::path>, std::shared_ptr<const PointCloud>> clouds_;
 };
 
 } // namespace pl

@@ -1,7 +1,8 @@
+#include "io/json/read_scene.h"
+
 #include "base/text.h"
 #include "io/disk.h"
 #include "io/json/document.h"
-#include "io/json/parts.h"
 #include "pliant/error.h"
 #include "pliant/files.h"
 #include "scene/validate.h"
@@ -214,22 +215,40 @@ ProbeDef read_probe(const Value& value, const Scene& scene) {
             .point = value.at("point").vector()};
 }
 
-Scene read_root(const Value& root, const std::filesystem::path& folder) {
+/// Gives a body those of the materials that it names.
+template <class Def>
+Def varied(Def def, const Value& body, const Variations& variations) {
+    const Value material = body.at("material");
+    using Uses = std::vector<std::pair<std::string, Value>>;
+    for (const auto& [set, name] : material.is_object() ? material.members() : Uses{{"", material}}) {
+        for (auto [found, end] = variations.equal_range(name.text()); found != end; ++found) {
+            def.variations.push_back({found->second.parameter, found->second.field, set});
+        }
+    }
+    return def;
+}
+
+} // namespace
+
+Scene read_root(const Value& root, ShapeReader& shapes, const Variations& variations) {
     Scene scene(read_settings(root));
     Materials materials;
     for (const auto& [name, value] : root.at("materials").members()) {
         materials.emplace(name, read_material(value));
     }
-    ShapeReader shapes(folder);
     for (const Value& body : list(root, "bodies")) {
         if (const auto method = body.find("method"); method && method->choice({"mpm", "fem"}, "method") == "fem") {
-            scene.add_solid(read_solid(body, materials, shapes));
+            scene.add_solid(varied(read_solid(body, materials, shapes), body, variations));
         } else {
-            scene.add_particles(read_particles(body, materials, shapes, scene.def().mpm));
+            scene.add_particles(varied(read_particles(body, materials, shapes, scene.def().mpm), body, variations));
         }
     }
     for (const Value& emitter : list(root, "emitters")) {
         scene.add_emitter(read_emitter(emitter, materials, scene.def().mpm));
+        if (variations.contains(emitter.at("material").text())) {
+            emitter.at("material")
+                .fail("what is poured cannot have a random field; give the emitter a material of its own");
+        }
     }
     for (const Value& sink : list(root, "sinks")) {
         scene.add_sink(read_sink(sink, shapes));
@@ -249,15 +268,19 @@ Scene read_root(const Value& root, const std::filesystem::path& folder) {
     return scene;
 }
 
-} // namespace
+nlohmann::json read_document(const std::filesystem::path& file, const std::vector<std::string>& overrides) {
+    nlohmann::json root = parse_json(read_file(file, max_scene_bytes));
+    for (const std::string& assignment : overrides) {
+        apply_override(root, assignment);
+    }
+    return root;
+}
 
 Scene read_scene(const std::filesystem::path& file, const std::vector<std::string>& overrides) {
     try {
-        nlohmann::json root = parse_json(read_file(file, max_scene_bytes));
-        for (const std::string& assignment : overrides) {
-            apply_override(root, assignment);
-        }
-        return read_root(Value(root, ""), file.parent_path());
+        const nlohmann::json root = read_document(file, overrides);
+        ShapeReader shapes(file.parent_path());
+        return read_root(Value(root, ""), shapes);
     } catch (const InputError& error) {
         throw error.in_file(file.string());
     }

@@ -1,0 +1,86 @@
+// The part of Body that saves and restores its state. It is kept in the order of the mesh, whatever the numbering.
+#include "fem/body.h"
+
+#include "exec/for_each.cuh"
+
+namespace pl::fem {
+namespace {
+
+template <class T>
+struct CopyItem {
+    View<T> view;
+    const Index* places;
+    T* plain;
+    bool restoring;
+
+    PL_HD void operator()(Index i) const {
+        if (restoring) {
+            view.store(places[i], plain[i]);
+        } else {
+            plain[i] = view.load(places[i]);
+        }
+    }
+};
+
+template <class T>
+void keep_entry(const Archive& archive, const char* name, const View<T>& view, const Buffer<Index>& places) {
+    Buffer<T> plain(places.executor(), places.size());
+    const auto count = static_cast<Index>(places.size());
+    for_each(places.executor(), count, CopyItem<T>{view, places.data(), plain.data(), false});
+    archive.list(name, plain);
+    if (archive.reading()) {
+        for_each(places.executor(), count, CopyItem<T>{view, places.data(), plain.data(), true});
+    }
+}
+
+std::vector<Index> point_places(const Numbering& numbering, const ElementData& data) {
+    const int points = point_count(data.order);
+    std::vector<Index> places(points * (numbering.elements.size() - std::ranges::count(numbering.elements, max_items)));
+    for (Index slot = 0; slot < numbering.elements.size(); ++slot) {
+        for (int q = 0; q < points && numbering.elements[slot] != max_items; ++q) {
+            places[numbering.elements[slot] * points + q] = data.point(slot, q);
+        }
+    }
+    return places;
+}
+
+} // namespace
+
+void Body::keep(const Archive& archive) {
+    const Buffer<Index> of_nodes(scratch->executor(), numbering.nodes);
+    keep_entry(archive, "displacement", nodes.displacement, of_nodes);
+    keep_entry(archive, "velocity", nodes.velocity, of_nodes);
+    keep_entry(archive, "last_displacement", nodes.last_displacement, of_nodes);
+    keep_entry(archive, "last_velocity", nodes.last_velocity, of_nodes);
+    keep(archive, "pelting", pelting);
+
+    const ElementData& data = elements.data();
+    const Buffer<Index> of_points(scratch->executor(), point_places(numbering, data));
+    if (data.plastic) {
+        keep_entry(archive, "plastic_undo", data.memory.undo, of_points);
+        keep_entry(archive, "plastic_strain", data.memory.plastic_strain, of_points);
+        keep_entry(archive, "plastic_volume", data.memory.volume, of_points);
+    }
+    if (data.measure.address(0) != nullptr) {
+        keep_entry(archive, "viscous_strain", data.measure, of_points);
+        keep_entry(archive, "earlier_viscous_strain", data.earlier_measure, of_points);
+    }
+    supports.keep(archive.within("supports"));
+}
+
+void Body::keep(const Archive& archive, const std::string& name, Vector& values) const {
+    std::vector<Vec3> own = values.download(), in_order(own.size());
+    for (std::size_t node = 0; node < own.size(); ++node) {
+        in_order[node] = own[numbering.nodes[node]];
+    }
+    archive.list(name, in_order, Archive::any);
+    if (archive.reading()) {
+        own.resize(in_order.empty() ? 0 : nodes.count);
+        for (std::size_t node = 0; node < own.size(); ++node) {
+            own[numbering.nodes[node]] = in_order.at(node);
+        }
+        values.upload(own);
+    }
+}
+
+} // namespace pl::fem

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "io/json/parts.h"
+
+namespace pl {
+
+/// The tree of a scene file, with the overrides applied.
+nlohmann::json read_document(const std::filesystem::path& file, const std::vector<std::string>& overrides);
+
+/// By the name of the material that they vary.
+using Variations = std::multimap<std::string, Variation>;
+
+Scene read_root(const Value& root, ShapeReader& shapes, const Variations& variations = {});
+
+} // namespace pl

@@ -1,0 +1,163 @@
+#include "base/text.h"
+#include "io/json/document.h"
+#include "io/json/read_scene.h"
+#include "pliant/error.h"
+#include "pliant/files.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+namespace pl {
+namespace {
+
+using nlohmann::json;
+
+decltype(StudyInput::distribution) read_distribution(const Value& value) {
+    value.allow({"uniform", "normal", "lognormal", "field"});
+    const auto members = value.members();
+    if (members.size() != 1) {
+        value.fail(R"(it must have one of "uniform", "normal", "lognormal" and "field")");
+    }
+    const auto& [kind, own] = members.front();
+    if (kind == "field") {
+        own.allow({"mean", "deviation", "correlation_length"});
+        return CorrelatedField{own.at("mean").number(), own.at("deviation").number(),
+                               own.at("correlation_length").number()};
+    }
+    const std::vector<Value> pair = own.items();
+    if (pair.size() != 2) {
+        own.fail(kind == "uniform" ? "it must be [low, high]" : "it must be [mean, deviation]");
+    }
+    const double first = pair[0].number(), second = pair[1].number();
+    if (kind == "uniform") {
+        return Uniform{first, second};
+    }
+    if (kind == "normal") {
+        return Normal{first, second};
+    }
+    return Lognormal{first, second};
+}
+
+StudyOutput read_output(const std::string& name, const Value& value) {
+    value.allow({"column", "take"});
+    StudyOutput output{name, value.at("column").text()};
+    if (const auto take = value.find("take")) {
+        const std::vector<std::string> names{"last", "min", "max", "mean"}; // In the enum's order.
+        output.take = static_cast<Take>(std::ranges::find(names, take->choice(names, "choice")) - names.begin());
+    }
+    return output;
+}
+
+/// Makes the scene of a sample.
+class SceneMaker {
+public:
+    /// It reads the meshes, so the scene must be sound as it is written.
+    SceneMaker(json root, const std::filesystem::path& folder, const Value& inputs)
+        : root_(std::move(root)), shapes_(folder) {
+        root_.erase("study");
+        read_root(Value(root_, ""), shapes_);
+        for (const auto& [path, input] : inputs.members()) {
+            add_target(path, input);
+        }
+        std::set<const json*> seen;
+        for (const Target& target : targets_) {
+            if (!seen.insert(&value_at(root_, target.path, "")).second) {
+                inputs.at(target.path).fail("another input is the same number of the scene; keep one of them");
+            }
+        }
+    }
+
+    Scene operator()(const Sample& sample) const {
+        json root = root_;
+        Variations variations;
+        for (std::size_t i = 0; i < targets_.size(); ++i) {
+            const Target& target = targets_[i];
+            value_at(root, target.path, "") = target.whole ? std::round(sample.values.at(i)) : sample.values.at(i);
+            if (!target.material.empty()) {
+                variations.emplace(target.material, Variation{target.key, sample.fields.at(i)});
+            }
+        }
+        ShapeReader shapes = shapes_;
+        return read_root(Value(root, ""), shapes, variations);
+    }
+
+private:
+    struct Target {
+        std::string path, key;
+        bool whole = false;
+        std::string material{}; ///< Of a field.
+    };
+
+    void add_target(const std::string& path, const Value& input) {
+        if (path.empty() || path.starts_with("study") ||
+            std::ranges::count(path, '.') >= std::ptrdiff_t{max_json_depth}) {
+            input.fail("an input is the path of a number in the scene, such as materials.gel.young");
+        }
+        Target& target = targets_.emplace_back(Target{path, path.substr(path.rfind('.') + 1)});
+        target.whole = std::set<std::string>{"frames", "order", "particles_per_cell", "seed"}.contains(target.key);
+        if (path.starts_with("materials.")) {
+            find_material(target, input);
+        } else if (input.find("field")) {
+            input.fail("only a parameter of a material can be a field, as in materials.gel.young");
+        }
+        if (const json& value = value_at(root_, path, input.path()); !value.is_null() && !value.is_number()) {
+            input.fail(fmt::format("it is not a number in the scene; name one {}",
+                                   value.is_array() ? "of its items, such as " + path + ".0" : "that is"));
+        }
+    }
+
+    void find_material(Target& target, const Value& input) const {
+        const std::string rest = target.path.substr(target.path.find('.') + 1), name = rest.substr(0, rest.rfind('.'));
+        std::vector<std::string> names;
+        for (const auto& material : root_.at("materials").items()) {
+            names.push_back(material.key());
+        }
+        if (std::ranges::count(names, name) == 0) {
+            input.fail(fmt::format("no material is named {}; {}", quote(name), suggest(name, names)));
+        }
+        target.material = input.find("field") ? name : "";
+    }
+
+    json root_;
+    ShapeReader shapes_;
+    std::vector<Target> targets_;
+};
+
+Study study_in(const json& document, const std::filesystem::path& folder) {
+    const Value root(document, "");
+    if (!root.find("study")) {
+        throw InputError("study", R"(the scene has none; add "study": {"inputs": {...}, "outputs": {...}})");
+    }
+    const Value value = root.at("study");
+    value.allow({"samples", "replicates", "sensitivity", "inputs", "outputs"});
+    Study study;
+    root.maybe("seed", study.seed, &Value::natural);
+    value.maybe("samples", study.samples, &Value::integer);
+    value.maybe("replicates", study.replicates, &Value::integer);
+    value.maybe("sensitivity", study.sensitivity, &Value::boolean);
+    for (const auto& [path, input] : value.at("inputs").members()) {
+        study.inputs.push_back({path, read_distribution(input)});
+    }
+    if (study.inputs.size() > Study::max_inputs) {
+        value.at("inputs").fail(
+            fmt::format("there are {}, and the limit is {}", study.inputs.size(), Study::max_inputs));
+    }
+    for (const auto& [name, output] : value.at("outputs").members()) {
+        study.outputs.push_back(read_output(name, output));
+    }
+    study.make_scene = SceneMaker(document, folder, value.at("inputs"));
+    return study;
+}
+
+} // namespace
+
+Study read_study(const std::filesystem::path& file, const std::vector<std::string>& overrides) {
+    try {
+        return study_in(read_document(file, overrides), file.parent_path());
+    } catch (const InputError& error) {
+        throw error.in_file(file.string());
+    }
+}
+
+} // namespace pl

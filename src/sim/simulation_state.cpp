@@ -1,0 +1,133 @@
+#include "sim/simulation_state.h"
+
+#include "pliant/error.h"
+
+#include <fmt/core.h>
+
+namespace pl {
+namespace {
+
+/// A stress can be finite in the solver and still too large for the single precision of a file.
+void require_finite(const std::vector<DataArray>& arrays, const std::string& body, double time) {
+    for (const DataArray& array : arrays) {
+        const auto* values = std::get_if<std::vector<float>>(&array.values);
+        if (values != nullptr && !std::ranges::all_of(*values, [](float value) { return std::isfinite(value); })) {
+            throw SimulationError(time, body, fmt::format("has a {} too large to store; check the units", array.name));
+        }
+    }
+}
+
+} // namespace
+
+Simulation::State::State(Scene description, const Device& device)
+    : scene(std::move(description)), executor(make_executor(device)), scratch(*executor) {
+    if (scene.bodies().empty()) {
+        throw InputError("bodies", "the scene has nothing to simulate; add a body or an emitter");
+    }
+    if (!scene.solids().empty()) {
+        methods.push_back(&solids.emplace(scene, scratch));
+    }
+    if (scene.bodies().size() > scene.solids().size()) {
+        const std::vector<mpm::SkinSetup> skins = solids ? solids->skins() : std::vector<mpm::SkinSetup>{};
+        methods.insert(methods.begin(), &particles.emplace(scene, skins, scratch));
+    }
+    if (solids && particles && scene.def().contact.enabled) {
+        exchange.emplace(particles->solver(), solids->solver(), solids->plan().bodies, solids->plan().hides, scratch);
+    }
+    clear_reactions();
+    gather_warnings();
+}
+
+void Simulation::State::advance_to(double time, FunctionRef<bool()> keep_going) {
+    if (exchange) {
+        exchange->advance_to(time, keep_going);
+        return;
+    }
+    methods.front()->advance_to(time, keep_going);
+    if (methods.size() > 1) { // The solids must come to wherever the particles have stopped.
+        methods.back()->advance_to(methods.front()->time(), [] { return true; });
+    }
+}
+
+void Simulation::State::clear_reactions() {
+    reactions = {std::vector<Reaction>(scene.colliders().size()), std::vector<Reaction>(scene.supports().size()), {}};
+}
+
+void Simulation::State::gather_warnings() {
+    for (Method* method : methods) {
+        std::ranges::move(method->take_warnings(), std::back_inserter(warnings));
+    }
+}
+
+void Simulation::State::require_sound() const {
+    if (failure) {
+        std::rethrow_exception(failure);
+    }
+    if (advancing) {
+        throw InputError("keep_going", "the state is in mid-step; return false, and read it after advance_to returns");
+    }
+}
+
+Method& Simulation::State::method_of(BodyId body) const {
+    const BodyPlace& place = scene.bodies()[body.index];
+    return place.method == BodyPlace::Method::fem ? *methods.back() : *methods.front();
+}
+
+const std::vector<Vec3>& Simulation::State::displacements() {
+    if (probed.empty()) {
+        std::vector<Vec3> found(scene.probes().size());
+        for (Method* method : methods) {
+            method->find_displacements(found);
+        }
+        probed = std::move(found);
+    }
+    return probed;
+}
+
+void Simulation::State::reach_waypoint() {
+    for (Method* method : methods) {
+        method->drop_caches();
+    }
+    gather_warnings();
+    on_waypoint();
+}
+
+Snapshot Simulation::State::snapshot(const OutputDef& output) {
+    require_sound();
+    Snapshot snapshot;
+    snapshot.time = methods.front()->time();
+    for (const std::string& name : scene.body_names()) {
+        const BodyId id{snapshot.bodies.size()};
+        BodySnapshot& body = snapshot.bodies.emplace_back();
+        body.name = name;
+        body.totals = method_of(id).totals(id);
+        body.has_points = !output.fields || !output.fields->empty();
+        if (body.has_points) {
+            method_of(id).add_arrays(id, output, body);
+        }
+        require_finite(body.point_arrays, body.name, snapshot.time);
+        require_finite(body.element_arrays, body.name, snapshot.time);
+    }
+    for (const Vec3& displacement : displacements()) {
+        snapshot.probes.push_back({scene.probes()[snapshot.probes.size()].name, displacement});
+    }
+    for (const Reaction& reaction : reactions.colliders) {
+        snapshot.colliders.push_back({scene.colliders()[snapshot.colliders.size()].name, reaction});
+    }
+    for (const Reaction& reaction : reactions.supports) {
+        snapshot.supports.push_back({scene.supports()[snapshot.supports.size()].name, reaction});
+    }
+    const std::span<const double> drained = methods.front()->drained();
+    for (const SinkDef& sink : scene.sinks()) {
+        snapshot.sinks.push_back({sink.name, drained.empty() ? 0 : drained[snapshot.sinks.size()]});
+    }
+    for (const auto& [pair, force] : reactions.contacts) {
+        snapshot.contacts.push_back({scene.body_names()[pair.first], scene.body_names()[pair.second], force});
+    }
+    if (snapshot.bodies.front().has_points) {
+        collider_views.add_to(snapshot, scene);
+    }
+    return snapshot;
+}
+
+} // namespace pl

@@ -1,0 +1,22 @@
+// What is kept of a run.
+#pragma once
+
+#include "study/design.h"
+
+namespace pl::study {
+
+struct Record {
+    Run run{};
+    bool failed = false;
+    std::string note{};           ///< Why it failed, or else the first warning that came as it ran.
+    std::vector<double> inputs{}; ///< For a field, its mean over the material.
+    std::vector<double> outputs{};
+    /// For each output, its column at equal intervals from the start to the end. Only a study's first runs have them.
+    std::vector<std::vector<float>> courses{};
+};
+
+/// As JSON, which keeps every digit.
+std::string to_text(const Record& record);
+std::optional<Record> record_from(std::string_view text);
+
+} // namespace pl::study

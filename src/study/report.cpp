@@ -1,0 +1,177 @@
+#include "study/report.h"
+
+#include "io/disk.h"
+#include "pliant/version.h"
+#include "study/charts.h"
+#include "study/plot.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace pl::study {
+namespace {
+
+constexpr std::size_t most_notes = 8;
+
+constexpr const char* head = R"(<!DOCTYPE html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<title>pliant study</title>
+<style>
+body { font: 15px/1.5 system-ui, sans-serif; color: #1d2430; background: #fff; max-width: 1180px; margin: 0 auto; padding: 1em; }
+h2 { border-top: 1px solid #d5d9e0; padding-top: .8em; margin-top: 1.5em; }
+h2, td, li { overflow-wrap: anywhere; }
+p, li { max-width: 52em; }
+table { border-collapse: collapse; margin: .8em 0; font-variant-numeric: tabular-nums; }
+th, td { text-align: left; padding: .25em 1.6em .25em 0; border-bottom: 1px solid #e6e9ee; }
+.charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(330px, 1fr)); gap: 1em; }
+.alert { background: #fdf0ee; border-left: 4px solid #c8372d; padding: .1em 1em; }
+figure { margin: 0; }
+figcaption { font-size: 13px; color: #566072; padding-left: 1em; }
+text { font-size: 11px; fill: #3a4354; text-anchor: middle; }
+.end { text-anchor: end; }
+.grid { stroke: #e9ecf1; }
+.frame { stroke: #3a4354; fill: none; }
+.line { stroke: #173f7a; stroke-width: 2; fill: none; }
+.faint { stroke: #8891a1; stroke-width: 1.5; stroke-dasharray: 5 4; }
+.bar { fill: #7aa7e0; stroke: #fff; }
+.total { fill: #eab04f; stroke: #fff; }
+.track { fill: #f3f5f8; }
+.bars { width: 302px; max-width: 40vw; display: block; }
+.band { fill: #4a86d4; opacity: .25; }
+.dot { stroke: #2c66b3; stroke-width: 3.5; stroke-linecap: round; opacity: .6; }
+.solid { stroke: #173f7a; stroke-width: 6; opacity: 1; }
+.failure { stroke: #c8372d; }
+</style>
+<h1>pliant study</h1>
+)";
+
+struct Describe {
+    std::string operator()(const Uniform& own) const {
+        return fmt::format("uniform, from {:g} to {:g}", own.low, own.high);
+    }
+    std::string operator()(const Normal& own) const {
+        return fmt::format("normal, of mean {:g} and deviation {:g}", own.mean, own.deviation);
+    }
+    std::string operator()(const Lognormal& own) const {
+        return fmt::format("lognormal, of median {:g}; its logarithm has a deviation of {:g}", std::exp(own.mean),
+                           own.deviation);
+    }
+    std::string operator()(const CorrelatedField& own) const {
+        return fmt::format("a field, of mean {:g}, deviation {:g} and correlation length {:g}", own.mean, own.deviation,
+                           own.correlation_length);
+    }
+};
+
+/// With the digits that its interval leaves in no doubt, and two more.
+std::string with_margin(const Estimate& estimate) {
+    const double margin = estimate.high - estimate.value;
+    if (!(margin > 0)) {
+        return fmt::format("{:.6g}", estimate.value);
+    }
+    const double digits = floor(std::log10(abs(estimate.value) + margin)) - floor(std::log10(margin)) + 2;
+    return fmt::format("{:.{}g} ± {:.2g}", estimate.value, static_cast<int>(min(digits, 15.0)), margin);
+}
+
+std::string list_notes(const Findings& findings, bool failed) {
+    std::string list;
+    std::size_t count = 0;
+    for (const Record& record : findings.records) {
+        if (record.failed == failed && !record.note.empty() && ++count <= most_notes) {
+            list += fmt::format("<li>Run {}: {}\n", findings.design.number_of(record.run), escaped(record.note));
+        }
+    }
+    return count == 0
+               ? ""
+               : fmt::format("<ul>{}{}</ul>\n", list,
+                             count > most_notes ? fmt::format("<li>samples.csv has the other {}.", count - most_notes)
+                                                : "");
+}
+
+std::string describe_study(const Findings& findings) {
+    const Study& study = findings.design.study();
+    const auto [runs, finished, failed] = findings.result.progress;
+    std::string html = fmt::format(
+        "<p>{} runs: {} scrambled Sobol replicates of {} samples{}, by pliant {}. Each ± is a 95% confidence interval, "
+        "from the spread of the replicates. It is the error of sampling, and leaves out that of the mesh and the "
+        "model.</p>\n",
+        runs, study.replicates, study.samples,
+        study.sensitivity ? fmt::format(", with {} runs for each", findings.design.roles()) : "", version());
+    html += "<table><tr><th>input<th>distribution\n";
+    for (const auto& [name, distribution] : study.inputs) {
+        html += fmt::format("<tr><td>{}<td>{}\n", escaped(name), std::visit(Describe{}, distribution));
+    }
+    html += "</table>\n";
+    if (failed > 0) {
+        html += fmt::format("<div class=\"alert\"><p><b>{} of the {} runs failed ({:.3g}%).</b> Every figure here is "
+                            "of the runs that did not, and its ± "
+                            "does not allow for the others. Runs seldom fail at random, so the true mean and deviation "
+                            "could be anything, and the "
+                            "true tails are probably worse. Only the quantiles have bounds that hold whatever the "
+                            "failed runs would have given. "
+                            "Sensitivities use only the samples whose runs all finished.</p>{}<p>To look at one, use "
+                            "<code>pliant run SCENE --sample RUN</code>.</p></div>\n",
+                            failed, runs, 100.0 * static_cast<double>(failed) / static_cast<double>(runs),
+                            list_notes(findings, true));
+    }
+    for (const std::string& warning : findings.warnings) {
+        html += fmt::format("<p><b>Warning:</b> {}.</p>\n", escaped(warning));
+    }
+    const std::string doubts = list_notes(findings, false);
+    return doubts.empty() ? html : html + "<p><b>These runs finished with a warning, and are counted:</b></p>" + doubts;
+}
+
+std::string list_quantiles(const OutputStatistics& found, Values sorted, double failed) {
+    std::string levels = "<tr><th>quantile", values = "<tr><td>", lows = "<tr><td>with the failed runs, at least",
+                highs = "<tr><td>and at most";
+    const auto cell = [](double value) {
+        return std::isfinite(value) ? fmt::format("<td>{:.4g}", value) : "<td>unknown";
+    };
+    for (std::size_t q = 0; const double level : OutputStatistics::levels) {
+        const auto [low, high] = quantile_bounds(sorted, level, failed);
+        levels += fmt::format("<th>{:g}%", 100 * level);
+        values += cell(found.quantiles[q++]);
+        lows += cell(low);
+        highs += cell(high);
+    }
+    return "<table>" + levels + values + (failed > 0 ? lows + highs : "") + "</table>\n";
+}
+
+std::string describe_output(const Findings& findings, std::size_t output) {
+    const Study& study = findings.design.study();
+    const OutputStatistics& found = findings.result.outputs[output];
+    const Charts charts(findings, output);
+    if (charts.sorted().empty()) {
+        return "";
+    }
+    constexpr std::array takes{"last", "least", "greatest", "mean"};
+    std::string html = fmt::format(
+        "<h2>{}</h2>\n<p>The {} value of {} has a mean of <b>{}</b> and a standard deviation of <b>{}</b>.</p>\n",
+        escaped(found.name), takes.at(static_cast<std::size_t>(study.outputs[output].take)),
+        escaped(study.outputs[output].column), with_margin(found.mean), with_margin(found.deviation));
+    html += list_quantiles(found, charts.sorted(), failed_share(findings.design, findings.records));
+    html += "<div class=\"charts\">" + charts.histogram() + charts.band_over_time() + charts.convergence() + "</div>\n";
+    if (study.sensitivity) {
+        html += "<h3>What it depends on</h3>\n<p>The first order, in blue, is the share of the variance that an input "
+                "causes alone. "
+                "The total, in yellow, adds what it causes together with others.</p>\n" +
+                charts.sensitivity();
+    }
+    html += "<h3>Against each input</h3>\n<div class=\"charts\">";
+    for (std::size_t input = 0; input < study.inputs.size(); ++input) {
+        html += charts.against(input);
+    }
+    return html + "</div>\n";
+}
+
+} // namespace
+
+void write_report(const Findings& findings, const std::filesystem::path& file) {
+    std::string html = head + describe_study(findings);
+    for (std::size_t output = 0; output < findings.result.outputs.size(); ++output) {
+        html += describe_output(findings, output);
+    }
+    write_file(file, html + "</html>\n");
+}
+
+} // namespace pl::study

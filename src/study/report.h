@@ -1,0 +1,10 @@
+#pragma once
+
+#include "study/tables.h"
+
+namespace pl::study {
+
+/// One page of HTML, with no script and nothing to fetch. Throws OutputError.
+void write_report(const Findings& findings, const std::filesystem::path& file);
+
+} // namespace pl::study

@@ -1,0 +1,167 @@
+#include "pliant/run_study.h"
+
+#include "exec/cpu/processor.h"
+#include "io/checksum.h"
+#include "pliant/error.h"
+#include "run/fingerprint.h"
+#include "run/folder.h"
+#include "study/dealing.h"
+#include "study/journal.h"
+#include "study/report.h"
+#include "study/trial.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace pl {
+namespace {
+
+using namespace study;
+
+constexpr std::array result_files{"study.json", "samples.csv", "report.html"};
+
+/// This rank's share of its machine.
+Device share_of(Device device, const Ranks& ranks) {
+    if (device.backend == Backend::cuda && ranks.count_here() > 1) {
+        const std::vector<Gpu> gpus = survey_machine().gpus;
+        device.gpu = gpus.empty() ? device.gpu : gpus[ranks.own_here() % gpus.size()].index;
+    }
+    if (device.threads == 0) { // A launcher may or may not have bound it to some of the cores.
+        device.threads =
+            std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / ranks.count_here(), 1, core_count());
+    }
+    return device;
+}
+
+/// Runs side by side are faster than one on many threads, so there are as many as fit in half of the memory.
+std::pair<int, Device> split_among_runs(const Rehearsal& rehearsal, const Ranks& ranks, std::size_t runs) {
+    Device each = rehearsal.device;
+    if (each.backend == Backend::cuda) {
+        return {1, each};
+    }
+    const std::size_t fitting = host_memory() / 2 / ranks.count_here() / (rehearsal.memory + 1);
+    const auto workers = static_cast<int>(std::clamp<std::size_t>(min(fitting, runs), 1, each.threads));
+    each.threads /= workers;
+    return {workers, each};
+}
+
+std::string checksum_of(const Design& design, const Rehearsal& rehearsal) {
+    Checksum checksum;
+    for (const std::string& line : fingerprint_of(design.study(), rehearsal.scene)) {
+        checksum.add(std::as_bytes(std::span(line)));
+    }
+    return fmt::format("{}-{}-{}-{}", checksum.value(), design.study().samples, design.size(),
+                       static_cast<int>(rehearsal.device.backend));
+}
+
+/// Rank 0's part.
+class Lead {
+public:
+    /// Takes the folder, and what its journal has. Throws InputError.
+    Lead(const Design& design, const Rehearsal& rehearsal, const StudyRunDef& def)
+        : design_(&design), def_(&def), lock_(def.folder),
+          journal_(def.folder / "study.journal", design, rehearsal.scene), records_(design.size()),
+          progress_{.runs = design.size()} {
+        const std::vector<Record> earlier = def.resume ? journal_.read() : std::vector<Record>{};
+        for (const char* name : result_files) { // If this study is killed, they must not be left to speak for it.
+            std::error_code absent;
+            std::filesystem::remove(def.folder / name, absent);
+        }
+        journal_.start(earlier);
+        for (const Record& record : earlier) {
+            note(record);
+        }
+    }
+
+    const StudyProgress& progress() const { return progress_; }
+
+    /// Returns whether all the runs are finished.
+    bool gather(Crew& crew, Dealer& dealer) {
+        for (std::size_t run = 0; run < records_.size(); ++run) {
+            if (records_[run].inputs.empty()) {
+                crew.give(run);
+            }
+        }
+        while (progress_.finished < progress_.runs && (!def_->on_progress || def_->on_progress(progress_))) {
+            for (const Record& record : dealer.deal(crew)) {
+                journal_.add(record);
+                note(record);
+            }
+        }
+        return progress_.finished == progress_.runs;
+    }
+
+    StudyResult conclude(const Rehearsal& rehearsal) const {
+        StudyResult result{
+            progress_.failed < progress_.runs ? StudyResult::Status::finished : StudyResult::Status::failed, progress_};
+        if (const auto failed = std::ranges::find(records_, true, &Record::failed); failed != records_.end()) {
+            result.first_failure = failed->note;
+        }
+        for (const StudyOutput& output : design_->study().outputs) {
+            result.outputs.push_back(statistics_of(*design_, values_of(records_, result.outputs.size())));
+            result.outputs.back().name = output.name;
+        }
+        const Findings findings{*design_, records_, result, rehearsal.warnings, rehearsal.scene.def().time.end};
+        write_samples(findings, def_->folder / "samples.csv");
+        write_report(findings, def_->folder / "report.html");
+        write_figures(findings, def_->folder / "study.json");
+        return result;
+    }
+
+private:
+    void note(const Record& record) {
+        if (design_->has(record.run) && records_[design_->number_of(record.run)].inputs.empty()) {
+            records_[design_->number_of(record.run)] = record;
+            ++progress_.finished;
+            progress_.failed += record.failed ? 1 : 0;
+        }
+    }
+
+    const Design* design_;
+    const StudyRunDef* def_;
+    FolderLock lock_;
+    Journal journal_;
+    std::vector<Record> records_; ///< One that is not finished has no inputs.
+    StudyProgress progress_;
+};
+
+} // namespace
+
+std::size_t check_study(const Study& study, const Device& device) {
+    const Design design(study);
+    rehearse(design, device);
+    return design.size();
+}
+
+Sample sample_of(const Study& study, std::size_t run) {
+    const Design design(study);
+    if (run >= design.size()) {
+        throw InputError("study", fmt::format("it has no run {}; its runs are 0 to {}", run, design.size() - 1));
+    }
+    return design.sample(design.run(run));
+}
+
+StudyResult run_study(const Study& study, const StudyRunDef& def) {
+    const Design design(study);
+    Ranks ranks;
+    const Rehearsal rehearsal = rehearse(design, share_of(def.device, ranks));
+    const auto [workers, device] = split_among_runs(rehearsal, ranks, design.size());
+    if (ranks.own() > 0) {
+        Crew crew(design, device, workers);
+        help(ranks, checksum_of(design, rehearsal), crew, workers);
+        return {StudyResult::Status::helped};
+    }
+    check_folder(def.folder);
+    Dealer dealer(ranks, checksum_of(design, rehearsal));
+    Lead lead(design, rehearsal, def);
+    if (def.on_start) {
+        def.on_start({lead.progress(), device, ranks.count(), workers + dealer.workers(), rehearsal.warnings});
+    }
+    Crew crew(design, device, workers);
+    const bool finished = lead.gather(crew, dealer);
+    dealer.dismiss();
+    return finished ? lead.conclude(rehearsal) : StudyResult{StudyResult::Status::interrupted, lead.progress()};
+}
+
+} // namespace pl

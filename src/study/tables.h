@@ -1,0 +1,20 @@
+// The results of a study that programs read. Both throw OutputError.
+#pragma once
+
+#include "study/statistics.h"
+
+namespace pl::study {
+
+/// All that a finished study knows.
+struct Findings {
+    const Design& design;
+    std::span<const Record> records; ///< In order.
+    const StudyResult& result;
+    std::span<const std::string> warnings;
+    double end; ///< The median sample's time.end.
+};
+
+void write_samples(const Findings& findings, const std::filesystem::path& file);
+void write_figures(const Findings& findings, const std::filesystem::path& file);
+
+} // namespace pl::study

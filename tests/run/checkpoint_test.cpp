@@ -1,0 +1,289 @@
+#include "contact/blocks.h"
+#include "pliant/files.h"
+#include "pliant/run.h"
+
+#include <csignal>
+#include <map>
+#include <sys/resource.h>
+
+using namespace pl;
+namespace fs = std::filesystem;
+
+namespace {
+
+constexpr VonMises putty{.density = 1000, .young = 1e6, .poisson = 0.3, .yield = 3e3, .hardening = 5e4};
+
+Scene poured() {
+    Scene scene({.time = {0.3, 3, 2e-4}, .gravity = Vec3{0, -g, 0}, .mpm = {0.01}, .contact = {.friction = 0.3}});
+    const BodyId heap = scene.add_particles({.name = "heap", .shape = block_shape, .material = sand});
+    scene.add_particles({.name = "lid", .shape = Box{{0, 0.04, 0}, {0.03, 0.06, 0.03}}, .material = jelly});
+    scene.add_emitter({.name = "tap",
+                       .material = water,
+                       .center = {0.07, 0.04, 0},
+                       .radius = 0.015,
+                       .velocity = {0, -0.5, 0},
+                       .start = 0.05});
+    scene.add_sink({.name = "drain", .shape = Box{{0.05, -1, -1}, {1, 0.01, 1}}});
+    scene.add_probe({.name = "corner", .body = heap, .point = {0.038, 0.002, 0.02}});
+    ColliderDef belt = floor_with(0.6);
+    belt.motion = {.rotate = {{0, 1, 0}, ramp(40.0)}, .translate = ramp(Vec3{0.2, 0, 0})};
+    scene.add_collider(belt);
+    return scene;
+}
+
+Scene dropped(Integrator integrator, TimeDef time = {0.09, 3, 0.001}) {
+    Scene scene(
+        {.time = time, .gravity = Vec3{2, -g, 0}, .contact = {.friction = 0.3}, .fem = {integrator, {1, 1e-5}}});
+    SolidDef lower = block("lower"), upper = block("upper", {0.02, 0.102, 0.01});
+    lower.material = putty;
+    upper.velocity = {0, -0.5, 0.2};
+    scene.add_solid(lower);
+    scene.add_solid(upper);
+    scene.add_support({.name = "guide",
+                       .body = first_body,
+                       .where = Set{"z_min"},
+                       .axes = "z",
+                       .motion = {.translate = ramp(Vec3{0, 0, 0.02})}});
+    ColliderDef belt = floor_with(0.4);
+    belt.motion.translate = ramp(Vec3{-0.1, 0.01, 0});
+    scene.add_collider(belt);
+    return scene;
+}
+
+/// It is thin enough to need a factor.
+Scene bent() {
+    Scene scene =
+        solid_scene({.time = {1, 3, 0.1}, .gravity = Vec3{0, -1, 0}, .fem = {Integrator::statics}},
+                    mapped(bar({0.2, 0.025, 0.1}, 0.025, 2), [](const Vec3& p) { return Vec3{p.x, p.y / 10, p.z}; }),
+                    NeoHookean{.density = 1000, .young = 1e7, .poisson = 0.49});
+    hold(scene, "x_min");
+    scene.add_load({.body = first_body, .where = Set{"y_min"}, .pressure = ramp(20.0)});
+    return scene;
+}
+
+Scene buried(Integrator integrator, bool touching) {
+    Scene scene({.time = {0.06, 3, 2e-4},
+                 .gravity = Vec3{0, -g, 0},
+                 .mpm = {0.01},
+                 .contact = {.friction = 0.5, .enabled = touching},
+                 .fem = {integrator}});
+    scene.add_particles({.name = "bed", .shape = block_shape, .material = sand});
+    scene.add_solid({.name = "slab",
+                     .shape = Box{{0.01, 0.04, 0.01}, {0.03, 0.05, 0.03}},
+                     .material = jelly,
+                     .velocity = {0.1, -0.2, 0},
+                     .element_size = 0.01});
+    scene.add_collider(floor_with(0.5));
+    return scene;
+}
+
+std::map<std::string, std::string> results_in(const TemporaryFolder& folder) {
+    std::map<std::string, std::string> files;
+    for (const std::string& name : folder.files()) {
+        if (name != "summary.json" && name != "checkpoint.pliant") {
+            files[name] = folder.read(name);
+        }
+    }
+    return files;
+}
+
+Summary run_until(double time, const Scene& scene, const TemporaryFolder& folder,
+                  const Device& device = Device::cpu(1)) {
+    return run(scene, {.folder = folder.path(),
+                       .device = device,
+                       .on_progress = [=](const Progress& now) { return now.time < time; },
+                       .resume = true});
+}
+
+Scene falling(TimeDef time = {0.02, 2}, double gravity = g) {
+    return block_scene({.time = time, .gravity = Vec3{0, -gravity, 0}});
+}
+
+} // namespace
+
+TEST_CASE("a run that is stopped again and again ends with the bytes of an unbroken one", "[checkpoint]") {
+    const int kind = GENERATE(range(0, 7));
+    CAPTURE(kind);
+    const Scene scene = kind == 0  ? poured()
+                        : kind < 3 ? dropped(kind == 1 ? Integrator::bdf2 : Integrator::explicit_steps,
+                                             {0.09, 3, kind == 1 ? 1e-3 : 5e-5})
+                        : kind == 3 ? bent()
+                                    : buried(kind == 5 ? Integrator::explicit_steps : Integrator::bdf2, kind < 6);
+    const TemporaryFolder whole, broken;
+    const Summary unbroken = run(scene, {.folder = whole.path(), .device = Device::cpu(1), .checkpoints = false});
+    REQUIRE(unbroken.error == "");
+    CHECK(!fs::exists(whole.path() / "checkpoint.pliant"));
+    for (int stop = 1; stop < 8; ++stop) {
+        run_until(scene.def().time.end * stop / 8, scene, broken, Device::cpu(1 + stop % 3));
+    }
+    const Summary last = run_until(HUGE_VAL, scene, broken);
+    CHECK(last.resumed_at > scene.def().time.end / 2);
+    CHECK(last.frames == 4);
+    CHECK(last.warnings == unbroken.warnings);
+    CHECK(last.statistics.steps == unbroken.statistics.steps);
+    CHECK(last.statistics.linear_iterations == unbroken.statistics.linear_iterations);
+    CHECK(broken.read("history.csv") == whole.read("history.csv"));
+    CHECK((results_in(broken) == results_in(whole)));
+}
+
+TEST_CASE("frames that are later than the checkpoint are computed again", "[checkpoint]") {
+    const TemporaryFolder folder;
+    const Scene scene = dropped(Integrator::bdf2);
+    run_until(0.04, scene, folder);
+    const std::string early = folder.read("checkpoint.pliant");
+    run_until(HUGE_VAL, scene, folder);
+    const auto whole = results_in(folder);
+    folder.write("checkpoint.pliant", early);
+    folder.write("history.csv", whole.at("history.csv") + "0.12,1,torn");
+    CHECK(run_until(HUGE_VAL, scene, folder).resumed_at < 0.05);
+    CHECK((results_in(folder) == whole));
+}
+
+TEST_CASE("a finished run goes on to a later end", "[checkpoint]") {
+    const TemporaryFolder folder, whole;
+    run_until(HUGE_VAL, dropped(Integrator::bdf2, {0.03125, 2, 0.002}), folder);
+    const Scene longer = dropped(Integrator::bdf2, {0.0625, 4, 0.002});
+    CHECK(run_until(HUGE_VAL, longer, folder).resumed_at == 0.03125);
+    CHECK(!run_until(HUGE_VAL, longer, whole).resumed_at);
+    CHECK((results_in(folder) == results_in(whole)));
+    CHECK(run_until(HUGE_VAL, longer, folder).frames == 5);
+    CHECK((results_in(folder) == results_in(whole)));
+}
+
+TEST_CASE("a checkpoint passes between back ends", "[checkpoint][device]") {
+    const Device device = EACH_DEVICE();
+    Scene scene({.time = {0.003, 3}, .gravity = Vec3{0, -g, 0}, .mpm = {0.01}, .contact = {.friction = 0.5}});
+    scene.add_particles({.name = "heap",
+                         .shape = Box{{0, 0.02, 0}, splat(0.02) + Vec3{0, 0.02, 0}},
+                         .material = sand,
+                         .velocity = {0, -1, 0}});
+    scene.add_solid({.name = "base", .shape = Box{{}, splat(0.02)}, .material = putty, .element_size = 0.01});
+    scene.add_collider(floor_with(0.5));
+    const TemporaryFolder whole, relayed, own, own_whole;
+    const auto energy = [](const TemporaryFolder& folder) {
+        const std::string history = folder.read("history.csv");
+        std::istringstream row(history.substr(history.rfind('\n', history.size() - 2)));
+        std::string cell;
+        for (int column = 0; column < 4; ++column) {
+            std::getline(row, cell, ',');
+        }
+        return std::stod(cell);
+    };
+    run_until(HUGE_VAL, scene, whole);
+    run_until(0.0005, scene, relayed);
+    run_until(0.0015, scene, relayed, device);
+    CHECK(run_until(HUGE_VAL, scene, relayed).resumed_at > 0.0014);
+    CHECK_WITHIN(energy(relayed), energy(whole), 1e-3);
+
+    run_until(HUGE_VAL, scene, own_whole, device);
+    run_until(0.0005, scene, own, device);
+    run_until(HUGE_VAL, scene, own, device);
+    CHECK((results_in(own) == results_in(own_whole)));
+}
+
+TEST_CASE("a checkpoint that does not fit is refused with the reason, and nothing changes", "[checkpoint]") {
+    const TemporaryFolder folder;
+    run_until(HUGE_VAL, falling(), folder);
+    std::string bytes = folder.read("checkpoint.pliant"), reason;
+    Scene scene = falling();
+    SECTION("a bit is flipped") {
+        bytes[bytes.size() / 2] ^= 4;
+        reason = "checksum";
+    }
+    SECTION("it is cut short") {
+        bytes.resize(GENERATE(0, 10, 1000));
+        reason = "damaged";
+    }
+    SECTION("it is newer") {
+        bytes[8] = 2;
+        reason = "version 2";
+    }
+    SECTION("the scene is another") {
+        scene = falling({0.02, 2}, 9.8);
+        reason = "gravity is not the same";
+    }
+    SECTION("it has another part") {
+        scene.add_collider(floor_with(0));
+        reason = "colliders.floor is not the same";
+    }
+    SECTION("the frames are otherwise apart") {
+        scene = falling({0.04, 2});
+        reason = "0.01 apart";
+    }
+    SECTION("the end is past") {
+        scene = falling({0.01, 1});
+        reason = "beyond time.end";
+    }
+    SECTION("a frame is gone") {
+        fs::remove(folder.path() / "frames/0-block.0001.vtu");
+        reason = "0-block.0001.vtu";
+    }
+    folder.write("checkpoint.pliant", bytes);
+    const auto before = results_in(folder);
+    CHECK_THAT(message_of([&] { run_until(HUGE_VAL, scene, folder); }), Mentions(reason) && Mentions("--resume"));
+    CHECK((results_in(folder) == before && folder.read("checkpoint.pliant") == bytes));
+    CHECK(fs::exists(folder.path() / "summary.json"));
+}
+
+TEST_CASE("a full disk ends the run, and the last checkpoint serves", "[checkpoint]") {
+    const TemporaryFolder folder, whole;
+    const Scene scene =
+        block_scene({.time = {0.03, 3}, .gravity = Vec3{0, -g, 0}, .output = {std::vector<std::string>{}}});
+    run_until(0.005, scene, folder);
+    const std::string good = folder.read("checkpoint.pliant");
+
+    rlimit limit{};
+    getrlimit(RLIMIT_FSIZE, &limit);
+    const rlimit small{good.size() / 2, limit.rlim_max};
+    const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &small);
+    const Summary failed = run_until(HUGE_VAL, scene, folder);
+    setrlimit(RLIMIT_FSIZE, &limit);
+    std::signal(SIGXFSZ, handler);
+
+    CHECK_THAT(failed.error, Mentions("cannot write") && Mentions("checkpoint.pliant"));
+    CHECK((folder.read("checkpoint.pliant") == good));
+    run_until(HUGE_VAL, scene, folder);
+    run_until(HUGE_VAL, scene, whole);
+    CHECK((results_in(folder) == results_in(whole)));
+}
+
+TEST_CASE("two runs cannot share a folder", "[checkpoint]") {
+    const TemporaryFolder folder;
+    std::string refusal;
+    const auto intrude = [&](const Simulation&) {
+        refusal = message_of([&] { run_until(HUGE_VAL, falling(), folder); });
+    };
+    CHECK(run(falling(), {.folder = folder.path(), .on_start = intrude}).status == Summary::Status::finished);
+    CHECK_THAT(refusal, Mentions("another run"));
+}
+
+// These files stay as they are for good. The scene has every kind of state, and was stopped in its second frame.
+TEST_CASE("a checkpoint of version 1 resumes", "[checkpoint]") {
+    const std::string name = GENERATE("implicit", "explicit");
+    const fs::path stored = fs::path(PLIANT_TESTS_FOLDER) / "run/version1";
+    const Scene scene =
+        read_scene(stored / "scene.json", {name == "explicit" ? "fem.integrator=explicit" : "fem.integrator=bdf2"});
+    const TemporaryFolder folder, fresh;
+    fs::copy(stored / name, folder.path());
+    const Summary summary = run_until(HUGE_VAL, scene, folder);
+    CHECK(summary.status == Summary::Status::finished);
+    CHECK(summary.resumed_at > 0.01);
+
+    run_until(HUGE_VAL, scene, fresh);
+    const auto last_row = [](const TemporaryFolder& results) {
+        const std::string history = results.read("history.csv");
+        std::istringstream names(history.substr(0, history.find('\n'))),
+            cells(history.substr(history.rfind('\n', history.size() - 2)));
+        std::map<std::string, double> row;
+        for (std::string column, cell; std::getline(names, column, ',') && std::getline(cells, cell, ',');) {
+            row[column] = std::stod(cell);
+        }
+        return row;
+    };
+    auto found = last_row(folder), expected = last_row(fresh);
+    for (const char* column : {"tap.mass", "heap.center.y", "heap.momentum.y", "base.strain_energy", "floor.force.y"}) {
+        CAPTURE(column);
+        CHECK_WITHIN(found.at(column), expected.at(column), 0.02);
+    }
+}

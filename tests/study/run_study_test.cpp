@@ -1,0 +1,154 @@
+#include "fem/solids.h"
+#include "pliant/files.h"
+#include "pliant/run_study.h"
+
+#include <nlohmann/json.hpp>
+
+#include <atomic>
+
+using namespace pl;
+
+namespace {
+
+/// The bar's stretch is its traction over its Young's modulus.
+constexpr const char* bar_file = R"({
+  "time": {"end": 1, "frames": 2}, "fem": {"integrator": "static"},
+  "materials": {"m": {"model": "linear", "density": 1000, "young": 1e6, "poisson": 0}},
+  "bodies": [{"name": "bar", "method": "fem", "material": "m", "element_size": 0.5,
+              "shape": {"type": "box", "min": [0, 0, 0], "max": [1, 0.5, 0.5]}}],
+  "supports": [{"name": "root", "body": "bar", "select": {"set": "x_min"}}],
+  "loads": [{"body": "bar", "select": {"set": "x_max"}, "traction": [1000, 0, 0]}],
+  "probes": [{"name": "tip", "body": "bar", "point": [1, 0.2, 0.2]}],
+  "study": {"samples": 8, "replicates": 4,
+            "inputs": {"materials.m.young": {"uniform": [1e6, 2e6]}, "loads.0.traction.0": {"normal": [1000, 50]}},
+            "outputs": {"stretch": {"column": "tip.displacement.x", "take": "last"}}}
+})";
+
+Study bar_study(const std::vector<std::string>& overrides = {}) {
+    const TemporaryFolder folder;
+    return read_study(folder.write("bar.json", bar_file), overrides);
+}
+
+StudyResult run_in(const TemporaryFolder& folder, const Study& study, int threads = 2) {
+    return run_study(study, {.folder = folder.path(), .device = Device::cpu(threads), .resume = true});
+}
+
+std::string results_in(const TemporaryFolder& folder) {
+    return folder.read("samples.csv") + folder.read("study.json") + folder.read("report.html");
+}
+
+} // namespace
+
+TEST_CASE("a study gives the formula's mean, in the same bytes on any number of threads", "[study]") {
+    const TemporaryFolder one, three;
+    const Study study = bar_study(
+        {"study.sensitivity=true", "study.outputs.mean.column=tip.displacement.x", "study.outputs.mean.take=mean"});
+    const StudyResult result = run_in(one, study, 1);
+    run_in(three, study, 3);
+    CHECK(result.progress.runs == 8 * 4 * 4);
+    const OutputStatistics& stretch = result.outputs[1];
+    CHECK((stretch.mean.low < 1e-3 * std::log(2) && 1e-3 * std::log(2) < stretch.mean.high));
+    CHECK(stretch.standard_error < 0.01 * stretch.mean.value);
+    CHECK_WITHIN(result.outputs[0].mean.value, stretch.mean.value * 2 / 3, 1e-9); // The first of three rows is 0.
+    CHECK(nlohmann::json::parse(one.read("study.json"))["outputs"]["stretch"]["mean"] == stretch.mean.value);
+    CHECK((results_in(one) == results_in(three)));
+}
+
+TEST_CASE("a study that is stopped, or grown, repeats no run", "[study]") {
+    const TemporaryFolder folder, whole;
+    Study study = bar_study();
+    std::atomic<int> made = 0;
+    study.make_scene = [&, make = study.make_scene](const Sample& sample) {
+        ++made;
+        return make(sample);
+    };
+    const StudyResult first = run_study(
+        study, {.folder = folder.path(), .device = Device::cpu(1), .on_progress = [](const StudyProgress& now) {
+                    return now.finished < 1;
+                }});
+    CHECK(first.status == StudyResult::Status::interrupted);
+    CHECK(folder.files() == std::vector<std::string>{"study.journal"});
+    folder.write("study.journal", folder.read("study.journal") + "01234567 {\"run\":[3,");
+    study.samples = 16;
+    made = 0;
+    run_in(folder, study);
+    CHECK(made == 64 - static_cast<int>(first.progress.finished) + 1); // And the median sample, to check.
+    run_in(whole, study);
+    CHECK((results_in(folder) == results_in(whole)));
+
+    CHECK_THAT(message_of([&] { run_in(folder, bar_study({"materials.m.density=900"})); }),
+               Mentions("bodies.bar.material is not the same"));
+    CHECK_THAT(message_of([&] { run_in(folder, bar_study({"study.outputs.stretch.take=max"})); }),
+               Mentions("study.outputs.stretch is not the same"));
+    CHECK((results_in(folder) == results_in(whole)));
+}
+
+// It stays as it is for good.
+TEST_CASE("a journal of version 1 resumes", "[study]") {
+    const TemporaryFolder folder;
+    const std::filesystem::path stored = std::filesystem::path(PLIANT_TESTS_FOLDER) / "study/version1";
+    std::filesystem::copy(stored / "study.journal", folder.path());
+    std::size_t kept = 0;
+    const StudyResult result = run_study(
+        bar_study(),
+        {.folder = folder.path(), .device = Device::cpu(1), .resume = true, .on_start = [&](const StudyStart& start) {
+             kept = start.progress.finished;
+         }});
+    CHECK(kept == 8);
+    CHECK_WITHIN(result.outputs[0].mean.value, run_in(TemporaryFolder(), bar_study()).outputs[0].mean.value, 1e-7);
+}
+
+TEST_CASE("runs that fail are kept with their cause, and the rest are counted", "[study]") {
+    const TemporaryFolder folder;
+    const StudyResult result = run_in(folder, bar_study({"study.inputs.materials.m.young.uniform=[-1e6, 3e6]"}));
+    CHECK(result.status == StudyResult::Status::finished);
+    CHECK(result.progress.failed == 8);
+    CHECK(result.outputs[0].quantiles[0] > 0);
+    CHECK_THAT(folder.read("samples.csv"), Mentions(",,failed,") && Mentions("materials.m.young: "));
+    CHECK_THAT(folder.read("report.html"), Mentions("8 of the 32 runs failed"));
+    CHECK(
+        nlohmann::json::parse(folder.read("study.json"))["outputs"]["stretch"]["quantile_bounds"]["0.99"][1].is_null());
+}
+
+TEST_CASE("a field from a scene file varies the material, and so spreads the output less", "[study]") {
+    const auto deviation = [](const char* length) {
+        const std::string input =
+            R"(study.inputs={"materials.m.young": {"field": {"mean": 1e6, "deviation": 1e5, "correlation_length": )";
+        return run_in(TemporaryFolder(), bar_study({input + length + "}}}", "study.samples=64"}))
+            .outputs[0]
+            .deviation.value;
+    };
+    CHECK_WITHIN(deviation("1000"), 1e-4, 0.15);
+    CHECK_WITHIN(deviation("0.001"), 1e-4 / std::sqrt(12), 0.2); // Its elements are then independent.
+}
+
+TEST_CASE("names stay text in the results", "[study]") {
+    const TemporaryFolder folder;
+    run_in(folder, bar_study({R"(study.outputs={"=<b>\"a\",&": {"column": "time"}})"}));
+    CHECK_THAT(folder.read("samples.csv"), Mentions(R"(,"'=<b>""a"",&",status)"));
+    CHECK_THAT(folder.read("report.html"),
+               Mentions("=&lt;b&gt;&quot;a&quot;,&amp;") && !Mentions("=<b>") && !Mentions("nan") && !Mentions("http"));
+}
+
+TEST_CASE("a study that is wrong is refused at its place, and nothing is written", "[study]") {
+    const auto [change, place, mend] = GENERATE(table<std::string, std::string, std::string>({
+        {"study.samples=0", "study.samples", "1"},
+        {"study.samples=4000000", "study.samples", "limit"},
+        {"study.inputs={}", "study.inputs", "at least one"},
+        {R"(study.inputs={"materials.n.young": {"normal": [1, 1]}})", "materials.n.young", "no material"},
+        {R"(study.inputs={"materials.m.yung": {"normal": [1, 1]}})", "materials.m.yung", "mean young"},
+        {R"(study.inputs={"loads.0.traction": {"normal": [1, 1]}})", "loads.0.traction", "traction.0"},
+        {R"(study.inputs={"time.end": {"uniform": [2, 1]}})", "time.end.uniform", "swap"},
+        {R"(study.inputs={"time.end": {"lognormal": [1e6, 1]}})", "time.end.lognormal", "13.82"},
+        {R"(study.inputs={"time.end": {"field": {"mean": 1, "deviation": 1, "correlation_length": 1}}})", "time.end",
+         "material"},
+        {R"(study.inputs={"bodies.0.order": {"uniform": [1, 2]}, "bodies.bar.order": {"uniform": [1, 2]}})",
+         "bar.order", "same"},
+        {"study.outputs.stretch.column=tip.displacment.x", "stretch.column", "mean tip.displacement.x"},
+        {"study.outputs.status.column=time", "study.outputs", "another name"},
+    }));
+    const TemporaryFolder folder;
+    CHECK_THAT(message_of([&, change = change] { run_in(folder, bar_study({change})); }),
+               Mentions(place) && Mentions(mend));
+    CHECK(folder.files().empty());
+}
