@@ -157,8 +157,8 @@ void Incidence::list(const PairList& pairs, Index vertices, Scratch& scratch) {
 }
 
 Contacts::Contacts(const Setup& setup, Index nodes, bool sprung, Scratch& scratch)
-    : scratch_(&scratch), sprung_(sprung), surface_(setup, scratch.executor()), candidates_(surface_, scratch),
-      begun_(scratch.executor(), setup.vertices.size()), safe_(scratch.executor()),
+    : scratch_(&scratch), sprung_(sprung), dynamic_(setup.first_share == 1), surface_(setup, scratch.executor()),
+      candidates_(surface_, scratch), begun_(scratch.executor(), setup.vertices.size()), safe_(scratch.executor()),
       tried_(scratch.executor(), setup.vertices.size()), settled_(scratch.executor()), last_(scratch.executor()),
       pairs_(scratch.executor()), incidence_(scratch.executor()), pulls_(scratch.executor()),
       pushes_(scratch.executor(), surface_.view().body_vertices), share_(setup.first_share), firmness_(least_firmness),
@@ -178,6 +178,7 @@ Contacts::Contacts(const Setup& setup, Index nodes, bool sprung, Scratch& scratc
 }
 
 void Contacts::move_to(double time, double share) {
+    tries_ += time != time_ ? 1 : 0;
     time_ = time;
     share_ = share;
     surface_.move_to(time, share);
@@ -193,9 +194,9 @@ const solve::Encounter& Contacts::sense(const solve::Vector& x, double stride) {
     const SurfaceView& surface = surface_.view();
     for_each(scratch_->executor(), surface.vertex_count, PlaceVertex{surface, x.data(), tried_.data()});
     const Sweep sweep{safe_.data(), tried_.data()};
-    encounter_ =
-        find_pairs({surface, begun_.data(), sweep, list_of(settled_), list_of(last_), firmness_, stride, sprung_},
-                   candidates_.along(sweep), surface_.key_bits(), pairs_, *scratch_);
+    encounter_ = find_pairs({surface, begun_.data(), sweep, list_of(settled_), list_of(last_), firmness_, stride,
+                             sprung_, dynamic_ && tries_ < 2},
+                            candidates_.along(sweep), surface_.key_bits(), pairs_, *scratch_);
     if (pairs_.size() > 0) {
         incidence_.list(list_of(pairs_), surface.body_vertices, *scratch_);
     }
@@ -228,6 +229,7 @@ void Contacts::accept(double duration, double carry) {
         record();
     }
     recorded_ = false;
+    tries_ = 0;
     ledger_.end_step(duration, carry);
     for_each(scratch_->executor(), list_of(pairs_).count, Settle{pairs_.data(), surface_.view().parts});
     copy(settled_, pairs_);

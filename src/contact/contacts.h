@@ -40,7 +40,8 @@ private:
 
     Scratch* scratch_;
     std::vector<std::string> labels_;
-    bool sprung_;
+    bool sprung_, dynamic_;
+    int tries_ = 0; ///< At this step, each of another length.
     Surface surface_;
     Candidates candidates_;
     Buffer<Vec3> begun_, safe_, tried_;   ///< Positions of the vertices.

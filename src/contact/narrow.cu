@@ -254,7 +254,7 @@ struct Describe {
         pair.active = pair.bonded || pair.gap() < pair.reach;
         if (situation.sprung) {
             if (last != nullptr) {
-                pair.follow(*last, min(situation.stride, 1.0));
+                pair.follow(*last, min(situation.stride, 1.0), situation.lifting);
             }
             pair.respond(last != nullptr ? last->foretold_friction(situation.sweep.to) : Vec3{});
         }

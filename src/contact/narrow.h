@@ -16,6 +16,7 @@ struct Situation {
     double firmness;   ///< A spring's stiffness, over that of the elements under it.
     double stride;     ///< See Obstacles::sense.
     bool sprung;       ///< Whether forces are wanted.
+    bool lifting;      ///< See Pair::most_used.
 };
 
 /// Fills `pairs`, in the order of their keys.

@@ -24,9 +24,9 @@ struct Limit {
 
 /// Its gap is linear in the positions of its vertices, and exact where it was found.
 struct Pair {
-    /// A load may use up a share of the gap between these. The lift bears the rest, as the multiplier of an augmented
-    /// Lagrangian does, and rests once it is within them. A stiffer spring would serve too, but takes more iterations.
-    static constexpr double least_used = 0.1, most_used = 0.6;
+    /// Of its gap, the share that a load may use up. The lift bears the rest, as the multiplier of an augmented
+    /// Lagrangian does. That takes fewer iterations than a stiffer spring, but is less sure.
+    static constexpr double most_used = 0.4;
 
     PairKey key;
     Index parts[2];
@@ -83,17 +83,15 @@ struct Pair {
 
     /// The lift and the limit follow the gap that the whole Newton step would have given. The force of a pair that the
     /// step knew nothing of will not last, so neither follows that.
-    PL_HD void follow(const Pair& last, double stride) {
-        lift = last.lift * min(last.stiffness / stiffness, 2.0);
+    PL_HD void follow(const Pair& last, double stride, bool lifting) {
+        lift = lifting ? last.lift * min(last.stiffness / stiffness, 2.0) : 0;
         limit = last.limit;
         if (stride == 0) {
             return;
         }
         const double foretold = last.gap() + (gap() - last.gap()) / stride;
         const double depth = last.active ? max(reach + lift - foretold, 0.0) : 0;
-        if (!bonded && (depth - lift < least_used * reach || depth - lift > most_used * reach)) {
-            lift += stride * (max(depth - (least_used + most_used) / 2 * reach, 0.0) - lift);
-        }
+        lift += lifting && !bonded ? stride * (max(depth - most_used * reach, 0.0) - lift) : 0;
         limit = limit.toward(friction * stiffness * min(depth, reach + lift), stride);
     }
 

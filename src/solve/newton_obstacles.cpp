@@ -99,7 +99,7 @@ Outcome Newton::skirt(Vector& x, Vector& shift, Obstacles& obstacles, double fur
     bool shifting = largest(*scratch_, shift) > 0;
     for (int pressed = 0;;) {
         // Far from a balance, a gap that has closed says nothing of the load on it.
-        pressed = encounter_.loaded < 0.3 && iterations_ > 30 && state_.imbalance < 3e4 ? pressed + 1 : 0;
+        pressed = encounter_.loaded < 0.3 && state_.imbalance < 3e4 ? pressed + 1 : 0;
         obstacles.pass();
         if (pressed == 2) {
             pressed = 0;
