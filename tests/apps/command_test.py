@@ -15,6 +15,7 @@ from pathlib import Path
 BUILD = Path(os.environ["PLIANT_BUILD"])
 SCENES = Path(__file__).resolve().parents[2] / "scenes"
 DROP = SCENES / "drop.json"
+BAR = SCENES.parent / "tests/study/version1/bar.json"
 COARSE = ["--set", "mpm.cell=0.016", "--set", "time.end=0.24", "--set", "time.frames=3"]
 ENDLESS = ["--set", "mpm.cell=0.016", "--set", "time.end=1000", "--set", "time.frames=20000"]
 
@@ -44,6 +45,33 @@ class Command(unittest.TestCase):
     def history(self):
         with open(self.out / "history.csv", newline="") as file:
             return [{key: float(value) for key, value in row.items()} for row in csv.DictReader(file)]
+
+    def study(self, name):
+        return ["study", BAR, "--out", name, "--backend", "cpu"]
+
+    def test_a_study_is_the_same_on_three_ranks_and_a_run_of_it_can_be_repeated(self):
+        self.assertIn("stretch: mean", self.call(*self.study("alone")).stdout)
+        launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-np", "3", BUILD / "pliant"]
+        done = subprocess.run([*launcher, *self.study("ranks")], capture_output=True, text=True, cwd=self.folder, check=True)
+        self.assertEqual(done.stdout.count("on 3 ranks"), 1)
+        for name in ("samples.csv", "study.json", "report.html"):
+            self.assertEqual((self.folder / "alone" / name).read_bytes(), (self.folder / "ranks" / name).read_bytes())
+
+        self.call("run", BAR, "--sample", "5", "--out", self.out, "--backend", "cpu")
+        with open(self.folder / "alone/samples.csv", newline="") as file:
+            self.assertEqual(self.history()[-1]["tip.displacement.x"], float(list(csv.DictReader(file))[5]["stretch"]))
+
+    def test_a_run_that_is_killed_resumes_to_the_same_bytes(self):
+        flags = ["run", DROP, "--set", "mpm.cell=0.016", "--set", "time.frames=40"]
+        self.call(*flags, "--out", "whole")
+        for count, how in ((5, signal.SIGKILL), (12, signal.SIGTERM), (20, signal.SIGKILL)):
+            with subprocess.Popen([BUILD / "pliant", *flags, "--resume"], cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+                while process.poll() is None and len(list(self.out.glob("frames/*.vtu"))) < count:
+                    time.sleep(0.001)
+                process.send_signal(how)
+        self.assertIn("Resuming from time", self.call(*flags, "--resume").stdout)
+        for file in (self.out / "history.csv", self.out / "scene.pvd", *self.listed_files()):
+            self.assertEqual(file.read_bytes(), (self.folder / "whole" / file.relative_to(self.out)).read_bytes())
 
     def test_help_has_examples(self):
         self.assertIn("pliant run scenes/drop.json", self.call("--help").stdout)

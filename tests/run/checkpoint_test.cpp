@@ -258,7 +258,7 @@ TEST_CASE("two runs cannot share a folder", "[checkpoint]") {
     CHECK_THAT(refusal, Mentions("another run"));
 }
 
-// These files stay as they are for good. The scene has every kind of state, and was stopped in its second frame.
+// These files stay as they are for good. The scene has every kind of state, and was run to its first frame.
 TEST_CASE("a checkpoint of version 1 resumes", "[checkpoint]") {
     const std::string name = GENERATE("implicit", "explicit");
     const fs::path stored = fs::path(PLIANT_TESTS_FOLDER) / "run/version1";
@@ -268,7 +268,7 @@ TEST_CASE("a checkpoint of version 1 resumes", "[checkpoint]") {
     fs::copy(stored / name, folder.path());
     const Summary summary = run_until(HUGE_VAL, scene, folder);
     CHECK(summary.status == Summary::Status::finished);
-    CHECK(summary.resumed_at > 0.01);
+    CHECK(summary.resumed_at == 0.01);
 
     run_until(HUGE_VAL, scene, fresh);
     const auto last_row = [](const TemporaryFolder& results) {

@@ -10,23 +10,13 @@ using namespace pl;
 
 namespace {
 
-/// The bar's stretch is its traction over its Young's modulus.
-constexpr const char* bar_file = R"({
-  "time": {"end": 1, "frames": 2}, "fem": {"integrator": "static"},
-  "materials": {"m": {"model": "linear", "density": 1000, "young": 1e6, "poisson": 0}},
-  "bodies": [{"name": "bar", "method": "fem", "material": "m", "element_size": 0.5,
-              "shape": {"type": "box", "min": [0, 0, 0], "max": [1, 0.5, 0.5]}}],
-  "supports": [{"name": "root", "body": "bar", "select": {"set": "x_min"}}],
-  "loads": [{"body": "bar", "select": {"set": "x_max"}, "traction": [1000, 0, 0]}],
-  "probes": [{"name": "tip", "body": "bar", "point": [1, 0.2, 0.2]}],
-  "study": {"samples": 8, "replicates": 4,
-            "inputs": {"materials.m.young": {"uniform": [1e6, 2e6]}, "loads.0.traction.0": {"normal": [1000, 50]}},
-            "outputs": {"stretch": {"column": "tip.displacement.x", "take": "last"}}}
-})";
+std::filesystem::path stored(const char* name) {
+    return std::filesystem::path(PLIANT_TESTS_FOLDER) / "study/version1" / name;
+}
 
+/// The bar's stretch is its traction over its Young's modulus.
 Study bar_study(const std::vector<std::string>& overrides = {}) {
-    const TemporaryFolder folder;
-    return read_study(folder.write("bar.json", bar_file), overrides);
+    return read_study(stored("bar.json"), overrides);
 }
 
 StudyResult run_in(const TemporaryFolder& folder, const Study& study, int threads = 2) {
@@ -86,8 +76,7 @@ TEST_CASE("a study that is stopped, or grown, repeats no run", "[study]") {
 // It stays as it is for good.
 TEST_CASE("a journal of version 1 resumes", "[study]") {
     const TemporaryFolder folder;
-    const std::filesystem::path stored = std::filesystem::path(PLIANT_TESTS_FOLDER) / "study/version1";
-    std::filesystem::copy(stored / "study.journal", folder.path());
+    std::filesystem::copy(stored("study.journal"), folder.path());
     std::size_t kept = 0;
     const StudyResult result = run_study(
         bar_study(),
