@@ -28,7 +28,7 @@ FLOWS = {
 CONTACTS = {
     "gripper": (24, 6e3, "Pa", 0, (0.3, 0.25, 1)),
     "seal": (20, 2, "MPa", 0, (0.2, 0.15, 1)),
-    "pile": (30, 4e3, "Pa", 0, (0.2, 0.35, 1)),
+    "pile": (30, 2e3, "Pa", 0, (0.2, 0.35, 1)),
     "wheel": (33, 4e3, "Pa", 0.006, (-0.3, 0.55, 1)),
 }
 
@@ -132,9 +132,10 @@ def draw_contact(scene: str, folder: Path) -> Any:
             simple.ColorBy(shown, ("CELLS", "von_mises"))
         elif block.PointData["id"]:
             shown = simple.Show(block, view)
-            simple.ColorBy(shown, ("POINTS", ""))
-            shown.Representation, shown.GaussianRadius = "Point Gaussian", 0.36 * cell
-            shown.DiffuseColor = shown.AmbientColor = [0.87, 0.74, 0.5]
+            shown.Representation, shown.GaussianRadius = "Point Gaussian", 0.45 * cell
+            simple.ColorBy(shown, ("POINTS", "displacement", "Magnitude"))
+            moved = simple.GetColorTransferFunction("displacement")  # Sand is darker where it has been moved.
+            moved.ColorSpace, moved.RGBPoints = "RGB", [0, 1, 0.92, 0.7, cell, 0.6, 0.3, 0.1]
         else:
             show_ghost(block, view)
     if collider := still_collider(scene):

@@ -46,10 +46,11 @@ TEST_CASE("a run that is refused leaves the folder as it was") {
 
 TEST_CASE("a run that is interrupted keeps its whole frames") {
     const TemporaryFolder folder;
-    run(block_scene({.time = {1, 10}}),
-        {.folder = folder.path(), .on_progress = [](const Progress& now) { return now.time < 0.22; }});
+    RunDef def{.folder = folder.path(), .on_progress = [](const Progress& now) { return now.time < 0.22; }};
+    def.checkpoints = GENERATE(false, true);
+    run(block_scene({.time = {1, 10}}), def);
     CHECK(summary_in(folder)["status"] == "interrupted");
-    CHECK(rows_in(folder) == 3);
+    CHECK(rows_in(folder) == (def.checkpoints ? 4 : 3)); // The next waypoint is the frame at 0.3.
 }
 
 TEST_CASE("a run that fails says why, and keeps the frames before") {

@@ -45,6 +45,7 @@ PUBLIC = {
     "study": ["run_study.h"],
     "all": ["pliant.h"],
 }
+KERNEL_BENCHMARK = "tools/bench/fields.cpp"  # It times single kernels, which the public API does not offer.
 OWNERS = {name: layer for layer, names in PUBLIC.items() for name in names}
 
 
@@ -65,7 +66,7 @@ def faults(path, text):
         if top == "..":
             allowed = False
         elif not path.startswith("src/"):
-            allowed = not ours or top == "pliant"
+            allowed = not ours or top == "pliant" or path == KERNEL_BENCHMARK
         elif path.startswith("src/pliant/") and top != "pliant":
             allowed = re.fullmatch("[a-z_]+", name) is not None  # The standard library alone.
         else:

@@ -1,10 +1,11 @@
-"""The benchmark's cantilever in FEniCSx: fenicsx_beam.py MESH. Prints one line of JSON.
+"""The benchmark's cantilever in FEniCSx: fenicsx_beam.py MESH [flags]. Prints one line of JSON.
 
 Quadratic elements with four Gauss points, and whole Newton steps until the force is 1e-8 of the weight, as in pliant.
-CHOLMOD factors only a few of the tangents, and its latest factor preconditions GMRES. Starting Python, reading the mesh
-and compiling the forms are not timed.
+Only a few of the tangents are factored, and the latest factor preconditions GMRES. Starting Python, reading the mesh and
+compiling the forms are not timed.
 """
 
+import argparse
 import json
 import sys
 import time
@@ -17,19 +18,26 @@ from dolfinx.io.gmsh import read_from_msh
 from mpi4py import MPI
 from petsc4py import PETSc
 
-YOUNG, POISSON, WEIGHT, TIP = 3.5e6, 0.3, 1000 * 9.81, [1, 0.05, 0.05]
+YOUNG, WEIGHT, TIP = 3.5e6, 1000 * 9.81, [1, 0.05, 0.05]
 FACTORED_ITERATIONS = (0, 1, 3)
 TUNED = {"cffi_extra_compile_args": ["-O3", "-march=native", "-fno-math-errno"]}
 
 
 def main() -> None:
-    mesh = read_from_msh(sys.argv[1], MPI.COMM_SELF).mesh
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("mesh")
+    parser.add_argument("--solver", choices=["cholmod", "mumps"], default="cholmod")
+    parser.add_argument("--poisson", type=float, default=0.3)
+    arguments = parser.parse_args()
+    poisson = arguments.poisson
+
+    mesh = read_from_msh(arguments.mesh, MPI.COMM_SELF).mesh
     space = fem.functionspace(mesh, ("Lagrange", 2, (3,)))
     u = fem.Function(space)
-    mu = YOUNG / (2 + 2 * POISSON)
+    mu = YOUNG / (2 + 2 * poisson)
     stretch = ufl.Identity(3) + ufl.grad(u)
     swell = ufl.ln(ufl.det(stretch))
-    density = mu * ((ufl.inner(stretch, stretch) - 3) / 2 - swell + POISSON / (1 - 2 * POISSON) * swell**2)
+    density = mu * ((ufl.inner(stretch, stretch) - 3) / 2 - swell + poisson / (1 - 2 * poisson) * swell**2)
     slope = ufl.derivative((density + WEIGHT * u[2]) * ufl.dx(degree=2), u)
     gradient, hessian = fem.form(slope, jit_options=TUNED), fem.form(ufl.derivative(slope, u), jit_options=TUNED)
 
@@ -45,7 +53,7 @@ def main() -> None:
     krylov.setGMRESRestart(100)
     krylov.setTolerances(rtol=1e-4)
     krylov.pc.setType("cholesky")
-    krylov.pc.setFactorSolverType("cholmod")
+    krylov.pc.setFactorSolverType(arguments.solver)
     norms = []
     for iteration in range(40):
         force.array[:] = -fem.assemble_vector(gradient).array

@@ -131,8 +131,9 @@ def measure(edge: int, steps: int) -> dict[str, float]:
     nodes = velocities.numpy().astype(float)
     return {
         "particles": len(lattice),
-        "million_particle_steps_per_second": len(lattice) * steps / seconds / 1e6,
-        "mean_velocity": CELL * float(np.average(nodes[:, 1], weights=nodes[:, 3])),
+        "seconds": seconds,
+        "million_particle_steps_per_second": round(len(lattice) * steps / seconds / 1e6, 2),
+        "mean_velocity": round(CELL * float(np.average(nodes[:, 1], weights=nodes[:, 3])), 4),
     }
 
 
