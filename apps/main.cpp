@@ -61,6 +61,7 @@ int dispatch(int argc, char** argv) {
     CLI::App* study = add_scene_command(app, "study", "Runs a scene for many samples of its uncertain inputs", options);
     study->get_option("--out")->description("The folder for results; results/NAME-study by default, for NAME.json");
     study->add_flag("--resume", options.resume, "Keeps the runs that the folder has finished");
+    study->add_flag("--check", options.only_check, "Finds mistakes in the study, and runs nothing");
     std::filesystem::path mesh;
     bool as_json = false;
     CLI::App* info = app.add_subcommand("info", "Describes a mesh file: its size, sets and quality")

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 namespace cli {
 namespace {
@@ -30,7 +31,9 @@ std::string format_duration(double seconds) {
                           : fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
 
-ProgressMeter::ProgressMeter() : on_terminal_(isatty(STDOUT_FILENO) != 0) {}
+/// mpirun gives its ranks a terminal, wherever its own output goes.
+ProgressMeter::ProgressMeter()
+    : on_terminal_(isatty(STDOUT_FILENO) != 0 && std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr) {}
 
 void ProgressMeter::start(double share) {
     first_share_ = share;

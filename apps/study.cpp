@@ -38,8 +38,12 @@ int conclude(const pl::StudyResult& result, const std::filesystem::path& folder)
                    runs, result.first_failure);
     }
     for (const pl::OutputStatistics& output : result.outputs) {
-        fmt::print("{}: mean {:.6g}, with a standard error of {:.2g}; deviation {:.4g}\n", output.name,
-                   output.mean.value, output.standard_error, output.deviation.value);
+        const auto known = [](const char* words, double value, int digits) {
+            return std::isnan(value) ? "" : fmt::format("{} {:.{}g}", words, value, digits);
+        };
+        fmt::print("{}: mean {:.6g}{}{}\n", output.name, output.mean.value,
+                   known(", with a standard error of", output.standard_error, 2),
+                   known("; deviation", output.deviation.value, 4));
     }
     fmt::print("Open {} in a browser\n", (folder / "report.html").string());
     return done;
@@ -68,6 +72,11 @@ int study(const SceneOptions& options) {
         return caught_signal() == 0;
     };
     try {
+        if (options.only_check) {
+            fmt::print("The study of {} can be run. It has {} runs.\n", options.scene.string(),
+                       pl::check_study(study, def.device));
+            return done;
+        }
         const pl::StudyResult result = pl::run_study(study, def);
         meter.clear();
         return conclude(result, def.folder);

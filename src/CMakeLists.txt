@@ -2,7 +2,7 @@
 add_library(pliant_host OBJECT
     base/error.cpp base/text.cpp base/version.cpp
     exec/device.cpp exec/scratch.cpp exec/cpu/executor.cpp exec/cpu/processor.cpp
-    field/archive.cpp field/field.cpp field/subfield.cpp field/type.cpp
+    field/archive.cpp field/field.cpp field/gather.cpp field/runs.cpp field/subfield.cpp field/type.cpp
     sampling/directions.cpp
     geometry/facet_tree.cpp geometry/locate.cpp geometry/mesh.cpp geometry/orient.cpp geometry/placed_shape.cpp geometry/polygon.cpp
     geometry/point_spacing.cpp geometry/surface_of.cpp geometry/tet_quality.cpp geometry/tet_topology.cpp geometry/weld.cpp

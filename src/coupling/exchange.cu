@@ -9,8 +9,8 @@ namespace pl::coupling {
 namespace {
 
 /// Under a load a skin lags behind its solid, by the square of the spell. Spells are kept short enough for this many
-/// cells, which is about how far particles keep from a surface.
-constexpr double wanted_lag = 0.05;
+/// cells. It is jerked back once a spell, and with ten times the lag that shakes a heap of sand flat.
+constexpr double wanted_lag = 0.005;
 /// In a spell, a particle and a solid come no more than this many cells nearer.
 constexpr double most_travel = 0.5;
 constexpr int spells_per_waypoint = 16;
@@ -104,7 +104,10 @@ void Exchange::choose_spell() {
     last_lag_ = lag;
     spell_ = min(std::isfinite(spell_) ? factor * spell_ : 16 * step,
                  most_travel / (skin_speed_ + particles_->speed() + 1e-300));
-    spell_ = min(max(spell_, step), solids_->settings().longest_step);
+    // Explicit steps damp nothing, so a mode that turned far within a spell would be pushed at the wrong moment, and
+    // grow.
+    const bool undamped = solids_->settings().integrator == Integrator::explicit_steps;
+    spell_ = min(max(spell_, step), undamped ? solids_->step() : solids_->settings().longest_step);
 }
 
 void Exchange::aim_skins() {

@@ -10,6 +10,10 @@ std::size_t Scratch::bytes() const {
     return total;
 }
 
+void Scratch::release() {
+    slots_.remove_if([](const Slot& slot) { return !slot.lent; });
+}
+
 Scratch::Slot& Scratch::lend(std::size_t bytes) {
     // Take the smallest idle slot that fits, or else grow the largest.
     const auto better = [bytes](std::size_t a, std::size_t b) { return a >= bytes && b >= bytes ? a < b : a > b; };

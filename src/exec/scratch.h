@@ -37,6 +37,9 @@ public:
         return Loan<T>(lend(count * sizeof(T)));
     }
 
+    /// Gives back to the executor all that is not lent.
+    void release();
+
     /// All the memory held, lent or not.
     std::size_t bytes() const;
 

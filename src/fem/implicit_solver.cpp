@@ -282,8 +282,9 @@ private:
         }
         if (together_) {
             return fmt::format("finds no balance{} against {}; {}", reached, obstacles_->describe_tightest().second,
-                               bodies()[b].loose ? "if it slips or falls, hold it with a support, or use \"bdf2\""
-                                                 : "check that no support or collider leaves it without room");
+                               bodies()[b].loose
+                                   ? "if it or a body on it slips or falls, add friction or a support, or use \"bdf2\""
+                                   : "check that no support or collider leaves it without room");
         }
         if (settings().has_inertia()) {
             return "finds no balance of forces, even with a step 4096 times shorter; check the units of its loads and "

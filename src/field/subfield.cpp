@@ -1,6 +1,7 @@
 #include "field/subfield.h"
 
 #include "base/text.h"
+#include "field/gather.h"
 #include "field/move.h"
 #include "pliant/error.h"
 
@@ -135,22 +136,12 @@ void Subfield::download_entry(std::size_t entry, std::span<std::byte> host) cons
 
 void Subfield::gather(const Index* sources, Index count, Scratch& scratch) {
     reserve(count);
-    // A few components at a time go out to the stage and back. A second copy of the subfield would double its memory.
-    constexpr std::size_t stage_bytes = 16;
-    constexpr Index stage_shift = 5, stage_tile = 1 << stage_shift;
-    const auto stage = scratch.borrow<std::byte>(stage_bytes * round_up(count, stage_tile));
-    for (std::size_t entry = 0; count > 0 && entry < plan_.offsets.size(); ++entry) {
+    std::vector<Numbers> entries;
+    for (std::size_t entry = 0; entry < plan_.offsets.size(); ++entry) {
         const Move whole = whole_entry(type_.members()[entry].type, {}, {}, count);
-        const auto at_once = static_cast<Index>(stage_bytes / whole.number_size);
-        for (Index done = 0; done < whole.components; done += at_once) {
-            const Index components = std::min(at_once, whole.components - done);
-            const Strides staged{stage.data(), whole.number_size * components * stage_tile, stage_tile, stage_shift};
-            Strides part = strides(entry);
-            part.base += whole.number_size * done * part.tile_items;
-            move_numbers(*executor_, {staged, part, whole.number_size, components, count, 0, sources});
-            move_numbers(*executor_, {part, staged, whole.number_size, components, count});
-        }
+        entries.push_back({strides(entry), whole.number_size, whole.components});
     }
+    gather_numbers(entries, sources, count, scratch);
     size_ = count;
 }
 

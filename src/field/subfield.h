@@ -78,7 +78,7 @@ public:
     }
 
     /// Makes item i what item sources[i] was, for each i below `count`, the new size. It works in place, and borrows
-    /// 16 bytes an item.
+    /// 12 bytes an item.
     void gather(const Index* sources, Index count, Scratch& scratch);
 
     /// Drops the items whose keep[i] is zero. The rest stay in order.

@@ -59,6 +59,8 @@ public:
     View() = default;
     PL_HD explicit View(const Strides& strides) : strides_(strides) {}
 
+    PL_HD const Strides& strides() const { return strides_; }
+
     /// The item's first component.
     PL_HD Number* address(Index item) const { return strides_.address<Number>(item); }
 

@@ -56,7 +56,9 @@ struct FourQuads {
     Quads rows[4];
 
     /// After a transpose of four channels: the Quad of the item in `lane`.
-    PL_HD Quad operator[](unsigned lane) const { return reinterpret_cast<const Quad*>(&rows[lane % 4])[lane / 4]; }
+    PL_HD const Quad& operator[](unsigned lane) const {
+        return reinterpret_cast<const Quad*>(&rows[lane % 4])[lane / 4];
+    }
 };
 
 /// Four channels in lanes become the four slots, and the reverse.
@@ -69,21 +71,6 @@ PL_HD FourQuads transpose_quads(Quads a, Quads b, Quads c, Quads d) {
 
 PL_HD FourQuads to_quads(const Vector3<Lanes>& xyz, const Lanes& w) {
     return transpose_quads(widen(xyz.x), widen(xyz.y), widen(xyz.z), widen(w));
-}
-
-/// One register from arrays[0][n], arrays[1][n], ...
-template <int Count = quad_count>
-PL_HD auto join_quads(const Quad* const* arrays, int n) {
-    if constexpr (Count == 1) {
-        return arrays[0][n];
-    } else {
-        const auto low = join_quads<Count / 2>(arrays, n), high = join_quads<Count / 2>(arrays + Count / 2, n);
-        if constexpr (Count == 2) {
-            return __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
-        } else {
-            return __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-        }
-    }
 }
 
 } // namespace PLIANT_ISA

@@ -5,9 +5,18 @@
 
 namespace pl::mpm {
 
-/// A node's velocity and mass, from the momentum and mass scattered to it, before it meets anything.
-PL_HD Node update_node(const Node& sum, const Pass& pass) {
-    return sum.w < pass.least_mass ? Node{} : Node{sum.xyz / sum.w + pass.fall, sum.w};
+template <class T>
+struct NodeMotion {
+    Vector3<T> velocity;
+    T mass;
+};
+
+/// From the momentum and mass scattered to a node, before it meets anything. An empty node has neither.
+template <class T>
+PL_HD NodeMotion<T> node_motion(const Vector3<T>& momentum, const T& mass, const Pass& pass) {
+    const auto kept = [&](const T& value) { return select(mass < T(pass.least_mass), T(0.0F), value); };
+    Vector3<T> velocity = momentum / max(mass, T(pass.least_mass)) + cast<T>(pass.fall);
+    return {{kept(velocity.x), kept(velocity.y), kept(velocity.z)}, kept(mass)};
 }
 
 /// Coulomb's law for impulses: stopping the approach may take up to `friction` times as much from the sliding.

@@ -11,7 +11,7 @@
 namespace pl::mpm {
 
 double bytes_needed(double particles, double volume, double area) {
-    constexpr double sorting_bytes = 34;
+    constexpr double sorting_bytes = 28;
     constexpr double bin_bytes = sizeof(Tile) + 1.5 * block_nodes * sizeof(Node);
     const double bins = (volume + 2 * area) / block_nodes + 8; // A surface cuts through bins, which stay part empty.
     return (particle_bytes + sorting_bytes) * particles + bin_bytes * bins + sizeof(BlockHolds) * area / 8;
@@ -27,6 +27,7 @@ Solver::Solver(Setup setup, Scratch& scratch)
       emitters_(scratch.executor(), roster_.nozzles, setup.seed), stepper_(make_stepper(scratch.executor())),
       gravity_keys_(scratch.executor()), device_clock_(scratch.executor(), 1), drained_(setup.sinks.size()),
       next_id_(bodies().back().first + bodies().back().count) {
+    scratch.release(); // What seeding borrowed makes room for the particles.
     particles_->resize(next_id_);
     for (std::size_t b = 0; b < setup.bodies.size(); ++b) {
         const BodySetup& body = setup.bodies[b];

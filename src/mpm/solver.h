@@ -14,7 +14,7 @@
 
 namespace pl::mpm {
 
-constexpr double particle_bytes = 168;
+constexpr double particle_bytes = 164;
 
 /// About how much of the executor's memory a body needs. Its volume and area are in cells.
 double bytes_needed(double particles, double volume, double area);

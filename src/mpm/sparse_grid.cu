@@ -1,5 +1,6 @@
 #include "mpm/sparse_grid.h"
 
+#include "base/prefetch.h"
 #include "exec/reduce.cuh"
 
 #include <bit>
@@ -9,24 +10,27 @@ namespace {
 
 constexpr int cell_bits = 6; // 4 x 4 x 4 cells in a bin
 
-/// One less than the first node of the particle's stencil: the tile starts at the multiple of 4 at or below it.
-PL_HD Cell home_of(const Particles& particles, Index i) {
-    const Vec3f within = particles.seat.load(i) + particles.offset.load(i);
-    return particles.cell.load(i) + cast<std::int32_t>(floor(within - splat(1.5F)));
+/// As floor would, which is a call to the library on a processor without SSE4.
+PL_HD Cell whole_below(const Vec3f& v) {
+    const Cell near = cast<std::int32_t>(v);
+    return near -
+           Cell{v.x < static_cast<float>(near.x), v.y < static_cast<float>(near.y), v.z < static_cast<float>(near.z)};
+}
+
+/// One less than the first node of a particle's stencil: the tile starts at the multiple of 4 at or below it.
+PL_HD Cell home_of(const Cell& cell, const Vec3f& within) {
+    return cell + whole_below(within - splat(1.5F));
 }
 
 PL_HD Cell block_of(const Cell& node) {
     return {node.x >> 2, node.y >> 2, node.z >> 2};
 }
 
-/// The blocks that the particles span, and the body that reaches furthest from the origin.
+/// The blocks that the particles span.
 struct Span {
     Cell low{INT32_MAX, INT32_MAX, INT32_MAX}, high{INT32_MIN, INT32_MIN, INT32_MIN};
-    std::uint64_t furthest = 0; ///< The distance in cells, above 16 bits for the body.
 
-    PL_HD friend Span operator+(const Span& a, const Span& b) {
-        return {min(a.low, b.low), max(a.high, b.high), max(a.furthest, b.furthest)};
-    }
+    PL_HD friend Span operator+(const Span& a, const Span& b) { return {min(a.low, b.low), max(a.high, b.high)}; }
 };
 
 /// Packs a block's coordinates into as few bits as the span allows, since a radix sort pays for each bit.
@@ -48,41 +52,64 @@ struct BlockKeys {
     }
 };
 
-/// Carries whole cells out of the offsets, which is exact, and measures the span. Each bin will have new walls
-/// near it, so the slack is forgotten.
-Span carry_offsets(const Particles& particles, Index count, Scratch& scratch) {
-    return reduce(scratch, count, Span{}, [=] PL_KERNEL(Index i) {
-        const Vec3f offset = particles.offset.load(i), whole = floor(offset + splat(0.5F));
-        particles.offset.store(i, offset - whole);
+/// Carries whole cells out of an offset, which is exact. Each bin will have new walls near it, so the slack is
+/// forgotten.
+struct FindHome {
+    Particles particles;
+    Cell* homes;
+
+    PL_HD void operator()(Index i) const {
+        // The cell, the seat and the offset lie end to end, and each particle asks for its share of a later tile's.
+        const Index lane = i % particle_tile;
+        prefetch(particles.cell.address(i - lane + 4 * particle_tile), lane * (sizeof(Cell) + 2 * sizeof(Vec3f)));
+        const Vec3f offset = particles.offset.load_strided(i, particle_tile);
+        const Cell whole = whole_below(offset + splat(0.5F));
+        const Cell cell = particles.cell.load_strided(i, particle_tile) + whole;
+        const Vec3f rest = offset - cast<float>(whole);
+        homes[i] = home_of(cell, particles.seat.load_strided(i, particle_tile) + rest);
+        particles.offset.store_strided(i, particle_tile, rest);
+        particles.cell.store_strided(i, particle_tile, cell);
         particles.slack.store(i, 0);
-        particles.cell.store(i, particles.cell.load(i) + cast<std::int32_t>(whole));
-        const Cell home = home_of(particles, i);
-        return Span{block_of(home), block_of(home),
-                    static_cast<std::uint64_t>(max_norm(home)) << 16 | particles.body.load(i)};
-    });
+    }
+};
+
+struct SpanOf {
+    const Cell* homes;
+
+    PL_HD Span operator()(Index i) const { return {block_of(homes[i]), block_of(homes[i])}; }
+};
+
+struct WriteKey {
+    const Cell* homes;
+    View<std::uint16_t> body;
+    BlockKeys block_keys;
+    std::uint64_t* keys;
+    Index* order;
+
+    PL_HD void operator()(Index i) const {
+        const std::uint64_t bin =
+            std::uint64_t{body.load(i)} << block_keys.total_bits() | block_keys(block_of(homes[i]));
+        keys[i] = bin << cell_bits | static_cast<Index>(block_index(homes[i]));
+        order[i] = i;
+    }
+};
+
+/// The body that reaches furthest from the origin.
+Index furthest_body(const Cell* homes, View<std::uint16_t> body, Index count, Scratch& scratch) {
+    const auto distance_and_body = [=] PL_KERNEL(Index i) {
+        return static_cast<std::uint64_t>(max_norm(homes[i])) << 16 | body.load(i);
+    };
+    return reduce(scratch, count, std::uint64_t{0}, distance_and_body, Greatest{}) & 0xffff;
 }
 
 /// Marks each key that, without its low `shift` bits, differs from the one before.
-void mark_runs(Executor& executor, const std::uint64_t* keys, Index count, int shift, std::uint8_t* starts) {
-    for_each(executor, count,
-             [=] PL_KERNEL(Index i) { starts[i] = i == 0 || keys[i] >> shift != keys[i - 1] >> shift; });
-}
+struct MarkRun {
+    const std::uint64_t* keys;
+    int shift;
+    std::uint8_t* starts;
 
-/// Finds the order in which the particles belong, and marks the first of each bin.
-void order_particles(const Particles& particles, Index count, const BlockKeys& block_keys, int key_bits, Index* order,
-                     std::uint8_t* starts_bin, Scratch& scratch) {
-    const auto loan = scratch.borrow<std::uint64_t>(count);
-    std::uint64_t* keys = loan.data();
-    for_each(scratch.executor(), count, [=] PL_KERNEL(Index i) {
-        const Cell home = home_of(particles, i);
-        const std::uint64_t bin =
-            std::uint64_t{particles.body.load(i)} << block_keys.total_bits() | block_keys(block_of(home));
-        keys[i] = bin << cell_bits | static_cast<Index>(block_index(home));
-        order[i] = i;
-    });
-    scratch.executor().sort_pairs(keys, order, count, key_bits, scratch);
-    mark_runs(scratch.executor(), keys, count, cell_bits, starts_bin);
-}
+    PL_HD void operator()(Index i) const { starts[i] = i == 0 || keys[i] >> shift != keys[i - 1] >> shift; }
+};
 
 void make_bins(const Particles& particles, Index count, const Body* bodies, const std::uint8_t* starts_bin,
                Buffer<Bin>& bin_buffer, Scratch& scratch) {
@@ -97,7 +124,9 @@ void make_bins(const Particles& particles, Index count, const Body* bodies, cons
     for_each(scratch.executor(), bin_count, [=] PL_KERNEL(Index b) {
         const Index begin = firsts[b], end = b + 1 < bin_count ? firsts[b + 1] : count;
         const Index body = particles.body.load(begin);
-        bins[b] = {block_side * block_of(home_of(particles, begin)), body, bodies[body].field, begin, end, {}};
+        const Cell home =
+            home_of(particles.cell.load(begin), particles.seat.load(begin) + particles.offset.load(begin));
+        bins[b] = {block_side * block_of(home), body, bodies[body].field, begin, end, {}};
     });
 }
 
@@ -123,7 +152,7 @@ void find_blocks(Bin* bins, Index link_count, Index* links, const BlockKeys& blo
     });
     executor.sort_pairs(keys, links, link_count, block_keys.total_bits() + field_bits, scratch);
     const auto starts_block = scratch.borrow<std::uint8_t>(link_count + 1);
-    mark_runs(executor, keys, link_count + 1, 0, starts_block.data());
+    for_each(executor, link_count + 1, MarkRun{keys, 0, starts_block.data()});
     blocks.compact(starts_block.data(), scratch);
 
     const auto first_link = blocks.view<Index>("first_link");
@@ -142,21 +171,28 @@ SparseGrid::SparseGrid(Field& field, Executor& executor)
 
 std::optional<Index> SparseGrid::rebuild(Subfield& particles, const Buffer<Body>& bodies, Scratch& scratch) {
     const Index count = particles.size();
-    const Span span = carry_offsets(Particles::of(particles), count, scratch);
-    const BlockKeys block_keys(span);
-    const auto body_bits = static_cast<int>(std::bit_width(bodies.size() - 1)); // There are no more fields.
-    const int key_bits = body_bits + block_keys.total_bits() + cell_bits;
-    if (key_bits > 64 || span.furthest >> 16 > max_cell) {
-        return static_cast<Index>(span.furthest & 0xffff);
-    }
+    const Particles before = Particles::of(particles);
+    Executor& executor = scratch.executor();
+    const auto starts_bin = scratch.borrow<std::uint8_t>(count);
+    const auto order = scratch.borrow<Index>(count);
+    const auto keys = scratch.borrow<std::uint64_t>(count);
+    Span span;
+    int key_bits = 0;
     {
-        const auto starts_bin = scratch.borrow<std::uint8_t>(count);
-        const auto order = scratch.borrow<Index>(count);
-        order_particles(Particles::of(particles), count, block_keys, key_bits, order.data(), starts_bin.data(),
-                        scratch);
-        particles.gather(order.data(), count, scratch);
-        make_bins(Particles::of(particles), count, bodies.data(), starts_bin.data(), bins_, scratch);
+        const auto homes = scratch.borrow<Cell>(count);
+        for_each(executor, count, FindHome{before, homes.data()});
+        span = reduce(scratch, count, Span{}, SpanOf{homes.data()});
+        const BlockKeys block_keys(span);
+        key_bits = static_cast<int>(std::bit_width(bodies.size() - 1)) + block_keys.total_bits() + cell_bits;
+        if (key_bits > 64 || max(max_norm(span.low), max_norm(span.high)) > max_cell / block_side) {
+            return furthest_body(homes.data(), before.body, count, scratch);
+        }
+        for_each(executor, count, WriteKey{homes.data(), before.body, block_keys, keys.data(), order.data()});
     }
+    executor.sort_pairs(keys.data(), order.data(), count, key_bits, scratch);
+    for_each(executor, count, MarkRun{keys.data(), cell_bits, starts_bin.data()});
+    particles.gather(order.data(), count, scratch);
+    make_bins(Particles::of(particles), count, bodies.data(), starts_bin.data(), bins_, scratch);
     bounds_ = {cast<double>(block_side * span.low), cast<double>(block_side * span.high + splat(tile_side))};
     link(bodies, scratch);
     return std::nullopt;

@@ -23,9 +23,10 @@ std::string bar_of(const Estimate& index, const char* style, int y) {
 }
 
 std::string index_text(const Estimate& index) {
-    return std::isnan(index.value) ? "–"
-           : std::isnan(index.low) ? fmt::format("{:.3f}", index.value)
-                                   : fmt::format("{:.3f} ± {:.3f}", index.value, index.high - index.value);
+    const double value = abs(index.value) < 5e-4 ? 0 : index.value;
+    return std::isnan(value)       ? "–"
+           : std::isnan(index.low) ? fmt::format("{:.3f}", value)
+                                   : fmt::format("{:.3f} ± {:.3f}", value, index.high - index.value);
 }
 
 } // namespace
@@ -133,7 +134,12 @@ std::string Charts::sensitivity() const {
             index_text(found_->total_order[i]), bar_of(found_->first_order[i], "bar", 2),
             bar_of(found_->total_order[i], "total", 14), '\n');
     }
-    return rows + "</table>\n";
+    const auto strays = [](const Estimate& index) { return index.value < -0.1 || index.value > 1.1; };
+    const bool rough =
+        std::ranges::any_of(found_->first_order, strays) || std::ranges::any_of(found_->total_order, strays);
+    return rows + "</table>\n" +
+           (rough ? "<p><b>A true share is from 0 to 1,</b> so these are rough. Raise <code>samples</code>.</p>\n"
+                  : "");
 }
 
 } // namespace pl::study

@@ -30,8 +30,8 @@ Axis padded(Axis axis) {
 }
 
 double place(const Axis& axis, double value, double from, double to) {
-    return std::lerp(
-        from, to, (scaled(axis, value) - scaled(axis, axis.low)) / (scaled(axis, axis.high) - scaled(axis, axis.low)));
+    const double low = scaled(axis, axis.low); // std::lerp would make a number of a NaN.
+    return from + (to - from) * (scaled(axis, value) - low) / (scaled(axis, axis.high) - low);
 }
 
 /// Round values, and their labels.

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 namespace pl::study {
 namespace {
@@ -73,19 +74,26 @@ std::string with_margin(const Estimate& estimate) {
     return fmt::format("{:.{}g} ± {:.2g}", estimate.value, static_cast<int>(min(digits, 15.0)), margin);
 }
 
+/// Notes that differ only in their numbers are listed once.
 std::string list_notes(const Findings& findings, bool failed) {
-    std::string list;
-    std::size_t count = 0;
+    std::vector<std::pair<const Record*, std::size_t>> kinds;
+    std::map<std::string, std::size_t> places;
     for (const Record& record : findings.records) {
-        if (record.failed == failed && !record.note.empty() && ++count <= most_notes) {
-            list += fmt::format("<li>Run {}: {}\n", findings.design.number_of(record.run), escaped(record.note));
+        if (record.failed == failed && !record.note.empty()) {
+            std::string words = record.note;
+            std::erase_if(words,
+                          [](char c) { return std::string_view("0123456789.e+-").find(c) != std::string::npos; });
+            const auto [place, is_new] = places.emplace(words, kinds.size());
+            ++(is_new ? kinds.emplace_back(&record, 0) : kinds[place->second]).second;
         }
     }
-    return count == 0
-               ? ""
-               : fmt::format("<ul>{}{}</ul>\n", list,
-                             count > most_notes ? fmt::format("<li>samples.csv has the other {}.", count - most_notes)
-                                                : "");
+    std::string list;
+    for (const auto& [record, count] : std::span(kinds).first(min(kinds.size(), most_notes))) {
+        list += fmt::format("<li>Run {}{}: {}\n", findings.design.number_of(record->run),
+                            count > 1 ? fmt::format(", and {} like it", count - 1) : "", escaped(record->note));
+    }
+    list += kinds.size() > most_notes ? "<li>samples.csv has the others." : "";
+    return list.empty() ? "" : "<ul>" + list + "</ul>\n";
 }
 
 std::string describe_study(const Findings& findings) {
@@ -122,10 +130,12 @@ std::string describe_study(const Findings& findings) {
 }
 
 std::string list_quantiles(const OutputStatistics& found, Values sorted, double failed) {
-    std::string levels = "<tr><th>quantile", values = "<tr><td>", lows = "<tr><td>with the failed runs, at least",
+    std::string levels = "<tr><th>quantile", values = "<tr><td>value", lows = "<tr><td>with the failed runs, at least",
                 highs = "<tr><td>and at most";
-    const auto cell = [](double value) {
-        return std::isfinite(value) ? fmt::format("<td>{:.4g}", value) : "<td>unknown";
+    const double size = max(abs(sorted.front()), abs(sorted.back())), range = sorted.back() - sorted.front();
+    const int digits = range > 0 ? 4 + static_cast<int>(std::clamp(std::log10(size / range), 0.0, 11.0)) : 6;
+    const auto cell = [&](double value) {
+        return std::isfinite(value) ? fmt::format("<td>{:.{}g}", value, digits) : "<td>unknown";
     };
     for (std::size_t q = 0; const double level : OutputStatistics::levels) {
         const auto [low, high] = quantile_bounds(sorted, level, failed);
@@ -149,6 +159,9 @@ std::string describe_output(const Findings& findings, std::size_t output) {
         "<h2>{}</h2>\n<p>The {} value of {} has a mean of <b>{}</b> and a standard deviation of <b>{}</b>.</p>\n",
         escaped(found.name), takes.at(static_cast<std::size_t>(study.outputs[output].take)),
         escaped(study.outputs[output].column), with_margin(found.mean), with_margin(found.deviation));
+    if (!(found.deviation.value > 1e-6 * abs(found.mean.value)) && charts.sorted().size() > 1) {
+        return html + "<p>It varies by a millionth or less, which may be only the solver's own error.</p>\n";
+    }
     html += list_quantiles(found, charts.sorted(), failed_share(findings.design, findings.records));
     html += "<div class=\"charts\">" + charts.histogram() + charts.band_over_time() + charts.convergence() + "</div>\n";
     if (study.sensitivity) {

@@ -92,6 +92,14 @@ bool simulate(const Study& study, const Sample& sample, const Device& device, co
     return true;
 }
 
+Scene median_scene(const Design& design) {
+    try {
+        return design.study().make_scene(design.median());
+    } catch (const InputError& error) {
+        throw InputError(error.place(), error.problem() + " (each of study.inputs was put in, at its median)");
+    }
+}
+
 } // namespace
 
 std::optional<Record> try_run(const Design& design, const Run& run, const Device& device,
@@ -116,7 +124,7 @@ std::optional<Record> try_run(const Design& design, const Run& run, const Device
 
 Rehearsal rehearse(const Design& design, const Device& device) {
     const Study& study = design.study();
-    const Scene scene = study.make_scene(design.median());
+    const Scene scene = median_scene(design);
     Simulation simulation(scene, device);
     const Waypoints waypoints(simulation, [] {});
     find_columns(study, waypoints.readings());

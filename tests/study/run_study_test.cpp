@@ -94,7 +94,10 @@ TEST_CASE("runs that fail are kept with their cause, and the rest are counted", 
     CHECK(result.progress.failed == 8);
     CHECK(result.outputs[0].quantiles[0] > 0);
     CHECK_THAT(folder.read("samples.csv"), Mentions(",,failed,") && Mentions("materials.m.young: "));
-    CHECK_THAT(folder.read("report.html"), Mentions("8 of the 32 runs failed"));
+    CHECK_THAT(folder.read("report.html"), Mentions("8 of the 32 runs failed") && Mentions("and 7 like it"));
+    const std::string report = folder.read("report.html"), dots = R"(class="dot" d=")";
+    const auto scatter = report.begin() + static_cast<std::ptrdiff_t>(report.find(dots));
+    CHECK(std::count(scatter, std::find(scatter, report.end(), '>'), 'M') == 24);
     CHECK(
         nlohmann::json::parse(folder.read("study.json"))["outputs"]["stretch"]["quantile_bounds"]["0.99"][1].is_null());
 }

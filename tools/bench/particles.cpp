@@ -28,7 +28,7 @@ pl::Scene thrown(const pl::Shape& shape, const Options& options) {
     scene.add_particles({.name = "body",
                          .shape = shape,
                          .material = material_named(options.material),
-                         .velocity = options.flowing ? pl::Vec3{3, -3, 0} : pl::Vec3{0, -1, 0}});
+                         .velocity = options.flowing ? pl::Vec3{2, -2, 0} : pl::Vec3{0, -1, 0}});
     scene.add_collider({.name = "floor", .shape = pl::Plane{.point = {0, floor_height, 0}}});
     return scene;
 }

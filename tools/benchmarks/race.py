@@ -65,7 +65,7 @@ def execute(*command: object, environment: Mapping[str, str] | None = None) -> t
         output.seek(0)
         errors.seek(0)
         if child.returncode != 0:
-            sys.exit(f"{' '.join(words)} failed:\n{errors.read()}")
+            sys.exit(f"{' '.join(words)} ended with status {child.returncode}:\n{errors.read()}")
         return output.read(), {"seconds": seconds, "megabytes": usage.ru_maxrss * 1024 / 1e6}
 
 

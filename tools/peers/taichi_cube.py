@@ -21,7 +21,7 @@ LAMBDA = 2 * MU * POISSON / (1 - 2 * POISSON)
 VISCOSITY = 1e-6 / CELL**2
 SLOPE = 6 * math.sin(FRICTION_ANGLE) / (3 - math.sin(FRICTION_ANGLE))
 FALL = 9.81 / CELL * STEP
-FLOOR, MARGIN = 4, 10
+FLOOR = 4
 
 
 @ti.func
@@ -40,9 +40,10 @@ class Cube:
     def __init__(self, edge: int, material: str, velocity: list[float], threads: int) -> None:
         """With `threads`, each has a run of the particles and a grid of its own. With none, they share one grid."""
         self.material, self.threads, self.grids = material, threads, max(threads, 1)
+        margin = 24 if velocity[0] else 10  # Room to spread.
         lattice = np.indices((edge, edge, edge, 2, 2, 2)).reshape(2, 3, -1)
-        places = (lattice[0] + lattice[1] / 2 + 0.25).T + np.array([MARGIN, FLOOR, MARGIN])
-        self.count, shape = len(places), (edge + 2 * MARGIN, edge + 2 * FLOOR, edge + 2 * MARGIN)
+        places = (lattice[0] + lattice[1] / 2 + 0.25).T + np.array([margin, FLOOR, margin])
+        self.count, shape = len(places), (edge + 2 * margin, edge + 2 * FLOOR, edge + 2 * margin)
         self.position, self.gradient = vec3.field(shape=self.count), mat3.field(shape=self.count)
         self.volume = ti.field(ti.f32, self.count)  # Water's J - 1, and the logarithm of sand's gaps.
         self.velocity, self.sums = vec4.field(shape=shape), vec4.field(shape=(self.grids, *shape))
@@ -148,9 +149,10 @@ def main() -> None:
     parser.add_argument("--backend", choices=["cpu", "cuda"], default="cpu")
     arguments = parser.parse_args()
 
-    ti.init(arch=getattr(ti, arguments.backend), enable_fallback=False)
     threads = len(os.sched_getaffinity(0)) if arguments.scatter == "private" else 0
-    velocity, warm_up_steps = ([3.0, -3.0, 0.0], 40) if arguments.flowing else ([0.0, -1.0, 0.0], 2)
+    # Left to itself, Taichi gives all of a short loop to one thread.
+    ti.init(arch=getattr(ti, arguments.backend), enable_fallback=False, make_cpu_multithreading_loop=threads == 0)
+    velocity, warm_up_steps = ([2.0, -2.0, 0.0], 40) if arguments.flowing else ([0.0, -1.0, 0.0], 2)
     cube = Cube(arguments.edge, arguments.material, velocity, threads)
 
     def advance(lengths: list[float]) -> float:

@@ -72,9 +72,8 @@ public:
 
     /// A radix sort from the lowest digit up.
     void sort_pairs(std::uint64_t* keys, Index* values, Index count, int bits, Scratch& scratch) override {
-        const auto spare_keys = scratch.borrow<std::uint64_t>(count);
-        const auto spare_values = scratch.borrow<Index>(count);
-        Pairs from{keys, values}, to{spare_keys.data(), spare_values.data()};
+        const auto spare = scratch.borrow<std::uint64_t>(count + divide_up(count, Index{2}));
+        Pairs from{keys, values}, to{spare.data(), reinterpret_cast<Index*>(spare.data() + count)};
         const int passes = round_up(divide_up(bits, 11), 2); // An even number ends where it began.
         for (int pass = 0; pass < passes; ++pass) {
             const int width = divide_up(bits, passes);

@@ -1,5 +1,7 @@
 #include "fem/cpu/kernels.h"
 
+#include "base/prefetch.h"
+#include "field/runs.h"
 #include "math/double_lanes.h"
 
 namespace pl {
@@ -14,9 +16,23 @@ __attribute__((flatten)) void run(const Pass& shared, Index begin, Index end) {
     }
 }
 
+__attribute__((flatten)) void cinv_of_run(const fem::RunRow* in, double* out) {
+    using Staged = fem::ElementLanes<DoubleLanes, run_items>;
+    for (Index i = 0; i < run_items; i += DoubleLanes::width) {
+        const auto row = [&](int r) {
+            prefetch(in[r].numbers + i, in[r].ahead);
+            return DoubleLanes::load(in[r].numbers + i);
+        };
+        Staged::Matrix deformation{{row(0), row(1), row(2)}, {row(3), row(4), row(5)}, {row(6), row(7), row(8)}};
+        auto parts = detail::cinv(deformation, row(9), row(10));
+        Staged::store(out + i, parts.inverse);
+        Staged::store(out + i, parts.q, 9);
+    }
+}
+
 } // namespace
 
-const fem::CpuKernels fem_kernels{run, run, run, run};
+const fem::CpuKernels fem_kernels{run, run, run, run, cinv_of_run};
 
 } // namespace PLIANT_ISA
 } // namespace pl

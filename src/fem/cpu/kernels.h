@@ -10,11 +10,19 @@ namespace pl::fem {
 template <class Pass>
 using CpuKernel = void (*)(const Pass& pass, Index begin, Index end);
 
+/// One component of a run of items.
+struct RunRow {
+    const double* numbers;
+    std::size_t ahead; ///< As in Numbers.
+};
+
 struct CpuKernels {
     CpuKernel<ForcePass> forces;
     CpuKernel<TangentPass> tangents;
     CpuKernel<ProductPass<1>> linear_product;
     CpuKernel<ProductPass<2>> quadratic_product;
+    /// From the 11 rows of F, mu and lambda, to a stage of C^-1 and q: see field/runs.h.
+    void (*cinv)(const RunRow* in, double* out);
 };
 
 } // namespace pl::fem

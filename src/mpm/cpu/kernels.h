@@ -8,7 +8,15 @@ namespace pl::mpm {
 
 /// What one bin scatters. Each bin has its own, so no two threads add to the same number.
 struct alignas(64) Tile {
-    Node nodes[tile_nodes];
+    Node octants[8][block_nodes];
+};
+
+/// Later bins take over the tiles of earlier ones.
+struct TileRing {
+    Tile* tiles;
+    Index size;
+
+    PL_HD Tile& operator[](Index bin) const { return tiles[bin % size]; }
 };
 
 /// Touch::meet, compiled once for the kernels of every instruction set to call.
@@ -17,9 +25,9 @@ Passage<float> touch_on_cpu(const Round& round, Index bin, Index particle, float
 
 struct CpuKernels {
     /// The particle pass over a range of bins.
-    Extremes (*pass_bins)(const Round& round, Tile* tiles, Index begin, Index end);
-    /// The grid pass over a range of blocks. Each sums its parts of the tiles, always in the same order.
-    Extremes (*pass_blocks)(const Round& round, const Tile* tiles, Index begin, Index end);
+    Extremes (*pass_bins)(const Round& round, TileRing tiles, Index begin, Index end);
+    /// The grid pass over a list of blocks. Each sums its parts of the tiles, always in the same order.
+    Extremes (*pass_blocks)(const Round& round, TileRing tiles, const Index* blocks, Index count);
 };
 
 } // namespace pl::mpm

@@ -1,5 +1,6 @@
 #include "mpm/stepper.h"
 
+#include "base/lists.h"
 #include "exec/buffer.h"
 #include "exec/cpu/threads.h"
 #include "mpm/cpu/kernels.h"
@@ -10,36 +11,62 @@
 namespace pl::mpm {
 namespace {
 
+/// Bins are passed over in waves. A block is summed beside the wave after that of its last bin, so the tiles of only a
+/// few waves are ever wanted, and those are still in the cache.
 class CpuStepper final : public Stepper {
 public:
     explicit CpuStepper(Executor& executor)
-        : executor_(&executor), kernels_(&mpm_kernels_for(executor.device().instruction_set)), tiles_(executor) {}
+        : executor_(&executor), kernels_(&mpm_kernels_for(executor.device().instruction_set)),
+          wave_(128 * static_cast<Index>(executor.device().threads)), tiles_(executor) {}
 
-    void attach(const GridView& grid) override { tiles_.reset(grid.bin_count); }
+    void attach(const GridView& grid) override {
+        std::vector<Index> due(grid.block_count);
+        Index kept_waves = 0;
+        for (Index block = 0; block < grid.block_count; ++block) { // Its links ascend.
+            due[block] = grid.links[grid.first_link[block + 1] - 1] / 8 / wave_ + 1;
+            kept_waves = max(kept_waves, due[block] + 1 - grid.links[grid.first_link[block]] / 8 / wave_);
+        }
+        blocks_ = Lists::group(divide_up(grid.bin_count, wave_) + 1, due, [](Index block) { return block; });
+        tiles_.reset(min(kept_waves * wave_, grid.bin_count));
+    }
 
     void run(const Round& round, const Skins& skins, int /*wanted*/) override {
-        Clock& clock = *round.clock;
-        if (clock.pass.idle()) {
+        if (round.clock->pass.idle()) {
             return;
         }
-        std::mutex mutex;
-        const auto note = [&](const Extremes& found) {
-            const std::scoped_lock lock(mutex);
-            clock.seen = merge(clock.seen, found);
-        };
-        parallel_ranges(*executor_, round.grid.bin_count, 2,
-                        [&](Index begin, Index end) { note(kernels_->pass_bins(round, tiles_.data(), begin, end)); });
-        if (clock.pass.beginning != 0) {
-            parallel_ranges(*executor_, round.grid.block_count, 32, [&](Index begin, Index end) {
-                note(kernels_->pass_blocks(round, tiles_.data(), begin, end));
-            });
+        for (Index wave = 0; wave < blocks_.size(); ++wave) {
+            pass_wave(round, wave);
         }
         end_round(*executor_, round, skins);
     }
 
 private:
+    void pass_wave(const Round& round, Index wave) {
+        constexpr Index blocks_each = 16; // About as much work as a bin.
+        const TileRing ring{tiles_.data(), static_cast<Index>(tiles_.size())};
+        const Index first = min(wave * wave_, round.grid.bin_count);
+        const Index bins = min(wave_, round.grid.bin_count - first);
+        const Index* blocks = blocks_[wave].data();
+        const auto count = static_cast<Index>(round.clock->pass.beginning != 0 ? blocks_[wave].size() : 0);
+        std::mutex mutex;
+        parallel_ranges(*executor_, bins + divide_up(count, blocks_each), 2, [&](Index begin, Index end) {
+            Extremes found;
+            if (begin < bins) {
+                found = kernels_->pass_bins(round, ring, first + begin, first + min(end, bins));
+            }
+            if (end > bins) {
+                const Index from = (max(begin, bins) - bins) * blocks_each, to = min((end - bins) * blocks_each, count);
+                found = merge(found, kernels_->pass_blocks(round, ring, blocks + from, to - from));
+            }
+            const std::scoped_lock lock(mutex);
+            round.clock->seen = merge(round.clock->seen, found);
+        });
+    }
+
     Executor* executor_;
     const CpuKernels* kernels_;
+    Index wave_;   ///< The bins in one.
+    Lists blocks_; ///< Those that are summed beside each wave.
     Buffer<Tile> tiles_;
 };
 

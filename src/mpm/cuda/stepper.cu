@@ -59,7 +59,9 @@ __global__ void __launch_bounds__(grid_threads) grid_pass(const Round round, Blo
     Node updated;
     if (block.channels[3][n] != 0) { // Nothing else was added to a node that got no mass.
         const Fixed found[4] = {block.channels[0][n], block.channels[1][n], block.channels[2][n], block.channels[3][n]};
-        updated = update_node(FixedScale(pass).decode(found), pass);
+        const Node sum = FixedScale(pass).decode(found);
+        const NodeMotion<float> motion = node_motion(sum.xyz, sum.w, pass);
+        updated = {motion.velocity, motion.mass};
         for (auto& channel : block.channels) {
             channel[n] = 0;
         }

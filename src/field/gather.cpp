@@ -1,0 +1,129 @@
+#include "field/gather.h"
+
+#include "exec/cpu/threads.h"
+#include "field/move.h"
+
+namespace pl {
+namespace {
+
+constexpr std::size_t stage_bytes = 12, widest_number = 8;
+constexpr Index run = run_items;
+
+/// Cuts the entries into bundles that each have no more than `bytes` for an item.
+std::vector<std::vector<Numbers>> bundles_of(std::span<const Numbers> entries, std::size_t bytes) {
+    std::vector<std::vector<Numbers>> bundles;
+    std::size_t room = 0;
+    for (const Numbers& entry : entries) {
+        for (Index done = 0; done < entry.components;) {
+            if (room < entry.number_size) {
+                bundles.emplace_back();
+                room = bytes;
+            }
+            const Index taken = min(entry.components - done, static_cast<Index>(room / entry.number_size));
+            bundles.back().push_back(entry.part(done, taken));
+            room -= taken * entry.number_size;
+            done += taken;
+        }
+    }
+    return bundles;
+}
+
+/// On a GPU, a few components of all the items go out to the stage, and back.
+void gather_by_components(std::span<const Numbers> entries, const Index* sources, Index count, Scratch& scratch) {
+    const auto stage = scratch.borrow<std::byte>(stage_bytes * round_up(count, run));
+    for (const Numbers& entry : entries) {
+        for (const std::vector<Numbers>& bundle : bundles_of({&entry, 1}, stage_bytes)) {
+            const auto& [strides, size, components] = bundle.front();
+            const Strides staged{stage.data(), size * components * run, run, run_shift};
+            move_numbers(scratch.executor(), {staged, strides, size, components, count, 0, sources});
+            move_numbers(scratch.executor(), {strides, staged, size, components, count});
+        }
+    }
+}
+
+/// On the CPU, items seldom come from far behind: a compaction takes none from there, and sorted particles move by a
+/// slab of bins at most. So runs of items stream through a ring, and each is put in place once `lag` more are staged.
+struct Stream {
+    const Index* sources;
+    Index count, lag;
+    std::size_t run_bytes, total_bytes;
+
+    void pass(std::span<const Numbers> bundle, std::byte* ring) const {
+        const RunWriter writer(total_bytes);
+        const Index runs = divide_up(count, run);
+        const auto each_staged = [&](Index r, const auto& visit) {
+            std::byte* stage = ring + r % (lag + 1) * run_bytes;
+            for (const Numbers& numbers : bundle) {
+                visit(numbers, stage);
+                stage += numbers.item_bytes() * run;
+            }
+        };
+        const auto length = [&](Index r) { return min(count - r * run, Index{run}); };
+        for (Index r = 0; r < runs + lag; ++r) {
+            if (r < runs) {
+                const Places places(bundle.front().strides, length(r), [&](Index i) { return sources[r * run + i]; });
+                each_staged(r, [&](const Numbers& numbers, std::byte* stage) { read_run(numbers, places, stage); });
+            }
+            if (r >= lag) {
+                each_staged(r - lag, [&](const Numbers& numbers, const std::byte* stage) {
+                    writer.write(numbers, (r - lag) * run, length(r - lag), stage);
+                });
+            }
+        }
+    }
+};
+
+/// Entries that lie end to end in a tile are as good as one.
+std::vector<Numbers> joined(std::span<const Numbers> entries) {
+    std::vector<Numbers> all{entries.front()};
+    for (const Numbers& entry : entries.subspan(1)) {
+        Numbers& last = all.back();
+        if (entry.number_size == last.number_size && entry.strides.base == last.part(last.components, 0).strides.base) {
+            last.components += entry.components;
+        } else {
+            all.push_back(entry);
+        }
+    }
+    return all;
+}
+
+/// Threads share out the components. The longer the lag, the fewer of them fit in the rings at once.
+void gather_by_runs(std::span<const Numbers> entries, const Index* sources, Index count, Scratch& scratch) {
+    Index lag = 0;
+    for (Index i = 0; i < count; ++i) {
+        lag = max(lag, i / run - min(i, sources[i]) / run);
+    }
+    std::size_t item_bytes = 0;
+    for (const Numbers& entry : entries) {
+        item_bytes += entry.item_bytes();
+    }
+    const std::size_t at_once = stage_bytes * divide_up(count, run) / (lag + 1);
+    const bool share_lines = entries.front().strides.tile_items < run;
+    const std::size_t threads = share_lines || count < 1 << 13 ? 1 : scratch.executor().device().threads;
+    const std::size_t workers = min(threads, min(at_once, item_bytes + widest_number) / widest_number);
+    const std::size_t most = at_once / workers / widest_number * widest_number;
+    const std::size_t bytes =
+        round_up(divide_up(item_bytes, workers * divide_up(item_bytes, workers * most)), widest_number);
+
+    const std::vector<std::vector<Numbers>> bundles = bundles_of(joined(entries), bytes);
+    const Stream stream{sources, count, lag, bytes * run, item_bytes * count};
+    const std::size_t ring_bytes = (lag + 1) * stream.run_bytes;
+    const auto rings = scratch.borrow<std::byte>(workers * ring_bytes);
+    parallel_ranges(scratch.executor(), static_cast<Index>(workers), 1, [&](Index begin, Index end) {
+        for (std::size_t b = 0; b < bundles.size(); ++b) {
+            if (b % workers >= begin && b % workers < end) {
+                stream.pass(bundles[b], rings.data() + begin * ring_bytes);
+            }
+        }
+    });
+}
+
+} // namespace
+
+void gather_numbers(std::span<const Numbers> entries, const Index* sources, Index count, Scratch& scratch) {
+    if (count > 0 && !entries.empty()) {
+        (scratch.executor().on_gpu() ? gather_by_components : gather_by_runs)(entries, sources, count, scratch);
+    }
+}
+
+} // namespace pl

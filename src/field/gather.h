@@ -1,0 +1,14 @@
+// Rearranges the items of a subfield in place. A second copy would double its memory.
+#pragma once
+
+#include "exec/scratch.h"
+#include "field/runs.h"
+
+#include <span>
+
+namespace pl {
+
+/// Makes item i what item sources[i] was, for each i below `count`. It borrows no more than 12 bytes an item.
+void gather_numbers(std::span<const Numbers> entries, const Index* sources, Index count, Scratch& scratch);
+
+} // namespace pl

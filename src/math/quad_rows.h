@@ -1,0 +1,109 @@
+// Three neighbouring Quads of one item, in as few registers as hold them.
+#pragma once
+
+#include "math/quads.h"
+
+namespace pl {
+inline namespace PLIANT_ISA {
+
+/// Registers that are wider than a Quad carry a fourth one, which means nothing.
+struct QuadRow {
+    static constexpr int part_count = (3 + quad_count - 1) / quad_count;
+
+    Quads parts[part_count];
+
+    /// The row whose part p is make(p).
+    template <class Make>
+    PL_HD static QuadRow of(const Make& make) {
+        QuadRow row;
+        PL_UNROLL
+        for (int p = 0; p < part_count; ++p) {
+            row.parts[p] = make(p);
+        }
+        return row;
+    }
+
+    /// It may read the Quad after the three.
+    PL_HD static QuadRow load(const Quad* from) {
+        using Unaligned = float __attribute__((vector_size(sizeof(Quads)), aligned(alignof(Quad))));
+        return of([=](int p) { return Quads(*reinterpret_cast<const Unaligned*>(from + p * quad_count)); });
+    }
+
+    PL_HD static QuadRow repeat(const Quad* quad) {
+        return of([all = repeat_quad(quad)](int) { return all; });
+    }
+
+    /// Its Quad k is filled with float k of `quad`.
+    PL_HD static QuadRow fan_out(const Quad* quad) {
+        return fan_out(repeat_quad(quad), std::make_integer_sequence<int, part_count>{});
+    }
+
+    PL_HD const Quad& operator[](int k) const { return reinterpret_cast<const Quad*>(parts)[k]; }
+
+    PL_HD friend QuadRow operator+(const QuadRow& a, const QuadRow& b) {
+        return of([&](int p) { return a.parts[p] + b.parts[p]; });
+    }
+    PL_HD friend QuadRow operator*(const QuadRow& a, const QuadRow& b) {
+        return of([&](int p) { return a.parts[p] * b.parts[p]; });
+    }
+    PL_HD friend QuadRow operator*(float s, const QuadRow& a) {
+        return of([&](int p) { return s * a.parts[p]; });
+    }
+
+private:
+    using Floats = std::make_integer_sequence<int, 4 * quad_count>;
+
+    /// GCC makes one load of these only if it is told to.
+    PL_HD static Quads repeat_quad(const Quad* quad) {
+#if defined(__AVX512F__) && !defined(PLIANT_ISA_SCALAR)
+        return _mm512_broadcast_f32x4(*quad);
+#elif defined(__AVX2__) && !defined(PLIANT_ISA_SCALAR)
+        return _mm256_broadcast_ps(quad);
+#else
+        return *quad;
+#endif
+    }
+
+    template <int Part, int... I>
+    PL_HD static Quads fan_part(Quads all, std::integer_sequence<int, I...> /*floats*/) {
+        return __builtin_shufflevector(all, all, (I / 4 * 4 + Part * quad_count + I / 4)...);
+    }
+
+    template <int... Part>
+    PL_HD static QuadRow fan_out(Quads all, std::integer_sequence<int, Part...> /*parts*/) {
+        return {{fan_part<Part>(all, Floats{})...}};
+    }
+};
+
+/// Every second Quad of `a` and then of `b`, from the first or from the second.
+template <int From, int... I>
+PL_HD Quads alternate_quads(Quads a, Quads b, std::integer_sequence<int, I...> /*floats*/) {
+    return __builtin_shufflevector(a, b, (4 * From + I / 4 * 8 + I % 4)...);
+}
+
+template <int From>
+PL_HD Quads alternate_quads(Quads a, Quads b) {
+    return alternate_quads<From>(a, b, std::make_integer_sequence<int, 4 * quad_count>{});
+}
+
+/// From the rows of the items in one slot, to their first Quads side by side, their second and their third.
+template <int Count>
+PL_HD void unzip_rows(const QuadRow (&rows)[Count], Quads (&to)[3]) {
+    if constexpr (Count == 1) {
+        for (int k = 0; k < 3; ++k) {
+            to[k] = rows[0].parts[k];
+        }
+    } else if constexpr (Count == 2) {
+        to[0] = alternate_quads<0>(rows[0].parts[0], rows[1].parts[0]);
+        to[1] = alternate_quads<1>(rows[0].parts[0], rows[1].parts[0]);
+        to[2] = alternate_quads<0>(rows[0].parts[1], rows[1].parts[1]);
+    } else {
+        const Quads a = rows[0].parts[0], b = rows[1].parts[0], c = rows[2].parts[0], d = rows[3].parts[0];
+        to[0] = alternate_quads<0>(alternate_quads<0>(a, b), alternate_quads<0>(c, d));
+        to[1] = alternate_quads<0>(alternate_quads<1>(a, b), alternate_quads<1>(c, d));
+        to[2] = alternate_quads<1>(alternate_quads<0>(a, b), alternate_quads<0>(c, d));
+    }
+}
+
+} // namespace PLIANT_ISA
+} // namespace pl
