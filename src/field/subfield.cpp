@@ -109,6 +109,10 @@ void Subfield::reserve(Index capacity) {
 
 void Subfield::resize(Index size) {
     reserve(size);
+    if (size_ == 0 && size > 0) {
+        memory_.zero();
+        size_ = size;
+    }
     for (std::size_t entry = 0; size > size_ && entry < plan_.offsets.size(); ++entry) {
         Move zeros = whole_entry(type_.members()[entry].type, strides(entry), {}, size - size_);
         zeros.first = size_;

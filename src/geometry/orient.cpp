@@ -1,6 +1,7 @@
 #include "geometry/orient.h"
 
 #include "base/disjoint_sets.h"
+#include "base/lists.h"
 #include "geometry/facet_tree.h"
 
 #include <algorithm>
@@ -19,15 +20,21 @@ struct EdgeUse {
 
 /// The uses of one edge are next to each other.
 std::vector<EdgeUse> edge_uses(const std::vector<Triangle>& triangles) {
-    std::vector<EdgeUse> uses;
-    uses.reserve(3 * triangles.size());
-    for (Index t = 0; t < triangles.size(); ++t) {
-        for (std::size_t corner = 0; corner < 3; ++corner) {
-            const Index from = triangles[t][corner], to = triangles[t][(corner + 1) % 3];
-            uses.push_back({min(from, to), max(from, to), t, from < to});
-        }
+    const auto use = [&](Index side) {
+        const Index from = triangles[side / 3][side % 3], to = triangles[side / 3][(side + 1) % 3];
+        return EdgeUse{min(from, to), max(from, to), side / 3, from < to};
+    };
+    std::vector<Index> lows(3 * triangles.size());
+    for (Index side = 0; side < lows.size(); ++side) {
+        lows[side] = use(side).low;
     }
-    std::ranges::sort(uses, {}, [](const EdgeUse& use) { return std::tie(use.low, use.high, use.triangle); });
+    const Lists sides = Lists::group(std::ranges::max(lows) + 1, lows, [](Index side) { return side; });
+    std::vector<EdgeUse> uses(lows.size());
+    std::ranges::transform(sides.items, uses.begin(), use);
+    for (Index low = 0; low < sides.size(); ++low) {
+        std::ranges::sort(std::span(uses).subspan(sides.starts[low], sides[low].size()), {},
+                          [](const EdgeUse& own) { return std::tie(own.high, own.triangle); });
+    }
     return uses;
 }
 

@@ -78,7 +78,10 @@ void PlacedShape::place_mesh(const Mesh& mesh, const Transform& transform) {
         }
         area_ += length(facet_of(vertices, triangle).area_vector());
     }
-    const FacetTree tree(vertices, triangles);
+    FacetTree tree(vertices, triangles);
+    for (TreeNode& node : tree.nodes) { // A closed mesh's winding number is whole, and so may be rougher.
+        node.far_squared *= mesh.closed() ? 0.5 : 1;
+    }
     nodes_.upload(tree.nodes);
     facets_.upload(tree.facets);
 

@@ -3,6 +3,8 @@
 #include "io/disk.h"
 #include "pliant/error.h"
 
+#include <vtkBase64OutputStream.h>
+#include <vtkBase64Utilities.h>
 #include <vtkCellArray.h>
 #include <vtkCellData.h>
 #include <vtkDoubleArray.h>
@@ -60,6 +62,29 @@ private:
     bool good_;
 };
 
+/// VTK's own makes a call to the stream for every four bytes, which is most of the time of writing a frame.
+class BulkBase64 : public vtkBase64OutputStream {
+public:
+    static BulkBase64* New() { // NOLINT(readability-identifier-naming): vtkNew calls it by this name.
+        auto* stream = new BulkBase64;
+        stream->InitializeObjectBase();
+        return stream;
+    }
+
+    int Write(const void* data, std::size_t length) override {
+        const auto* bytes = static_cast<const unsigned char*>(data);
+        const std::size_t head = std::min<std::size_t>((3 - BufferLength) % 3, length), whole = (length - head) / 3 * 3;
+        vtkBase64OutputStream::Write(bytes, head);
+        text_.resize(whole / 3 * 4);
+        vtkBase64Utilities::Encode(bytes + head, whole, text_.data());
+        Stream->write(reinterpret_cast<const char*>(text_.data()), std::ssize(text_));
+        return vtkBase64OutputStream::Write(bytes + head + whole, length - head - whole);
+    }
+
+private:
+    std::vector<unsigned char> text_;
+};
+
 class StreamWriter : public vtkXMLUnstructuredGridWriter {
 public:
     static StreamWriter* New() { // NOLINT(readability-identifier-naming): vtkNew calls it by this name.
@@ -68,7 +93,10 @@ public:
         return writer;
     }
 
-    void set_stream(std::ostream& stream) { Stream = &stream; }
+    void set_stream(std::ostream& stream) {
+        Stream = &stream;
+        SetDataStream(vtkNew<BulkBase64>());
+    }
 };
 
 /// A VTK array over memory that it neither owns nor, as it is only written out, changes.

@@ -2,12 +2,11 @@
 
 import subprocess
 
-from benchmarks.race import Bench, Record, Records, Runner, column, execute, peer, ratios
+from benchmarks.race import ALL_CORES, Bench, Record, Records, Runner, column, execute, peer, ratios
 
 RATE = "million_particle_steps_per_second"
 SHOWN = (RATE, "sorts", "mean_velocity")
 MILLION, TEN_MILLION, TEN_THOUSAND = 50, 108, 11  # Cells on an edge.
-ALL_CORES = 0
 
 
 def taichi(bench: Bench, *work: object) -> dict[str, Runner | None]:

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from benchmarks.race import Bench
+from benchmarks.race import ALL_CORES, Bench
 
 RADIUS, LAYERS = 0.03, 3
 
@@ -40,7 +40,7 @@ def scene(across: int) -> dict[str, Any]:
 
 def pile(bench: Bench) -> None:
     sizes = {"10k": 2, "100k": 6}
-    runners = {name: bench.command("run", bench.scene(name, scene(n)), threads=0) for name, n in sizes.items()}
+    runners = {name: bench.command("run", bench.scene(name, scene(n)), threads=ALL_CORES) for name, n in sizes.items()}
     results = bench.race("A pile, all cores", runners, "elements", "steps", "newton_iterations", "linear_iterations")
     small, large = ([1e3 * r["parts"]["simulate"] / r["newton_iterations"] for r in records] for records in results)
     for name, each, records in zip(sizes, (small, large), results, strict=True):

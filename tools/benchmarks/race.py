@@ -16,6 +16,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+ALL_CORES = 0
 MODULES = {"Warp": "warp", "Taichi": "taichi", "FEniCSx": "dolfinx"}
 
 # What one run measured. It always has "seconds", of the timed part, and "megabytes", of the process at its peak.
@@ -60,8 +61,9 @@ def execute(*command: object, environment: Mapping[str, str] | None = None) -> t
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
         child = subprocess.Popen(words, stdout=output, stderr=errors, env={**os.environ, **(environment or {})})
-        _, child.returncode, usage = os.wait4(child.pid, 0)
+        _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
+        child.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
         if child.returncode != 0:
@@ -104,7 +106,7 @@ class Bench:
     def command(self, verb: str, scene: Path, *flags: object, threads: int = 1) -> Runner:
         """The whole of a pliant command, from the start of its process to the end. A run adds its summary."""
         out = self.folder / "out"
-        device = ("--backend", self.backend, "--threads", threads)
+        device = ["--backend", self.backend, *(["--threads", threads] if threads != ALL_CORES else [])]
 
         def run() -> Record:
             _, record = execute(self.programs / "pliant", verb, scene, "--out", out, *device, *flags)

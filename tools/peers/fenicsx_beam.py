@@ -19,7 +19,6 @@ from mpi4py import MPI
 from petsc4py import PETSc
 
 YOUNG, WEIGHT, TIP = 3.5e6, 1000 * 9.81, [1, 0.05, 0.05]
-FACTORED_ITERATIONS = (0, 1, 3)
 TUNED = {"cffi_extra_compile_args": ["-O3", "-march=native", "-fno-math-errno"]}
 
 
@@ -28,17 +27,20 @@ def main() -> None:
     parser.add_argument("mesh")
     parser.add_argument("--solver", choices=["cholmod", "mumps"], default="cholmod")
     parser.add_argument("--poisson", type=float, default=0.3)
+    parser.add_argument("--load-steps", type=int, default=1)
+    parser.add_argument("--factored", type=int, nargs="+", default=[0, 1, 3], help="iterations of each load step")
     arguments = parser.parse_args()
     poisson = arguments.poisson
 
     mesh = read_from_msh(arguments.mesh, MPI.COMM_SELF).mesh
     space = fem.functionspace(mesh, ("Lagrange", 2, (3,)))
     u = fem.Function(space)
+    weight = fem.Constant(mesh, WEIGHT)
     mu = YOUNG / (2 + 2 * poisson)
     stretch = ufl.Identity(3) + ufl.grad(u)
     swell = ufl.ln(ufl.det(stretch))
     density = mu * ((ufl.inner(stretch, stretch) - 3) / 2 - swell + poisson / (1 - 2 * poisson) * swell**2)
-    slope = ufl.derivative((density + WEIGHT * u[2]) * ufl.dx(degree=2), u)
+    slope = ufl.derivative((density + weight * u[2]) * ufl.dx(degree=2), u)
     gradient, hessian = fem.form(slope, jit_options=TUNED), fem.form(ufl.derivative(slope, u), jit_options=TUNED)
 
     start = time.perf_counter()
@@ -54,28 +56,32 @@ def main() -> None:
     krylov.setTolerances(rtol=1e-4)
     krylov.pc.setType("cholesky")
     krylov.pc.setFactorSolverType(arguments.solver)
-    norms = []
-    for iteration in range(40):
-        force.array[:] = -fem.assemble_vector(gradient).array
-        force.array.reshape(-1, 3)[root] = 0
-        norms.append(force.norm())
-        if norms[-1] < 1e-8 * norms[0]:
-            break
-        matrix.zeroEntries()
-        petsc.assemble_matrix(matrix, hessian, bcs=[clamp])
-        matrix.assemble()
-        krylov.pc.setReusePreconditioner(iteration not in FACTORED_ITERATIONS)
-        krylov.solve(force, change)
-        change.array.reshape(-1, 3)[root] = 0
-        u.x.array[:] += change.array
-    else:
-        sys.exit("FEniCSx did not converge")
+    iterations, scale = 0, 0.0
+    for load_step in range(1, arguments.load_steps + 1):
+        weight.value = WEIGHT * load_step / arguments.load_steps
+        tolerance = 1e-8 if load_step == arguments.load_steps else 0.1
+        for iteration in range(40):
+            force.array[:] = -fem.assemble_vector(gradient).array
+            force.array.reshape(-1, 3)[root] = 0
+            scale = scale or force.norm() * arguments.load_steps
+            if force.norm() < tolerance * scale and iteration > 0:
+                break
+            matrix.zeroEntries()
+            petsc.assemble_matrix(matrix, hessian, bcs=[clamp])
+            matrix.assemble()
+            krylov.pc.setReusePreconditioner(iteration not in arguments.factored)
+            krylov.solve(force, change)
+            change.array.reshape(-1, 3)[root] = 0
+            u.x.array[:] += change.array
+            iterations += 1
+        else:
+            sys.exit("FEniCSx did not converge")
     seconds = time.perf_counter() - start
 
     near = geometry.compute_collisions_points(geometry.bb_tree(mesh, 3), np.array([TIP]))
     cell = geometry.compute_colliding_cells(mesh, near, np.array([TIP])).links(0)[:1]
     sag = -float(np.ravel(u.eval(np.array([TIP]), cell))[2])
-    print(json.dumps({"seconds": seconds, "newton_iterations": len(norms) - 1, "sag": sag}))
+    print(json.dumps({"seconds": seconds, "newton_iterations": iterations, "sag": sag}))
 
 
 if __name__ == "__main__":

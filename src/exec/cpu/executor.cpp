@@ -61,7 +61,12 @@ public:
 
     void release(void* memory) noexcept override { std::free(memory); }
 
-    void zero(void* to, std::size_t bytes) override { std::fill_n(static_cast<char*>(to), bytes, 0); }
+    void zero(void* to, std::size_t bytes) override {
+        constexpr std::size_t piece = 1 << 20;
+        run(static_cast<Index>(divide_up(bytes, piece)), 1, [&](Index begin, Index end) {
+            std::fill(static_cast<char*>(to) + begin * piece, static_cast<char*>(to) + std::min(end * piece, bytes), 0);
+        });
+    }
 
     void copy(void* to, const void* from, std::size_t bytes) override {
         std::copy_n(static_cast<const char*>(from), bytes, static_cast<char*>(to));
