@@ -95,11 +95,13 @@ private:
         using Real = typename E::Real;
         using Matrix = typename E::Matrix;
         const int points = point_count(data.order);
+        // A GPU cannot index its registers, so there each point comes to the front in turn.
+        constexpr bool rotating = std::is_same_v<Real, double>;
         Real energy(0.0), least_volume(HUGE_VAL), stiffness(0.0);
         for (int q = 0; q < points; ++q) {
             Matrix to_reference = E::load_matrix(e.address(data.to_reference, q, points));
             Real weight = E::load(e.address(data.weight, q, points));
-            Matrix h = transpose(at_points[q]) * to_reference;
+            Matrix h = transpose(at_points[rotating ? 0 : q]) * to_reference;
             E::store(e.address(data.strain, q, points), h);
             Answer<Real> found = answer(e, q, h);
             Matrix stress = found.stress;
@@ -108,7 +110,15 @@ private:
                 stress = stress + viscosity.first_piola(h, change);
                 energy = energy + weight * viscosity.energy(change);
             }
-            at_points[q] = weight * (to_reference * transpose(stress));
+            at_points[rotating ? 0 : q] = weight * (to_reference * transpose(stress));
+            if (rotating && points > 1) {
+                Matrix first = at_points[0];
+                PL_UNROLL
+                for (int next = 1; next < 4; ++next) {
+                    at_points[next - 1] = at_points[next];
+                }
+                at_points[3] = first;
+            }
             if (survey) {
                 energy = energy + weight * found.energy;
                 Real volume = Real(1.0) + detail::volume_change(h);
@@ -251,6 +261,18 @@ struct ProductPass {
         using Real = typename E::Real;
         typename E::Vector in[nodes], out[nodes]{};
         e.template gather<Order>(data, x, in);
+        if (inertia != 0) { // It waits in the shares, since a GPU has too few registers for both parts.
+            const double* masses = e.address(data.pair_mass, 0, packed(nodes, 0));
+            PL_UNROLL
+            for (int m = 0; m < nodes; ++m) {
+                typename E::Vector sum = E::load(masses, packed(m, 0)) * in[0];
+                PL_UNROLL
+                for (int n = 1; n < nodes; ++n) {
+                    sum += E::load(masses, packed(m, n)) * in[n];
+                }
+                E::store(e.address(data.share, m, nodes), Real(inertia) * sum);
+            }
+        }
         if (stiffness != 0) {
             typename E::Matrix at_points[points];
             E::template differentiate<Order>(in, at_points);
@@ -268,15 +290,9 @@ struct ProductPass {
             E::template spread<Order>(at_points, out);
         }
         if (inertia != 0) {
-            const double* masses = e.address(data.pair_mass, 0, packed(nodes, 0));
             PL_UNROLL
             for (int m = 0; m < nodes; ++m) {
-                typename E::Vector sum = E::load(masses, packed(m, 0)) * in[0];
-                PL_UNROLL
-                for (int n = 1; n < nodes; ++n) {
-                    sum += E::load(masses, packed(m, n)) * in[n];
-                }
-                out[m] += Real(inertia) * sum;
+                out[m] += E::load_vector(e.address(data.share, m, nodes));
             }
         }
         e.template store_shares<Order>(data, out);

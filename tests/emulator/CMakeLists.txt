@@ -11,7 +11,7 @@ pliant_precompile(pliant_emulated)
 add_executable(pliant-emulated)
 target_link_libraries(pliant-emulated PRIVATE pliant_commands pliant_emulated)
 
-add_executable(pliant-emulated-tests emulator_test.cpp ${test_kernels})
+add_executable(pliant-emulated-tests budget_test.cpp emulator_test.cpp ${test_kernels})
 target_link_libraries(pliant-emulated-tests PRIVATE pliant_test_cases pliant_test_main pliant_emulated)
 
 foreach(order forward reverse)

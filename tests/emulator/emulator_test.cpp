@@ -1,7 +1,6 @@
 // The emulator must catch the mistakes that it claims to, or passing under it means nothing.
 #include "exec/buffer.h"
 #include "exec/cuda/launch.cuh"
-#include "support/scenes.h"
 #include "support/testing.h"
 
 #include <sys/wait.h>
@@ -97,13 +96,3 @@ TEST_CASE("AddressSanitizer watches both ends of the emulator's allocations", "[
     CHECK(__asan_address_is_poisoned(buffer.data() + 33) == 1);
 }
 #endif
-
-TEST_CASE("a step is three launches, and the host waits once in many steps", "[device]") {
-    Scene scene = block_scene({.time = {.step = 1e-4}});
-    Simulation simulation(scene, Device::cuda());
-    const emulator::Counts before = emulator::counts();
-    simulation.advance_to(200e-4);
-    REQUIRE(simulation.statistics().steps == 200);
-    CHECK(emulator::counts().launches - before.launches <= 3 * 201 + 1);
-    CHECK(emulator::counts().waits - before.waits <= 5);
-}

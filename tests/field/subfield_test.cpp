@@ -118,6 +118,45 @@ TEST_CASE("in every layout, a subfield does what plain arrays do", "[device]") {
     }
 }
 
+TEST_CASE("items are gathered in place from near and far, by any number of threads") {
+    const auto executor = make_executor(Device::cpu(GENERATE(1, 2, 5)));
+    const Index count = 9001, reach = GENERATE(40, 900, 9001);
+    Scratch scratch(*executor);
+    Random random;
+    std::vector<Index> sources(count + 50);
+    for (Index i = 0; i < sources.size(); ++i) {
+        sources[i] = static_cast<Index>(std::clamp(i + random.uniform(-1, 1) * reach, 0.0, count - 1.0));
+    }
+    const Model model = Model::random(count);
+    for (const Layout& layout : layouts) {
+        Subfield subfield = model.upload(*executor, layout);
+        subfield.gather(sources.data(), static_cast<Index>(sources.size()), scratch);
+        CHECK((Model::of(subfield) == model.gathered(sources)));
+    }
+    CHECK(scratch.bytes() < 14 * sources.size());
+}
+
+TEST_CASE("a subfield larger than a cache is compacted") {
+    constexpr Index count = 1 << 20;
+    const auto executor = make_executor(Device::cpu(2));
+    Scratch scratch(*executor);
+    Subfield subfield(*executor, {entry<Mat3>("m")});
+    subfield.resize(count);
+    std::vector<std::uint8_t> keep(count);
+    const View<Mat3> matrix = subfield.view<Mat3>("m");
+    for (Index i = 0; i < count; ++i) {
+        matrix.store(i, {{1.0 * i, 1, 2}, {3, 4, 5}, {6, 7, -1.0 * i}});
+        keep[i] = i % 3 != 2 ? 1 : 0;
+    }
+    subfield.compact(keep.data(), scratch);
+    Index right = 0;
+    for (Index i = 0; i < subfield.size(); ++i) {
+        const Index source = i + i / 2;
+        right += matrix.load(i) == Mat3{{1.0 * source, 1, 2}, {3, 4, 5}, {6, 7, -1.0 * source}} ? 1 : 0;
+    }
+    CHECK(right == count - count / 3);
+}
+
 TEST_CASE("numbers lie where the layout says") {
     const auto executor = make_executor(Device::cpu(1));
     const auto place = [&](const Layout& layout, Index item, int component) {

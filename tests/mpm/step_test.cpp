@@ -143,6 +143,15 @@ TEST_CASE("a whole scene agrees with the scalar kernel on every back end", "[dev
     }
 }
 
+TEST_CASE("many waves of bins give the same bits as one") {
+    Scene scene =
+        block_scene({}, {.shape = Box{{}, {1.6, 0.08, 0.08}}, .velocity = {9, 0, 0}, .angular_velocity = {9, 0, 0}});
+    scene.add_particles({.name = "later", .shape = Box{{1.6, 0, 0}, {2.8, 0.08, 0.08}}, .material = jelly});
+    const Snapshot one_wave = after(0.003, scene, Device::cpu(8));
+    CHECK(largest_gap(after(0.003, scene, Device::cpu(1)), one_wave) == 0);
+    CHECK(largest_gap(after(0.003, scene, Device::cpu(2)), one_wave) == 0);
+}
+
 TEST_CASE("flowing materials, tools and taps agree with the scalar kernel, and repeat to the bit", "[device][shared]") {
     Scene scene = block_scene({.gravity = {0, -g, 0}, .contact = {0.3}},
                               {.shape = Box{{}, {0.03, 0.02, 0.02}}, .material = sand});

@@ -152,9 +152,21 @@ private:
     const char* share_;
 };
 
+/// Pack number `pack` of a bin asks for its share of the tile that the bin will write, and of the next bin's nodes.
+PL_HD void prefetch_nodes(const GridView& grid, Index next_bin, const Tile& out, Index pack) {
+    constexpr Index each = sizeof(Node) * lane_count, block_bytes = sizeof(Node) * block_nodes;
+    const Index start = pack * each % sizeof(Tile);
+    const Node* block = grid.nodes + std::size_t{grid.bins[next_bin].blocks[start / block_bytes]} * block_nodes;
+    for (Index at = 0; at < each; at += 64) {
+        prefetch(&out, start + at);
+        prefetch(block, start % block_bytes + at);
+    }
+}
+
 /// Each law has a function of its own. One function with all of them would take minutes to compile.
 template <class AnyLaw>
-__attribute__((noinline, flatten)) Extremes pass_bin(const Round& round, Index b, const AnyLaw law, RowSums& sums) {
+__attribute__((noinline, flatten)) Extremes pass_bin(const Round& round, Index b, const AnyLaw law, RowSums& sums,
+                                                     const Tile& out) {
     // Local copies: the compiler must assume that stores to particles and tiles change anything else.
     const Particles particles = round.particles;
     const Bin bin = round.grid.bins[b];
@@ -178,6 +190,7 @@ __attribute__((noinline, flatten)) Extremes pass_bin(const Round& round, Index b
     for (Index first = bin.begin / lane_count * lane_count; first < bin.end; first += lane_count) {
         const auto begin = static_cast<int>(max(first, bin.begin) - first);
         const auto end = static_cast<int>(min(first + lane_count, bin.end) - first);
+        prefetch_nodes(round.grid, min(b + 1, round.grid.bin_count - 1), out, first / lane_count);
         Deposit<Lanes> deposit = pass_particles(Pack{in, &round, b, bin.origin, walls, first, {begin, end}}, particles,
                                                 body, law, pass, watch);
         if (pass.beginning != 0) {
@@ -193,8 +206,9 @@ __attribute__((flatten)) Extremes pass_bins(const Round& round, TileRing tiles, 
     RowSums sums;
     Extremes extremes;
     for (Index b = begin; b < end; ++b) {
-        extremes = merge(extremes, visit_inline(round.bodies[round.grid.bins[b].body].law,
-                                                [&](const auto& law) { return pass_bin(round, b, law, sums); }));
+        extremes = merge(extremes, visit_inline(round.bodies[round.grid.bins[b].body].law, [&](const auto& law) {
+                             return pass_bin(round, b, law, sums, tiles[b]);
+                         }));
         sums.move_to(tiles[b]);
     }
     return extremes;

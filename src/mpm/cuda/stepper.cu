@@ -1,4 +1,4 @@
-// A round on a GPU is three to seven launches, and the host reads nothing back until a burst of rounds is over.
+// A round on a GPU is three to eight launches, and the host reads nothing back until a burst of rounds is over.
 #include "mpm/stepper.h"
 
 #include "exec/buffer.h"
@@ -12,12 +12,14 @@ namespace {
 constexpr unsigned grid_threads = 256;
 constexpr int longest_burst = 64;
 
-/// As a grid constant, the round is not copied for each thread that takes its address.
-__global__ void __launch_bounds__(particle_threads, 4)
+/// Meeting a wall takes a stack and many registers, so the bins near one have a kernel of their own. As a grid
+/// constant, the round is not copied for each thread that takes its address.
+template <bool NearWalls>
+__global__ void __launch_bounds__(particle_threads, NearWalls ? 2 : 4)
     particle_pass(const __grid_constant__ Round round, BlockSums* sums) {
     __shared__ SharedTile shared;
     const Pass pass = round.clock->pass;
-    if (pass.idle()) {
+    if (pass.idle() || round.walls.is_near(blockIdx.x) != NearWalls) {
         return;
     }
     const Bin& bin = round.grid.bins[blockIdx.x];
@@ -32,8 +34,9 @@ __global__ void __launch_bounds__(particle_threads, 4)
     const Body body = round.bodies[bin.body];
     const Bin range{bin.origin, bin.body, bin.field,
                     bin.begin,  bin.end,  {}}; // A copy that stores to particles cannot alias.
-    const Watch<float> watch = visit_inline(
-        round.bodies[bin.body].law, [&](const auto law) { return pass_bin(round, range, body, law, pass, shared); });
+    const Watch<float> watch = visit_inline(round.bodies[bin.body].law, [&](const auto law) {
+        return pass_bin<NearWalls>(round, range, body, law, pass, shared);
+    });
     report(watch, bin.body, round.clock->seen);
     __syncthreads();
 
@@ -85,7 +88,10 @@ public:
     void run(const Round& round, const Skins& skins, int wanted) override {
         const Index grid_blocks = divide_up(round.grid.block_count * block_nodes, grid_threads);
         for (int i = 0; i < min(wanted, longest_burst); ++i) {
-            launch(*executor_, particle_pass, round.grid.bin_count, particle_threads, round, sums_.data());
+            launch(*executor_, particle_pass<false>, round.grid.bin_count, particle_threads, round, sums_.data());
+            if (round.walls.held_count > 0) {
+                launch(*executor_, particle_pass<true>, round.grid.bin_count, particle_threads, round, sums_.data());
+            }
             launch(*executor_, grid_pass, grid_blocks, grid_threads, round, sums_.data());
             end_round(*executor_, round, skins);
         }

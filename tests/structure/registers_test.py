@@ -1,0 +1,53 @@
+"""Reads ptxas's account of the hot kernels for sm_90: registers_test.py NVCC [FLAG]..."""
+
+import re
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+SOURCES = Path(__file__).resolve().parents[2] / "src"
+FLAGS = ["-std=c++20", "-O3", "-DPLIANT_CUDA=1", "--extended-lambda", "--expt-relaxed-constexpr", "-arch=sm_90"]
+
+# For each kernel, by a part of its mangled name: the most bytes of local memory that it may have, and may spill.
+BUDGETS = {
+    "mpm/cuda/stepper.cu": {
+        "particle_passILb0E": (0, 0),
+        "grid_pass": (0, 0),
+        "particle_passILb1E": (1024, 0),  # Near walls: a list of faces, and the stack of a search in a mesh.
+    },
+    "fem/elements.cu": {
+        "ForcePass": (0, 0),
+        "ProductPassILi1E": (0, 0),
+        "ProductPassILi2E": (0, 0),
+        "SumSharesILj32E": (0, 0),
+        "TangentPass": (1536, 1024),  # Its 81 doubles do not fit. It runs once for 40 products or so.
+    },
+    "fem/cinv.cu": {"CinvOfItem": (0, 0)},
+    "solve/block_matrix.cu": {"MultiplyRow": (0, 0)},
+    "solve/smoother.cu": {"ChebyshevStep": (0, 0)},
+}
+
+
+def usage_in(source):
+    with tempfile.TemporaryDirectory() as folder:
+        command = [*sys.argv[1:], *FLAGS, f"-I{SOURCES}", "-Xptxas=-v", "-cubin", "-o", f"{folder}/out"]
+        log = subprocess.run([*command, SOURCES / source], capture_output=True, text=True, check=True).stderr
+    found = re.findall(r"Function properties for (\S+)\s+(\d+) bytes stack frame, (\d+) bytes spill stores", log)
+    return {name: (int(stack), int(spilled)) for name, stack, spilled in found}
+
+
+class Registers(unittest.TestCase):
+    def test_hot_kernels_keep_to_their_budgets(self):
+        for source, budgets in BUDGETS.items():
+            usage = usage_in(source)
+            for kernel, (most_stack, most_spilled) in budgets.items():
+                with self.subTest(kernel):
+                    ((stack, spilled),) = (used for name, used in usage.items() if kernel in name)
+                    self.assertLessEqual(stack, most_stack)
+                    self.assertLessEqual(spilled, most_spilled)
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])
