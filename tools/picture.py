@@ -24,7 +24,7 @@ FLOWS = {
     "forge": (20, "plastic_strain", 1.2, 2.2, (0, 0.12, 1)),
     "tap": (52, "velocity", 1.5, 0.006, (0, 0.2, 1)),
 }
-# Each scene's frame, the top of its scale of stress and its unit, the cell of any sand, and the direction to the camera.
+# Each scene's frame, the top of its scale of stress and its unit, the cell of any sand, and the way to the camera.
 CONTACTS = {
     "gripper": (24, 6e3, "Pa", 0, (0.3, 0.25, 1)),
     "seal": (20, 2, "MPa", 0, (0.2, 0.15, 1)),

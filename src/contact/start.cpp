@@ -124,6 +124,7 @@ Start clear_start(Setup& setup, Scratch& scratch) {
     const Surface whole(setup, scratch.executor());
     const SurfaceView& surface = whole.on_host();
     std::vector<Vec3> positions;
+    positions.reserve(setup.vertices.size());
     for (const Vertex& vertex : setup.vertices) {
         positions.push_back(vertex.rest + surface.parts[vertex.part].now.displacement(vertex.rest));
     }

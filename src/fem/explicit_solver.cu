@@ -102,7 +102,7 @@ private:
                 move(work, next - now, next);
             }
             if (jolts_ && !jolts_->strike(positions(), next, behind_ + (next - now) / 2, next - now)) {
-                warn_of_crossing(next);
+                warn_of_crossing(*jolts_, next);
             }
             for (Work& work : work_) {
                 work.body->elements.begin_step({next - now});
@@ -141,14 +141,15 @@ private:
 
     std::vector<Vector*> positions() {
         std::vector<Vector*> all;
+        all.reserve(work_.size());
         for (Work& work : work_) {
             all.push_back(&work.x);
         }
         return all;
     }
 
-    void warn_of_crossing(double time) {
-        const auto [body, other] = jolts_->obstacles().describe_tightest();
+    void warn_of_crossing(Jolts& jolts, double time) {
+        const auto [body, other] = jolts.obstacles().describe_tightest();
         warn(bodies()[body], "is pressed into",
              other + " at time " + format_number(time) +
                  ", and explicit steps cannot keep it out; check that it has room, or use \"bdf2\"");

@@ -28,7 +28,7 @@ struct ClearHeld {
 } // namespace
 
 JointBalance::JointBalance(std::deque<Balance>& balances, solve::Obstacles& obstacles, Scratch& scratch)
-    : obstacles_(&obstacles), scratch_(&scratch), held_(scratch.executor(), held_axes(balances)),
+    : obstacles_(&obstacles), held_(scratch.executor(), held_axes(balances)),
       newton_(*this, scratch, static_cast<Index>(held_.size())), x_(scratch.executor(), held_.size()),
       shift_(scratch.executor(), held_.size()), springs_(scratch.executor(), held_.size()) {
     Index first = 0;

@@ -47,7 +47,6 @@ private:
 
     std::vector<Share> shares_;
     solve::Obstacles* obstacles_;
-    Scratch* scratch_;
     double extent_ = 0;
     Buffer<AxisBits> held_;
     solve::Newton newton_;

@@ -71,13 +71,13 @@ bool Preconditioner::strengthen(const Vector& displacement) {
             return true;
         }
     }
-    adopt_plan();
+    adopt(std::move(*plan_));
     update(displacement);
     return true;
 }
 
-void Preconditioner::adopt_plan() {
-    FactorPlan plan = std::exchange(plan_, {}).value();
+void Preconditioner::adopt(FactorPlan plan) {
+    plan_.reset();
     cost_ = max(cost_, plan.cost_in_cycles());
     factor_.emplace(*body_, std::move(plan));
     patience_ = most_patience;
@@ -96,11 +96,10 @@ void Preconditioner::keep(const Archive& archive) {
         column("factored", factored);
     });
     cycle_.keep(archive);
-    if (archive.reading() && planned) {
+    if (archive.reading() && factored) {
+        adopt(FactorPlan(*body_));
+    } else if (archive.reading() && planned) {
         plan_.emplace(*body_);
-        if (factored) {
-            adopt_plan();
-        }
     }
 }
 

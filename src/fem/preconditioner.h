@@ -28,7 +28,7 @@ public:
 
 private:
     void update(const Vector& displacement);
-    void adopt_plan();
+    void adopt(FactorPlan plan);
 
     Body* body_;
     Cycle cycle_;

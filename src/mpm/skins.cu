@@ -140,6 +140,7 @@ Skins::Skins(Executor& executor, std::span<const SkinSetup> setups, double cell_
     }
     const Lists levels = Lists::group(32, heights, [](Index n) { return n; });
     std::vector<Fit> in_order;
+    in_order.reserve(fits.size());
     for (const Index n : levels.items) {
         in_order.push_back(fits[n]);
     }

@@ -61,7 +61,7 @@ public:
             fs::remove(def_->folder / "contacts.csv", absent);
         }
         if (!writer_) {
-            writer_.emplace(def_->folder, *scene_, *summary_);
+            open_writer();
         }
         if (place_.frames == 0) {
             write_frame();
@@ -86,10 +86,12 @@ public:
 private:
     bool finished() const { return place_.frames > scene_->def().time.frames; }
 
+    void open_writer() { writer_ = std::make_unique<FrameWriter>(def_->folder, *scene_, *summary_); }
+
     /// Frames that are missing are bad input. A disk that is full is a failure, which `run` will meet again.
     void attempt_to_reopen() {
         try {
-            writer_.emplace(def_->folder, *scene_, *summary_);
+            open_writer();
         } catch (const OutputError&) {
             writer_.reset();
         }
@@ -159,7 +161,7 @@ private:
     FolderLock lock_;
     Waypoints waypoints_;
     Checkpoint checkpoint_;
-    std::optional<FrameWriter> writer_;
+    std::unique_ptr<FrameWriter> writer_;
     Checkpoint::Place place_;
     bool wanted_ = true, stopped_ = false;
     Stopwatch running_, since_saving_;

@@ -48,7 +48,11 @@ std::vector<Record> Dealer::deal(Crew& crew) {
     }
     std::vector<Record> records = crew.collect(ranks_->count() > 1 ? nap : 100ms);
     while (const auto message = ranks_->receive()) {
-        records.push_back(record_from(message->text).value());
+        const std::optional<Record> record = record_from(message->text);
+        if (!record) {
+            throw Error("another rank sent a run that cannot be read; use one build of pliant on all of them");
+        }
+        records.push_back(*record);
         ++free_[message->from];
     }
     return records;

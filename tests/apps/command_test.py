@@ -52,7 +52,9 @@ class Command(unittest.TestCase):
     def test_a_study_is_the_same_on_three_ranks_and_a_run_of_it_can_be_repeated(self):
         self.assertIn("stretch: mean", self.call(*self.study("alone")).stdout)
         launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-np", "3", BUILD / "pliant"]
-        done = subprocess.run([*launcher, *self.study("ranks")], capture_output=True, text=True, cwd=self.folder, check=True)
+        done = subprocess.run(
+            [*launcher, *self.study("ranks")], capture_output=True, text=True, cwd=self.folder, check=True
+        )
         self.assertEqual(done.stdout.count("on 3 ranks"), 1)
         for name in ("samples.csv", "study.json", "report.html"):
             self.assertEqual((self.folder / "alone" / name).read_bytes(), (self.folder / "ranks" / name).read_bytes())
@@ -65,7 +67,12 @@ class Command(unittest.TestCase):
         flags = ["run", DROP, "--set", "mpm.cell=0.016", "--set", "time.frames=40"]
         self.call(*flags, "--out", "whole")
         for count, how in ((5, signal.SIGKILL), (12, signal.SIGTERM), (20, signal.SIGKILL)):
-            with subprocess.Popen([BUILD / "pliant", *flags, "--resume"], cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+            with subprocess.Popen(
+                [BUILD / "pliant", *flags, "--resume"],
+                cwd=self.folder,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            ) as process:
                 while process.poll() is None and len(list(self.out.glob("frames/*.vtu"))) < count:
                     time.sleep(0.001)
                 process.send_signal(how)

@@ -66,6 +66,7 @@ std::vector<Quad> awkward_quads(double thin, double gap) {
 TEST_CASE("distances equal those of a plain search, however degenerate the pair", "[contact]") {
     Random random;
     std::vector<Quad> quads;
+    quads.reserve(40);
     for (int n = 0; n < 40; ++n) {
         quads.push_back({{random.vector(), random.vector(), random.vector(), random.vector()}, 1 + n % 2});
     }
@@ -88,6 +89,7 @@ TEST_CASE("distances equal those of a plain search, however degenerate the pair"
 TEST_CASE("the weights and the normal are the distance's derivative", "[contact]") {
     Random random;
     std::vector<std::pair<Quad, double>> cases; // With the length of a difference, within which it is smooth.
+    cases.reserve(200);
     for (int n = 0; n < 200; ++n) {
         cases.emplace_back(Quad{{random.vector(), random.vector(), random.vector(), random.vector()}, 1 + n % 2}, 1e-7);
     }

@@ -73,7 +73,8 @@ TEST_CASE("a ball dents a block as Hertz says", "[contact]") {
     scene.add_collider(
         {.name = "ball", .shape = Sphere{{0, radius, 0}, radius}, .motion = {.translate = ramp(Vec3{0, -depth, 0})}});
     const Simulation simulation = run_to(1, scene);
-    CHECK_WITHIN(-4 * simulation.reaction(first_collider).force.y, 4.0 / 3 * modulus * std::pow(depth, 1.5), 0.08); // A finer mesh halves it.
+    // A finer mesh halves the error.
+    CHECK_WITHIN(-4 * simulation.reaction(first_collider).force.y, 4.0 / 3 * modulus * std::pow(depth, 1.5), 0.08);
     const BodySnapshot body = simulation.snapshot().bodies[0];
     CHECK_WITHIN(std::ranges::max(array_of(body, "contact_pressure")),
                  2 / std::numbers::pi * modulus * std::sqrt(depth), 0.15);

@@ -38,22 +38,23 @@ TEST_CASE("particles that hit a solid pass it their momentum", "[coupling][devic
     CHECK(a.kinetic_energy + a.strain_energy + b.kinetic_energy + b.strain_energy < 0.52 * a.mass);
 }
 
-TEST_CASE("a heap of sand comes to rest on a solid", "[coupling]") {
+TEST_CASE("a solid shakes a heap of sand little more than a rigid floor does", "[coupling]") {
     const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::explicit_steps);
-    Scene scene({.gravity = {0, -g, 0}, .mpm = {0.01}, .contact = {.friction = 0.6}, .fem = {integrator}});
+    Scene scene({.gravity = {0, -g, 0}, .mpm = {0.008}, .contact = {.friction = 0.6}, .fem = {integrator}});
     scene.add_particles(
         {.name = "heap",
-         .shape = Box{{-0.02, 0, -0.02}, {0.02, 0.02, 0.02}},
+         .shape = Box{{-0.02, 0, -0.02}, {0.02, 0.03, 0.02}},
          .material = DruckerPrager{.density = 1500, .young = 1e5, .poisson = 0.3, .friction_angle = 35}});
+    Scene rigid = scene;
+    rigid.add_collider({.name = "floor", .shape = Plane{}, .friction = 0.6});
     const BodyId slab = scene.add_solid({.name = "slab",
                                          .shape = Box{{-0.06, -0.01, -0.06}, {0.06, 0, 0.06}},
-                                         .material = NeoHookean{.density = 1000, .young = 1e6, .poisson = 0.3},
+                                         .material = rubber,
                                          .element_size = 0.03});
     scene.add_support({.name = "base", .body = slab, .where = Set{"y_min"}});
-    const Simulation simulation = run_to(0.8, scene);
-    const Totals heap = simulation.totals(first_body);
-    CHECK(heap.kinetic_energy + simulation.totals(slab).kinetic_energy < 1e-4 * heap.mass * g * 0.01);
-    CHECK(heap.center.y > 0.004);
+    const Totals found = run_to(0.8, scene).totals(first_body), expected = run_to(0.8, rigid).totals(first_body);
+    CHECK(found.kinetic_energy < 5 * expected.kinetic_energy);
+    CHECK(found.center.y > 0.9 * expected.center.y);
 }
 
 TEST_CASE("a stiff slab rests on sand, with steps far longer than its sound would allow", "[coupling]") {

@@ -30,7 +30,13 @@ public:
         : base_(static_cast<char*>(
               mmap(nullptr, capacity, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {}
 
-    void protect(int access) const { mprotect(base_, capacity, access); }
+    /// Only as far as it is in use: the time that this takes grows with the pages that have ever been touched.
+    void open() {
+        const auto last = allocations_.rbegin();
+        opened_ = 0;
+        open_to(last != allocations_.rend() ? last->first + last->second : base_);
+    }
+    void close() const { mprotect(base_, opened_, PROT_NONE); }
 
     /// First fit, with a gap before and after each allocation.
     void* allocate(std::size_t bytes) {
@@ -46,6 +52,7 @@ public:
         }
         ASAN_POISON_MEMORY_REGION(start - alignment, bytes + 2 * alignment);
         ASAN_UNPOISON_MEMORY_REGION(start, bytes);
+        open_to(start + bytes);
         std::memset(start, 0xff, bytes);
         allocations_[start] = bytes;
         return start;
@@ -74,7 +81,13 @@ public:
     }
 
 private:
+    void open_to(const char* end) {
+        opened_ = std::max(opened_, static_cast<std::size_t>(end - base_));
+        mprotect(base_, opened_, PROT_READ | PROT_WRITE);
+    }
+
     char* base_;
+    std::size_t opened_ = 0;
     std::map<const char*, std::size_t> allocations_;
 };
 
@@ -100,7 +113,7 @@ Counts& counts() {
 
 cudaError_t on_device(cudaError_t error, const std::function<void()>& work) {
     const std::scoped_lock lock(device_mutex);
-    memory().protect(PROT_READ | PROT_WRITE);
+    memory().open();
     cudaError_t status = cudaSuccess;
     try {
         work();
@@ -108,7 +121,7 @@ cudaError_t on_device(cudaError_t error, const std::function<void()>& work) {
         last_failure = failure.what();
         status = error;
     }
-    memory().protect(PROT_NONE);
+    memory().close();
     return status;
 }
 

@@ -111,7 +111,8 @@ TEST_CASE("a run that is stopped again and again ends with the bytes of an unbro
                                     : buried(kind == 5 ? Integrator::explicit_steps : Integrator::bdf2, kind < 6);
     const TemporaryFolder whole, broken;
     const Summary unbroken = run(scene, {.folder = whole.path(), .device = Device::cpu(1), .checkpoints = false});
-    REQUIRE(unbroken.error == "");
+    CAPTURE(unbroken.error);
+    REQUIRE(unbroken.error.empty());
     CHECK(!fs::exists(whole.path() / "checkpoint.pliant"));
     for (int stop = 1; stop < 8; ++stop) {
         run_until(scene.def().time.end * stop / 8, scene, broken, Device::cpu(1 + stop % 3));

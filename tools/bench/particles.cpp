@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include <numbers>
-#include <optional>
 
 namespace bench {
 namespace {
@@ -81,17 +80,16 @@ std::string cube(const Options& options) {
 
 /// From bare triangles to the first step: welding, the tree, the inside tests and the first sort.
 std::string seeding(const Options& options) {
-    std::optional<pl::Simulation> simulation;
+    std::unique_ptr<pl::Simulation> seeded;
     std::size_t triangles = 0;
     const double seconds = seconds_for([&] {
         const pl::Mesh mesh = rippled_ring();
         triangles = mesh.triangles().size();
-        simulation.emplace(thrown(mesh, options), options.device);
+        seeded = std::make_unique<pl::Simulation>(thrown(mesh, options), options.device);
     });
-    pl::Simulation& seeded = simulation.value();
-    const double stepping = seconds_for([&] { seeded.advance_to(50 * step); });
+    const double stepping = seconds_for([&] { seeded->advance_to(50 * step); });
     return fmt::format(R"("seconds": {:.4g}, "triangles": {}, "particles": {}, "seconds_for_50_steps": {:.4g})",
-                       seconds, triangles, seeded.statistics().particles, stepping);
+                       seconds, triangles, seeded->statistics().particles, stepping);
 }
 
 } // namespace bench

@@ -44,9 +44,8 @@ def pliant(bench: Bench, size: float, poisson: float = 0.3, threads: int = 1) ->
     return run
 
 
-def fenicsx(bench: Bench, solver: str, poisson: float = 0.3) -> Runner | None:
+def fenicsx(bench: Bench, *flags: object) -> Runner | None:
     mesh = meshed(bench, USUAL)
-    flags = ("--solver", solver, "--poisson", poisson)
     return peer("FEniCSx", "fenicsx_beam.py", mesh, *flags, environment=ONE_THREAD) if mesh else None
 
 
@@ -54,7 +53,7 @@ def cantilever(bench: Bench) -> None:
     runners = {
         "pliant": pliant(bench, USUAL),
         "pliant, two threads": pliant(bench, USUAL, threads=2) if bench.on_cpu() else None,
-        "FEniCSx, CHOLMOD": fenicsx(bench, "cholmod"),
+        "FEniCSx, CHOLMOD": fenicsx(bench),
         "pliant, 1M unknowns": pliant(bench, LARGE),
     }
     one, two, theirs, large = bench.race("Cantilever, one thread unless it says two", runners, *SHOWN)
@@ -68,7 +67,8 @@ def cantilever(bench: Bench) -> None:
 
 
 def incompressible(bench: Bench) -> None:
-    runners = {"pliant": pliant(bench, USUAL, 0.49), "FEniCSx, MUMPS": fenicsx(bench, "mumps", 0.49)}
+    mumps = fenicsx(bench, "--solver", "mumps", "--poisson", 0.49, "--load-steps", 3)  # With fewer, it diverges.
+    runners = {"pliant": pliant(bench, USUAL, 0.49), "FEniCSx, MUMPS": mumps}
     ours, theirs = bench.race("Cantilever at Poisson's ratio 0.49, one thread", runners, *SHOWN)
     bench.agree("sag", 1e-6, ours, theirs)
     bench.score("Cantilever, Poisson's ratio 0.49: speed over FEniCSx's", ratios(theirs, ours), at_least=1)

@@ -1,8 +1,8 @@
 """The benchmark's cantilever in FEniCSx: fenicsx_beam.py MESH [flags]. Prints one line of JSON.
 
 Quadratic elements with four Gauss points, and whole Newton steps until the force is 1e-8 of the weight, as in pliant.
-Only a few of the tangents are factored, and the latest factor preconditions GMRES. Starting Python, reading the mesh and
-compiling the forms are not timed.
+Only a few of the tangents are factored, and the latest factor preconditions GMRES. Starting Python, reading the mesh
+and compiling the forms are not timed.
 """
 
 import argparse
