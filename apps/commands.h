@@ -25,5 +25,7 @@ int check(const SceneOptions& options);
 int study(const SceneOptions& options);
 int info(const std::filesystem::path& file, bool as_json);
 int devices();
+/// An empty `scene` or `method` is chosen from the mesh.
+int init(const std::filesystem::path& file, std::filesystem::path scene, const std::string& method);
 
 } // namespace cli

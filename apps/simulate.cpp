@@ -16,7 +16,6 @@ std::string describe_size(const pl::Statistics& size) {
 }
 
 void describe(const pl::Simulation& simulation, const pl::Scene& scene) {
-    print_warnings(simulation.warnings());
     const pl::Statistics size = simulation.statistics();
     const pl::TimeDef& time = scene.def().time;
     const double steps = time.frames * std::max(1.0, std::ceil(time.end / time.frames / size.step * (1 - 1e-9)));
@@ -66,9 +65,11 @@ int with_scene(const SceneOptions& options, const Work& work) {
 int conclude(const pl::Summary& summary, const pl::Scene& scene, const pl::RunDef& def) {
     const std::filesystem::path& folder = def.folder;
     const auto& fields = scene.def().output.fields;
-    const std::string results = fields && fields->empty()
-                                    ? fmt::format("See {}", (folder / "history.csv").string())
-                                    : fmt::format("Open {} in ParaView", (folder / "scene.pvd").string());
+    const std::string results =
+        fields && fields->empty()
+            ? fmt::format("See {}, or {}", (folder / "report.html").string(), (folder / "history.csv").string())
+            : fmt::format("Open {} in ParaView, or {} in a browser", (folder / "scene.pvd").string(),
+                          (folder / "report.html").string());
     if (summary.status == pl::Summary::Status::finished) {
         const auto& [setup, simulate, write] = summary.seconds;
         fmt::print("Finished {} step{} in {}. {}\n", summary.statistics.steps, summary.statistics.steps == 1 ? "" : "s",
@@ -92,17 +93,19 @@ int run(const SceneOptions& options) {
     return with_scene(options, [](const pl::Scene& scene, pl::RunDef& def) {
         const pl::TimeDef& time = scene.def().time;
         ProgressMeter meter;
-        std::size_t warned = 0;
         std::int64_t first_step = 0;
         def.on_start = [&, announce = def.on_start](const pl::Simulation& simulation) {
             announce(simulation);
             if (simulation.time() > 0) {
                 fmt::print("Resuming from time {:.6g}.\n", simulation.time());
             }
-            warned = simulation.warnings().size();
             first_step = simulation.statistics().steps;
             catch_signals();
             meter.start(simulation.time() / time.end);
+        };
+        def.on_warning = [&](const std::string& warning) {
+            meter.clear();
+            print_warnings({&warning, 1});
         };
         def.on_progress = [&](const pl::Progress& progress) {
             meter.show(progress.time / time.end, [&](double seconds) {
@@ -116,14 +119,15 @@ int run(const SceneOptions& options) {
         };
         const pl::Summary summary = pl::run(scene, def);
         meter.clear();
-        print_warnings(std::span(summary.warnings).subspan(warned));
         return conclude(summary, scene, def);
     });
 }
 
 int check(const SceneOptions& options) {
     return with_scene(options, [&](const pl::Scene& scene, const pl::RunDef& def) {
-        def.on_start(pl::check(scene, def));
+        const pl::Simulation simulation = pl::check(scene, def);
+        print_warnings(simulation.warnings());
+        def.on_start(simulation);
         fmt::print("{} can be run.\n", options.scene.string());
         return int{done};
     });

@@ -10,6 +10,7 @@ add_library(pliant_host OBJECT
     geometry/meshing/creases.cpp geometry/meshing/curve.cpp geometry/meshing/cylinder.cpp geometry/meshing/delaunay.cpp
     geometry/meshing/fill.cpp geometry/meshing/grid.cpp geometry/meshing/improve.cpp geometry/meshing/pieces.cpp
     geometry/meshing/scatter.cpp geometry/meshing/skin.cpp geometry/meshing/sphere.cpp geometry/meshing/surface.cpp
+    material/formula_law.cpp material/graph.cpp material/parser.cpp
     solve/aggregation.cpp solve/dense.cpp solve/dissection.cpp solve/frontal.cpp solve/krylov.cpp solve/newton.cpp
     solve/newton_obstacles.cpp
     contact/ledger.cpp contact/overlap.cpp contact/start.cpp contact/surface.cpp coupling/hide.cpp
@@ -17,19 +18,21 @@ add_library(pliant_host OBJECT
     mpm/boundary.cpp mpm/particles.cpp mpm/roster.cpp mpm/solver.cpp mpm/cpu/stepper.cpp
     scene/scene.cpp scene/validate.cpp scene/variation.cpp
     sim/collider_views.cpp sim/particle_limits.cpp sim/particle_setup.cpp sim/particle_method.cpp sim/particle_warnings.cpp sim/simulation.cpp
-    sim/grading.cpp sim/simulation_state.cpp sim/waypoints.cpp
+    sim/body_views.cpp sim/grading.cpp sim/saved_state.cpp sim/steering.cpp sim/simulation_state.cpp sim/waypoints.cpp
     sim/contact_setup.cpp sim/method.cpp sim/solid_contact.cpp
     sim/selection.cpp sim/solid_holds.cpp sim/solid_mesh.cpp sim/solid_method.cpp sim/solid_setup.cpp
-    io/checkpoint_file.cpp io/disk.cpp io/history.cpp io/vtk_series.cpp io/vtu.cpp
+    io/checkpoint_file.cpp io/disk.cpp io/history.cpp io/png.cpp io/series_reader.cpp io/vtk_series.cpp io/vtu.cpp
+    io/html/page.cpp io/html/plot.cpp io/json/keys.cpp io/json/schema.cpp
     io/json/document.cpp io/json/parts.cpp io/json/read_scene.cpp io/json/read_study.cpp io/json/value.cpp
     io/mesh/abaqus.cpp io/mesh/abaqus_deck.cpp io/mesh/abaqus_model.cpp io/mesh/abaqus_sets.cpp io/mesh/byte_reader.cpp
     io/mesh/cell_types.cpp io/mesh/gmsh.cpp io/mesh/medit.cpp io/mesh/mesh_builder.cpp io/mesh/number_reader.cpp
     io/mesh/numbering.cpp io/mesh/obj.cpp io/mesh/ply.cpp io/mesh/polygons.cpp io/mesh/read_mesh.cpp io/mesh/stl.cpp
     io/mesh/point_table.cpp io/mesh/tetgen.cpp io/mesh/text_reader.cpp io/mesh/vtk.cpp io/mesh/vtk_grid.cpp io/mesh/vtu.cpp
     io/mesh/vtu_binary.cpp
-    run/checkpoint.cpp run/fingerprint.cpp run/folder.cpp run/frame_writer.cpp run/run.cpp run/summary_file.cpp
+    render/canvas.cpp render/render.cpp render/scale.cpp render/stage.cpp
+    run/checkpoint.cpp run/fingerprint.cpp run/folder.cpp run/frame_writer.cpp run/report.cpp run/run.cpp run/summary_file.cpp
     study/charts.cpp study/crew.cpp study/dealing.cpp study/design.cpp study/distributions.cpp study/journal.cpp
-    study/plot.cpp study/ranks.cpp study/record.cpp study/report.cpp study/run_study.cpp study/statistics.cpp
+    study/ranks.cpp study/record.cpp study/report.cpp study/run_study.cpp study/statistics.cpp
     study/tables.cpp study/trial.cpp study/validate.cpp)
 set(portable_sources
     field/move.cu sampling/points.cu
@@ -54,6 +57,7 @@ if(PLIANT_MPI AND MPI_C_FOUND)
         COMPILE_DEFINITIONS PLIANT_MPI=1 COMPILE_OPTIONS "${mpi_includes}" SKIP_PRECOMPILE_HEADERS ON)
 endif()
 target_include_directories(pliant_host PRIVATE .)
+target_include_directories(pliant_host SYSTEM PRIVATE ${PLIANT_STB_FOLDER})
 target_compile_definitions(pliant_host PRIVATE PLIANT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pliant_host PRIVATE pliant_flags Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json ${libraries})
 target_compile_options(pliant_host PRIVATE $<$<CONFIG:Release>:-O2>) # No hot loop is here, and -O3 is slow to build.
@@ -94,6 +98,26 @@ if(PLIANT_HAS_CUDA)
     target_link_libraries(pliant PRIVATE CUDA::cudart_static)
 else()
     target_sources(pliant PRIVATE exec/cuda/absent.cpp)
+endif()
+
+# What a user's own loops need: see pliant/exec/for_each.cuh.
+add_library(pliant_user_kernels INTERFACE)
+target_compile_options(pliant_user_kernels INTERFACE # CMake before 3.25.2 does not ask nvcc for C++20.
+    "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--extended-lambda;--expt-relaxed-constexpr>")
+if(NOT PLIANT_HAS_CUDA)
+    target_compile_definitions(pliant_user_kernels INTERFACE PLIANT_CUDA=0)
+endif()
+target_link_libraries(pliant PUBLIC pliant_user_kernels)
+
+# What is installed is a shared library, so that its users need neither nvcc nor the headers of its dependencies.
+if(PROJECT_IS_TOP_LEVEL)
+    add_library(pliant_shared SHARED ${host_objects} $<TARGET_OBJECTS:pliant>)
+    set_target_properties(pliant_shared PROPERTIES OUTPUT_NAME pliant EXPORT_NAME pliant LINKER_LANGUAGE CXX
+        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    target_compile_features(pliant_shared PUBLIC cxx_std_20)
+    target_link_libraries(pliant_shared INTERFACE pliant_user_kernels)
+    target_link_libraries(pliant_shared PRIVATE "$<BUILD_INTERFACE:${libraries}>"
+        $<BUILD_INTERFACE:$<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>>)
 endif()
 
 set(kernel_sources ${portable_sources} ${cuda_sources})

@@ -11,21 +11,22 @@ add_library(pliant_test_cases OBJECT
     field/subfield_test.cpp field/type_test.cpp
     sampling/sobol_test.cpp
     geometry/fill_test.cpp geometry/mesh_test.cpp geometry/solid_test.cpp geometry/tetrahedra_test.cpp
-    material/laws_test.cpp material/plastic_test.cpp
+    material/formula_test.cpp material/laws_test.cpp material/plastic_test.cpp
     solve/frontal_test.cpp solve/krylov_test.cpp
     fem/cinv_test.cpp fem/dynamics_test.cpp fem/plastic_test.cpp fem/solids.cpp fem/statics_test.cpp fem/tangent_test.cpp
     mpm/plain_mpm.cpp mpm/seeding_test.cpp mpm/step_test.cpp
     contact/blocks.cpp contact/ccd_test.cpp contact/closest_test.cpp
     contact/friction_test.cpp contact/impact_test.cpp contact/pressing_test.cpp
     coupling/exchange_test.cpp
-    sim/collider_test.cpp sim/flow_test.cpp sim/meeting_test.cpp sim/pouring_test.cpp sim/tool_test.cpp
-    sim/mechanics_test.cpp sim/simulation_test.cpp sim/solid_test.cpp
+    sim/body_view_test.cpp sim/collider_test.cpp sim/flow_test.cpp sim/meeting_test.cpp sim/pouring_test.cpp sim/tool_test.cpp
+    sim/mechanics_test.cpp sim/simulation_test.cpp sim/solid_test.cpp sim/steering_test.cpp
     io/mesh_files_test.cpp io/point_files_test.cpp io/results_test.cpp io/scene_file_test.cpp
-    io/abaqus_test.cpp io/volume_files_test.cpp io/volume_samples.cpp
-    run/checkpoint_test.cpp run/run_test.cpp
+    io/abaqus_test.cpp io/schema_test.cpp io/volume_files_test.cpp io/volume_samples.cpp
+    render/render_test.cpp run/checkpoint_test.cpp run/run_test.cpp
     study/run_study_test.cpp study/statistics_test.cpp study/variation_test.cpp)
 target_compile_definitions(pliant_test_cases PRIVATE PLIANT_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(pliant_test_cases PUBLIC pliant_test_main Eigen3::Eigen nlohmann_json::nlohmann_json fmt::fmt ${VTK_LIBRARIES})
+target_include_directories(pliant_test_cases SYSTEM PRIVATE ${PLIANT_VALIJSON_FOLDER})
 pliant_precompile(pliant_test_cases support/testing.h)
 set_source_files_properties(mpm/plain_mpm.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 set(test_kernels ${CMAKE_CURRENT_SOURCE_DIR}/exec/test_kernels.cu)
@@ -45,19 +46,19 @@ endif()
 add_subdirectory(emulator)
 add_subdirectory(fuzz)
 
-add_subdirectory(embedding)
-add_test(NAME embedding COMMAND drop_ball)
-add_test(NAME embedding_solid COMMAND sag_beam)
+add_subdirectory(../examples examples EXCLUDE_FROM_ALL) # For clang-tidy. The test below builds and runs them.
 
 function(add_script_test name script)
     add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "PLIANT_BUILD=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 endfunction()
 add_script_test(command apps/command_test.py)
+add_script_test(manual structure/manual_test.py)
 add_script_test(layers structure/layers_test.py)
 if(PLIANT_HAS_CUDA)
     add_script_test(registers structure/registers_test.py ${CMAKE_CUDA_COMPILER} -ccbin ${CMAKE_CXX_COMPILER})
 endif()
-if(NOT PLIANT_SANITIZE) # The sanitizers add symbols of their own.
+if(NOT PLIANT_SANITIZE) # The sanitizers add symbols of their own, and a library that users do not link.
+    add_script_test(installed apps/installed_test.py ${CMAKE_COMMAND} ${CMAKE_CXX_COMPILER} $<$<BOOL:${PLIANT_HAS_CUDA}>:${CMAKE_CUDA_COMPILER}>)
     add_script_test(instruction_sets structure/instruction_sets_test.py)
 endif()

@@ -12,7 +12,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-from benchmarks import fields, frames, particles, pile, report, solids, study  # noqa: E402
+from benchmarks import fields, formula, frames, particles, pile, report, solids, study  # noqa: E402
 from benchmarks.race import ROOT, Bench  # noqa: E402
 
 PARTS = {
@@ -26,6 +26,7 @@ PARTS = {
         solids.incompressible,
         frames.frames,
         fields.fields,
+        formula.formula,
         pile.pile,
         study.study,
     )

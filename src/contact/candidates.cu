@@ -1,7 +1,7 @@
 #include "contact/candidates.h"
 
 #include "contact/ccd.h"
-#include "exec/reduce.cuh"
+#include "pliant/exec/reduce.cuh"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "contact/impacts.h"
 #include "contact/narrow.h"
-#include "exec/for_each.cuh"
+#include "pliant/exec/for_each.cuh"
 
 #include <algorithm>
 #include <bit>

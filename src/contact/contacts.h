@@ -32,6 +32,7 @@ public:
     double seconds() const { return seconds_; }
 
     // Between steps.
+    void set_motion(std::size_t part, const Motion& motion) { surface_.set_motion(part, motion); }
     void drop_caches() { candidates_.drop_cache(); }
     void keep(const Archive& archive);
 

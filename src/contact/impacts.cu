@@ -1,6 +1,6 @@
 #include "contact/impacts.h"
 
-#include "exec/for_each.cuh"
+#include "pliant/exec/for_each.cuh"
 
 namespace pl::contact {
 namespace {

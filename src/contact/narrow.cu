@@ -1,7 +1,7 @@
 #include "contact/narrow.h"
 
 #include "contact/ccd.h"
-#include "exec/reduce.cuh"
+#include "pliant/exec/reduce.cuh"
 
 namespace pl::contact {
 namespace {

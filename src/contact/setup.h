@@ -1,8 +1,8 @@
 // What contact between solids and colliders is made from.
 #pragma once
 
-#include "base/integers.h"
 #include "geometry/solid.h"
+#include "pliant/base/integers.h"
 #include "pliant/motion.h"
 
 #include <string>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "contact/setup.h"
-#include "exec/scratch.h"
+#include "pliant/exec/scratch.h"
 
 #include <optional>
 

@@ -3,8 +3,8 @@
 
 #include "contact/closest.h"
 #include "contact/setup.h"
-#include "exec/buffer.h"
 #include "geometry/pose.h"
+#include "pliant/exec/buffer.h"
 
 namespace pl::contact {
 
@@ -115,6 +115,10 @@ class Surface {
 public:
     Surface(const Setup& setup, Executor& executor);
 
+    void set_motion(std::size_t part, const Motion& motion) {
+        motions_[part] = motion;
+        parts_[part].moves = true;
+    }
     /// Sets where the colliders are at the end of the step.
     void move_to(double time, double share);
     /// Makes that the start of the next.

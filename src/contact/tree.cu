@@ -1,6 +1,6 @@
 #include "contact/tree.h"
 
-#include "exec/reduce.cuh"
+#include "pliant/exec/reduce.cuh"
 
 #include <algorithm>
 #include <bit>

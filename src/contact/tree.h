@@ -2,7 +2,7 @@
 #pragma once
 
 #include "contact/surface.h"
-#include "exec/scratch.h"
+#include "pliant/exec/scratch.h"
 
 namespace pl::contact {
 

@@ -1,7 +1,7 @@
 #include "coupling/exchange.h"
 
-#include "exec/reduce.cuh"
 #include "material/stress.h"
+#include "pliant/exec/reduce.cuh"
 
 #include <algorithm>
 
@@ -18,6 +18,7 @@ constexpr int spells_per_waypoint = 16;
 /// Half of each mass is left to the bends that need less of it: a skin that is heavier than its solid is unstable.
 void add_ties(const fem::BodySetup& setup, const fem::Body& body, const Hide& hide, std::vector<Tie>& ties) {
     const std::vector<double> masses = hide.masses_behind(setup);
+    const std::vector<detail::Lame> lames = lames_at_rest(setup.materials);
     const std::vector<fem::AxisBits> held = body.supports.held_axes();
     for (std::size_t v = 0; v < hide.nodes.size(); ++v) {
         const Material& material = setup.materials[hide.materials[v]];
@@ -25,7 +26,7 @@ void add_ties(const fem::BodySetup& setup, const fem::Body& body, const Hide& hi
         const Index node = body.numbering.nodes[hide.nodes[v]];
         ties.push_back(held[node] == 7 ? Tie{node, HUGE_VAL, HUGE_VAL, 0}
                                        : Tie{node, 0.1 * density * area * sqrt(area), 0.6 * masses[v],
-                                             0.7 * area * sqrt(density * lame_at_rest(law_of(material)).mu)});
+                                             0.7 * area * sqrt(density * lames[hide.materials[v]].mu)});
     }
 }
 

@@ -1,7 +1,7 @@
 #include "pliant/device.h"
 
+#include "exec/back_ends.h"
 #include "exec/cpu/processor.h"
-#include "exec/executor.h"
 #include "pliant/error.h"
 
 #include <fmt/core.h>

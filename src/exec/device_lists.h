@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/lists.h"
-#include "exec/buffer.h"
+#include "pliant/exec/buffer.h"
 
 namespace pl {
 

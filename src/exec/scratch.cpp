@@ -1,4 +1,4 @@
-#include "exec/scratch.h"
+#include "pliant/exec/scratch.h"
 
 namespace pl {
 

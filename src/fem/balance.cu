@@ -1,8 +1,8 @@
 #include "fem/balance.h"
 
-#include "exec/reduce.cuh"
 #include "fem/readout.h"
 #include "material/stress.h"
+#include "pliant/exec/reduce.cuh"
 
 #include <algorithm>
 #include <limits>

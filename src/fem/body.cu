@@ -1,7 +1,7 @@
 #include "fem/body.h"
 
-#include "exec/reduce.cuh"
 #include "fem/readout.h"
+#include "pliant/exec/reduce.cuh"
 
 #include <algorithm>
 
@@ -41,9 +41,8 @@ std::vector<MeshPlace> by_slot(std::vector<MeshPlace> places, const Numbering& n
 }
 
 bool all_small_strain(std::span<const Material> materials) {
-    return std::all_of(materials.begin(), materials.end(), [](const Material& material) {
-        return domain_of(law_of(material)) == detail::Domain::small_strain;
-    });
+    return std::all_of(materials.begin(), materials.end(),
+                       [](const Material& material) { return domain_of(material) == detail::Domain::small_strain; });
 }
 
 void set_moving(const Body& body, Vec3 velocity, Vec3 angular_velocity) {
@@ -59,7 +58,7 @@ void set_moving(const Body& body, Vec3 velocity, Vec3 angular_velocity) {
 Body::Body(const BodySetup& setup, const Settings& settings, Scratch& working_memory)
     : name(setup.name), scratch(&working_memory), extent(max_norm(bounds_of(setup.mesh).size())),
       lumped(settings.is_explicit()), loose(setup.loose), small_strain(all_small_strain(setup.materials)),
-      gravity_curve(settings.gravity), numbering(setup, Elements::tile_for(scratch->executor())),
+      gravity_curve(settings.gravity), numbering(setup, Elements::tile_for(scratch->executor()), scratch->executor()),
       field(scratch->executor()), nodes(add_nodes(setup.mesh, numbering, field)),
       elements(setup.mesh, numbering, settings, field, *scratch), supports(setup.supports, numbering, nodes, *scratch),
       loads(setup, numbering, nodes, *scratch), springs(scratch->executor()), pelting(scratch->executor()),
@@ -73,7 +72,10 @@ Body::Body(const BodySetup& setup, const Settings& settings, Scratch& working_me
 void Body::move_to(const Moment& moment) {
     supports.move_to(moment);
     loads.move_to(moment);
-    gravity = moment.share * gravity_curve.at(moment.time);
+    for (Group& group : numbering.groups) {
+        set_time(group.law, moment.time);
+    }
+    gravity = moment.share * (gravity_curve.at(moment.time) + thrust.at(moment.time));
 }
 
 Vec3 Body::place_of(Index slot) const {

@@ -13,7 +13,7 @@ struct Body {
     Body(const Body&) = delete;
     Body& operator=(const Body&) = delete;
 
-    /// Sets the supports, the loads and gravity.
+    /// Sets the supports, the loads, the materials and gravity.
     void move_to(const Moment& moment);
 
     /// Where an element lies at rest.
@@ -29,7 +29,8 @@ struct Body {
     bool lumped, loose;
     bool small_strain; ///< Whether all its materials ignore rotation, which makes it a linear problem.
     Keyed<Vec3> gravity_curve;
-    Vec3 gravity;
+    Keyed<Vec3> thrust; ///< An acceleration that a program has added to that.
+    Vec3 gravity;       ///< Both together, now.
     Numbering numbering;
     Field field;
     Nodes nodes;

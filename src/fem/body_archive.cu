@@ -1,7 +1,7 @@
 // The part of Body that saves and restores its state. It is kept in the order of the mesh, whatever the numbering.
 #include "fem/body.h"
 
-#include "exec/for_each.cuh"
+#include "pliant/exec/for_each.cuh"
 
 namespace pl::fem {
 namespace {

@@ -1,8 +1,8 @@
 #include "fem/cinv.h"
 
-#include "exec/for_each.cuh"
 #include "fem/cpu/kernels.h"
 #include "field/runs.h"
+#include "pliant/exec/for_each.cuh"
 #include "pliant/materials/neo_hookean.h"
 
 namespace pl {

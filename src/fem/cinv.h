@@ -1,8 +1,8 @@
 // The Cinv kernel: the neo-Hookean stress, in the parts S = mu I + q C^-1, for every item of a subfield.
 #pragma once
 
-#include "exec/executor.h"
-#include "field/view.h"
+#include "pliant/exec/executor.h"
+#include "pliant/field/view.h"
 
 namespace pl {
 

@@ -1,7 +1,7 @@
 #include "fem/cycle.h"
 
-#include "exec/for_each.cuh"
 #include "fem/assembly.h"
+#include "pliant/exec/for_each.cuh"
 
 namespace pl::fem {
 namespace {

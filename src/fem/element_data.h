@@ -1,8 +1,8 @@
 // A body's elements, as kernels see them.
 #pragma once
 
-#include "field/view.h"
 #include "geometry/tetrahedron.h"
+#include "pliant/field/view.h"
 
 namespace pl::fem {
 

@@ -1,9 +1,9 @@
 #include "fem/elements.h"
 
-#include "exec/reduce.cuh"
 #include "fem/cpu/kernels.h"
 #include "material/stress.h"
 #include "math/one_lane.h"
+#include "pliant/exec/reduce.cuh"
 
 namespace pl::fem {
 namespace {
@@ -108,10 +108,13 @@ void Elements::sum_shares(double factor, Vector& to) const {
 
 void Elements::find_forces(const Vector& displacement, Vector& force, Wanted wanted) {
     for (const Group& group : numbering_->groups) {
-        run(scratch_->executor(), &CpuKernels::forces,
-            ForcePass{pass_for(group), displacement.data(), wanted != Wanted::forces,
-                      wanted == Wanted::survey_and_stiffness},
-            group.begin, group.end);
+        const auto with = [&]<class Pass>(CpuKernel<Pass> CpuKernels::* kernel) {
+            run(scratch_->executor(), kernel,
+                Pass{pass_for(group), displacement.data(), wanted != Wanted::forces,
+                     wanted == Wanted::survey_and_stiffness},
+                group.begin, group.end);
+        };
+        is_interpreted(group.law) ? with(&CpuKernels::formula_forces) : with(&CpuKernels::forces);
     }
     sum_shares(-1, force);
 }
@@ -130,9 +133,12 @@ double Elements::linearise(bool foretell, double bracing) {
                                  StrainChange{data_.strain, data_.tangent_strain}, Greatest{});
     for (const Group& group : numbering_->groups) {
         const bool turns = domain_of(group.law) != detail::Domain::small_strain;
-        run(scratch_->executor(), &CpuKernels::tangents,
-            TangentPass{pass_for(group), foretell && turns && !is_plastic(group.law), turns ? bracing : 0}, group.begin,
-            group.end);
+        const auto with = [&]<class Pass>(CpuKernel<Pass> CpuKernels::* kernel) {
+            run(scratch_->executor(), kernel,
+                Pass{pass_for(group), foretell && turns && !is_plastic(group.law), turns ? bracing : 0}, group.begin,
+                group.end);
+        };
+        is_interpreted(group.law) ? with(&CpuKernels::formula_tangents) : with(&CpuKernels::tangents);
     }
     return sqrt(change);
 }

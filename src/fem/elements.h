@@ -5,7 +5,7 @@
 #include "fem/element_data.h"
 #include "fem/numbering.h"
 #include "fem/viscosity.h"
-#include "field/field.h"
+#include "pliant/field/field.h"
 #include "solve/vectors.h"
 
 namespace pl::fem {

@@ -1,7 +1,7 @@
 // The part of Elements that lays out their attributes and measures their rest shapes.
 #include "fem/elements.h"
 
-#include "exec/reduce.cuh"
+#include "pliant/exec/reduce.cuh"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
 // Central differences with a lumped mass. Velocities are half a step behind, but for when the bodies are read.
 #include "base/text.h"
-#include "exec/for_each.cuh"
 #include "fem/jolts.h"
 #include "fem/solver.h"
 #include "math/steady_step.h"
 #include "pliant/error.h"
+#include "pliant/exec/for_each.cuh"
 
 namespace pl::fem {
 namespace {
@@ -54,6 +54,11 @@ public:
     void surround(solve::Obstacles& obstacles) override { jolts_.emplace(bodies(), obstacles); }
 
     Effort effort() const override { return {.steps = steps_}; }
+    void recall() override {
+        for (Work& work : work_) {
+            work.body->elements.find_forces(work.x, work.spare, Elements::Wanted::survey);
+        }
+    }
     double step() const override { return min(steady_.within(limit_), settings().longest_step); }
 
 private:

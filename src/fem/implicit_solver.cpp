@@ -58,6 +58,13 @@ public:
         return effort;
     }
 
+    void recall() override {
+        for (Body& body : bodies()) {
+            body.move_to({time(), share_});
+        }
+        std::ranges::for_each(balances_, &Balance::abandon);
+    }
+
     double step() const override { return std::ldexp(settings().longest_step, -cuts_); }
 
 private:
@@ -116,7 +123,10 @@ private:
         try {
             return take_step(stop);
         } catch (const Interruption&) {
-            std::ranges::for_each(balances_, &Balance::abandon);
+            if (obstacles_ != nullptr) {
+                obstacles_->move_to(time(), share_);
+            }
+            recall();
             gave_up_ = true;
             return time();
         }

@@ -1,6 +1,6 @@
 #include "fem/joint_balance.h"
 
-#include "exec/for_each.cuh"
+#include "pliant/exec/for_each.cuh"
 
 #include <algorithm>
 

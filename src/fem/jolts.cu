@@ -1,6 +1,6 @@
 #include "fem/jolts.h"
 
-#include "exec/for_each.cuh"
+#include "pliant/exec/for_each.cuh"
 
 namespace pl::fem {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "field/view.h"
+#include "pliant/field/view.h"
 
 namespace pl::fem {
 

@@ -20,7 +20,8 @@ std::uint64_t morton_code(const Vec3& point) {
 
 } // namespace
 
-Numbering::Numbering(const BodySetup& body, Index tile) : nodes(body.mesh.nodes.size(), max_items) {
+Numbering::Numbering(const BodySetup& body, Index tile, Executor& executor)
+    : programs(executor), nodes(body.mesh.nodes.size(), max_items) {
     const Tetrahedra& mesh = body.mesh;
     const Bounds bounds = bounds_of(mesh);
     std::vector<std::tuple<Index, std::uint64_t, Index>> keys;
@@ -40,7 +41,8 @@ Numbering::Numbering(const BodySetup& body, Index tile) : nodes(body.mesh.nodes.
         if (k + 1 == keys.size() || std::get<0>(keys[k + 1]) != material) {
             elements.resize(round_up<std::size_t>(elements.size(), tile), max_items);
             groups.push_back({groups.empty() ? 0 : groups.back().end, static_cast<Index>(elements.size()),
-                              law_of(body.materials[material]), density_of(body.materials[material])});
+                              runnable_law_of(body.materials[material], std::ref(programs)),
+                              density_of(body.materials[material])});
         }
     }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "exec/uploads.h"
 #include "fem/setup.h"
 #include "material/law.h"
 
@@ -14,9 +15,10 @@ struct Group {
 
 /// The order in which kernels hold a body's elements and nodes, so that neighbours in space are neighbours in memory.
 struct Numbering {
-    Numbering(const BodySetup& body, Index tile);
+    Numbering(const BodySetup& body, Index tile, Executor& executor);
 
     std::vector<Group> groups;
+    Uploads programs;            ///< Of the groups' laws.
     std::vector<Index> elements; ///< The mesh's element in each slot, or max_items in one that only fills a tile.
     std::vector<Index> nodes;    ///< The new number of each of the mesh's nodes.
     Index corner_count = 0;      ///< The corners are numbered before the middles of edges.

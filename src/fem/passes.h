@@ -14,9 +14,19 @@ struct MaterialPass {
     Law law;
     Viscosity viscosity;
 
-    template <class T>
+    /// Each pass has a twin for formulas, so that the one for other laws needs no stack.
+    template <bool ForFormula, class Visitor>
+    PL_HD auto visit(const Visitor& visitor) const {
+        if constexpr (ForFormula) {
+            return visitor(*std::get_if<detail::FormulaLaw>(&law));
+        } else {
+            return visit_elastic<false>(law, visitor);
+        }
+    }
+
+    template <bool ForFormula, class T>
     PL_HD Matrix3<T> first_piola(const Matrix3<T>& h) const {
-        return visit_elastic(law, [&](const auto& model) { return model.first_piola(h); });
+        return visit<ForFormula>([&](const auto& model) { return model.first_piola(h); });
     }
 
     template <class E>
@@ -39,6 +49,7 @@ struct MaterialPass {
 };
 
 /// From displacements to strain, energy, and the energy's gradient in the shares.
+template <bool ForFormula>
 struct ForcePass : MaterialPass {
     const Vec3* displacement;
     bool survey; ///< Whether the energy and the least volume are wanted.
@@ -76,10 +87,10 @@ private:
     template <class E>
     PL_HD Answer<typename E::Real> answer(const E& e, int q, const typename E::Matrix& h) const {
         using Real = typename E::Real;
-        if (!is_plastic(law)) {
-            return {first_piola(h),
-                    survey ? visit_elastic(law, [&](const auto& model) { return model.energy(h); }) : Real(0.0),
-                    gauge ? visit_elastic(law, [&](const auto& model) { return model.stiffness(h); }) : Real(0.0)};
+        if (ForFormula || !is_plastic(law)) {
+            return {first_piola<ForFormula>(h),
+                    survey ? visit<ForFormula>([&](const auto& model) { return model.energy(h); }) : Real(0.0),
+                    gauge ? visit<ForFormula>([&](const auto& model) { return model.stiffness(h); }) : Real(0.0)};
         }
         const int points = point_count(data.order);
         PlasticPoint<Real> point = plastic_point(e, q, h);
@@ -142,6 +153,7 @@ private:
 };
 
 /// Differentiates the stress at the strain of the last ForcePass.
+template <bool ForFormula>
 struct TangentPass : MaterialPass {
     /// A Newton step that turns or shears an element also stretches it, by the square of the step, and in a slender or
     /// rubbery body that false stress would swamp the tangent. With this, the tangent's geometric part takes the stress
@@ -173,9 +185,9 @@ private:
         before = sound * before;
         h = sound * h;
         Matrix3<Dual<T>> path = make_dual(before, h - before);
-        Matrix3<Dual<T>> foretold = inverse(add_diagonal(path, Dual<T>(1.0))) * first_piola(path);
+        Matrix3<Dual<T>> foretold = inverse(add_diagonal(path, Dual<T>(1.0))) * first_piola<ForFormula>(path);
         Matrix3<T> f = add_diagonal(h, T(1.0)), f_inverse = inverse(f);
-        Matrix3<T> whole = values_of(foretold) + slopes_of(foretold) - f_inverse * first_piola(h);
+        Matrix3<T> whole = values_of(foretold) + slopes_of(foretold) - f_inverse * first_piola<ForFormula>(h);
         T mean = T(1.0 / 3) * dot(f * whole, f);
         return {mean / determinant(f), whole - mean * (f_inverse * transpose(f_inverse))};
     }
@@ -199,7 +211,7 @@ private:
         };
         Matrix columns[9];
         Real brace(0.0);
-        if (is_plastic(law)) {
+        if (!ForFormula && is_plastic(law)) {
             PlasticPoint<Real> point = plastic_point(e, q, h);
             const auto moduli = point.moduli(law);
             brace = Real(bracing) * norm(point.first_piola());
@@ -207,14 +219,14 @@ private:
                 columns[column] = point.tangent(moduli, direction(column));
             }
         } else if (bracing > 0) {
-            brace = Real(bracing) * norm(first_piola(h));
+            brace = Real(bracing) * norm(first_piola<ForFormula>(h));
         }
         for (int column = 0; column < 9; ++column) {
             Matrix along = direction(column);
             Matrix3<Dual<Real>> path = make_dual(h, along);
-            Matrix stress = is_plastic(law)
+            Matrix stress = !ForFormula && is_plastic(law)
                                 ? columns[column]
-                                : slopes_of(first_piola(path)) + along * extra.rest +
+                                : slopes_of(first_piola<ForFormula>(path)) + along * extra.rest +
                                       extra.tension * slopes_of(cofactor(add_diagonal(path, Dual<Real>(1.0))));
             if (viscosity.gain > 0) {
                 stress =

@@ -1,8 +1,8 @@
 #include "fem/readout.h"
 
-#include "exec/reduce.cuh"
 #include "material/plastic_point.h"
 #include "material/stress.h"
+#include "pliant/exec/reduce.cuh"
 
 #include <algorithm>
 
@@ -95,13 +95,20 @@ std::vector<Vec3> node_values(Body& body, const char* entry) {
     return values;
 }
 
-std::vector<ElementState> element_states(const Body& body) {
+Buffer<ElementState> element_states(const Body& body) {
     const ElementData data = body.elements.data();
-    const Buffer<ElementState> by_slot(body.scratch->executor(), body.elements.slot_count());
-    ElementState* out = by_slot.data();
+    const std::vector<Index>& in_slots = body.numbering.elements;
+    const Buffer<Index> uploaded(body.scratch->executor(), in_slots);
+    Buffer<ElementState> states(uploaded.executor(),
+                                in_slots.size() - std::count(in_slots.begin(), in_slots.end(), max_items));
+    const Index* elements = uploaded.data();
+    ElementState* out = states.data();
     for (const Group& group : body.numbering.groups) {
-        for_each<Grain::medium>(by_slot.executor(), group.end - group.begin, [=] PL_KERNEL(Index i) {
+        for_each<Grain::medium>(states.executor(), group.end - group.begin, [=] PL_KERNEL(Index i) {
             const Index slot = group.begin + i;
+            if (elements[slot] == max_items) {
+                return;
+            }
             Mat3 stress;
             double rest = 0, now = 0, counted = 0, plastic_strain = 0;
             for (int q = 0; q < point_count(data.order); ++q) {
@@ -116,18 +123,18 @@ std::vector<ElementState> element_states(const Body& body) {
                 now += weight * j;
                 counted += part;
             }
-            out[slot] = {(1 / counted) * stress, now / rest, plastic_strain / rest};
+            out[elements[slot]] = {(1 / counted) * stress, now / rest, plastic_strain / rest};
         });
     }
-    const std::vector<ElementState> stored = by_slot.download();
-    const std::vector<Index>& elements = body.numbering.elements;
-    std::vector<ElementState> states(elements.size() - std::count(elements.begin(), elements.end(), max_items));
-    for (std::size_t slot = 0; slot < elements.size(); ++slot) {
-        if (elements[slot] != max_items) {
-            states[elements[slot]] = stored[slot];
-        }
-    }
     return states;
+}
+
+void find_stresses(const Body& body, Buffer<Mat3>& stresses) {
+    const Buffer<ElementState> states = element_states(body);
+    stresses.reset(states.size());
+    const ElementState* from = states.data();
+    Mat3* to = stresses.data();
+    for_each(states.executor(), static_cast<Index>(states.size()), [=] PL_KERNEL(Index e) { to[e] = from[e].stress; });
 }
 
 std::vector<Vec3> probe_displacements(const Body& body) {

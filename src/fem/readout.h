@@ -35,7 +35,8 @@ Deformation deformation_of(const Body& body);
 double greatest_small_strain(const Body& body);
 
 std::vector<Vec3> node_values(Body& body, const char* entry);
-std::vector<ElementState> element_states(const Body& body);
+Buffer<ElementState> element_states(const Body& body);
+void find_stresses(const Body& body, Buffer<Mat3>& stresses);
 std::vector<Vec3> probe_displacements(const Body& body);
 
 } // namespace pl::fem

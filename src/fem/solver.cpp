@@ -58,6 +58,11 @@ std::vector<double> key_times(std::span<const BodySetup> bodies, const Settings&
             add(load.pressure);
             add(load.traction);
         }
+        for (const Material& material : body.materials) {
+            if (const auto* formula = std::get_if<Hyperelastic>(&material)) {
+                std::ranges::for_each(formula->coefficients, [&](const auto& named) { add(named.second); });
+            }
+        }
     }
     std::ranges::sort(times);
     return times;
@@ -83,7 +88,7 @@ std::string describe_place(const Body& body, const Survey& survey) {
 }
 
 Solver::Solver(std::span<const BodySetup> bodies, const Settings& settings, Scratch& scratch)
-    : settings_(settings), key_times_(key_times(bodies, settings)) {
+    : settings_(settings), first_key_times_(key_times(bodies, settings)), key_times_(first_key_times_) {
     for (const BodySetup& body : bodies) {
         bodies_.emplace_back(body, settings, scratches_.emplace_back(scratch.executor()));
         reactions_.emplace_back(body.supports.size());
@@ -108,6 +113,13 @@ void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
         }
     }
     settle();
+}
+
+void Solver::set_more_keys(std::span<const double> times) {
+    key_times_ = first_key_times_;
+    for (const double time : times) {
+        key_times_.insert(std::ranges::upper_bound(key_times_, time), time);
+    }
 }
 
 void Solver::take_stock(double elapsed) {
@@ -163,6 +175,11 @@ void Solver::keep(const Archive& archive) {
         bodies_[b].keep(archive.within(std::to_string(b)));
     }
     keep_own(archive);
+    for (Body& body : bodies_) {
+        for (Group& group : body.numbering.groups) {
+            set_time(group.law, time_);
+        }
+    }
     at_waypoint_ = effort();
 }
 

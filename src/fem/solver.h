@@ -31,10 +31,18 @@ public:
     /// Finds the reactions and warnings of the steps since the last call, which took `elapsed`.
     void take_stock(double elapsed);
 
+    void set_collider_motion(std::size_t collider, const Motion& motion) {
+        settings_.collider_motions[collider] = motion;
+    }
+    /// Steps end at these times, as well as at the keys that it was made with.
+    void set_more_keys(std::span<const double> times);
+
     /// From now on `advance_to` stops at waypoints, to call this: see sim/waypoints.h.
     void watch(std::function<void()> on_waypoint) { on_waypoint_ = std::move(on_waypoint); }
     void drop_caches();
     void keep(const Archive& archive);
+    /// Makes the bodies fit to be read at `time()`, after their state has been restored.
+    virtual void recall() = 0;
 
     const Settings& settings() const { return settings_; }
     double time() const { return time_; }
@@ -76,7 +84,7 @@ private:
     Settings settings_;
     std::deque<Scratch> scratches_; ///< One for each body, so that threads can work on several.
     std::deque<Body> bodies_;
-    std::vector<double> key_times_;
+    std::vector<double> first_key_times_, key_times_;
     double time_ = 0;
     std::vector<std::vector<Wrench>> reactions_;
     std::set<std::string> warned_; ///< How each warning began.

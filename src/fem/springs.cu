@@ -1,6 +1,6 @@
 #include "fem/springs.h"
 
-#include "exec/reduce.cuh"
+#include "pliant/exec/reduce.cuh"
 
 namespace pl::fem {
 namespace {

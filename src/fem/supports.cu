@@ -1,6 +1,7 @@
 #include "fem/supports.h"
 
-#include "exec/reduce.cuh"
+#include "exec/refresh.cuh"
+#include "pliant/exec/reduce.cuh"
 
 namespace pl::fem {
 namespace {

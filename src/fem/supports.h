@@ -35,6 +35,7 @@ public:
 
     void move_to(const Moment& moment);
     const std::vector<Motion>& motions() const { return motions_; }
+    void set_motion(std::size_t support, const Motion& motion) { motions_[support] = motion; }
 
     /// The axes on which each node is held.
     std::vector<AxisBits> held_axes() const;

@@ -1,6 +1,7 @@
 #include "fem/surface_loads.h"
 
-#include "exec/for_each.cuh"
+#include "exec/refresh.cuh"
+#include "pliant/exec/for_each.cuh"
 
 #include <algorithm>
 
@@ -98,7 +99,7 @@ struct AddShares {
 std::vector<bool> nodes_that_turn(const BodySetup& body) {
     std::vector<bool> turns(body.mesh.nodes.size());
     for (std::size_t e = 0; e < body.mesh.size() && !body.loads.empty(); ++e) {
-        if (domain_of(law_of(body.materials[body.material_of[e]])) != detail::Domain::small_strain) {
+        if (domain_of(body.materials[body.material_of[e]]) != detail::Domain::small_strain) {
             for (const Index node : body.mesh.element(e)) {
                 turns[node] = true;
             }

@@ -25,6 +25,9 @@ public:
     SurfaceLoads(const BodySetup& body, const Numbering& numbering, const Nodes& nodes, Scratch& scratch);
 
     void move_to(const Moment& moment);
+    void set_curves(std::size_t load, const Keyed<double>& pressure, const Keyed<Vec3>& traction) {
+        curves_[load] = {pressure, traction};
+    }
     bool empty() const { return faces_.size() == 0; }
     /// Whether the forces now depend on the displacement.
     bool follows() const;

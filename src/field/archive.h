@@ -1,8 +1,8 @@
 // The state of a simulation as named, typed entries. One function describes a thing both for writing and for reading.
 #pragma once
 
-#include "base/function_ref.h"
-#include "field/subfield.h"
+#include "pliant/base/function_ref.h"
+#include "pliant/field/subfield.h"
 
 #include <cstring>
 

@@ -1,4 +1,4 @@
-#include "field/field.h"
+#include "pliant/field/field.h"
 
 #include "base/text.h"
 #include "pliant/error.h"

@@ -1,7 +1,7 @@
 #include "field/gather.h"
 
-#include "exec/cpu/threads.h"
 #include "field/move.h"
+#include "pliant/exec/cpu/threads.h"
 
 namespace pl {
 namespace {

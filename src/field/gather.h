@@ -1,8 +1,8 @@
 // Rearranges the items of a subfield in place. A second copy would double its memory.
 #pragma once
 
-#include "exec/scratch.h"
 #include "field/runs.h"
+#include "pliant/exec/scratch.h"
 
 #include <span>
 

@@ -1,8 +1,8 @@
 // The one kernel behind every copy, gather and change of layout of a subfield.
 #pragma once
 
-#include "exec/executor.h"
-#include "field/view.h"
+#include "pliant/exec/executor.h"
+#include "pliant/field/view.h"
 
 namespace pl {
 

@@ -2,7 +2,7 @@
 // by side.
 #pragma once
 
-#include "field/view.h"
+#include "pliant/field/view.h"
 
 namespace pl {
 

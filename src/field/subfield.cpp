@@ -1,4 +1,4 @@
-#include "field/subfield.h"
+#include "pliant/field/subfield.h"
 
 #include "base/text.h"
 #include "field/gather.h"
@@ -77,17 +77,21 @@ Strides Subfield::strides(std::size_t entry) const {
     return {base, plan_.tile_bytes, plan_.tile_items, plan_.tile_shift};
 }
 
-std::size_t Subfield::find(std::string_view name, const Type& type) const {
+std::size_t Subfield::find(std::string_view name) const {
     const auto& members = type_.members();
     const auto found = std::ranges::find(members, name, &Member::name);
     if (found == members.end()) {
         throw InputError("subfield", fmt::format("no entry is named {}; it has {}", quote(name), type_.to_string()));
     }
-    if (found->type != type) {
-        throw InputError(found->name,
-                         fmt::format("the entry is {}, not {}", found->type.to_string(), type.to_string()));
-    }
     return static_cast<std::size_t>(found - members.begin());
+}
+
+std::size_t Subfield::find(std::string_view name, const Type& type) const {
+    const std::size_t entry = find(name);
+    if (const Member& found = type_.members()[entry]; found.type != type) {
+        throw InputError(found.name, fmt::format("the entry is {}, not {}", found.type.to_string(), type.to_string()));
+    }
+    return entry;
 }
 
 void Subfield::reserve(Index capacity) {

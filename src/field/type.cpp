@@ -1,7 +1,7 @@
-#include "field/type.h"
+#include "pliant/field/type.h"
 
-#include "base/integers.h"
 #include "base/text.h"
+#include "pliant/base/integers.h"
 #include "pliant/error.h"
 
 #include <fmt/core.h>

@@ -1,8 +1,8 @@
 // A bounding volume hierarchy over triangles, for distances and winding numbers on host and device.
 #pragma once
 
-#include "base/integers.h"
 #include "geometry/triangle.h"
+#include "pliant/base/integers.h"
 #include "pliant/mesh.h"
 
 #include <numbers>

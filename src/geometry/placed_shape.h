@@ -1,7 +1,7 @@
 #pragma once
 
-#include "exec/buffer.h"
 #include "geometry/solid.h"
+#include "pliant/exec/buffer.h"
 #include "pliant/shape.h"
 
 namespace pl {

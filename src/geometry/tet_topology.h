@@ -1,9 +1,9 @@
 // How the elements of a volume mesh join, and the changes that keep its sets.
 #pragma once
 
-#include "base/integers.h"
 #include "geometry/affine.h"
 #include "geometry/tetrahedron.h"
+#include "pliant/base/integers.h"
 #include "pliant/tetrahedra.h"
 
 namespace pl {

@@ -1,6 +1,6 @@
 #include "geometry/weld.h"
 
-#include "base/integers.h"
+#include "pliant/base/integers.h"
 
 #include <algorithm>
 #include <tuple>

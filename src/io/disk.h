@@ -1,7 +1,7 @@
 // Whole files in, and whole files out.
 #pragma once
 
-#include "base/function_ref.h"
+#include "pliant/base/function_ref.h"
 
 #include <filesystem>
 #include <string>

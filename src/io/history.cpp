@@ -1,12 +1,14 @@
 #include "io/history.h"
 
 #include "io/disk.h"
+#include "pliant/base/integers.h"
 #include "pliant/error.h"
 #include "pliant/files.h"
 
 #include <fmt/core.h>
 
 #include <charconv>
+#include <fstream>
 #include <utility>
 
 namespace pl {
@@ -71,6 +73,41 @@ std::string csv_cell(std::string text) {
 
 std::vector<std::pair<std::string, double>> history_row(const Snapshot& snapshot) {
     return Row(snapshot).cells;
+}
+
+std::map<std::string, std::vector<double>> read_history(const Scene& scene, int rows,
+                                                        const std::filesystem::path& file) {
+    constexpr int most_rows = 2000;
+    Snapshot blank;
+    const auto name = [](auto& parts, const auto& defs) {
+        for (const auto& def : defs) {
+            parts.emplace_back().name = def.name;
+        }
+    };
+    for (const std::string& body : scene.body_names()) {
+        blank.bodies.emplace_back().name = body;
+    }
+    name(blank.probes, scene.probes());
+    name(blank.supports, scene.supports());
+    name(blank.colliders, scene.colliders());
+    name(blank.sinks, scene.sinks());
+    const auto columns = history_row(blank);
+
+    std::map<std::string, std::vector<double>> found;
+    std::ifstream lines(file);
+    std::string line;
+    for (int row = -1; row < rows && std::getline(lines, line); ++row) {
+        if (row < 0 || (row % divide_up(rows, most_rows) != 0 && row + 1 < rows)) {
+            continue;
+        }
+        const char *at = line.data(), *end = at + line.size();
+        double value = 0;
+        for (const auto& column : columns) {
+            at = std::min(std::from_chars(at, end, value).ptr, end - 1) + 1;
+            found[column.first].push_back(value);
+        }
+    }
+    return found;
 }
 
 struct History::State {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <map>
 #include <set>
 #include <sstream>
 
@@ -101,6 +102,7 @@ struct VtkSeries::State {
     GrowingFile index;
     fs::path frames;
     int frame = 0;
+    std::map<std::string, std::size_t> colliders{}; ///< Their places, as they come: one may be steered late.
 };
 
 VtkSeries::VtkSeries(const fs::path& folder) : VtkSeries(folder, 0) {}
@@ -148,8 +150,9 @@ void VtkSeries::write(const Snapshot& snapshot) {
     }
     for (const ColliderSnapshot& collider : snapshot.colliders) {
         if (!collider.points.empty()) {
+            part = snapshot.bodies.size() +
+                   state_->colliders.try_emplace(collider.name, state_->colliders.size()).first->second;
             add(collider);
-            ++part;
         }
     }
     if (!entries.empty()) {

@@ -3,6 +3,7 @@
 #include "io/disk.h"
 #include "pliant/error.h"
 
+#include <tbb/task_arena.h>
 #include <vtkBase64OutputStream.h>
 #include <vtkBase64Utilities.h>
 #include <vtkCellArray.h>
@@ -162,7 +163,8 @@ void write_grid(vtkUnstructuredGrid* grid, const std::filesystem::path& file) {
         writer->SetDataModeToBinary();
         writer->SetCompressorTypeToNone();
         writer->SetHeaderTypeToUInt64();
-        return writer->Write() == 1 && bytes.close();
+        // VTK would start threads of its own, beyond the limit that the host has set.
+        return tbb::task_arena(1).execute([&] { return writer->Write(); }) == 1 && bytes.close();
     });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/visit.h"
+#include "material/formula_law.h"
 #include "pliant/material.h"
 
 #include <array>
@@ -36,13 +37,53 @@ PL_HD detail::Domain domain_of(const Law& any_law) {
     return visit_inline(any_law, [](const auto& law) { return law.domain; });
 }
 
+inline detail::Domain domain_of(const Material& material) {
+    return std::visit([](const auto& model) { return decltype(model.law())::domain; }, material);
+}
+
 template <class SomeLaw>
 concept Plastic = requires { SomeLaw::plastic; };
 template <class SomeLaw>
 concept Liquid = requires { SomeLaw::liquid; };
 
+template <class SomeLaw>
+concept Interpreted = std::same_as<SomeLaw, detail::FormulaLaw>;
+
+/// Puts the program of a formula where kernels can read it: place(bytes) copies them there, and gives the address.
+template <class Place>
+Law runnable_law_of(const Material& material, const Place& place) {
+    Law law = law_of(material);
+    if (auto* formula = std::get_if<detail::FormulaLaw>(&law)) {
+        formula->program = reinterpret_cast<const FormulaProgram*>(place(compile(std::get<Hyperelastic>(material))));
+    }
+    return law;
+}
+
+/// A formula's parameters may change in time.
+inline void set_time(Law& law, double time) {
+    if (auto* formula = std::get_if<detail::FormulaLaw>(&law)) {
+        formula->time = time;
+    }
+}
+
+template <class SomeLaw>
+PL_HD SomeLaw at_time(SomeLaw law, [[maybe_unused]] double time) {
+    if constexpr (Interpreted<SomeLaw>) {
+        law.time = time;
+    }
+    return law;
+}
+
+PL_HD bool is_interpreted(const Law& any_law) {
+    return std::holds_alternative<detail::FormulaLaw>(any_law);
+}
+
 PL_HD bool is_plastic(const Law& any_law) {
     return visit_inline(any_law, []<class SomeLaw>(const SomeLaw&) { return Plastic<SomeLaw>; });
+}
+
+inline bool is_plastic(const Material& material) {
+    return std::visit([](const auto& model) { return Plastic<decltype(model.law())>; }, material);
 }
 
 PL_HD bool is_liquid(const Law& any_law) {
@@ -57,10 +98,11 @@ PL_HD bool is_symmetric(const Law& any_law) {
 
 // Each of these two visits one kind of law, and gives a default result for the others.
 
-template <class Visitor>
+/// A formula needs a stack, so a hot kernel leaves it out, and has a twin for it.
+template <bool WithFormulas = true, class Visitor>
 PL_HD auto visit_elastic(const Law& any_law, const Visitor& visitor) {
     return visit_inline(any_law, [&]<class SomeLaw>(const SomeLaw& law) {
-        if constexpr (Plastic<SomeLaw> || Liquid<SomeLaw>) {
+        if constexpr (Plastic<SomeLaw> || Liquid<SomeLaw> || (Interpreted<SomeLaw> && !WithFormulas)) {
             return decltype(visitor(detail::NeoHookeanLaw{})){};
         } else {
             return visitor(law);
@@ -104,8 +146,12 @@ inline double stiffness_at_rest(const Law& any_law) {
     if (const auto* fluid = std::get_if<detail::FluidLaw>(&any_law)) {
         return 3 * fluid->bulk;
     }
-    return is_plastic(any_law) ? plastic_stiffness(plastic_lame(any_law), flow_of(any_law, Vec3{}, {}))
-                               : visit_elastic(any_law, [](const auto& law) { return law.respond(Mat3{}).stiffness; });
+    if (const auto* formula = std::get_if<detail::FormulaLaw>(&any_law)) {
+        return formula->rest_stiffness;
+    }
+    return is_plastic(any_law)
+               ? plastic_stiffness(plastic_lame(any_law), flow_of(any_law, Vec3{}, {}))
+               : visit_elastic<false>(any_law, [](const auto& law) { return law.respond(Mat3{}).stiffness; });
 }
 
 /// The speed that sets an explicit step in the material at rest.

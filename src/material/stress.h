@@ -5,6 +5,8 @@
 #include "math/dual.h"
 #include "math/svd.h"
 
+#include <span>
+
 namespace pl {
 
 struct PointReport {
@@ -47,10 +49,22 @@ inline detail::Lame lame_at_rest(const Law& any_law) {
     if (is_plastic(any_law)) {
         return plastic_lame(any_law);
     }
-    const Mat3 response = visit_elastic(any_law, [](const auto& law) {
+    if (const auto* formula = std::get_if<detail::FormulaLaw>(&any_law)) {
+        return formula->lame;
+    }
+    const Mat3 response = visit_elastic<false>(any_law, [](const auto& law) {
         return slopes_of(law.first_piola(make_dual(Mat3{}, Mat3{{1, 0, 0}, {}, {}})));
     });
     return {(response.x.x - response.y.y) / 2, response.y.y};
+}
+
+inline std::vector<detail::Lame> lames_at_rest(std::span<const Material> materials) {
+    std::vector<detail::Lame> all;
+    all.reserve(materials.size());
+    for (const Material& material : materials) {
+        all.push_back(lame_at_rest(law_of(material)));
+    }
+    return all;
 }
 
 } // namespace pl

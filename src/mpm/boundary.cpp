@@ -123,6 +123,17 @@ Course Boundary::steer(double time) {
     return course;
 }
 
+bool Boundary::set_motion(std::size_t collider, const Motion& motion) {
+    setups_[collider].motion = motion;
+    if (std::exchange(colliders_[collider].moves, true)) {
+        return false;
+    }
+    std::vector<Index> movers = movers_.download();
+    movers.push_back(static_cast<Index>(collider));
+    movers_.upload(movers);
+    return true;
+}
+
 void Boundary::attach(const GridView& grid, const Bounds& bounds, double time, Scratch& scratch) {
     collect();
     bounds_ = bounds;

@@ -28,6 +28,9 @@ public:
     /// Puts the colliders where they are at `time`, and on their way to their next keys.
     Course steer(double time);
 
+    /// Returns whether the collider was still until now. The walls near each bin must then be found again.
+    bool set_motion(std::size_t collider, const Motion& motion);
+
     WallsView view() const;
 
     const Skins& skins() const { return skins_; }

@@ -1,8 +1,8 @@
 // What changes when particles come and go.
 #pragma once
 
-#include "field/subfield.h"
 #include "mpm/particles.h"
+#include "pliant/field/subfield.h"
 
 namespace pl::mpm {
 

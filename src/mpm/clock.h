@@ -17,6 +17,7 @@ struct Pass {
     float ending = 0;      ///< The length of the step that the gather ends, or 0.
     float beginning = 0;   ///< The length of the step that the scatter begins, or 0.
     Vec3f fall;            ///< The velocity that gravity adds in that step.
+    Vec3f boost;           ///< And that a body's thrust adds. It is set for each bin.
     float speed_limit = 1; ///< One cell in a stable step: the scale of the GPU's fixed-point momentum.
     float least_mass = 0;  ///< A lighter node is empty. Its velocity would be rounding error.
     float wall_travel = 0; ///< No collider has moved further than this in the step that ends.

@@ -1,10 +1,10 @@
 #include "mpm/emitters.h"
 
-#include "exec/for_each.cuh"
 #include "geometry/across.h"
 #include "geometry/fence.h"
-#include "sampling/directions.h"
-#include "sampling/sobol.h"
+#include "pliant/exec/for_each.cuh"
+#include "pliant/sampling/directions.h"
+#include "pliant/sampling/sobol.h"
 
 #include <numbers>
 

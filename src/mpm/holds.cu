@@ -1,8 +1,8 @@
 #include "mpm/holds.h"
 
-#include "exec/for_each.cuh"
 #include "mpm/node_update.h"
 #include "mpm/tally.h"
+#include "pliant/exec/for_each.cuh"
 
 namespace pl::mpm {
 namespace {

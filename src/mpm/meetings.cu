@@ -1,7 +1,7 @@
 #include "mpm/meetings.h"
 
-#include "exec/for_each.cuh"
 #include "mpm/node_update.h"
+#include "pliant/exec/for_each.cuh"
 
 namespace pl::mpm {
 namespace {

@@ -1,6 +1,6 @@
 #include "mpm/near_walls.h"
 
-#include "exec/for_each.cuh"
+#include "pliant/exec/for_each.cuh"
 
 namespace pl::mpm {
 namespace {

@@ -1,8 +1,8 @@
 // Which walls the particles of each bin might touch before the next sort. Most bins have none, and pay nothing.
 #pragma once
 
-#include "exec/scratch.h"
 #include "mpm/walls.h"
+#include "pliant/exec/scratch.h"
 
 namespace pl::mpm {
 

@@ -1,17 +1,32 @@
 #include "mpm/particles.h"
 
-#include "field/field.h"
+#include "pliant/field/field.h"
 
 namespace pl::mpm {
+namespace {
 
-Subfield& Particles::declare(Field& field) {
-    return field.add("particles",
-                     {entry<Mat3f>("strain"), entry<Cell>("cell"), entry<Vec3f>("seat"), entry<Vec3f>("offset"),
-                      entry<float>("volume"), entry<float>("plastic_strain"), entry<float>("slack"),
-                      entry<Vec3f>("sunk"), entry<Vec3f>("velocity"), entry<Mat3f>("velocity_gradient"),
-                      entry<Cell>("first_cell"), entry<Index>("id"), entry<std::uint16_t>("body"),
-                      entry<std::uint8_t>("stuck")},
-                     {.tile = particle_tile});
+std::string entry_of_attribute(std::size_t attribute) {
+    return "attribute" + std::to_string(attribute);
+}
+
+} // namespace
+
+Subfield& Particles::declare(Field& field, std::span<const Index> attributes) {
+    std::vector entries{entry<Mat3f>("strain"),       entry<Cell>("cell"),
+                        entry<Vec3f>("seat"),         entry<Vec3f>("offset"),
+                        entry<float>("volume"),       entry<float>("plastic_strain"),
+                        entry<float>("slack"),        entry<Vec3f>("sunk"),
+                        entry<Vec3f>("velocity"),     entry<Mat3f>("velocity_gradient"),
+                        entry<Cell>("first_cell"),    entry<Index>("id"),
+                        entry<std::uint16_t>("body"), entry<std::uint8_t>("stuck")};
+    for (std::size_t a = 0; a < attributes.size(); ++a) {
+        entries.push_back({entry_of_attribute(a), Type::vector(Scalar::f32, attributes[a])});
+    }
+    return field.add("particles", std::move(entries), {.tile = particle_tile});
+}
+
+Strides Particles::attribute_of(const Subfield& subfield, std::size_t attribute) {
+    return subfield.strides_of(entry_of_attribute(attribute));
 }
 
 Particles Particles::of(const Subfield& subfield) {

@@ -1,10 +1,11 @@
 // What a particle stores. In this layer lengths are in grid cells, so that node (i, j, k) is at (i, j, k).
 #pragma once
 
-#include "field/view.h"
 #include "material/law.h"
+#include "pliant/field/view.h"
 
 #include <cstdint>
+#include <span>
 
 namespace pl {
 class Field;
@@ -43,8 +44,9 @@ struct Particles {
     View<std::uint16_t> body;
     View<std::uint8_t> stuck; ///< To a sticky collider.
 
-    /// Adds the subfield to `field`.
-    static Subfield& declare(Field& field);
+    /// Adds the subfield to `field`, with an entry of so many floats for each of a user's attributes.
+    static Subfield& declare(Field& field, std::span<const Index> attributes = {});
+    static Strides attribute_of(const Subfield& subfield, std::size_t attribute);
     static Particles of(const Subfield& subfield);
 
     PL_HD Vec3 start(Index i) const { return cast<double>(first_cell.load(i)) + cast<double>(seat.load(i)); }
@@ -78,6 +80,18 @@ struct Passage {
 /// A material whose signal speed has grown this many times over is taken to be torn. Going on would take for ever.
 constexpr float max_stiffening = 300;
 
+/// An acceleration of one body, which goes evenly from one value to another and stays there.
+struct Thrust {
+    Vec3f from, to;
+    double start = 0, end = 1;
+
+    /// The velocity that it adds in a step that begins at `time`.
+    PL_HD Vec3f gain(double time, float step) const {
+        const float share = min(static_cast<float>(time + step / 2 - start) / static_cast<float>(end - start), 1.0F);
+        return step * (from + share * (to - from));
+    }
+};
+
 /// What the particles of one body have in common.
 struct Body {
     Law law;
@@ -88,6 +102,7 @@ struct Body {
     float packed;          ///< A cell with less mass than this has voids. It is 0 for material that keeps its order.
     Index field;           ///< Bodies of one field mingle, and those of two meet.
     Index first, count;    ///< Its range among the particles.
+    Thrust thrust{};
 };
 
 } // namespace pl::mpm

@@ -1,7 +1,7 @@
 #include "mpm/readout.h"
 
-#include "exec/reduce.cuh"
 #include "material/stress.h"
+#include "pliant/exec/reduce.cuh"
 
 #include <algorithm>
 
@@ -86,6 +86,19 @@ struct WritePositions {
     PL_HD void operator()(Index k) const { out[k] = cell_size * particles.position(order[k]); }
 };
 
+struct WriteFloats {
+    Strides entry;
+    int components;
+    const Index* order;
+    float* out;
+
+    PL_HD void operator()(Index k) const {
+        for (int c = 0; c < components; ++c) {
+            out[std::size_t{k} * components + c] = entry.address<float>(order[k])[c * entry.tile_items];
+        }
+    }
+};
+
 struct WriteIds {
     View<Index> id;
     const Index* order;
@@ -160,6 +173,19 @@ std::vector<float> Readout::values(const Listing& listing, Quantity quantity) co
     return fill_array<float>(*scratch_, std::size_t{body.count} * components_of(quantity), [&](float* out) {
         for_each(scratch_->executor(), body.count,
                  WriteValues{particles_, body.law, listing.order.data(), cell_size_, quantity, out});
+    });
+}
+
+std::vector<float> Readout::floats(const Listing& listing, const Strides& entry, int components) const {
+    return fill_array<float>(*scratch_, std::size_t{listing.body.count} * components, [&](float* out) {
+        for_each(scratch_->executor(), listing.body.count, WriteFloats{entry, components, listing.order.data(), out});
+    });
+}
+
+void Readout::find_stresses(const Body& body, Mat3* out) const {
+    const Particles particles = particles_;
+    for_each(scratch_->executor(), body.count, [=] PL_KERNEL(Index i) {
+        out[i] = cauchy_stress(body.law, report_particle(particles, body.law, body.first + i));
     });
 }
 

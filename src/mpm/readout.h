@@ -1,8 +1,8 @@
 // Results from the particles of one body, in the scene's units.
 #pragma once
 
-#include "exec/scratch.h"
 #include "mpm/blocks.h"
+#include "pliant/exec/scratch.h"
 
 namespace pl::mpm {
 
@@ -53,6 +53,10 @@ public:
     std::vector<Vec3> positions(const Listing& listing) const;
     std::vector<std::uint32_t> ids(const Listing& listing) const;
     std::vector<float> values(const Listing& listing, Quantity quantity) const;
+    std::vector<float> floats(const Listing& listing, const Strides& entry, int components) const;
+
+    /// Cauchy's, in the order of storage and the executor's memory.
+    void find_stresses(const Body& body, Mat3* out) const;
 
     /// Finds each tracer's particle. The particles must not have moved yet.
     void bind(std::vector<Tracer>& tracers, const GridView& grid) const;

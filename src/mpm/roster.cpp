@@ -18,7 +18,7 @@ Kind kind_of(const Material& material) {
 
 } // namespace
 
-Roster::Roster(const Setup& setup) {
+Roster::Roster(const Setup& setup, Executor& executor) : programs(executor) {
     const double cell = setup.cell_size, cell_volume = cell * cell * cell;
     double densest = 0;
     for (const BodySetup& body : setup.bodies) {
@@ -47,7 +47,7 @@ Roster::Roster(const Setup& setup) {
                    liquid = std::holds_alternative<Fluid>(material);
         lightest.resize(firmness.size(), 1);
         lightest[field] = min(lightest[field], static_cast<float>(density / densest));
-        bodies.push_back({.law = law_of(material),
+        bodies.push_back({.law = runnable_law_of(material, std::ref(programs)),
                           .mass = static_cast<float>(density / densest * volume / particles),
                           .stress_to_force = static_cast<float>(1 / (density * cell * cell)),
                           .rest_rate = static_cast<float>(std::pow(signal_rate(material, cell), 2)),
@@ -62,6 +62,7 @@ Roster::Roster(const Setup& setup) {
         highest_rate = max(highest_rate, bodies.back().rest_rate);
         has_liquid = has_liquid || liquid;
         has_soil = has_soil || soil;
+        has_formula = has_formula || is_interpreted(bodies.back().law);
         first += count;
     };
     for (const BodySetup& body : setup.bodies) {

@@ -1,6 +1,7 @@
 // The bodies of a setup, in the grid's units.
 #pragma once
 
+#include "exec/uploads.h"
 #include "mpm/emitters.h"
 #include "mpm/setup.h"
 
@@ -19,9 +20,10 @@ struct Roster {
     std::vector<float> firmness; ///< Of each field.
     double unit_mass = 0;        ///< Of a cell full of the densest material.
     float highest_rate = 0;      ///< Of the bodies' `rest_rate`.
-    bool has_liquid = false, has_soil = false;
+    bool has_liquid = false, has_soil = false, has_formula = false;
+    Uploads programs; ///< Of the bodies' laws.
 
-    explicit Roster(const Setup& setup);
+    Roster(const Setup& setup, Executor& executor);
 };
 
 } // namespace pl::mpm

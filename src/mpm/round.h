@@ -29,7 +29,7 @@ struct Round {
     GridView grid;
     WallsView walls;
     MeetingsView meetings;
-    bool has_liquid, has_soil;
+    bool has_liquid, has_soil, has_formula;
 };
 
 } // namespace pl::mpm

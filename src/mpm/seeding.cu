@@ -1,7 +1,7 @@
 #include "mpm/seeding.h"
 
-#include "exec/reduce.cuh"
-#include "sampling/sobol.h"
+#include "pliant/exec/reduce.cuh"
+#include "pliant/sampling/sobol.h"
 
 #include <bit>
 

@@ -1,10 +1,10 @@
 // Fills shapes with particles.
 #pragma once
 
-#include "field/subfield.h"
 #include "geometry/placed_shape.h"
 #include "geometry/pose.h"
 #include "mpm/particles.h"
+#include "pliant/field/subfield.h"
 
 namespace pl::mpm {
 

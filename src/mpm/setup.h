@@ -49,6 +49,7 @@ struct Setup {
     std::vector<ColliderSetup> colliders;
     std::span<const PlacedShape> sinks;
     std::span<const SkinSetup> skins;
+    std::vector<Index> attributes; ///< The number of floats in each of a user's own.
 };
 
 } // namespace pl::mpm

@@ -1,7 +1,7 @@
 #include "mpm/skins.h"
 
 #include "base/lists.h"
-#include "exec/reduce.cuh"
+#include "pliant/exec/reduce.cuh"
 
 namespace pl::mpm {
 namespace {

@@ -1,6 +1,6 @@
 #include "mpm/smoothing.h"
 
-#include "exec/for_each.cuh"
+#include "pliant/exec/for_each.cuh"
 
 namespace pl::mpm {
 namespace {

@@ -18,9 +18,9 @@ double bytes_needed(double particles, double volume, double area) {
 }
 
 Solver::Solver(Setup setup, Scratch& scratch)
-    : scratch_(&scratch), cell_size_(setup.cell_size), gravity_(setup.gravity), roster_(setup),
+    : scratch_(&scratch), cell_size_(setup.cell_size), gravity_(setup.gravity), roster_(setup, scratch.executor()),
       fixed_cast_(setup.emitters.empty() && setup.sinks.empty()), field_(scratch.executor()),
-      particles_(&Particles::declare(field_)), device_bodies_(scratch.executor(), roster_.bodies),
+      particles_(&Particles::declare(field_, setup.attributes)), device_bodies_(scratch.executor(), roster_.bodies),
       grid_(field_, scratch.executor()), boundary_(scratch.executor(), setup, sqrt(double{roster_.highest_rate})),
       meetings_(scratch.executor(), roster_.firmness, setup.friction, roster_.bodies.size(),
                 sqrt(double{roster_.highest_rate})),
@@ -46,6 +46,7 @@ void Solver::set_clock(const Setup& setup) {
         key.value = key.value / cell_size_;
         clock_.strongest_gravity = max(clock_.strongest_gravity, length(key.value));
     }
+    strongest_gravity_ = clock_.strongest_gravity;
     gravity_keys_.upload(keys);
     clock_.gravity = gravity_keys_.data();
     clock_.gravity_keys = keys.size();
@@ -57,6 +58,16 @@ void Solver::set_clock(const Setup& setup) {
     }
     // A weight of 2^-26 is below a float's rounding. The second bound is 64 units of the GPU's fixed point.
     clock_.pass.least_mass = max(0x1p-26F * std::ranges::min(bodies(), {}, &Body::mass).mass, 0x1p-44F);
+}
+
+void Solver::set_thrust(Index body, const Vec3& from, const Vec3& to, double start, double end) {
+    roster_.bodies[body].thrust = {cast<float>(from / cell_size_), cast<float>(to / cell_size_), start, end};
+    device_bodies_.upload(roster_.bodies);
+    float strongest = 0;
+    for (const Body& own : bodies()) {
+        strongest = max(strongest, max(length(own.thrust.from), length(own.thrust.to)));
+    }
+    clock_.strongest_gravity = strongest_gravity_ + strongest;
 }
 
 void Solver::drain() {
@@ -142,8 +153,9 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
     clock_.end = min(until, course.end);
     const std::int64_t apart = particle_count() > 200'000 ? 64 : 256; // Stopping costs most of a step.
     clock_.halt = on_waypoint_ ? (clock_.steps / apart + 1) * apart : -1;
-    const Round round{device_clock_.data(), Particles::of(*particles_), device_bodies_.data(), grid_.view(),
-                      boundary_.view(),     meetings_.view(),           roster_.has_liquid,    roster_.has_soil};
+    const Round round{device_clock_.data(), Particles::of(*particles_), device_bodies_.data(),
+                      grid_.view(),         boundary_.view(),           meetings_.view(),
+                      roster_.has_liquid,   roster_.has_soil,           roster_.has_formula};
     start_clock(executor, round, clock_);
     bool going = true;
     do {
@@ -184,6 +196,9 @@ void Solver::step_to(double time, FunctionRef<bool()> keep_going) {
 void Solver::settle() {
     if (is_unsettled()) {
         sort();
+    }
+    for (Body& body : roster_.bodies) {
+        set_time(body.law, clock_.time);
     }
 }
 
@@ -265,6 +280,9 @@ void Solver::keep(const Archive& archive) {
     emitters_.keep(archive.within("emitters"));
     meetings_.keep(archive.within("meetings"));
     if (archive.reading()) {
+        for (Body& body : roster_.bodies) {
+            set_time(body.law, clock_.time);
+        }
         device_bodies_.upload(roster_.bodies);
     }
     if (particle_count() == 0) {

@@ -1,7 +1,6 @@
 // The material point method: owns the particles and the grid, and steps them.
 #pragma once
 
-#include "base/function_ref.h"
 #include "mpm/boundary.h"
 #include "mpm/emitters.h"
 #include "mpm/meetings.h"
@@ -9,6 +8,7 @@
 #include "mpm/roster.h"
 #include "mpm/sparse_grid.h"
 #include "mpm/stepper.h"
+#include "pliant/base/function_ref.h"
 
 #include <functional>
 
@@ -34,6 +34,13 @@ public:
     void step_to(double time, FunctionRef<bool()> keep_going);
     void settle();
 
+    void set_motion(std::size_t collider, const Motion& motion) {
+        clock_.crowded |= boundary_.set_motion(collider, motion);
+    }
+
+    /// An acceleration, in the scene's units: see Thrust.
+    void set_thrust(Index body, const Vec3& from, const Vec3& to, double start, double end);
+
     /// From now on `step_to` stops at waypoints, to call this: see sim/waypoints.h.
     void watch(std::function<void()> on_waypoint) { on_waypoint_ = std::move(on_waypoint); }
     void drop_caches();
@@ -56,7 +63,7 @@ public:
     const Skins& skins() const { return boundary_.skins(); }
     void expect_skin_speed(double cells) { clock_.skin_speed = static_cast<float>(cells); }
     std::optional<Skins::Intruder> find_intruder() const {
-        return skins().find_intruder(Particles::of(*particles_), particle_count(), *scratch_);
+        return skins().find_intruder(particles(), particle_count(), *scratch_);
     }
 
     /// The setup's bodies, and then those of its emitters.
@@ -64,7 +71,9 @@ public:
     const std::vector<BodyFacts>& facts() const { return roster_.facts; }
     Index particle_count() const { return particles_->size(); }
     GridView grid() const { return grid_.view(); }
-    Readout readout() const { return {Particles::of(*particles_), cell_size_, fixed_cast_, *scratch_}; }
+    Particles particles() const { return Particles::of(*particles_); }
+    Strides attribute(std::size_t index) const { return Particles::attribute_of(*particles_, index); }
+    Readout readout() const { return {particles(), cell_size_, fixed_cast_, *scratch_}; }
 
     /// What each collider has given to the bodies since the last call, in the scene's units, and then each skin to
     /// each body.
@@ -88,6 +97,7 @@ private:
     Scratch* scratch_;
     double cell_size_;
     Keyed<Vec3> gravity_;
+    double strongest_gravity_ = 0;
     Roster roster_;
     bool fixed_cast_; ///< No particle comes or goes.
     Field field_;

@@ -1,7 +1,7 @@
 #include "mpm/sparse_grid.h"
 
 #include "base/prefetch.h"
-#include "exec/reduce.cuh"
+#include "pliant/exec/reduce.cuh"
 
 #include <bit>
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "field/archive.h"
-#include "field/field.h"
 #include "mpm/blocks.h"
+#include "pliant/field/field.h"
 #include "pliant/mesh.h"
 
 #include <optional>

@@ -1,11 +1,11 @@
 #include "mpm/stepper.h"
 
-#include "exec/for_each.cuh"
 #include "mpm/holds.h"
 #include "mpm/meetings.h"
 #include "mpm/skins.h"
 #include "mpm/smoothing.h"
 #include "mpm/voids.h"
+#include "pliant/exec/for_each.cuh"
 
 namespace pl::mpm {
 namespace {

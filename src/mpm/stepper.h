@@ -1,8 +1,8 @@
 // Rounds of the clock, which each back end runs in its own way.
 #pragma once
 
-#include "exec/executor.h"
 #include "mpm/round.h"
+#include "pliant/exec/executor.h"
 
 namespace pl::mpm {
 

@@ -136,6 +136,7 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
     watch.crushed = select(deformed.growth > T(least_volume_ratio - 1), watch.crushed, T(1.0F));
     watch.torn = select(rate < T(max_stiffening * max_stiffening * body.rest_rate), watch.torn, T(1.0F));
 
+    velocity += Vector3<T>{T(pass.boost.x), T(pass.boost.y), T(pass.boost.z)};
     Stencil<T> after = Stencil<T>::around(place);
     Matrix3<T> affine = T(body.mass) * gradient -
                         T(4 * pass.beginning * body.mass * body.stress_to_force) * deformed.response.kirchhoff;

@@ -1,7 +1,7 @@
 #include "mpm/voids.h"
 
-#include "exec/for_each.cuh"
 #include "mpm/stencil.h"
+#include "pliant/exec/for_each.cuh"
 
 namespace pl::mpm {
 namespace {

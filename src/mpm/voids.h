@@ -1,7 +1,7 @@
 #pragma once
 
-#include "exec/executor.h"
 #include "mpm/round.h"
+#include "pliant/exec/executor.h"
 
 namespace pl::mpm {
 

@@ -17,6 +17,9 @@ Scene read_scene(const std::filesystem::path& file, const std::vector<std::strin
 /// Reads a scene file that has a `study`. Its scenes share their meshes. Throws InputError.
 Study read_study(const std::filesystem::path& file, const std::vector<std::string>& overrides = {});
 
+/// The JSON Schema of scene files, which editors use to complete and check them.
+std::string scene_schema();
+
 /// Reads a surface (.obj, .stl, .ply), or tetrahedra and their sets (Gmsh .msh, Abaqus .inp, VTK .vtk and .vtu, Medit
 /// .mesh, TetGen .node or .ele), by the extension in any letter case: see docs/meshes.md. Throws InputError.
 Mesh read_mesh(const std::filesystem::path& file);

@@ -16,6 +16,7 @@ struct Id {
 using BodyId = Id<struct BodyTag>;
 using ColliderId = Id<struct ColliderTag>;
 using SupportId = Id<struct SupportTag>;
+using LoadId = Id<struct LoadTag>;
 using SinkId = Id<struct SinkTag>;
 using ProbeId = Id<struct ProbeTag>;
 

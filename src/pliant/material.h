@@ -3,6 +3,7 @@
 #include "pliant/materials/corotated.h"
 #include "pliant/materials/drucker_prager.h"
 #include "pliant/materials/fluid.h"
+#include "pliant/materials/hyperelastic.h"
 #include "pliant/materials/linear.h"
 #include "pliant/materials/mooney_rivlin.h"
 #include "pliant/materials/neo_hookean.h"
@@ -17,6 +18,6 @@ namespace pl {
 
 /// The list of models. Scene files, validation and both back ends all follow from it.
 using Material = std::variant<NeoHookean, Linear, StVenantKirchhoff, Corotated, StableNeoHookean, MooneyRivlin,
-                              VonMises, DruckerPrager, Snow, Fluid>;
+                              VonMises, DruckerPrager, Snow, Fluid, Hyperelastic>;
 
 } // namespace pl

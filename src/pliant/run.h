@@ -25,6 +25,8 @@ struct RunDef {
     bool checkpoints = true;
     /// Goes on from the folder's checkpoint, if it has one: see docs/checkpoints.md.
     bool resume = false;
+    /// The log: called once with each warning, at the start or with the next frame.
+    std::function<void(const std::string&)> on_warning{};
 };
 
 /// What `summary.json` holds.
@@ -51,9 +53,9 @@ struct Summary {
 /// Makes every check that `run` makes, and writes nothing. Returns the simulation at time 0. Throws InputError.
 Simulation check(const Scene& scene, const RunDef& def);
 
-/// Writes `scene.pvd`, `frames/`, `history.csv`, `summary.json`, `checkpoint.pliant` and, for two bodies or more,
-/// `contacts.csv`, in place of those of an earlier run. Throws InputError before it writes anything. A failure after
-/// that is in the summary, and the frames so far stay.
+/// Writes `scene.pvd`, `frames/`, `history.csv`, and the other files of docs/results.md, in place of those of an
+/// earlier run. Throws InputError before it writes anything. A failure after that is in the summary, and the frames so
+/// far stay.
 Summary run(const Scene& scene, const RunDef& def);
 
 } // namespace pl

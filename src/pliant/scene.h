@@ -47,6 +47,14 @@ struct OutputDef {
     std::optional<std::vector<std::string>> fields{};
 };
 
+/// Numbers of your own that every particle carries. They start at zero, and are in snapshots and saved states.
+struct AttributeDef {
+    static constexpr int max_components = 64;
+
+    std::string name{};
+    int components = 1;
+};
+
 struct SceneDef {
     TimeDef time{};
     Keyed<Vec3> gravity{};
@@ -55,6 +63,7 @@ struct SceneDef {
     ContactDef contact{};
     OutputDef output{};
     FemDef fem{};
+    std::vector<AttributeDef> attributes{};
 };
 
 /// The places of a body's particles, as a survey or a scan gives them.
@@ -167,6 +176,7 @@ class Scene {
 public:
     static constexpr std::size_t max_parts = 10'000; ///< Of each kind.
     static constexpr std::size_t max_name_bytes = 200;
+    static constexpr std::size_t max_attributes = 100;
     static constexpr int max_frames = 1'000'000;
     static constexpr int max_particles_per_cell = 1000;
 
@@ -177,7 +187,7 @@ public:
     BodyId add_emitter(EmitterDef def);
     SinkId add_sink(SinkDef def);
     SupportId add_support(SupportDef def);
-    void add_load(LoadDef def);
+    LoadId add_load(LoadDef def);
     ColliderId add_collider(ColliderDef def);
     ProbeId add_probe(ProbeDef def);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pliant/body_view.h"
 #include "pliant/device.h"
 #include "pliant/scene.h"
 #include "pliant/snapshot.h"
@@ -7,8 +8,11 @@
 #include <concepts>
 #include <functional>
 #include <memory>
+#include <span>
 
 namespace pl {
+
+class Executor;
 
 struct Statistics {
     std::size_t particles = 0;
@@ -20,6 +24,25 @@ struct Statistics {
     std::size_t nodes = 0;
     std::int64_t newton_iterations = 0, linear_iterations = 0; ///< Of static and implicit steps, failed ones included.
     double contact_seconds = 0;                                ///< Spent in finding where solids touch.
+};
+
+/// Where a collider or a support is to be, as in its Motion: turned about that one's axis, and then moved from rest.
+struct Placement {
+    Vec3 translate{};
+    double degrees = 0;
+};
+
+struct LoadValue {
+    double pressure = 0;
+    Vec3 traction{};
+};
+
+/// All that a simulation needs to go on from a moment, in host memory. Copies share their data.
+class SavedState {
+    friend class Simulation;
+
+    struct Data;
+    std::shared_ptr<const Data> data_;
 };
 
 /// A scene in motion. One thread at a time may use it; separate simulations are independent.
@@ -36,6 +59,22 @@ public:
     /// stops early if that returns false. Throws SimulationError if the physics goes wrong; every later call that
     /// needs the state throws the same again.
     void advance_to(double time, const std::function<bool()>& keep_going = {});
+
+    /// From now on the part leaves the course that it had. It goes evenly from where it is to `target`, arrives at the
+    /// later `time`, and stays there.
+    void steer(ColliderId collider, const Placement& target, double time);
+    void steer(SupportId support, const Placement& target, double time);
+    void steer(LoadId load, const LoadValue& target, double time);
+    /// Likewise for a force on a whole body, which is zero at first. It is spread over the mass that the
+    /// body has now, as weight is: if particles then come or go, it is the acceleration that holds.
+    void apply_force(BodyId body, const Vec3& force, double time);
+
+    /// What follows a restore has the same bits as what followed the save. Saving drops the solvers' caches, so the
+    /// last digits may differ from those of a run that never saved.
+    SavedState save();
+    /// Takes a state that this simulation saved, even after it has failed. That takes as long as making it
+    /// again, and twice its memory for a moment.
+    void restore(const SavedState& saved);
 
     double time() const;
     Totals totals(BodyId body) const;
@@ -56,6 +95,21 @@ public:
     /// All of the above, and the arrays that the scene's `output` asks for. Every number in it is finite.
     Snapshot snapshot() const;
 
+    // These three leave the state where it is. On a GPU, read it in a kernel on the executor's stream.
+    PointView points(BodyId body) const;
+    /// Cauchy's, for each particle in the order of `points`, or each element in that of the mesh. They are worked out
+    /// on the device, and last until the next call of this, advance_to or restore.
+    std::span<const Mat3> stresses(BodyId body) const;
+    /// T is a float, or a Vector3, Matrix3 or std::array of them, with as many as the attribute has components.
+    template <class T>
+    AttributeView<T> attribute(BodyId body, const std::string& name) {
+        static_assert(std::same_as<typename Components<T>::Number, float>, "attributes are of floats");
+        const auto [strides, first] = find_attribute(body, name, Components<T>::count);
+        return {strides, first};
+    }
+    /// Its memory, threads or stream, for loops of your own: see exec/for_each.cuh.
+    Executor& executor() const;
+
     /// The area at rest of the faces that each of the scene's loads acts on.
     std::vector<double> load_areas() const;
 
@@ -69,6 +123,7 @@ private:
     friend class Waypoints;
 
     Reaction support_reaction(SupportId support) const;
+    std::pair<Strides, Index> find_attribute(BodyId body, const std::string& name, int components);
 
     struct State;
     std::unique_ptr<State> state_;

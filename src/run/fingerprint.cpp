@@ -60,6 +60,12 @@ private:
             }
         };
         std::visit(add_model, material);
+        if (const auto* own = std::get_if<Hyperelastic>(&material)) {
+            (*this)(own->energy.text(), own->fibre, own->sheet);
+            for (const auto& [name, value] : own->coefficients) {
+                (*this)(name, value);
+            }
+        }
     }
 
     template <class T>
@@ -125,6 +131,9 @@ std::vector<std::string> fingerprint_of(const Scene& scene) {
     add("contact", settings.contact.friction.value_or(0), settings.contact.enabled, settings.contact.stick,
         settings.contact.gap);
     add("output", settings.output.fields);
+    for (const auto& [name, components] : settings.attributes) {
+        add("attributes." + name, components);
+    }
     add("bodies", scene.body_names());
     for (const ParticlesDef& def : scene.particle_bodies()) {
         add("bodies." + def.name + ".material", def.material, def.variations);

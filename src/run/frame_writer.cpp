@@ -1,6 +1,9 @@
 #include "run/frame_writer.h"
 
+#include "exec/cpu/beside.h"
+#include "io/series_reader.h"
 #include "run/timer.h"
+#include "sim/collider_views.h"
 
 namespace pl {
 namespace {
@@ -16,27 +19,47 @@ std::optional<ContactHistory> open_contacts(const std::filesystem::path& file, c
 } // namespace
 
 FrameWriter::FrameWriter(const std::filesystem::path& folder, const Scene& scene, Summary& summary)
-    : history_(folder / "history.csv", summary.frames),
+    : scene_(&scene), history_(folder / "history.csv", summary.frames),
       contacts_(open_contacts(folder / "contacts.csv", scene, summary)), series_(folder, summary.frames),
       summary_(&summary) {}
+
+FrameWriter::~FrameWriter() {
+    if (pending_.valid()) {
+        pending_.wait();
+    }
+}
 
 void FrameWriter::write(const Simulation& simulation) {
     finish(); // Before the next snapshot is taken, so that there are never two.
     const Timer timer(summary_->seconds.write);
-    pending_ = std::async(std::launch::async, [this, snapshot = simulation.snapshot()] {
+    snapshot_ = simulation.snapshot();
+    pending_ = run_beside(simulation.executor(), [this] {
+        const Snapshot snapshot = std::move(snapshot_);
+        if (summary_->frames == 0) {
+            write_scenery(snapshot);
+        }
         series_.write(snapshot);
         history_.write(snapshot);
         if (contacts_) {
             contacts_->write(snapshot);
         }
-        return snapshot.time;
+        written_time_ = snapshot.time;
     });
+}
+
+void FrameWriter::write_scenery(const Snapshot& first) const {
+    const std::filesystem::path folder = series_.index_file().parent_path() / scenery_folder;
+    const Snapshot scenery = scenery_of(first, *scene_);
+    if (std::error_code absent; !scenery.colliders.empty() || std::filesystem::exists(folder / "scene.pvd", absent)) {
+        VtkSeries(folder).write(scenery);
+    }
 }
 
 void FrameWriter::finish() {
     if (pending_.valid()) {
         const Timer timer(summary_->seconds.write);
-        summary_->time = pending_.get();
+        pending_.get();
+        summary_->time = written_time_;
         ++summary_->frames;
     }
 }

@@ -11,22 +11,30 @@ inline double time_of_frame(const TimeDef& time, int frame) {
     return frame == time.frames ? time.end : time.end * frame / time.frames;
 }
 
-/// Writes each frame on another thread, while the next is simulated.
+/// Writes each frame while the next is simulated, if there is a thread to spare.
 class FrameWriter {
 public:
     /// Goes on after the frames that the summary counts, and keeps it up to date.
     FrameWriter(const std::filesystem::path& folder, const Scene& scene, Summary& summary);
+    FrameWriter(const FrameWriter&) = delete;
+    FrameWriter& operator=(const FrameWriter&) = delete;
+    ~FrameWriter();
 
     void write(const Simulation& simulation);
     /// Waits until the frames so far are on disk.
     void finish();
 
 private:
+    void write_scenery(const Snapshot& first) const;
+
+    const Scene* scene_;
     History history_;
     std::optional<ContactHistory> contacts_;
     VtkSeries series_;
     Summary* summary_;
-    std::future<double> pending_; // Last, so that it is waited for before the rest is destroyed.
+    Snapshot snapshot_; ///< Until its writing begins.
+    double written_time_ = 0;
+    std::future<void> pending_;
 };
 
 } // namespace pl

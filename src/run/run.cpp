@@ -4,6 +4,7 @@
 #include "run/checkpoint.h"
 #include "run/folder.h"
 #include "run/frame_writer.h"
+#include "run/report.h"
 #include "run/summary_file.h"
 #include "run/timer.h"
 
@@ -39,9 +40,9 @@ void attempt(Summary& summary, const Work& work) {
 /// The frame loop.
 class Job {
 public:
-    /// Takes the folder and, if it is to resume, the checkpoint. Throws InputError.
+    /// If it is to resume, it reads the checkpoint. Throws InputError.
     Job(const Scene& scene, const RunDef& def, Simulation& simulation, Summary& summary)
-        : scene_(&scene), def_(&def), simulation_(&simulation), summary_(&summary), lock_(def.folder),
+        : scene_(&scene), def_(&def), simulation_(&simulation), summary_(&summary),
           waypoints_(simulation, [this] { at_waypoint(); }), checkpoint_(def.folder, scene, waypoints_) {
         if (const auto place = def.resume ? checkpoint_.load() : std::nullopt) {
             place_ = *place;
@@ -55,6 +56,7 @@ public:
     void run() {
         std::error_code absent; // If this run is killed, these must not be left to speak for it.
         fs::remove(def_->folder / "summary.json", absent);
+        fs::remove(def_->folder / "report.html", absent);
         if (!summary_->resumed_at) {
             checkpoint_.remove();
             fs::remove(def_->folder / "history.csv", absent);
@@ -83,6 +85,15 @@ public:
         }
     }
 
+    void pass_on_warnings() {
+        for (const std::string& warning : std::span(simulation_->warnings()).subspan(summary_->warnings.size())) {
+            summary_->warnings.push_back(warning);
+            if (def_->on_warning) {
+                def_->on_warning(warning);
+            }
+        }
+    }
+
 private:
     bool finished() const { return place_.frames > scene_->def().time.frames; }
 
@@ -108,6 +119,7 @@ private:
         writer_->write(*simulation_);
         place_ = {place_.frames + 1, simulation_->time()};
         waypoints_.mark();
+        pass_on_warnings();
     }
 
     /// A run that is asked to stop goes on to the next waypoint, unless it holds the last.
@@ -158,7 +170,6 @@ private:
     const RunDef* def_;
     Simulation* simulation_;
     Summary* summary_;
-    FolderLock lock_;
     Waypoints waypoints_;
     Checkpoint checkpoint_;
     std::unique_ptr<FrameWriter> writer_;
@@ -168,6 +179,24 @@ private:
     double last_cost_ = 0;
 };
 
+Summary simulate(const Scene& scene, const RunDef& def, Simulation simulation, const Stopwatch& setup) {
+    Summary summary;
+    Job job(scene, def, simulation, summary);
+    summary.seconds.setup = setup.seconds();
+    summary.device = simulation.device();
+    summary.statistics = simulation.statistics();
+    job.pass_on_warnings();
+    if (def.on_start) {
+        def.on_start(simulation);
+    }
+
+    attempt(summary, [&] { job.run(); });
+    attempt(summary, [&] { job.finish_writing(); });
+    job.pass_on_warnings();
+    summary.statistics = simulation.statistics();
+    return summary;
+}
+
 } // namespace
 
 Simulation check(const Scene& scene, const RunDef& def) {
@@ -176,22 +205,19 @@ Simulation check(const Scene& scene, const RunDef& def) {
 }
 
 Summary run(const Scene& scene, const RunDef& def) {
-    Summary summary;
     const Stopwatch setup;
     Simulation simulation = check(scene, def);
-    Job job(scene, def, simulation, summary);
-    summary.seconds.setup = setup.seconds();
-    summary.device = simulation.device();
-    summary.statistics = simulation.statistics();
-    if (def.on_start) {
-        def.on_start(simulation);
-    }
-
-    attempt(summary, [&] { job.run(); });
-    attempt(summary, [&] { job.finish_writing(); });
-    summary.statistics = simulation.statistics();
-    summary.warnings = simulation.warnings();
+    const FolderLock lock(def.folder);
+    Summary summary = simulate(scene, def, std::move(simulation), setup); // The pictures then have its memory.
     attempt(summary, [&] { write_summary(summary, def.folder / "summary.json"); });
+    try {
+        write_report(scene, summary, def.folder);
+    } catch (const std::exception& error) { // The results are no less whole for that.
+        summary.warnings.push_back(std::string("there is no report.html: ") + error.what());
+        if (def.on_warning) {
+            def.on_warning(summary.warnings.back());
+        }
+    }
     return summary;
 }
 

@@ -1,7 +1,7 @@
-#include "sampling/directions.h"
+#include "pliant/sampling/directions.h"
 
 #include "pliant/error.h"
-#include "sampling/sobol.h"
+#include "pliant/sampling/sobol.h"
 
 #include <boost/random/sobol.hpp>
 #include <fmt/core.h>

@@ -1,8 +1,8 @@
-#include "sampling/points.h"
+#include "pliant/sampling/points.h"
 
-#include "exec/for_each.cuh"
-#include "sampling/directions.h"
-#include "sampling/sobol.h"
+#include "pliant/exec/for_each.cuh"
+#include "pliant/sampling/directions.h"
+#include "pliant/sampling/sobol.h"
 
 #include <algorithm>
 #include <bit>

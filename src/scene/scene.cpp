@@ -102,6 +102,22 @@ void validate_axes(const std::string& axes, const std::string& place) {
     }
 }
 
+void validate_attributes(const std::vector<AttributeDef>& attributes) {
+    if (attributes.size() > Scene::max_attributes) {
+        throw InputError("attributes", fmt::format("a scene can have at most {}; join some, as components of one",
+                                                   Scene::max_attributes));
+    }
+    std::vector<AttributeDef> seen;
+    for (const AttributeDef& attribute : attributes) {
+        const std::string place = admit(attribute.name, seen, "attributes");
+        if (std::ranges::count(output_fields(), attribute.name) > 0) {
+            throw InputError(place, "one of pliant's own arrays has this name; choose another");
+        }
+        validate_count(attribute.components, AttributeDef::max_components, place + ".components");
+        seen.push_back(attribute);
+    }
+}
+
 void validate_fields(const std::vector<std::string>& fields) {
     for (const std::string& field : fields) {
         if (std::ranges::find(output_fields(), field) == output_fields().end()) {
@@ -124,11 +140,16 @@ Scene::Scene(const SceneDef& def) : def_(def) {
     validate_not_negative(def.contact.friction.value_or(0), "contact.friction");
     validate_positive(def.contact.gap.value_or(1), "contact.gap");
     validate_fields(def.output.fields.value_or(output_fields()));
+    validate_attributes(def.attributes);
 }
 
 BodyId Scene::add_particles(ParticlesDef def) {
     const std::string place = admit(def.name, body_names_, "bodies");
     require_other_name(def.name, sinks_, place, "a body and a sink");
+    for (const Variation& variation : def.variations) {
+        require_other_name(variation.parameter, def_.attributes, place + ".variations",
+                           "a parameter that varies and an attribute");
+    }
     if (def.cloud) {
         validate(*def.cloud, place + ".shape");
         validate(def.shape.transform, place + ".shape");
@@ -225,7 +246,7 @@ SupportId Scene::add_support(SupportDef def) {
     return {supports_.size() - 1};
 }
 
-void Scene::add_load(LoadDef def) {
+LoadId Scene::add_load(LoadDef def) {
     const std::string place = fmt::format("loads.{}", loads_.size());
     require_room(loads_, "loads");
     require_solid(def.body, place + ".body");
@@ -233,6 +254,7 @@ void Scene::add_load(LoadDef def) {
     validate(def.pressure, place + ".pressure");
     validate(def.traction, place + ".traction");
     loads_.push_back(std::move(def));
+    return {loads_.size() - 1};
 }
 
 ColliderId Scene::add_collider(ColliderDef def) {

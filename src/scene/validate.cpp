@@ -1,5 +1,6 @@
 #include "scene/validate.h"
 
+#include "material/formula_law.h"
 #include "pliant/error.h"
 
 #include <fmt/core.h>
@@ -176,6 +177,18 @@ void validate(const Transform& transform, const std::string& place) {
 
 void validate(const Material& material, const std::string& place) {
     std::visit([&](const auto& model) { validate_model(model, place); }, material);
+    if (const auto* own = std::get_if<Hyperelastic>(&material)) {
+        validate_direction(own->fibre, place + ".fibre");
+        validate_direction(own->sheet, place + ".sheet");
+        for (const auto& [name, value] : own->coefficients) {
+            validate(value, fmt::format("{}.parameters.{}", place, name));
+        }
+        try {
+            own->law();
+        } catch (const InputError& error) {
+            throw InputError(place + "." + error.place(), error.problem());
+        }
+    }
 }
 
 const std::vector<std::string>& output_fields() {

@@ -52,9 +52,10 @@ double default_gap(const Scene& scene, const SolidPlan& plan) {
 void add_body(const fem::BodySetup& body, const coupling::Hide& hide, const fem::Numbering& numbering, Index first_node,
               double friction, contact::Setup& setup) {
     const auto first = static_cast<Index>(setup.vertices.size());
+    const std::vector<detail::Lame> lames = lames_at_rest(body.materials);
     for (std::size_t v = 0; v < hide.nodes.size(); ++v) {
         // Most contact leaves a material room to bulge, so its bulk modulus counts for little.
-        const auto [mu, lambda] = lame_at_rest(law_of(body.materials[hide.materials[v]]));
+        const auto [mu, lambda] = lames[hide.materials[v]];
         setup.vertices.push_back({body.mesh.nodes[hide.nodes[v]], setup.bodies,
                                   first_node + numbering.nodes[hide.nodes[v]], sqrt(hide.areas[v]),
                                   2.5 * mu + 0.1 * max(lambda, 0.0)});

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "contact/setup.h"
-#include "exec/scratch.h"
 #include "fem/solver.h"
+#include "pliant/exec/scratch.h"
 #include "sim/solid_setup.h"
 
 namespace pl {

@@ -4,6 +4,7 @@
 #include "field/archive.h"
 #include "pliant/simulation.h"
 #include "sim/grading.h"
+#include "sim/steering.h"
 
 #include <algorithm>
 #include <map>
@@ -32,8 +33,13 @@ public:
     /// Steps until `time`, or until keep_going() says no. Throws SimulationError.
     virtual void advance_to(double time, FunctionRef<bool()> keep_going) = 0;
     virtual double time() const = 0;
+    /// Between calls of advance_to.
+    virtual void follow(const Steering& steering) = 0;
 
     virtual Totals totals(BodyId body) = 0;
+    virtual double mass(BodyId body) = 0;
+    virtual PointView points(BodyId body) = 0;
+    virtual void find_stresses(BodyId body, Buffer<Mat3>& stresses) = 0;
     /// Fills in the points, the elements and the arrays that `output` asks for.
     virtual void add_arrays(BodyId body, const OutputDef& output, BodySnapshot& snapshot) = 0;
     /// Sets those of its own probes, and leaves the others.

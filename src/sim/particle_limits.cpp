@@ -84,8 +84,13 @@ double check_size(const Scene& scene, std::span<const PlacedBody> bodies, double
     if (!scene.emitters().empty()) { // To make room for more particles, all are copied.
         working += 1.25 * mpm::particle_bytes * particles;
     }
+    double own = 0;
+    for (const AttributeDef& attribute : scene.def().attributes) {
+        own += 4 * particles * attribute.components;
+    }
+    working += own;
     const auto& fields = scene.def().output.fields;
-    const double output = fields && fields->empty() ? 0 : snapshot_bytes_per_particle * particles;
+    const double output = fields && fields->empty() ? 0 : snapshot_bytes_per_particle * particles + own;
     const auto require_room = [&](double needed, double limit, const char* holder) {
         if (!(needed <= limit)) {
             throw InputError("mpm.cell",

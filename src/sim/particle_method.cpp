@@ -77,6 +77,48 @@ ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::SkinSetu
     bind_probes();
 }
 
+void ParticleMethod::follow(const Steering& steering) {
+    for (const auto& [collider, motion] : steering.colliders) {
+        solver_->set_motion(collider, motion);
+    }
+    for (Index grade = 0; grade < ids_.size(); ++grade) {
+        if (const auto found = steering.thrusts.find(ids_[grade].index); found != steering.thrusts.end()) {
+            const Key<Vec3>&from = found->second.keys().front(), &to = found->second.keys().back();
+            solver_->set_thrust(grade, from.value, to.value, from.time, to.time);
+        }
+    }
+}
+
+double ParticleMethod::mass(BodyId body) {
+    double sum = 0;
+    for (auto [grade, end] = grades_of(body); grade < end; ++grade) {
+        sum += solver_->facts()[grade].mass * solver_->bodies()[grade].count / solver_->facts()[grade].particles;
+    }
+    return sum;
+}
+
+std::pair<Index, Index> ParticleMethod::range_of(BodyId body) const {
+    const auto [first, end] = grades_of(body);
+    const mpm::Body &front = solver_->bodies()[first], &back = solver_->bodies()[end - 1];
+    return {front.first, back.first + back.count - front.first};
+}
+
+PointView ParticleMethod::points(BodyId body) {
+    const auto [first, count] = range_of(body);
+    const mpm::Particles all = solver_->particles();
+    return {count, detail::StoredParticles{first, solver_->cell_size(), all.first_cell, all.cell, all.seat, all.offset,
+                                           all.velocity, all.id}};
+}
+
+void ParticleMethod::find_stresses(BodyId body, Buffer<Mat3>& stresses) {
+    const auto [first, count] = range_of(body);
+    stresses.reset(count);
+    for (auto [grade, end] = grades_of(body); grade < end; ++grade) {
+        const mpm::Body& own = solver_->bodies()[grade];
+        solver_->readout().find_stresses(own, stresses.data() + (own.first - first));
+    }
+}
+
 Totals ParticleMethod::totals(BodyId body) {
     const auto [first, end] = grades_of(body);
     Totals sum = totals_of_grade(first);
@@ -131,6 +173,10 @@ void ParticleMethod::add_grade(Index grade, BodyId body, const OutputDef& output
     }
     if (wants(output, "id")) {
         snapshot.point_arrays.push_back({"id", 1, readout.ids(particles)});
+    }
+    for (std::size_t a = 0; const auto& [name, components] : scene_->def().attributes) {
+        snapshot.point_arrays.push_back(
+            {name, components, readout.floats(particles, solver_->attribute(a++), components)});
     }
     if (const auto [method, index] = scene_->bodies()[body.index]; method == BodyPlace::Method::mpm) {
         for (const std::string& name : varied_parameters(scene_->particle_bodies()[index].variations)) {

@@ -14,7 +14,11 @@ public:
 
     void advance_to(double time, FunctionRef<bool()> keep_going) override { solver_->advance_to(time, keep_going); }
     double time() const override { return solver_->time(); }
+    void follow(const Steering& steering) override;
     Totals totals(BodyId body) override;
+    double mass(BodyId body) override;
+    PointView points(BodyId body) override;
+    void find_stresses(BodyId body, Buffer<Mat3>& stresses) override;
     void add_arrays(BodyId body, const OutputDef& output, BodySnapshot& snapshot) override;
     void find_displacements(std::span<Vec3> probes) override;
     void find_reactions(double elapsed, Reactions& reactions) override;
@@ -26,6 +30,8 @@ public:
     void drop_caches() override { solver_->drop_caches(); }
     void keep(const Archive& archive) override;
 
+    /// Where a body's particles begin in storage, and how many there are.
+    std::pair<Index, Index> range_of(BodyId body) const;
     mpm::Solver& solver() { return *solver_; }
 
 private:

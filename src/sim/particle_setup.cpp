@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "geometry/point_spacing.h"
 #include "pliant/error.h"
-#include "sampling/points.h"
+#include "pliant/sampling/points.h"
 #include "sim/particle_warnings.h"
 
 #include <fmt/core.h>
@@ -100,6 +100,7 @@ mpm::Setup without_bodies(const Scene& scene, double cell, std::span<const Place
     setup.seed = def.seed;
     setup.friction = def.contact.friction.value_or(0);
     setup.stick = def.contact.stick;
+    std::ranges::transform(def.attributes, std::back_inserter(setup.attributes), &AttributeDef::components);
     for (const auto& [name, material, center, radius, velocity, start, stop, per_cell] : scene.emitters()) {
         setup.emitters.push_back({name, material, center, velocity, radius, start, stop.value_or(HUGE_VAL), per_cell});
     }

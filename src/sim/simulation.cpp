@@ -6,19 +6,9 @@
 #include <fmt/core.h>
 
 namespace pl {
-namespace {
 
-template <class Tag>
-std::size_t checked(Id<Tag> id, std::size_t count, const char* kind) {
-    if (id.index >= count) {
-        throw InputError(kind, "the id is not one that this simulation's scene gave");
-    }
-    return id.index;
-}
-
-} // namespace
-
-Simulation::Simulation(const Scene& scene, const Device& device) : state_(std::make_unique<State>(scene, device)) {}
+Simulation::Simulation(const Scene& scene, const Device& device)
+    : state_(std::make_unique<State>(scene, make_executor(device))) {}
 Simulation::Simulation(Simulation&&) noexcept = default;
 Simulation& Simulation::operator=(Simulation&&) noexcept = default;
 Simulation::~Simulation() = default;

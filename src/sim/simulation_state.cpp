@@ -19,8 +19,8 @@ void require_finite(const std::vector<DataArray>& arrays, const std::string& bod
 
 } // namespace
 
-Simulation::State::State(Scene description, const Device& device)
-    : scene(std::move(description)), executor(make_executor(device)), scratch(*executor) {
+Simulation::State::State(Scene description, std::shared_ptr<Executor> place)
+    : scene(std::move(description)), executor(std::move(place)), scratch(*executor), stresses(*executor) {
     if (scene.bodies().empty()) {
         throw InputError("bodies", "the scene has nothing to simulate; add a body or an emitter");
     }
@@ -84,12 +84,34 @@ const std::vector<Vec3>& Simulation::State::displacements() {
     return probed;
 }
 
-void Simulation::State::reach_waypoint() {
+void Simulation::State::follow_steering() {
+    for (Method* method : methods) {
+        method->follow(steering);
+    }
+}
+
+void Simulation::State::drop_caches() {
     for (Method* method : methods) {
         method->drop_caches();
     }
     gather_warnings();
+}
+
+void Simulation::State::reach_waypoint() {
+    drop_caches();
     on_waypoint();
+}
+
+void Simulation::State::keep(const Archive& archive) {
+    archive.record("simulation", [&](Columns& column) { column("read_at", read_at); });
+    archive.texts("warnings", warnings);
+    collider_views.keep(archive);
+    for (Method* method : methods) {
+        method->keep(archive);
+    }
+    if (exchange) {
+        exchange->keep(archive);
+    }
 }
 
 Snapshot Simulation::State::snapshot(const OutputDef& output) {
@@ -125,7 +147,7 @@ Snapshot Simulation::State::snapshot(const OutputDef& output) {
         snapshot.contacts.push_back({scene.body_names()[pair.first], scene.body_names()[pair.second], force});
     }
     if (snapshot.bodies.front().has_points) {
-        collider_views.add_to(snapshot, scene);
+        collider_views.add_to(snapshot, scene, steering);
     }
     return snapshot;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coupling/exchange.h"
+#include "pliant/error.h"
 #include "sim/collider_views.h"
 #include "sim/particle_method.h"
 #include "sim/solid_method.h"
@@ -10,11 +11,22 @@
 
 namespace pl {
 
+template <class Tag>
+std::size_t checked(Id<Tag> id, std::size_t count, const char* kind) {
+    if (id.index >= count) {
+        throw InputError(kind, "the id is not one that this simulation's scene gave");
+    }
+    return id.index;
+}
+
 struct Simulation::State {
-    State(Scene description, const Device& device);
+    State(Scene description, std::shared_ptr<Executor> place);
 
     void advance_to(double time, FunctionRef<bool()> keep_going);
+    void follow_steering();
+    void drop_caches();
     void reach_waypoint();
+    void keep(const Archive& archive);
     void clear_reactions();
     void gather_warnings();
     void require_sound() const;
@@ -25,8 +37,10 @@ struct Simulation::State {
     Snapshot snapshot(const OutputDef& output);
 
     Scene scene;
-    std::unique_ptr<Executor> executor;
+    Steering steering;
+    std::shared_ptr<Executor> executor; ///< It outlasts a restore, since the host may have memory of its own there.
     Scratch scratch;
+    Buffer<Mat3> stresses;
     std::optional<SolidMethod> solids;
     std::optional<ParticleMethod> particles;
     std::vector<Method*> methods; ///< The particles' and the solids', or one of them.

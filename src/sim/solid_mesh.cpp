@@ -164,8 +164,7 @@ void warn_of_locking(const fem::BodySetup& body, std::span<const ElementFace> fa
             fmt::format("the linear elements of body {} will lock, and be far too stiff, since its Poisson's "
                         "ratio is {:.5g}; use \"order\": 2",
                         quote(body.name), poisson));
-    } else if (std::ranges::any_of(body.materials,
-                                   [](const Material& material) { return is_plastic(law_of(material)); })) {
+    } else if (std::ranges::any_of(body.materials, [](const Material& material) { return is_plastic(material); })) {
         warnings.push_back(
             fmt::format("the linear elements of body {} will lock where it yields, and bear too much; use \"order\": 2",
                         quote(body.name)));

@@ -10,6 +10,10 @@
 namespace pl {
 namespace {
 
+std::size_t place_among(const std::vector<std::size_t>& parts, std::size_t part) {
+    return static_cast<std::size_t>(std::ranges::find(parts, part) - parts.begin());
+}
+
 /// `numbers` gives a std::array for each item.
 template <class Item, class Numbers>
 DataArray array_of(const char* name, const std::vector<Item>& items, const Numbers& numbers) {
@@ -26,7 +30,7 @@ DataArray array_of(const char* name, const std::vector<Item>& items, const Numbe
 
 void add_element_arrays(const fem::Body& body, const OutputDef& output, std::vector<DataArray>& arrays) {
     using State = fem::ElementState;
-    const std::vector<State> states = fem::element_states(body);
+    const std::vector<State> states = fem::element_states(body).download();
     const auto add = [&](const char* name, const auto& numbers) {
         if (wants(output, name)) {
             arrays.push_back(array_of(name, states, numbers));
@@ -58,6 +62,60 @@ SolidMethod::SolidMethod(const Scene& scene, Scratch& scratch)
     if (scene.def().contact.enabled) {
         contact_.emplace(scene, plan_, *solver_, scratch);
     }
+}
+
+void SolidMethod::follow(const Steering& steering) {
+    std::vector<double> times;
+    const auto add_times = [&](const Keyed<Vec3>& course) {
+        for (const Key<Vec3>& key : course.keys()) {
+            times.push_back(key.time);
+        }
+    };
+    for (const auto& [c, motion] : steering.colliders) {
+        if (contact_) {
+            contact_->contacts().set_motion(plan_.bodies.size() + c, motion);
+            solver_->set_collider_motion(c, motion);
+            add_times(motion.translate);
+        }
+    }
+    for (const auto& [s, motion] : steering.supports) {
+        const std::size_t b = index_of(scene_->supports()[s].body);
+        solver_->body(b).supports.set_motion(place_among(plan_.parts[b].supports, s), motion);
+        add_times(motion.translate);
+    }
+    for (const auto& [l, load] : steering.loads) {
+        const std::size_t b = index_of(scene_->loads()[l].body);
+        solver_->body(b).loads.set_curves(place_among(plan_.parts[b].loads, l), load.pressure, load.traction);
+        add_times(load.traction);
+    }
+    for (const auto& [b, thrust] : steering.thrusts) {
+        if (scene_->bodies()[b].method == BodyPlace::Method::fem) {
+            solver_->body(index_of({b})).thrust = thrust;
+            add_times(thrust);
+        }
+    }
+    solver_->set_more_keys(times);
+}
+
+const Motion& SolidMethod::first_motion(SupportId support) const {
+    const std::size_t b = index_of(scene_->supports()[support.index].body);
+    return plan_.bodies[b].supports[place_among(plan_.parts[b].supports, support.index)].motion;
+}
+
+double SolidMethod::mass(BodyId id) {
+    return fem::mass_of(solver_->body(index_of(id))).total;
+}
+
+PointView SolidMethod::points(BodyId id) {
+    const fem::Body& body = solver_->body(index_of(id));
+    const Buffer<Index>& places =
+        node_places_.try_emplace(id.index, body.scratch->executor(), std::span(body.numbering.nodes)).first->second;
+    return {body.nodes.count,
+            detail::StoredNodes{places.data(), body.nodes.rest, body.nodes.displacement, body.nodes.velocity}};
+}
+
+void SolidMethod::find_stresses(BodyId id, Buffer<Mat3>& stresses) {
+    fem::find_stresses(solver_->body(index_of(id)), stresses);
 }
 
 Totals SolidMethod::totals(BodyId id) {

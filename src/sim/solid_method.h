@@ -13,7 +13,11 @@ public:
 
     void advance_to(double time, FunctionRef<bool()> keep_going) override { solver_->advance_to(time, keep_going); }
     double time() const override { return solver_->time(); }
+    void follow(const Steering& steering) override;
     Totals totals(BodyId id) override;
+    double mass(BodyId id) override;
+    PointView points(BodyId id) override;
+    void find_stresses(BodyId id, Buffer<Mat3>& stresses) override;
     void add_arrays(BodyId id, const OutputDef& output, BodySnapshot& snapshot) override;
     void find_displacements(std::span<Vec3> probes) override;
     void find_reactions(double elapsed, Reactions& reactions) override;
@@ -27,6 +31,8 @@ public:
 
     /// What particles meet. There are none if contact is off.
     std::vector<mpm::SkinSetup> skins() const;
+    /// The scene's, once it has been made to start from rest.
+    const Motion& first_motion(SupportId support) const;
     const SolidPlan& plan() const { return plan_; }
     fem::Solver& solver() { return *solver_; }
 
@@ -37,6 +43,7 @@ private:
     SolidPlan plan_;
     std::unique_ptr<fem::Solver> solver_;
     std::optional<SolidContact> contact_;
+    std::map<std::size_t, Buffer<Index>> node_places_; ///< Of the bodies whose points have been asked for.
 };
 
 } // namespace pl

@@ -35,9 +35,9 @@ std::vector<SolidParts> sort_parts(const Scene& scene) {
 
 bool yields(const SolidDef& def) {
     if (const auto* by_set = std::get_if<std::vector<SetMaterial>>(&def.material)) {
-        return std::ranges::any_of(*by_set, [](const SetMaterial& part) { return is_plastic(law_of(part.material)); });
+        return std::ranges::any_of(*by_set, [](const SetMaterial& part) { return is_plastic(part.material); });
     }
-    return is_plastic(law_of(std::get<Material>(def.material)));
+    return is_plastic(std::get<Material>(def.material));
 }
 
 /// Returns the bytes that the solids need.

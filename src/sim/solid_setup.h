@@ -2,8 +2,8 @@
 #pragma once
 
 #include "coupling/hide.h"
-#include "exec/executor.h"
 #include "fem/setup.h"
+#include "pliant/exec/executor.h"
 #include "pliant/scene.h"
 #include "sim/grading.h"
 

@@ -21,15 +21,7 @@ void Waypoints::mark() {
 }
 
 void Waypoints::keep(const Archive& archive) {
-    archive.record("simulation", [&](Columns& column) { column("read_at", state_->read_at); });
-    archive.texts("warnings", state_->warnings);
-    state_->collider_views.keep(archive);
-    for (Method* method : state_->methods) {
-        method->keep(archive);
-    }
-    if (state_->exchange) {
-        state_->exchange->keep(archive);
-    }
+    state_->keep(archive);
 }
 
 bool Waypoints::are_far_apart() const {

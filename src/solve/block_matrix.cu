@@ -1,6 +1,6 @@
 #include "solve/block_matrix.h"
 
-#include "exec/for_each.cuh"
+#include "pliant/exec/for_each.cuh"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "solve/frontal.h"
 
-#include "exec/cpu/threads.h"
+#include "pliant/exec/cpu/threads.h"
 
 #include <Eigen/Core>
 

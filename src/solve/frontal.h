@@ -1,7 +1,7 @@
 // A sparse L D L^T factor, in host memory, by the multifrontal method (Duff and Reid 1983).
 #pragma once
 
-#include "exec/executor.h"
+#include "pliant/exec/executor.h"
 #include "solve/dissection.h"
 
 namespace pl::solve {

@@ -1,6 +1,6 @@
 #include "solve/multigrid.h"
 
-#include "exec/for_each.cuh"
+#include "pliant/exec/for_each.cuh"
 #include "solve/aggregation.h"
 #include "solve/dense.h"
 #include "solve/smoother.h"

@@ -1,6 +1,6 @@
 #include "solve/smoother.h"
 
-#include "exec/for_each.cuh"
+#include "pliant/exec/for_each.cuh"
 #include "solve/dense.h"
 
 namespace pl::solve {

@@ -1,6 +1,6 @@
 #include "solve/vectors.h"
 
-#include "exec/reduce.cuh"
+#include "pliant/exec/reduce.cuh"
 
 namespace pl::solve {
 namespace {

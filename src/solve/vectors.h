@@ -1,8 +1,8 @@
 // The vectors of a linear system: three numbers for each node, in an executor's memory.
 #pragma once
 
-#include "base/function_ref.h"
-#include "exec/scratch.h"
+#include "pliant/base/function_ref.h"
+#include "pliant/exec/scratch.h"
 #include "pliant/math.h"
 
 namespace pl::solve {

@@ -1,12 +1,15 @@
 #include "study/charts.h"
 
-#include "study/plot.h"
+#include "io/html/plot.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 namespace pl::study {
+
+using pl::html::Axis, pl::html::escaped, pl::html::Plot, pl::html::Point;
+
 namespace {
 
 /// In all the scatter plots of a report.

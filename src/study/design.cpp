@@ -1,8 +1,8 @@
 #include "study/design.h"
 
 #include "pliant/error.h"
-#include "sampling/directions.h"
-#include "sampling/sobol.h"
+#include "pliant/sampling/directions.h"
+#include "pliant/sampling/sobol.h"
 #include "study/distributions.h"
 #include "study/validate.h"
 

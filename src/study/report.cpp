@@ -1,9 +1,9 @@
 #include "study/report.h"
 
 #include "io/disk.h"
+#include "io/html/page.h"
 #include "pliant/version.h"
 #include "study/charts.h"
-#include "study/plot.h"
 
 #include <fmt/core.h>
 
@@ -13,39 +13,9 @@
 namespace pl::study {
 namespace {
 
-constexpr std::size_t most_notes = 8;
+using pl::html::escaped, pl::html::page;
 
-constexpr const char* head = R"(<!DOCTYPE html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<title>pliant study</title>
-<style>
-body { font: 15px/1.5 system-ui, sans-serif; color: #1d2430; background: #fff; max-width: 1180px; margin: 0 auto; padding: 1em; }
-h2 { border-top: 1px solid #d5d9e0; padding-top: .8em; margin-top: 1.5em; }
-h2, td, li { overflow-wrap: anywhere; }
-p, li { max-width: 52em; }
-table { border-collapse: collapse; margin: .8em 0; font-variant-numeric: tabular-nums; }
-th, td { text-align: left; padding: .25em 1.6em .25em 0; border-bottom: 1px solid #e6e9ee; }
-.charts { display: grid; grid-template-columns: repeat(auto-fill, minmax(330px, 1fr)); gap: 1em; }
-.alert { background: #fdf0ee; border-left: 4px solid #c8372d; padding: .1em 1em; }
-figure { margin: 0; }
-figcaption { font-size: 13px; color: #566072; padding-left: 1em; }
-text { font-size: 11px; fill: #3a4354; text-anchor: middle; }
-.end { text-anchor: end; }
-.grid { stroke: #e9ecf1; }
-.frame { stroke: #3a4354; fill: none; }
-.line { stroke: #173f7a; stroke-width: 2; fill: none; }
-.faint { stroke: #8891a1; stroke-width: 1.5; stroke-dasharray: 5 4; }
-.bar { fill: #7aa7e0; stroke: #fff; }
-.total { fill: #eab04f; stroke: #fff; }
-.track { fill: #f3f5f8; }
-.bars { width: 302px; max-width: 40vw; display: block; }
-.band { fill: #4a86d4; opacity: .25; }
-.dot { stroke: #2c66b3; stroke-width: 3.5; stroke-linecap: round; opacity: .6; }
-.solid { stroke: #173f7a; stroke-width: 6; opacity: 1; }
-.failure { stroke: #c8372d; }
-</style>
-<h1>pliant study</h1>
-)";
+constexpr std::size_t most_notes = 8;
 
 struct Describe {
     std::string operator()(const Uniform& own) const {
@@ -180,11 +150,11 @@ std::string describe_output(const Findings& findings, std::size_t output) {
 } // namespace
 
 void write_report(const Findings& findings, const std::filesystem::path& file) {
-    std::string html = head + describe_study(findings);
+    std::string html = describe_study(findings);
     for (std::size_t output = 0; output < findings.result.outputs.size(); ++output) {
         html += describe_output(findings, output);
     }
-    write_file(file, html + "</html>\n");
+    write_file(file, page("pliant study", html));
 }
 
 } // namespace pl::study

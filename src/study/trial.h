@@ -1,7 +1,7 @@
 // One run of a study.
 #pragma once
 
-#include "base/function_ref.h"
+#include "pliant/base/function_ref.h"
 #include "pliant/simulation.h"
 #include "study/record.h"
 

@@ -10,6 +10,7 @@ import tempfile
 import time
 import unittest
 import xml.etree.ElementTree as ET
+import zlib
 from pathlib import Path
 
 BUILD = Path(os.environ["PLIANT_BUILD"])
@@ -62,6 +63,44 @@ class Command(unittest.TestCase):
         self.call("run", BAR, "--sample", "5", "--out", self.out, "--backend", "cpu")
         with open(self.folder / "alone/samples.csv", newline="") as file:
             self.assertEqual(self.history()[-1]["tip.displacement.x"], float(list(csv.DictReader(file))[5]["stretch"]))
+
+    def test_a_starter_scene_runs_for_each_method_and_replaces_nothing(self):
+        for mesh, method, flags in (
+            ("knot.obj", "mpm", COARSE[2:]),
+            ("finger.msh", "fem", []),
+        ):
+            self.call("init", SCENES / "meshes" / mesh, "--out", f"{method}.json")
+            self.assertIn(f'"method": "{method}"', (self.folder / f"{method}.json").read_text())
+            self.assertEqual(self.call("run", f"{method}.json", "--out", self.out, *flags).stderr.count("warning"), 0)
+            self.assertLess(self.history()[-1]["part.center.y"], self.history()[0]["part.center.y"])
+        self.assertEqual((self.folder / "scene.schema.json").read_text(), self.call("schema").stdout)
+        self.assertIn(
+            "there already", self.call("init", SCENES / "meshes/knot.obj", "--out", "fem.json", status=2).stderr
+        )
+
+    def test_an_animation_is_a_sound_png_with_each_frame(self):
+        self.call("run", DROP, *COARSE)
+        self.call("render", self.out, "--animate", "--width", "200", "--height", "150", "--from", "-1", "1", "1")
+        data, images = (self.out / "picture.png").read_bytes()[8:], []
+        while data:
+            end = 8 + int.from_bytes(data[:4], "big")
+            self.assertEqual(zlib.crc32(data[4:end]), int.from_bytes(data[end : end + 4], "big"))
+            if start := {b"IDAT": 8, b"fdAT": 12}.get(data[4:8]):
+                images.append(zlib.decompress(data[start:end]))
+            data = data[end + 4 :]
+        self.assertEqual([len(image) for image in set(images)], [150 * (1 + 3 * 200)] * 4)
+
+    def test_a_run_keeps_to_its_threads(self):
+        for limit in (1, 2):
+            command = [BUILD / "pliant", "run", DROP, *COARSE[:4], "--backend", "cpu", "--threads", str(limit)]
+            with subprocess.Popen(
+                command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            ) as process:
+                counts = []
+                while process.poll() is None:
+                    counts.append(len(os.listdir(f"/proc/{process.pid}/task")))
+                    time.sleep(0.001)
+            self.assertEqual((process.returncode, max(counts)), (0, limit))
 
     def test_a_run_that_is_killed_resumes_to_the_same_bytes(self):
         flags = ["run", DROP, "--set", "mpm.cell=0.016", "--set", "time.frames=40"]

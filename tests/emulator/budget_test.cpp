@@ -1,7 +1,7 @@
 // What a step may cost a GPU in launches, and in waits of the host. docs/performance.md has the same table.
 #include "fem/solids.h"
-#include "field/field.h"
 #include "mpm/particles.h"
+#include "pliant/field/field.h"
 
 #include <emulator.h>
 

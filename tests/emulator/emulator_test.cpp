@@ -1,6 +1,6 @@
 // The emulator must catch the mistakes that it claims to, or passing under it means nothing.
-#include "exec/buffer.h"
-#include "exec/cuda/launch.cuh"
+#include "pliant/exec/buffer.h"
+#include "pliant/exec/cuda/launch.cuh"
 #include "support/testing.h"
 
 #include <sys/wait.h>

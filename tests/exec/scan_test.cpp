@@ -1,5 +1,5 @@
-#include "exec/cpu/scan.h"
 #include "exec/test_kernels.h"
+#include "pliant/exec/cpu/scan.h"
 #include "support/testing.h"
 
 #include <numeric>

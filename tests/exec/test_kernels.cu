@@ -1,9 +1,9 @@
 #include "exec/test_kernels.h"
 
-#include "exec/reduce.cuh"
+#include "pliant/exec/reduce.cuh"
 
 #if PLIANT_CUDA
-#include "exec/cuda/scan.cuh"
+#include "pliant/exec/cuda/scan.cuh"
 #endif
 
 using namespace pl;
@@ -39,6 +39,20 @@ std::vector<Scanned<Step>> scan_on_gpu(Executor& /*executor*/, const std::vector
     return {};
 }
 #endif
+
+std::vector<PointReading> read_on_device(Executor& executor, const PointView& points) {
+    const Buffer<PointReading> readings(executor, points.size());
+    PointReading* out = readings.data();
+    for_each(executor, points.size(), [=] PL_KERNEL(Index i) {
+        out[i] = {points.id(i), points.position(i), points.displacement(i), points.velocity(i)};
+    });
+    return readings.download();
+}
+
+void add_starts(Executor& executor, const PointView& points, const AttributeView<Vector3<float>>& to) {
+    for_each(executor, points.size(),
+             [=] PL_KERNEL(Index i) { to.store(i, to.load(i) + cast<float>(points.start(i))); });
+}
 
 float sum_of(Scratch& scratch, const std::vector<float>& values) {
     const Buffer<float> buffer(scratch.executor(), values);

@@ -1,5 +1,5 @@
 #include "fem/cinv.h"
-#include "field/subfield.h"
+#include "pliant/field/subfield.h"
 #include "support/testing.h"
 
 #include <Eigen/Dense>

@@ -1,4 +1,4 @@
-#include "field/field.h"
+#include "pliant/field/field.h"
 #include "support/testing.h"
 
 #include <algorithm>

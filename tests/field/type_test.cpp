@@ -1,4 +1,4 @@
-#include "field/type.h"
+#include "pliant/field/type.h"
 #include "support/testing.h"
 
 #include <atomic>

@@ -1,5 +1,5 @@
 #include "mpm/seeding.h"
-#include "sampling/points.h"
+#include "pliant/sampling/points.h"
 #include "support/scenes.h"
 #include "support/testing.h"
 

@@ -27,11 +27,12 @@ TEST_CASE("a run writes every frame, and a shorter one replaces it", "[device]")
            summary["time"] == 0.003));
     CHECK(summary["backend"] == (def.device.backend == Backend::cuda ? "cuda" : "cpu"));
     CHECK(rows_in(folder) == 4);
-    CHECK(folder.files().size() == 4 + 4);
+    CHECK(folder.files().size() == 4 + 5);
 
     run(block_scene({.time = {0.001, 1}, .output = {std::vector<std::string>{}}}), def);
     CHECK(rows_in(folder) == 2);
-    CHECK(folder.files() == std::vector<std::string>{"checkpoint.pliant", "history.csv", "scene.pvd", "summary.json"});
+    CHECK(folder.files() ==
+          std::vector<std::string>{"checkpoint.pliant", "history.csv", "report.html", "scene.pvd", "summary.json"});
 }
 
 TEST_CASE("a run that is refused leaves the folder as it was") {
@@ -63,4 +64,18 @@ TEST_CASE("a run that fails says why, and keeps the frames before") {
     CHECK_THAT(summary_in(folder)["error"].get<std::string>(), Mentions("at time 0.002") && Mentions("\"block\""));
     CHECK(rows_in(folder) == 3);
     CHECK_THAT(folder.read("history.csv"), !Mentions("nan"));
+    CHECK_THAT(folder.read("report.html"),
+               Mentions("<b>failed</b>") && Mentions("at time 0.002") && Mentions("The last frame"));
+}
+
+TEST_CASE("a warning goes once to the log, and as text to the report") {
+    const TemporaryFolder folder;
+    std::vector<std::string> log;
+    Scene scene = block_scene({.time = {0.001, 2}}, {.name = "<thin>", .shape = Box{{0, 0, 0}, {0.04, 0.008, 0.04}}});
+    scene.add_collider({.name = "a,\"b\"", .shape = Plane{}});
+    const Summary summary =
+        run(scene, {.folder = folder.path(), .on_warning = [&](const std::string& text) { log.push_back(text); }});
+    CHECK((!log.empty() && log == summary.warnings));
+    CHECK_THAT(folder.read("report.html"),
+               Mentions("&lt;thin&gt;") && !Mentions("<thin>") && Mentions("a,&quot;b&quot;.force"));
 }

@@ -1,6 +1,6 @@
 // cuRAND's host generator needs no GPU.
-#include "sampling/directions.h"
-#include "sampling/sobol.h"
+#include "pliant/sampling/directions.h"
+#include "pliant/sampling/sobol.h"
 #include "support/testing.h"
 
 #include <curand.h>

@@ -1,6 +1,6 @@
-#include "sampling/directions.h"
-#include "sampling/points.h"
-#include "sampling/sobol.h"
+#include "pliant/sampling/directions.h"
+#include "pliant/sampling/points.h"
+#include "pliant/sampling/sobol.h"
 #include "support/testing.h"
 
 #include <boost/random/sobol.hpp>

@@ -25,22 +25,24 @@ LAYERS = {
     "snapshot": ["math"],
     "sim": ["coupling", "scene", "snapshot"],
     "io": ["scene", "field", "snapshot"],
-    "run": ["sim", "io"],
+    "render": ["io"],
+    "run": ["sim", "render"],
     "study": ["run"],
     "all": ["study"],
 }
 
-# A public header belongs to the layer that implements it.
+# A public header belongs to the layer that implements it, or that its folder is named for.
 PUBLIC = {
     "base": ["error.h", "ids.h", "integrator.h", "portable.h", "version.h"],
     "math": ["math.h", "keyed.h"],
     "exec": ["device.h"],
     "geometry": ["mesh.h", "motion.h", "shape.h", "tetrahedra.h"],
-    "material": ["material.h", "materials"],
+    "material": ["formula.h", "material.h", "materials"],
     "scene": ["scene.h", "study.h", "variation.h"],
     "snapshot": ["snapshot.h"],
-    "sim": ["simulation.h"],
+    "sim": ["body_view.h", "simulation.h"],
     "io": ["files.h"],
+    "render": ["render.h"],
     "run": ["run.h"],
     "study": ["run_study.h"],
     "all": ["pliant.h"],
@@ -51,7 +53,7 @@ OWNERS = {name: layer for layer, names in PUBLIC.items() for name in names}
 
 def layer_of(path):
     top, *rest = path.split("/")
-    return OWNERS[rest[0]] if top == "pliant" else top
+    return top if top != "pliant" else OWNERS.get(rest[0], rest[0])
 
 
 def reachable(layer):
@@ -69,6 +71,7 @@ def faults(path, text):
             allowed = not ours or top == "pliant" or path == KERNEL_BENCHMARK
         elif path.startswith("src/pliant/") and top != "pliant":
             allowed = re.fullmatch("[a-z_]+", name) is not None  # The standard library alone.
+            allowed = allowed or (path.endswith(".cuh") and name == "cuda_runtime.h")
         else:
             allowed = not ours or layer_of(name) in reachable(layer_of(path.removeprefix("src/")))
         if not allowed:

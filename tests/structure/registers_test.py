@@ -15,14 +15,14 @@ BUDGETS = {
     "mpm/cuda/stepper.cu": {
         "particle_passILb0E": (0, 0),
         "grid_pass": (0, 0),
-        "particle_passILb1E": (1024, 0),  # Near walls: a list of faces, and the stack of a search in a mesh.
+        "particle_passILb1E": (2560, 512),  # Walls and formulas: lists of faces, of boxes and of registers.
     },
     "fem/elements.cu": {
-        "ForcePass": (0, 0),
+        "ForcePassILb0E": (0, 0),
         "ProductPassILi1E": (0, 0),
         "ProductPassILi2E": (0, 0),
         "SumSharesILj32E": (0, 0),
-        "TangentPass": (1536, 1024),  # Its 81 doubles do not fit. It runs once for 40 products or so.
+        "TangentPassILb0E": (1536, 1024),  # Its 81 doubles do not fit. It runs once for 40 products or so.
     },
     "fem/cinv.cu": {"CinvOfItem": (0, 0)},
     "solve/block_matrix.cu": {"MultiplyRow": (0, 0)},

@@ -1,9 +1,9 @@
 // Kernels over a subfield that no cache holds, beside a plain copy. Each time is the best of a few.
 #include "bench.h"
 
-#include "exec/cpu/threads.h"
 #include "fem/cinv.h"
-#include "field/subfield.h"
+#include "pliant/exec/cpu/threads.h"
+#include "pliant/field/subfield.h"
 
 #include <fmt/core.h>
 

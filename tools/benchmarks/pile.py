@@ -19,7 +19,7 @@ def scene(across: int) -> dict[str, Any]:
     ]
     walls = {"type": "box", "min": [0, 0, 0], "max": [across * pitch, 1, across * pitch]}
     return {
-        "time": {"end": 0.05, "frames": 1, "step": 0.005},
+        "time": {"end": 0.025, "frames": 1, "step": 0.005},
         "gravity": [0, -9.81, 0],
         "materials": {"jelly": {"model": "neo_hookean", "density": 1000, "young": 3e4, "poisson": 0.4}},
         "bodies": [

@@ -1,16 +1,18 @@
-#include "exec/executor.h"
+#include "exec/back_ends.h"
 
 #include "base/text.h"
+#include "exec/cpu/beside.h"
 #include "exec/cpu/processor.h"
-#include "exec/cpu/scan.h"
-#include "exec/cpu/threads.h"
-#include "exec/scratch.h"
 #include "pliant/error.h"
+#include "pliant/exec/cpu/scan.h"
+#include "pliant/exec/cpu/threads.h"
+#include "pliant/exec/scratch.h"
 
 #include <sys/mman.h>
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -41,6 +43,13 @@ public:
             tbb::parallel_for(tbb::blocked_range<Index>(0, count, grain),
                               [&](const auto& range) { body(range.begin(), range.end()); });
         });
+    }
+
+    /// Whoever waits does the task, if no other thread has been free for it.
+    std::future<void> start(const std::function<void()>& task) {
+        const auto group = std::make_shared<tbb::task_group>();
+        arena_.execute([&] { group->run(task); });
+        return std::async(std::launch::deferred, [this, group] { arena_.execute([&] { group->wait(); }); });
     }
 
     std::size_t memory_limit() override { return host_memory(); }
@@ -162,7 +171,22 @@ private:
 } // namespace
 
 void parallel_ranges(Executor& executor, Index count, Index grain, FunctionRef<void(Index, Index)> body) {
+    if (executor.on_gpu()) {
+        throw DeviceError("this loop was not compiled for the GPU; compile its file with nvcc, or use Device::cpu()");
+    }
     dynamic_cast<CpuExecutor&>(executor).run(count, grain, body);
+}
+
+std::future<void> run_beside(Executor& executor, std::function<void()> task) {
+    if (executor.on_gpu()) {
+        return std::async(std::launch::async, std::move(task));
+    }
+    if (executor.device().threads > 1) {
+        return dynamic_cast<CpuExecutor&>(executor).start(task);
+    }
+    std::future<void> done = std::async(std::launch::deferred, std::move(task));
+    done.wait();
+    return done;
 }
 
 std::unique_ptr<Executor> make_cpu_executor(const Device& device) {

@@ -1,5 +1,5 @@
 // Takes the place of the CUDA executor in a build without nvcc.
-#include "exec/executor.h"
+#include "exec/back_ends.h"
 #include "pliant/error.h"
 
 namespace pl {

@@ -1,10 +1,10 @@
-#include "exec/executor.h"
+#include "exec/back_ends.h"
 
-#include "exec/cuda/launch.cuh"
-#include "exec/cuda/scan.cuh"
-#include "exec/reduce.cuh"
-#include "exec/scratch.h"
 #include "pliant/error.h"
+#include "pliant/exec/cuda/launch.cuh"
+#include "pliant/exec/cuda/scan.cuh"
+#include "pliant/exec/reduce.cuh"
+#include "pliant/exec/scratch.h"
 
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>

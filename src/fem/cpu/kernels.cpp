@@ -32,7 +32,7 @@ __attribute__((flatten)) void cinv_of_run(const fem::RunRow* in, double* out) {
 
 } // namespace
 
-const fem::CpuKernels fem_kernels{run, run, run, run, cinv_of_run};
+const fem::CpuKernels fem_kernels{run, run, run, run, run, run, cinv_of_run};
 
 } // namespace PLIANT_ISA
 } // namespace pl

@@ -17,8 +17,10 @@ struct RunRow {
 };
 
 struct CpuKernels {
-    CpuKernel<ForcePass> forces;
-    CpuKernel<TangentPass> tangents;
+    CpuKernel<ForcePass<false>> forces;
+    CpuKernel<ForcePass<true>> formula_forces;
+    CpuKernel<TangentPass<false>> tangents;
+    CpuKernel<TangentPass<true>> formula_tangents;
     CpuKernel<ProductPass<1>> linear_product;
     CpuKernel<ProductPass<2>> quadratic_product;
     /// From the 11 rows of F, mu and lambda, to a stage of C^-1 and q: see field/runs.h.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/function_ref.h"
-#include "base/integers.h"
+#include "pliant/base/function_ref.h"
+#include "pliant/base/integers.h"
 #include "pliant/tetrahedra.h"
 
 namespace pl {

@@ -1,7 +1,7 @@
 // The Delaunay tetrahedra of a growing set of points.
 #pragma once
 
-#include "base/integers.h"
+#include "pliant/base/integers.h"
 #include "pliant/mesh.h"
 
 #include <optional>

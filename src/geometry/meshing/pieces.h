@@ -1,7 +1,7 @@
 // The separate parts of a mesh, and its cavities.
 #pragma once
 
-#include "base/integers.h"
+#include "pliant/base/integers.h"
 #include "pliant/tetrahedra.h"
 
 namespace pl {

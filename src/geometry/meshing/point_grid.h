@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/integers.h"
+#include "pliant/base/integers.h"
 #include "pliant/math.h"
 
 #include <unordered_map>

@@ -1,5 +1,6 @@
 #include "io/json/parts.h"
 
+#include "io/json/keys.h"
 #include "io/mesh/point_formats.h"
 #include "pliant/error.h"
 #include "pliant/files.h"
@@ -12,11 +13,6 @@ namespace {
 
 template <class Model>
 Material read_model(const Value& value) {
-    std::vector<std::string> keys{"model"};
-    for (const Parameter<Model>& parameter : Model::parameters()) {
-        keys.emplace_back(parameter.name);
-    }
-    value.allow(keys);
     Model model;
     for (const Parameter<Model>& parameter : Model::parameters()) {
         if (!parameter.may_be_zero || value.find(parameter.name)) {
@@ -26,11 +22,28 @@ Material read_model(const Value& value) {
     return model;
 }
 
+template <>
+Material read_model<Hyperelastic>(const Value& value) {
+    Hyperelastic model{.density = value.at("density").number(), .energy = value.at("energy").text()};
+    if (const auto parameters = value.find("parameters")) {
+        for (const auto& [name, parameter] : parameters->members()) {
+            model.coefficients[name] = read_keyed_number(parameter);
+        }
+    }
+    value.maybe("fibre", model.fibre, &Value::vector);
+    if (abs(model.fibre.y) > 0 && model.fibre.x == 0 && model.fibre.z == 0) { // The default would lie along it.
+        model.sheet = {1, 0, 0};
+    }
+    value.maybe("sheet", model.sheet, &Value::vector);
+    return model;
+}
+
 template <class... Models>
 Material read_any_model(const Value& value, std::type_identity<std::variant<Models...>> /*list*/) {
     const std::vector<std::string> names{Models::name...};
     const std::array readers{&read_model<Models>...};
     const std::string chosen = value.at("model").choice(names, "model");
+    value.allow(keys_of("material." + chosen));
     return readers[std::ranges::find(names, chosen) - names.begin()](value);
 }
 
@@ -39,7 +52,7 @@ Vec3 read_scale(const Value& value) {
 }
 
 Rotation read_rotation(const Value& value) {
-    value.allow({"axis", "degrees", "about"});
+    value.allow(keys_of("rotation"));
     Rotation rotation{.axis = value.at("axis").vector(), .degrees = value.at("degrees").number()};
     value.maybe("about", rotation.about, &Value::vector);
     return rotation;
@@ -50,7 +63,7 @@ Keyed<T> read_keyed(const Value& value, T (Value::*read)() const) {
     if (!value.is_object()) {
         return (value.*read)();
     }
-    value.allow({"keys"});
+    value.allow(keys_of("keyed_number"));
     std::vector<Key<T>> keys;
     for (const Value& key : value.at("keys").items()) {
         const std::vector<Value> pair = key.items();
@@ -63,7 +76,7 @@ Keyed<T> read_keyed(const Value& value, T (Value::*read)() const) {
 }
 
 Turn read_turn(const Value& value) {
-    value.allow({"axis", "degrees", "about"});
+    value.allow(keys_of("turn"));
     Turn turn{.axis = value.at("axis").vector(), .degrees = read_keyed_number(value.at("degrees"))};
     value.maybe("about", turn.about, &Value::vector);
     return turn;
@@ -92,7 +105,7 @@ Keyed<double> read_keyed_number(const Value& value) {
 }
 
 Motion read_motion(const Value& value) {
-    value.allow({"rotate", "translate"});
+    value.allow(keys_of("motion"));
     Motion motion;
     value.maybe("rotate", motion.rotate, read_turn);
     value.maybe("translate", motion.translate, read_keyed_vector);
@@ -100,7 +113,7 @@ Motion read_motion(const Value& value) {
 }
 
 Material read_material(const Value& value) {
-    const Material material = read_any_model(value, std::type_identity<Material>{});
+    Material material = read_any_model(value, std::type_identity<Material>{});
     validate(material, value.path());
     return material;
 }
@@ -140,7 +153,7 @@ std::optional<PointCloud> ShapeReader::read_cloud(const Value& value) {
 void ShapeReader::read_filling(const Value& value, ParticlesDef& def) {
     def.cloud = read_cloud(value);
     if (def.cloud) {
-        value.allow({"file", "spacing", "type", "scale", "rotate", "translate"});
+        value.allow(keys_of("shape.points"));
         value.maybe("spacing", def.cloud->spacing, &Value::number);
         def.shape.transform = read_transform(value);
     } else {
@@ -149,7 +162,7 @@ void ShapeReader::read_filling(const Value& value, ParticlesDef& def) {
 }
 
 Selection ShapeReader::read_selection(const Value& value) {
-    value.allow({"set", "shape"});
+    value.allow(keys_of("select"));
     const auto set = value.find("set"), shape = value.find("shape");
     if (set.has_value() == shape.has_value()) {
         value.fail(R"(must have one of "set" and "shape")");
@@ -162,27 +175,19 @@ Shape::Form ShapeReader::read_form(const Value& value) {
     if (type == "points") {
         value.at("type").fail("points have no surface, so they can only be a body of particles; use a mesh here");
     }
-    const auto allow = [&](std::vector<std::string> keys) {
-        keys.insert(keys.end(), {"type", "scale", "rotate", "translate"});
-        value.allow(keys);
-    };
+    value.allow(keys_of("shape." + type));
     if (type == "box") {
-        allow({"min", "max"});
         return Box{value.at("min").vector(), value.at("max").vector()};
     }
     if (type == "sphere") {
-        allow({"center", "radius"});
         return Sphere{value.at("center").vector(), value.at("radius").number()};
     }
     if (type == "cylinder") {
-        allow({"from", "to", "radius"});
         return Cylinder{value.at("from").vector(), value.at("to").vector(), value.at("radius").number()};
     }
     if (type == "plane") {
-        allow({"point", "normal"});
         return Plane{value.at("point").vector(), value.at("normal").vector()};
     }
-    allow({"file"});
     return mesh(value.at("file"));
 }
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "io/disk.h"
 #include "io/json/document.h"
+#include "io/json/keys.h"
 #include "pliant/error.h"
 #include "pliant/files.h"
 #include "scene/validate.h"
@@ -17,29 +18,29 @@ constexpr std::uintmax_t max_scene_bytes = 64'000'000;
 using Materials = std::map<std::string, Material>;
 
 TimeDef read_time(const Value& value) {
-    value.allow({"end", "frames", "step"});
+    value.allow(keys_of("time"));
     TimeDef time{.end = value.at("end").number(), .frames = value.at("frames").integer()};
     value.maybe("step", time.step, &Value::number);
     return time;
 }
 
 MpmDef read_mpm(const Value& value) {
-    value.allow({"cell"});
+    value.allow(keys_of("mpm"));
     MpmDef mpm;
     value.maybe("cell", mpm.cell, &Value::number);
     return mpm;
 }
 
 FemDef read_fem(const Value& value) {
-    value.allow({"integrator", "damping"});
+    value.allow(keys_of("fem"));
     FemDef fem;
     if (const auto integrator = value.find("integrator")) {
-        const std::vector<std::string> names{"bdf2", "backward_euler", "explicit", "static"}; // In the enum's order.
+        const std::vector<std::string>& names = words_of("fem", "integrator");
         fem.integrator =
             static_cast<Integrator>(std::ranges::find(names, integrator->choice(names, "integrator")) - names.begin());
     }
     if (const auto damping = value.find("damping")) {
-        damping->allow({"mass", "stiffness"});
+        damping->allow(keys_of("damping"));
         damping->maybe("mass", fem.damping.mass, &Value::number);
         damping->maybe("stiffness", fem.damping.stiffness, &Value::number);
     }
@@ -47,7 +48,7 @@ FemDef read_fem(const Value& value) {
 }
 
 ContactDef read_contact(const Value& value) {
-    value.allow({"friction", "gap", "enabled", "stick"});
+    value.allow(keys_of("contact"));
     ContactDef contact;
     value.maybe("friction", contact.friction, &Value::number);
     value.maybe("enabled", contact.enabled, &Value::boolean);
@@ -57,7 +58,7 @@ ContactDef read_contact(const Value& value) {
 }
 
 OutputDef read_output(const Value& value) {
-    value.allow({"fields"});
+    value.allow(keys_of("output"));
     OutputDef output;
     if (const auto fields = value.find("fields")) {
         std::vector<std::string>& names = output.fields.emplace();
@@ -77,8 +78,7 @@ SceneDef read_settings(const Value& root) {
     if (const auto version = root.find("version"); version && version->number() != 1) {
         version->fail("this pliant reads version 1; a later version needs a newer pliant");
     }
-    root.allow({"version", "$schema", "time", "gravity", "seed", "materials", "bodies", "colliders", "supports",
-                "loads", "probes", "emitters", "sinks", "mpm", "fem", "contact", "output", "study"});
+    root.allow(keys_of("scene"));
     SceneDef def{.time = read_time(root.at("time"))};
     root.maybe("gravity", def.gravity, read_keyed_vector);
     root.maybe("seed", def.seed, &Value::natural);
@@ -103,8 +103,8 @@ const Material& material_named(const Value& name, const Materials& materials) {
 
 /// What bodies of both methods have.
 template <class Def>
-Def read_body(const Value& value, std::vector<std::string> own_keys) {
-    own_keys.insert(own_keys.begin(), {"name", "method", "material", "shape", "velocity", "angular_velocity"});
+Def read_body(const Value& value, const char* section) {
+    std::vector<std::string> own_keys = keys_of(section);
     if (!value.find("method")) { // A misspelling is then likelier than a key of the other method.
         own_keys.insert(own_keys.end(), {"order", "element_size"});
     }
@@ -125,7 +125,7 @@ void require_cell(const MpmDef& mpm) {
 }
 
 ParticlesDef read_particles(const Value& value, const Materials& materials, ShapeReader& shapes, const MpmDef& mpm) {
-    auto def = read_body<ParticlesDef>(value, {"particles_per_cell"});
+    auto def = read_body<ParticlesDef>(value, "body.mpm");
     shapes.read_filling(value.at("shape"), def);
     def.material = material_named(value.at("material"), materials);
     value.maybe("particles_per_cell", def.particles_per_cell, &Value::integer);
@@ -134,7 +134,7 @@ ParticlesDef read_particles(const Value& value, const Materials& materials, Shap
 }
 
 EmitterDef read_emitter(const Value& value, const Materials& materials, const MpmDef& mpm) {
-    value.allow({"name", "material", "center", "radius", "velocity", "start", "stop", "particles_per_cell"});
+    value.allow(keys_of("emitter"));
     EmitterDef def{.name = value.at("name").text(),
                    .material = material_named(value.at("material"), materials),
                    .center = value.at("center").vector(),
@@ -148,12 +148,12 @@ EmitterDef read_emitter(const Value& value, const Materials& materials, const Mp
 }
 
 SinkDef read_sink(const Value& value, ShapeReader& shapes) {
-    value.allow({"name", "shape"});
+    value.allow(keys_of("sink"));
     return {.name = value.at("name").text(), .shape = shapes.read(value.at("shape"))};
 }
 
 SolidDef read_solid(const Value& value, const Materials& materials, ShapeReader& shapes) {
-    auto def = read_body<SolidDef>(value, {"order", "element_size"});
+    auto def = read_body<SolidDef>(value, "body.fem");
     def.shape = shapes.read(value.at("shape"));
     if (const Value material = value.at("material"); material.is_object()) {
         auto& by_set = def.material.emplace<std::vector<SetMaterial>>();
@@ -169,7 +169,7 @@ SolidDef read_solid(const Value& value, const Materials& materials, ShapeReader&
 }
 
 ColliderDef read_collider(const Value& value, ShapeReader& shapes) {
-    value.allow({"name", "shape", "friction", "stick", "inside_out", "motion"});
+    value.allow(keys_of("collider"));
     ColliderDef def{.name = value.at("name").text(), .shape = shapes.read(value.at("shape"))};
     value.maybe("friction", def.friction, &Value::number);
     value.maybe("stick", def.stick, &Value::boolean);
@@ -188,7 +188,7 @@ BodyId body_named(const Value& name, const Scene& scene) {
 }
 
 SupportDef read_support(const Value& value, ShapeReader& shapes, const Scene& scene) {
-    value.allow({"name", "body", "select", "axes", "motion"});
+    value.allow(keys_of("support"));
     SupportDef def{.name = value.at("name").text(),
                    .body = body_named(value.at("body"), scene),
                    .where = shapes.read_selection(value.at("select"))};
@@ -198,7 +198,7 @@ SupportDef read_support(const Value& value, ShapeReader& shapes, const Scene& sc
 }
 
 LoadDef read_load(const Value& value, ShapeReader& shapes, const Scene& scene) {
-    value.allow({"body", "select", "pressure", "traction"});
+    value.allow(keys_of("load"));
     if (!value.find("pressure") && !value.find("traction")) {
         value.fail(R"(a load needs a "pressure" or a "traction")");
     }
@@ -209,7 +209,7 @@ LoadDef read_load(const Value& value, ShapeReader& shapes, const Scene& scene) {
 }
 
 ProbeDef read_probe(const Value& value, const Scene& scene) {
-    value.allow({"name", "body", "point"});
+    value.allow(keys_of("probe"));
     return {.name = value.at("name").text(),
             .body = body_named(value.at("body"), scene),
             .point = value.at("point").vector()};

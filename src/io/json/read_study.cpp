@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "io/json/document.h"
+#include "io/json/keys.h"
 #include "io/json/read_scene.h"
 #include "pliant/error.h"
 #include "pliant/files.h"
@@ -14,14 +15,14 @@ namespace {
 using nlohmann::json;
 
 decltype(StudyInput::distribution) read_distribution(const Value& value) {
-    value.allow({"uniform", "normal", "lognormal", "field"});
+    value.allow(keys_of("distribution"));
     const auto members = value.members();
     if (members.size() != 1) {
         value.fail(R"(it must have one of "uniform", "normal", "lognormal" and "field")");
     }
     const auto& [kind, own] = members.front();
     if (kind == "field") {
-        own.allow({"mean", "deviation", "correlation_length"});
+        own.allow(keys_of("field"));
         return CorrelatedField{own.at("mean").number(), own.at("deviation").number(),
                                own.at("correlation_length").number()};
     }
@@ -40,10 +41,10 @@ decltype(StudyInput::distribution) read_distribution(const Value& value) {
 }
 
 StudyOutput read_output(const std::string& name, const Value& value) {
-    value.allow({"column", "take"});
+    value.allow(keys_of("study_output"));
     StudyOutput output{name, value.at("column").text()};
     if (const auto take = value.find("take")) {
-        const std::vector<std::string> names{"last", "min", "max", "mean"}; // In the enum's order.
+        const std::vector<std::string>& names = words_of("study_output", "take");
         output.take = static_cast<Take>(std::ranges::find(names, take->choice(names, "choice")) - names.begin());
     }
     return output;
@@ -108,15 +109,20 @@ private:
     }
 
     void find_material(Target& target, const Value& input) const {
-        const std::string rest = target.path.substr(target.path.find('.') + 1), name = rest.substr(0, rest.rfind('.'));
+        const std::string rest = target.path.substr(target.path.find('.') + 1);
+        std::string name = rest.substr(0, rest.rfind('.'));
         std::vector<std::string> names;
         for (const auto& material : root_.at("materials").items()) {
             names.push_back(material.key());
         }
-        if (std::ranges::count(names, name) == 0) {
+        const auto holds_it = [&](const std::string& own) { return rest.starts_with(own + "."); };
+        if (std::ranges::none_of(names, holds_it)) {
             input.fail(fmt::format("no material is named {}; {}", quote(name), suggest(name, names)));
         }
-        target.material = input.find("field") ? name : "";
+        if (input.find("field") && std::ranges::count(names, name) == 0) {
+            input.fail("of a formula's material, only the density can be a field; give this one a distribution");
+        }
+        target.material = input.find("field") ? std::move(name) : "";
     }
 
     json root_;
@@ -130,7 +136,7 @@ Study study_in(const json& document, const std::filesystem::path& folder) {
         throw InputError("study", R"(the scene has none; add "study": {"inputs": {...}, "outputs": {...}})");
     }
     const Value value = root.at("study");
-    value.allow({"samples", "replicates", "sensitivity", "inputs", "outputs"});
+    value.allow(keys_of("study"));
     Study study;
     root.maybe("seed", study.seed, &Value::natural);
     value.maybe("samples", study.samples, &Value::integer);

@@ -1,8 +1,8 @@
 #include "io/mesh/abaqus_deck.h"
 
-#include "base/integers.h"
 #include "base/text.h"
 #include "io/mesh/text_reader.h"
+#include "pliant/base/integers.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "field/type.h"
 #include "pliant/error.h"
+#include "pliant/field/type.h"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #include "io/mesh/number_reader.h"
 
-#include "base/integers.h"
 #include "io/mesh/byte_reader.h"
+#include "pliant/base/integers.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "field/type.h"
 #include "io/mesh/text_reader.h"
+#include "pliant/field/type.h"
 #include "pliant/math.h"
 
 #include <bit>

@@ -1,10 +1,10 @@
 // Stanford PLY, as text or as binary of either byte order. Other elements and properties are passed over.
 #include "base/text.h"
-#include "field/type.h"
 #include "io/mesh/byte_reader.h"
 #include "io/mesh/point_formats.h"
 #include "io/mesh/surface_formats.h"
 #include "io/mesh/text_reader.h"
+#include "pliant/field/type.h"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 // The binary data of an array in a VTK XML file: a header of sizes, then the bytes, whole or in compressed blocks.
 #pragma once
 
-#include "field/type.h"
 #include "io/mesh/allowance.h"
+#include "pliant/field/type.h"
 
 #include <bit>
 #include <string_view>

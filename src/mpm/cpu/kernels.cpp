@@ -171,7 +171,8 @@ __attribute__((noinline, flatten)) Extremes pass_bin(const Round& round, Index b
     const Particles particles = round.particles;
     const Bin bin = round.grid.bins[b];
     const Body body = round.bodies[bin.body];
-    const Pass pass = round.clock->pass;
+    Pass pass = round.clock->pass;
+    pass.boost = body.thrust.gain(round.clock->time, pass.beginning);
     const bool walls = round.walls.is_near(b);
 
     alignas(64) Quad in[tile_nodes + 1];
@@ -207,7 +208,7 @@ __attribute__((flatten)) Extremes pass_bins(const Round& round, TileRing tiles, 
     Extremes extremes;
     for (Index b = begin; b < end; ++b) {
         extremes = merge(extremes, visit_inline(round.bodies[round.grid.bins[b].body].law, [&](const auto& law) {
-                             return pass_bin(round, b, law, sums, tiles[b]);
+                             return pass_bin(round, b, at_time(law, round.clock->time), sums, tiles[b]);
                          }));
         sums.move_to(tiles[b]);
     }

@@ -1,10 +1,10 @@
 #include "mpm/stepper.h"
 
 #include "base/lists.h"
-#include "exec/buffer.h"
-#include "exec/cpu/threads.h"
 #include "mpm/cpu/kernels.h"
 #include "mpm/touch.h"
+#include "pliant/exec/buffer.h"
+#include "pliant/exec/cpu/threads.h"
 
 #include <mutex>
 

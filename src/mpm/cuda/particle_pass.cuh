@@ -5,11 +5,11 @@
 // end. At 8 particles a cell this is 14 shared and under 2 global additions a particle, where a plain scatter has 108.
 #pragma once
 
-#include "exec/cuda/scan.cuh"
 #include "mpm/cuda/fixed_point.cuh"
 #include "mpm/stepper.h"
 #include "mpm/touch.h"
 #include "mpm/transfer.h"
+#include "pliant/exec/cuda/scan.cuh"
 
 namespace pl::mpm {
 
@@ -53,11 +53,12 @@ __device__ __noinline__ inline Passage<float> touch_on_gpu(const Round& round, I
 }
 
 /// One thread's way to its particle. A warp's 32 particles are one tile of the subfield, so each access is one line.
-template <bool NearWalls>
+template <bool Heavy>
 struct ThreadPort {
     const Node* tile;
     const Round* round;
     Cell origin;
+    bool walls;
     Index particle;
 
     template <class T>
@@ -79,7 +80,7 @@ struct ThreadPort {
     }
 
     PL_HD static bool any(bool condition) { return condition; }
-    PL_HD static bool near_walls() { return NearWalls; }
+    PL_HD bool near_walls() const { return Heavy && walls; }
 
     PL_HD void meet_walls([[maybe_unused]] float reach, [[maybe_unused]] const Vec3f& place,
                           [[maybe_unused]] Passage<float>& passage) const {
@@ -121,17 +122,19 @@ __device__ inline void scatter_warp(SharedTile& shared, int first_node, float ma
     __syncwarp(); // They are read, and may be written again.
 }
 
-template <bool NearWalls, class AnyLaw>
+template <bool Heavy, class AnyLaw>
 __device__ Watch<float> pass_bin(const Round& round, const Bin& bin, const Body& body, const AnyLaw& law,
                                  const Pass& pass, SharedTile& shared) {
     const FixedScale scale(pass);
+    const bool walls = round.walls.is_near(blockIdx.x);
     Watch<float> watch;
     // The loop's condition is the same throughout a warp, as its ballots need.
     for (Index i = bin.begin / warp_size * warp_size + threadIdx.x; i - lane_index() < bin.end; i += particle_threads) {
         int first_node = -1;
         if (i >= bin.begin && i < bin.end) {
-            const Deposit<float> deposit = pass_particles(ThreadPort<NearWalls>{shared.nodes(), &round, bin.origin, i},
-                                                          round.particles, body, law, pass, watch);
+            const Deposit<float> deposit =
+                pass_particles(ThreadPort<Heavy>{shared.nodes(), &round, bin.origin, walls, i}, round.particles, body,
+                               law, pass, watch);
             first_node = static_cast<int>(deposit.stencil.tile_index());
             shared.deposits[0][threadIdx.x] = to_float4(deposit.momentum, 0);
             shared.deposits[1][threadIdx.x] = to_float4(deposit.slope.x, deposit.stencil.fraction.x);

@@ -1,10 +1,10 @@
 // A round on a GPU is three to eight launches, and the host reads nothing back until a burst of rounds is over.
 #include "mpm/stepper.h"
 
-#include "exec/buffer.h"
-#include "exec/cuda/launch.cuh"
 #include "mpm/cuda/particle_pass.cuh"
 #include "mpm/node_update.h"
+#include "pliant/exec/buffer.h"
+#include "pliant/exec/cuda/launch.cuh"
 
 namespace pl::mpm {
 namespace {
@@ -12,17 +12,17 @@ namespace {
 constexpr unsigned grid_threads = 256;
 constexpr int longest_burst = 64;
 
-/// Meeting a wall takes a stack and many registers, so the bins near one have a kernel of their own. As a grid
-/// constant, the round is not copied for each thread that takes its address.
-template <bool NearWalls>
-__global__ void __launch_bounds__(particle_threads, NearWalls ? 2 : 4)
+/// Meeting a wall or running a formula takes a stack and many registers, so those bins have a kernel of their own. As a
+/// grid constant, the round is not copied for each thread that takes its address.
+template <bool Heavy>
+__global__ void __launch_bounds__(particle_threads, Heavy ? 2 : 4)
     particle_pass(const __grid_constant__ Round round, BlockSums* sums) {
     __shared__ SharedTile shared;
-    const Pass pass = round.clock->pass;
-    if (pass.idle() || round.walls.is_near(blockIdx.x) != NearWalls) {
+    Pass pass = round.clock->pass;
+    const Bin& bin = round.grid.bins[blockIdx.x];
+    if (pass.idle() || (round.walls.is_near(blockIdx.x) || is_interpreted(round.bodies[bin.body].law)) != Heavy) {
         return;
     }
-    const Bin& bin = round.grid.bins[blockIdx.x];
     for_each_tile_node(bin, [&](Index block, int n, int t) {
         shared.nodes()[t] = round.grid.nodes[std::size_t{block} * block_nodes + n];
         for (auto& channel : shared.sums) {
@@ -32,10 +32,15 @@ __global__ void __launch_bounds__(particle_threads, NearWalls ? 2 : 4)
     __syncthreads();
 
     const Body body = round.bodies[bin.body];
+    pass.boost = body.thrust.gain(round.clock->time, pass.beginning);
     const Bin range{bin.origin, bin.body, bin.field,
                     bin.begin,  bin.end,  {}}; // A copy that stores to particles cannot alias.
-    const Watch<float> watch = visit_inline(round.bodies[bin.body].law, [&](const auto law) {
-        return pass_bin<NearWalls>(round, range, body, law, pass, shared);
+    const Watch<float> watch = visit_inline(round.bodies[bin.body].law, [&]<class AnyLaw>(const AnyLaw law) {
+        if constexpr (Heavy || !Interpreted<AnyLaw>) {
+            return pass_bin<Heavy>(round, range, body, at_time(law, round.clock->time), pass, shared);
+        } else {
+            return Watch<float>{};
+        }
     });
     report(watch, bin.body, round.clock->seen);
     __syncthreads();
@@ -89,7 +94,7 @@ public:
         const Index grid_blocks = divide_up(round.grid.block_count * block_nodes, grid_threads);
         for (int i = 0; i < min(wanted, longest_burst); ++i) {
             launch(*executor_, particle_pass<false>, round.grid.bin_count, particle_threads, round, sums_.data());
-            if (round.walls.held_count > 0) {
+            if (round.walls.held_count > 0 || round.has_formula) {
                 launch(*executor_, particle_pass<true>, round.grid.bin_count, particle_threads, round, sums_.data());
             }
             launch(*executor_, grid_pass, grid_blocks, grid_threads, round, sums_.data());

@@ -1,0 +1,25 @@
+# A user's project. It takes the installed package or, given -DPLIANT_GIT=URL, builds pliant from there.
+cmake_minimum_required(VERSION 3.22)
+project(examples LANGUAGES CXX)
+
+set(PLIANT_GIT_TAG main CACHE STRING "The branch or commit to build")
+if(PLIANT_GIT)
+    include(FetchContent)
+    FetchContent_Declare(pliant GIT_REPOSITORY ${PLIANT_GIT} GIT_TAG ${PLIANT_GIT_TAG})
+    FetchContent_MakeAvailable(pliant)
+elseif(NOT TARGET pliant::pliant)
+    find_package(pliant REQUIRED)
+endif()
+
+option(WITH_NVCC "Compile hot_floor's own kernel for the GPU too" OFF)
+if(WITH_NVCC)
+    enable_language(CUDA)
+else()
+    set_source_files_properties(hot_floor.cu PROPERTIES LANGUAGE CXX)
+endif()
+
+foreach(source bar_study.cpp drop_ball.cpp gripper.cpp hot_floor.cu muscle.cpp sag_beam.cpp two_threads.cpp)
+    cmake_path(GET source STEM program)
+    add_executable(${program} ${source})
+    target_link_libraries(${program} PRIVATE pliant::pliant)
+endforeach()

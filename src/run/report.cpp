@@ -1,0 +1,113 @@
+#include "run/report.h"
+
+#include "io/disk.h"
+#include "io/history.h"
+#include "io/html/plot.h"
+#include "pliant/error.h"
+#include "pliant/version.h"
+#include "render/stage.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace pl {
+namespace {
+
+namespace fs = std::filesystem;
+using html::escaped, html::Point;
+using Column = std::vector<double>;
+
+constexpr std::size_t most_charts = 12; ///< Of each kind.
+
+std::string chart(const Column& times, const std::vector<Column>& columns, const char* quantity,
+                  const std::string& caption) {
+    html::Axis time{"time"}, height{quantity};
+    std::vector<std::vector<Point>> curves(columns.size());
+    for (std::size_t row = 0; row < times.size(); ++row) {
+        time.include(times[row]);
+        for (std::size_t c = 0; c < columns.size(); ++c) {
+            height.include(curves[c].emplace_back(times[row], columns[c][row]).y);
+        }
+    }
+    html::Plot plot(time, height);
+    constexpr std::array styles{"line", "line second", "line third"};
+    for (std::size_t c = 0; c < curves.size(); ++c) {
+        plot.line(curves[c], styles.at(c));
+    }
+    return plot.figure(caption);
+}
+
+std::string draw_curves(const Scene& scene, std::map<std::string, Column> history) {
+    const Column& times = history["time"];
+    std::vector<Column> energies;
+    for (const char* kind : {".kinetic_energy", ".strain_energy"}) {
+        Column& sum = energies.emplace_back(times.size());
+        for (const std::string& body : scene.body_names()) {
+            std::ranges::transform(sum, history[body + kind], sum.begin(), std::plus{});
+        }
+    }
+    std::string charts =
+        chart(times, energies, "energy", "Of all the bodies: kinetic energy in blue, and strain energy in orange.");
+    bool more = false;
+    const auto add = [&](const auto& defs, const char* quantity) {
+        for (const auto& def : std::span(defs).first(min(defs.size(), most_charts))) {
+            const std::string stem = fmt::format("{}.{}", def.name, quantity);
+            charts += chart(times, {history[stem + ".x"], history[stem + ".y"], history[stem + ".z"]}, quantity,
+                            stem + ": x in blue, y in orange, z in green.");
+        }
+        more = more || defs.size() > most_charts;
+    };
+    add(scene.supports(), "force");
+    add(scene.colliders(), "force");
+    add(scene.probes(), "displacement");
+    return fmt::format("<h2>Energy and forces</h2>\n<div class=\"charts\">{}</div>\n{}", charts,
+                       more ? "<p>history.csv has the others.</p>\n" : "");
+}
+
+/// Up is against the scene's last gravity.
+std::string draw_pictures(const Scene& scene, const fs::path& folder) try {
+    const std::vector<ListedFrame> frames = list_frames(folder / "scene.pvd");
+    if (frames.empty()) {
+        return "<p>There are no pictures, since no arrays were written.</p>\n";
+    }
+    RenderDef def{.width = 560, .height = 420};
+    if (const Vec3 down = scene.def().gravity.at(scene.def().time.end); abs(down.y) < max_norm(down)) {
+        def.up = abs(down.z) > abs(down.x) ? Vec3{0, 0, -down.z} : Vec3{-down.x, 0, 0};
+        def.from = 0.4 * normalized(def.up) + (def.up.z != 0 ? Vec3{0.35, -1, 0} : Vec3{0, 0.35, 1});
+    }
+    rendering::Stage stage(folder, {frames.front(), frames.back()}, def);
+    std::string pictures;
+    for (std::size_t frame = 0; frame < min<std::size_t>(frames.size(), 2); ++frame) {
+        Png png(1);
+        png.add(stage.draw(frame));
+        pictures += html::picture(png.finish(), frame == 0 ? "The first frame." : "The last frame.");
+    }
+    return "<div class=\"pair\">" + pictures + "</div>\n";
+} catch (const InputError& error) { // The run is no less done for that.
+    return "<p>There are no pictures: " + escaped(error.what()) + "</p>\n";
+}
+
+} // namespace
+
+void write_report(const Scene& scene, const Summary& summary, const fs::path& folder) {
+    constexpr std::array statuses{"finished", "failed", "was interrupted"};
+    std::string body =
+        fmt::format("<p>The run <b>{}</b>. Its frames reach time {:.6g} of {:.6g}. It has {} particles and {} "
+                    "elements, and took {} steps with pliant {}.</p>\n",
+                    statuses.at(static_cast<std::size_t>(summary.status)), summary.time, scene.def().time.end,
+                    summary.statistics.particles, summary.statistics.elements, summary.statistics.steps, version());
+    if (summary.status == Summary::Status::failed) {
+        body += "<div class=\"alert\"><p>" + escaped(summary.error) + "</p></div>\n";
+    }
+    for (const std::string& warning : summary.warnings) {
+        body += "<p><b>Warning:</b> " + escaped(warning) + ".</p>\n";
+    }
+    if (summary.frames > 0) {
+        body += draw_pictures(scene, folder) +
+                draw_curves(scene, read_history(scene, summary.frames, folder / "history.csv"));
+    }
+    write_file(folder / "report.html", html::page("pliant run", body));
+}
+
+} // namespace pl

@@ -1,0 +1,76 @@
+#include "sim/steering.h"
+
+#include "scene/validate.h"
+#include "sim/simulation_state.h"
+
+#include <fmt/core.h>
+
+namespace pl {
+namespace {
+
+void require_later(double now, double time) {
+    if (!(time > now && time < largest_number)) {
+        throw InputError("time", fmt::format("nothing can jump, so give a time later than {}; found {}", now, time));
+    }
+}
+
+template <class T>
+void head_for(Keyed<T>& course, double now, const T& target, double time) {
+    course = Keyed<T>::from_keys({{now, course.at(now)}, {time, target}});
+}
+
+/// `first` is the scene's motion.
+void head_for(std::map<std::size_t, Motion>& steered, std::size_t part, const Motion& first, double now,
+              const Placement& target, double time) {
+    require_later(now, time);
+    validate(target.translate, "steer.translate");
+    validate_finite(target.degrees, "steer.degrees");
+    Motion& motion = steered.try_emplace(part, first).first->second;
+    head_for(motion.translate, now, target.translate, time);
+    head_for(motion.rotate.degrees, now, target.degrees, time);
+}
+
+} // namespace
+
+void Simulation::steer(ColliderId collider, const Placement& target, double time) {
+    state_->require_sound();
+    const std::vector<ColliderDef>& all = state_->scene.colliders();
+    const std::size_t c = checked(collider, all.size(), "collider");
+    head_for(state_->steering.colliders, c, all[c].motion, this->time(), target, time);
+    state_->follow_steering();
+}
+
+void Simulation::steer(SupportId support, const Placement& target, double time) {
+    state_->require_sound();
+    const std::size_t s = checked(support, state_->scene.supports().size(), "support");
+    const auto& solids = dynamic_cast<const SolidMethod&>(state_->method_of(state_->scene.supports()[s].body));
+    head_for(state_->steering.supports, s, solids.first_motion(support), this->time(), target, time);
+    state_->follow_steering();
+}
+
+void Simulation::steer(LoadId load, const LoadValue& target, double time) {
+    state_->require_sound();
+    const LoadDef& first = state_->scene.loads()[checked(load, state_->scene.loads().size(), "load")];
+    require_later(this->time(), time);
+    validate_finite(target.pressure, "steer.pressure");
+    validate(target.traction, "steer.traction");
+    Steering::Load& own = state_->steering.loads.try_emplace(load.index, first.pressure, first.traction).first->second;
+    head_for(own.pressure, this->time(), target.pressure, time);
+    head_for(own.traction, this->time(), target.traction, time);
+    state_->follow_steering();
+}
+
+void Simulation::apply_force(BodyId body, const Vec3& force, double time) {
+    state_->require_sound();
+    checked(body, state_->scene.bodies().size(), "body");
+    require_later(this->time(), time);
+    validate(force, "apply_force.force");
+    const double mass = state_->method_of(body).mass(body);
+    if (!(mass > 0)) {
+        throw InputError("apply_force", "the body has no particles to take a force; wait until it has");
+    }
+    head_for(state_->steering.thrusts[body.index], this->time(), force / mass, time);
+    state_->follow_steering();
+}
+
+} // namespace pl

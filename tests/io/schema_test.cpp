@@ -1,0 +1,72 @@
+#include "pliant/files.h"
+#include "support/testing.h"
+
+#include <valijson/adapters/nlohmann_json_adapter.hpp>
+#include <valijson/schema.hpp>
+#include <valijson/schema_parser.hpp>
+#include <valijson/validator.hpp>
+
+#include <fstream>
+
+using nlohmann::json;
+
+namespace {
+
+const std::filesystem::path gallery = PLIANT_TESTS_FOLDER "/../scenes";
+
+class Schema {
+public:
+    Schema() {
+        const json text = json::parse(pl::scene_schema());
+        valijson::SchemaParser().populateSchema(valijson::adapters::NlohmannJsonAdapter(text), schema_);
+    }
+
+    bool admits(const json& scene) const {
+        return valijson::Validator().validate(schema_, valijson::adapters::NlohmannJsonAdapter(scene), nullptr);
+    }
+
+private:
+    valijson::Schema schema_;
+};
+
+json load(const std::filesystem::path& file) {
+    return json::parse(std::ifstream(file), nullptr, true, true);
+}
+
+} // namespace
+
+TEST_CASE("every scene of the gallery fits the schema", "[schema]") {
+    const Schema schema;
+    int count = 0;
+    for (const auto& entry : std::filesystem::directory_iterator(gallery)) {
+        if (entry.path().extension() == ".json") {
+            INFO(entry.path());
+            CHECK(schema.admits(load(entry.path())));
+            ++count;
+        }
+    }
+    CHECK(count >= 16);
+}
+
+TEST_CASE("the schema and the parser both refuse a value of the wrong kind, and an unknown key", "[schema]") {
+    const Schema schema;
+    const TemporaryFolder folder;
+    const json scene = load(gallery / GENERATE("twist.json", "forge.json", "gripper.json", "blade.json"));
+    const auto both_refuse = [&](const json& changed) {
+        CHECK(!schema.admits(changed));
+        CHECK_THROWS_AS(pl::read_scene(folder.write("scene.json", changed.dump())), pl::InputError);
+    };
+    REQUIRE_NOTHROW(pl::read_scene(folder.write("scene.json", scene.dump())));
+    const json leaves = scene.flatten();
+    for (const auto& leaf : leaves.items()) {
+        INFO(leaf.key());
+        const json::json_pointer path(leaf.key());
+        json changed = scene;
+        changed[path] = leaf.value().is_string() ? json(true) : json("word");
+        both_refuse(changed);
+        if (json& parent = (changed = scene)[path.parent_pointer()]; parent.is_object()) {
+            parent["unknown"] = 1;
+            both_refuse(changed);
+        }
+    }
+}
