@@ -20,7 +20,7 @@ constexpr const char* opening = R"(// {story}
 // Any consistent units work: if these are wrong, change the gravity and the material.
 {{
   "$schema": "{schema}",
-  "gravity": [0, {gravity:.6g}, 0],
+  "gravity": {gravity},
   "materials": {{
     // It is soft enough to be seen to deform at this size.
     "rubber": {{"model": "neo_hookean", "density": {density:g}, "young": {young:.2g}, "poisson": 0.4}}
@@ -68,14 +68,32 @@ struct Units {
     }
 };
 
-/// That of a rod of the same volume and area; for a plate it is twice the thickness.
-double diameter_of(const pl::Mesh& mesh) {
+double area_of(const pl::Mesh& mesh) {
     double area = 0;
     for (const auto& [a, b, c] : mesh.triangles()) {
         const std::vector<pl::Vec3>& at = mesh.vertices();
         area += length(cross(at[b] - at[a], at[c] - at[a])) / 2;
     }
-    return 4 * mesh.volume() / area;
+    return area;
+}
+
+/// That of a rod of the same volume and area; for a plate it is twice the thickness.
+double diameter_of(const pl::Mesh& mesh) {
+    return 4 * mesh.volume() / area_of(mesh);
+}
+
+/// The side of a cube that has about 8 particles or elements, changed if need be to keep their count within bounds.
+double side_within(const pl::Mesh& mesh, double side, double fewest, double most) {
+    return std::clamp(side, std::cbrt(8 * mesh.volume() / most), std::cbrt(8 * mesh.volume() / fewest));
+}
+
+double cell_for(const pl::Mesh& mesh) {
+    return side_within(mesh, diameter_of(mesh) / 6, 20'000, 200'000);
+}
+
+/// A thin wall has one layer of elements, so their count follows its area.
+double element_size_for(const pl::Mesh& mesh) {
+    return std::max(side_within(mesh, diameter_of(mesh) / 3, 2'000, 20'000), std::sqrt(area_of(mesh) / 1'500));
 }
 
 /// To a ten-thousandth of the size, however far it is from the origin.
@@ -91,30 +109,27 @@ std::string point(const pl::Vec3& p, double size) {
 std::string starter_for(const pl::Mesh& mesh, const std::string& file, bool solid) {
     using fmt::arg;
     const pl::Bounds& bounds = mesh.bounds();
-    const double size = max_norm(bounds.size()), thickness = diameter_of(mesh), slenderness = size / thickness;
+    const double size = max_norm(bounds.size()), slenderness = size / diameter_of(mesh);
+    const int along = bounds.size().x == size ? 0 : bounds.size().y == size ? 1 : 2;
     const Units units = Units::of(size);
+    pl::Vec3 gravity{};
+    gravity[solid && along == 1 ? 2 : 1] = -units.gravity; // A part sags under a weight across its length.
     const double weight = units.density * units.gravity * size;
     const std::string text =
         fmt::format(fmt::runtime(opening),
                     arg("story", solid ? "The part is held at one end, and sags under its own weight."
                                        : "The part falls on a floor."),
                     arg("size", fmt::format("{:.3g}", size)), arg("units", units.names), arg("schema", schema_name),
-                    arg("gravity", -units.gravity), arg("density", units.density),
+                    arg("gravity", point(gravity, units.gravity)), arg("density", units.density),
                     arg("young", solid ? weight * 15 * slenderness * slenderness : weight * 60));
-    const auto within = [&](double side, double fewest,
-                            double most) { // A cube of that side has about 8 of either kind.
-        return std::clamp(side, std::cbrt(8 * mesh.volume() / most), std::cbrt(8 * mesh.volume() / fewest));
-    };
     if (!solid) {
-        const double cell = within(thickness / 6, 20'000, 200'000);
         return text + fmt::format(fmt::runtime(falling), arg("end", 2.5 * std::sqrt(size / units.gravity)),
                                   arg("file", file), arg("floor", place(bounds.min.y - size / 3, size)),
-                                  arg("cell", cell));
+                                  arg("cell", cell_for(mesh)));
     }
-    const int along = bounds.size().x == size ? 0 : bounds.size().y == size ? 1 : 2;
     pl::Vec3 high = bounds.max + pl::splat(size / 100);
     high[along] = bounds.min[along] + size / 8;
-    const double element = within(thickness / 3, 2'000, 20'000);
+    const double element = element_size_for(mesh);
     return text + fmt::format(
                       fmt::runtime(standing), arg("file", file),
                       arg("element_size", mesh.tetrahedra() ? "" : fmt::format(R"( "element_size": {:.2g},)", element)),
@@ -144,14 +159,19 @@ int init(const fs::path& file, fs::path scene, const std::string& method) {
         throw pl::InputError("", "it is there already; remove it, or name another file with --out", scene.string());
     }
     const fs::path folder = fs::absolute(scene).parent_path();
+    if (!fs::is_directory(folder)) {
+        throw pl::InputError("", "there is no such folder; make it, or choose another with --out", folder.string());
+    }
+    const bool thin = diameter_of(mesh) < 3 * cell_for(mesh); // Particles cannot bend it truly.
     const fs::path way = fs::proximate(fs::absolute(file).parent_path(), folder);
     const nlohmann::json name = (way / file.filename()).lexically_normal().string();
     write(scene, starter_for(mesh, name.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace),
-                             method.empty() ? mesh.tetrahedra() != nullptr : method == "fem"));
+                             method.empty() ? mesh.tetrahedra() != nullptr || thin : method == "fem"));
     if (!fs::exists(folder / schema_name)) {
         write(folder / schema_name, pl::scene_schema());
     }
-    fmt::print("Wrote {0}. Read its comments, and then: pliant run {0}\n", scene.string());
+    const char* mark = scene.string().find(' ') == std::string::npos ? "" : "'";
+    fmt::print("Wrote {0}. Read its comments, and then: pliant run {1}{0}{1}\n", scene.string(), mark);
     return done;
 }
 

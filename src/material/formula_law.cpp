@@ -21,10 +21,13 @@ Mat3 frame_of(const Hyperelastic& model) {
 Names names_for(const Hyperelastic& model, Graph& graph) {
     Names names = names_of_strains(graph);
     for (const auto& [name, value] : model.coefficients) {
-        if (!is_name(name) || !names.emplace(name, graph.keyed(value.keys())).second) {
+        if (!is_name(name)) {
             throw InputError("parameters." + name,
                              "a name starts with a letter, has only letters, digits and _, and is "
-                             "not that of a strain or a function");
+                             "not that of a function");
+        }
+        if (!names.emplace(name, graph.keyed(value.keys())).second) {
+            throw InputError("parameters." + name, "that is the name of a strain; choose another, as in lower case");
         }
     }
     return names;

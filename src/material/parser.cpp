@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "pliant/error.h"
 
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -37,6 +39,22 @@ bool is_in_name(char c) {
     return is_letter(c) || is_digit(c);
 }
 
+bool is_strain(std::string_view name) {
+    const auto is_axis = [](char c) { return c >= '1' && c <= '3'; };
+    return name == "J" || name == "I1" || name == "I2" ||
+           (name.size() == 3 && (name[0] == 'C' || name[0] == 'E') && is_axis(name[1]) && is_axis(name[2]));
+}
+
+/// A formula may be pasted from a paper. Each sign stays one character, so columns do not move.
+std::string with_plain_signs(std::string text) {
+    constexpr std::pair<const char*, const char*> signs[]{{"−", "-"}, {"–", "-"}, {"×", "*"},
+                                                          {"·", "*"}, {"⋅", "*"}, {"\u00a0", " "}};
+    for (const auto& [typeset, plain] : signs) {
+        boost::replace_all(text, typeset, plain);
+    }
+    return text;
+}
+
 class Parser {
 public:
     Parser(std::string_view text, const Names& names, Graph& graph) : text_(text), names_(&names), graph_(&graph) {}
@@ -44,6 +62,7 @@ public:
     Node whole() {
         const Node node = sum();
         if (next() != '\0' || at_ < text_.size()) {
+            refuse_comma();
             fail(next() == ')' ? "this ) has no ( before it" : "an operator is missing here; write products with *");
         }
         return node;
@@ -68,8 +87,15 @@ private:
         return found;
     }
 
+    void refuse_comma() {
+        if (next() == ',') {
+            fail("a comma is only for min and max; write a decimal with a point, as 0.5");
+        }
+    }
+
     void expect(std::string_view token) {
         if (!take(token)) {
+            refuse_comma();
             fail(fmt::format("a {} or an operator is missing", token));
         }
     }
@@ -148,16 +174,28 @@ private:
         return graph_->apply(function->code, first, second);
     }
 
-    [[noreturn]] void refuse_name(std::string_view name) const {
-        std::vector<std::string> known;
+    [[noreturn]] void refuse_name(std::string_view name) {
+        at_ += name.size();
+        const char after = next();
+        at_ = static_cast<std::size_t>(name.data() - text_.data());
+        if (after == '=') {
+            fail("give only what follows the =");
+        }
+        if (after == '(') {
+            fail(fmt::format("{} is not a function; use log, which is natural, exp, sqrt, min, max, or ^ for a power",
+                             quote(name)));
+        }
+        std::vector<std::string> parameters;
         for (const auto& [own, node] : *names_) {
-            known.push_back(own);
+            if (!is_strain(own)) {
+                parameters.push_back(own);
+            }
         }
-        for (const Function& function : functions) {
-            known.emplace_back(function.name);
-        }
-        fail(fmt::format("{} is not in `parameters`, nor a strain or a function; {}", quote(name),
-                         suggest(name, known)));
+        fail(fmt::format("{} is not in `parameters`, nor one of J, I1, I2, C11 to C33 and E11 to E33; {}", quote(name),
+                         name == "I4"         ? "the squared stretch of the fibre is C11"
+                         : name == "t"        ? "for a change in time, give a parameter \"keys\""
+                         : parameters.empty() ? "add it there"
+                                              : suggest(name, parameters)));
     }
 
     std::string_view text_;
@@ -190,12 +228,18 @@ bool is_name(std::string_view text) {
            std::ranges::find(functions, text, &Function::name) == std::end(functions);
 }
 
+std::set<std::string> words_of(const std::string& text) {
+    std::set<std::string> words;
+    boost::split(words, with_plain_signs(text), [](char c) { return !is_in_name(c); });
+    return words;
+}
+
 Node parse_formula(std::string_view text, const Names& names, Graph& graph) {
     if (text.size() > most_characters) {
         throw InputError(
             "", fmt::format("a formula may have at most {} characters; found {}", most_characters, text.size()));
     }
-    return Parser(text, names, graph).whole();
+    return Parser(with_plain_signs(std::string(text)), names, graph).whole();
 }
 
 } // namespace pl

@@ -2,6 +2,7 @@
 
 #include "material/graph.h"
 
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,9 @@ Names names_of_strains(Graph& graph);
 
 /// Whether a formula could use it for a parameter.
 bool is_name(std::string_view text);
+
+/// Each run of letters and digits in a formula.
+std::set<std::string> words_of(const std::string& text);
 
 /// Throws InputError, with no place, but with the column of the mistake.
 Graph::Node parse_formula(std::string_view text, const Names& names, Graph& graph);

@@ -40,6 +40,7 @@ public:
     VtkSeries& operator=(VtkSeries&&) noexcept;
     ~VtkSeries();
 
+    /// ParaView plays frames in the order of their times. After a restore, start another series.
     void write(const Snapshot& snapshot);
 
     /// The file to open in ParaView.

@@ -51,6 +51,7 @@ public:
     /// Fills the bodies with particles or elements. Throws InputError if the scene cannot be simulated, as when it is
     /// too large for the device's memory. The scene may be dropped afterwards.
     explicit Simulation(const Scene& scene, const Device& device = Device::best());
+    /// What is moved from may then only be assigned to or destroyed.
     Simulation(Simulation&&) noexcept;
     Simulation& operator=(Simulation&&) noexcept;
     ~Simulation();
@@ -98,7 +99,7 @@ public:
     // These three leave the state where it is. On a GPU, read it in a kernel on the executor's stream.
     PointView points(BodyId body) const;
     /// Cauchy's, for each particle in the order of `points`, or each element in that of the mesh. They are worked out
-    /// on the device, and last until the next call of this, advance_to or restore.
+    /// on the device, and last until the next advance_to or restore.
     std::span<const Mat3> stresses(BodyId body) const;
     /// T is a float, or a Vector3, Matrix3 or std::array of them, with as many as the attribute has components.
     template <class T>

@@ -1,5 +1,6 @@
 #include "run/report.h"
 
+#include "base/text.h"
 #include "io/disk.h"
 #include "io/history.h"
 #include "io/html/plot.h"
@@ -53,8 +54,11 @@ std::string draw_curves(const Scene& scene, std::map<std::string, Column> histor
     const auto add = [&](const auto& defs, const char* quantity) {
         for (const auto& def : std::span(defs).first(min(defs.size(), most_charts))) {
             const std::string stem = fmt::format("{}.{}", def.name, quantity);
-            charts += chart(times, {history[stem + ".x"], history[stem + ".y"], history[stem + ".z"]}, quantity,
-                            stem + ": x in blue, y in orange, z in green.");
+            const std::vector<Column> axes{history[stem + ".x"], history[stem + ".y"], history[stem + ".z"]};
+            charts += chart(times, axes, quantity,
+                            fmt::format("{}: x in blue, y in orange, z in green. It ends at {}.", stem,
+                                        format_point(axes[0].at(times.size() - 1), axes[1].at(times.size() - 1),
+                                                     axes[2].at(times.size() - 1))));
         }
         more = more || defs.size() > most_charts;
     };
@@ -107,7 +111,8 @@ void write_report(const Scene& scene, const Summary& summary, const fs::path& fo
         body += draw_pictures(scene, folder) +
                 draw_curves(scene, read_history(scene, summary.frames, folder / "history.csv"));
     }
-    write_file(folder / "report.html", html::page("pliant run", body));
+    // Results do not depend on their folder's name, so the first body tells one report from another.
+    write_file(folder / "report.html", html::page("pliant run: " + scene.body_names().front(), body));
 }
 
 } // namespace pl

@@ -14,8 +14,9 @@ PointView Simulation::points(BodyId body) const {
 std::span<const Mat3> Simulation::stresses(BodyId body) const {
     state_->require_sound();
     checked(body, state_->scene.bodies().size(), "body");
-    state_->method_of(body).find_stresses(body, state_->stresses);
-    return {state_->stresses.data(), state_->stresses.size()};
+    Buffer<Mat3>& stresses = state_->stresses.try_emplace(body.index, *state_->executor).first->second;
+    state_->method_of(body).find_stresses(body, stresses);
+    return {stresses.data(), stresses.size()};
 }
 
 std::pair<Strides, Index> Simulation::find_attribute(BodyId body, const std::string& name, int components) {

@@ -21,8 +21,8 @@ public:
                             quote(name)));
         }
         if (shape.thickness() < 1.5 * cell_) {
-            add(fmt::format("body {} is only about {:.2g} cells thick, so it cannot bend truly; thicken it, or use an "
-                            "mpm.cell of {:.2g} or less",
+            add(fmt::format("body {} is only about {:.2g} cells thick, so it cannot bend truly; thicken it, use an "
+                            "mpm.cell of {:.2g} or less, or if it is a solid, try the method \"fem\"",
                             quote(name), shape.thickness() / cell_, shape.thickness() / 2));
         }
     }

@@ -1,5 +1,7 @@
 #include "sim/simulation_state.h"
 
+#include "base/text.h"
+#include "material/parser.h"
 #include "pliant/error.h"
 
 #include <fmt/core.h>
@@ -12,15 +14,50 @@ void require_finite(const std::vector<DataArray>& arrays, const std::string& bod
     for (const DataArray& array : arrays) {
         const auto* values = std::get_if<std::vector<float>>(&array.values);
         if (values != nullptr && !std::ranges::all_of(*values, [](float value) { return std::isfinite(value); })) {
-            throw SimulationError(time, body, fmt::format("has a {} too large to store; check the units", array.name));
+            const bool undefined = std::ranges::any_of(*values, [](float value) { return std::isnan(value); });
+            throw SimulationError(
+                time, body,
+                fmt::format("has a {} {}", array.name,
+                            undefined ? "that is not a number" : "too large to store; check the units"));
         }
     }
+}
+
+/// Such a parameter is most often a term that was left out, or one that was spelled as another.
+std::vector<std::string> warnings_of_unused_parameters(const Scene& scene) {
+    std::vector<std::string> warnings;
+    const auto check = [&](const std::string& body, const Material& material) {
+        if (const auto* own = std::get_if<Hyperelastic>(&material)) {
+            const std::set<std::string> words = words_of(own->energy.text());
+            for (const auto& [name, value] : own->coefficients) {
+                if (!words.contains(name)) {
+                    warnings.push_back(
+                        fmt::format("the energy of body {} does not use its parameter {}", quote(body), quote(name)));
+                }
+            }
+        }
+    };
+    for (const ParticlesDef& def : scene.particle_bodies()) {
+        check(def.name, def.material);
+    }
+    for (const EmitterDef& def : scene.emitters()) {
+        check(def.name, def.material);
+    }
+    for (const SolidDef& def : scene.solids()) {
+        if (const auto* parts = std::get_if<std::vector<SetMaterial>>(&def.material)) {
+            std::ranges::for_each(*parts, [&](const SetMaterial& part) { check(def.name, part.material); });
+        } else {
+            check(def.name, std::get<Material>(def.material));
+        }
+    }
+    return warnings;
 }
 
 } // namespace
 
 Simulation::State::State(Scene description, std::shared_ptr<Executor> place)
-    : scene(std::move(description)), executor(std::move(place)), scratch(*executor), stresses(*executor) {
+    : scene(std::move(description)), executor(std::move(place)), scratch(*executor),
+      warnings(warnings_of_unused_parameters(scene)) {
     if (scene.bodies().empty()) {
         throw InputError("bodies", "the scene has nothing to simulate; add a body or an emitter");
     }

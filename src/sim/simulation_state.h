@@ -8,6 +8,7 @@
 #include "sim/solid_method.h"
 
 #include <exception>
+#include <map>
 
 namespace pl {
 
@@ -40,7 +41,7 @@ struct Simulation::State {
     Steering steering;
     std::shared_ptr<Executor> executor; ///< It outlasts a restore, since the host may have memory of its own there.
     Scratch scratch;
-    Buffer<Mat3> stresses;
+    std::map<std::size_t, Buffer<Mat3>> stresses; ///< Of the bodies for which they were asked.
     std::optional<SolidMethod> solids;
     std::optional<ParticleMethod> particles;
     std::vector<Method*> methods; ///< The particles' and the solids', or one of them.

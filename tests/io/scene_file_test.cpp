@@ -157,7 +157,7 @@ TEST_CASE("a bad solid, support or load is refused with its place") {
 
 TEST_CASE("an override reaches any value, by name or by index") {
     const Scene scene = read(good, {"materials.gel 1.5.young=2e4", "bodies.cow.velocity.1=-7", "colliders.3.stick=true",
-                                    "gravity=[1, 0, 0]", "contact.friction=0.2", "probes.nose.name=tail"});
+                                    "gravity=[1, 0, 0]", "contact.friction=.2", "probes.nose.name=tail"});
     CHECK(std::get<NeoHookean>(scene.particle_bodies()[0].material).young == 2e4);
     CHECK(scene.particle_bodies()[0].velocity == Vec3{1, -7, 3});
     CHECK((scene.colliders()[3].stick && scene.def().contact.friction == 0.2 && scene.probes()[0].name == "tail"));

@@ -94,6 +94,7 @@ TEST_CASE("a formula is read as arithmetic is", "[formula]") {
     CHECK(value_of_text("2 + 3 * 4 - 6 / 2 / 3 - 1") == 12);
     CHECK(value_of_text("-2^2 + 2^3^2 + 2**-1") == 508.5);
     CHECK(value_of_text("1.5e2\r\n + .5 + min(1, max(-3, +2)) + sqrt(9)") == 154.5);
+    CHECK(value_of_text("2 × 3·4\u00a0− 5 – 1") == 18);
 }
 
 TEST_CASE("a bad formula is refused with the place of its mistake", "[formula]") {
@@ -101,12 +102,24 @@ TEST_CASE("a bad formula is refused with the place of its mistake", "[formula]")
     CHECK_THAT(refusal("mu * (I1 - 3"), Mentions("material.energy") && Mentions("column 13") && Mentions(")"));
     CHECK_THAT(refusal("λ * J + nu"), Mentions("column 9") && Mentions("\"nu\"") && Mentions("mu"));
     CHECK_THAT(refusal("2 mu"), Mentions("column 3") && Mentions("*"));
+    CHECK_THAT(refusal("mu * (I4 - 1)^2"), Mentions("column 7") && Mentions("fibre is C11"));
+    CHECK_THAT(refusal("mu * ln(J)"), Mentions("column 6") && Mentions("log"));
+    CHECK_THAT(refusal("W = J"), Mentions("follows the ="));
+    CHECK_THAT(refusal("(0,5 * J)"), Mentions("column 3") && Mentions("0.5"));
     CHECK_THAT(refusal(""), Mentions("column 1"));
     CHECK_THAT(refusal(std::string(1000, '(')), Mentions("nested"));
     CHECK_THAT(refusal("log(I1 - 3)"), Mentions("not finite at rest"));
     CHECK_THAT(refusal("(J - 1)^2"), Mentions("shear"));
     CHECK_THAT(refusal_of({1, "J", {{"J", 1.0}}}), Mentions("parameters.J"));
     CHECK_THAT(refusal_of({1, "J", {}, {0, 1, 0}}), Mentions("sheet"));
+}
+
+TEST_CASE("a parameter that the formula does not use brings a warning", "[formula]") {
+    Hyperelastic model = like(jelly);
+    model.coefficients["m"] = 1.0;
+    const Simulation simulation(block_scene({}, {.material = model}), Device::cpu(1));
+    REQUIRE(simulation.warnings().size() == 1);
+    CHECK_THAT(simulation.warnings()[0], Mentions("parameter \"m\""));
 }
 
 TEST_CASE("particles and elements move alike under a formula and under its model", "[formula][device]") {

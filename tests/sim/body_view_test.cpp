@@ -38,6 +38,7 @@ TEST_CASE("the views of a body show what its snapshot does", "[views][device]") 
         const BodySnapshot& body = snapshot.bodies[id.index];
         const std::vector<PointReading> readings = read_on_device(simulation.executor(), simulation.points(id));
         const std::span<const Mat3> there = simulation.stresses(id);
+        simulation.stresses(id == ball ? first_body : ball); // That leaves the first body's as they are.
         std::vector<Mat3> stresses(there.size());
         simulation.executor().download(stresses.data(), there.data(), there.size_bytes());
         const auto& stored = id == ball ? array_of(body, "stress") : std::get<0>(body.element_arrays.at(0).values);

@@ -1,6 +1,7 @@
 #include "io/json/document.h"
 
 #include "base/text.h"
+#include "io/mesh/text_reader.h"
 #include "pliant/error.h"
 
 #include <fmt/core.h>
@@ -184,6 +185,8 @@ void apply_override(json& root, const std::string& assignment) {
         static_cast<void>(value.dump()); // This throws unless the text is UTF-8.
         if (text.find_first_of("[{\"") == 0 || json::accept(text)) {
             value = parse_json(text);
+        } else if (const std::optional<double> number = to_real(text); number && text.find('.') != std::string::npos) {
+            value = *number; // People type .5 and 5., which JSON lacks.
         }
     } catch (const InputError& error) {
         throw InputError(place, error.problem());

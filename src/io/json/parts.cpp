@@ -60,6 +60,9 @@ Rotation read_rotation(const Value& value) {
 
 template <class T>
 Keyed<T> read_keyed(const Value& value, T (Value::*read)() const) {
+    if (value.is_list_of_lists()) {
+        value.fail(R"(for a value that changes in time, write {"keys": [[time, value], ...]})");
+    }
     if (!value.is_object()) {
         return (value.*read)();
     }

@@ -27,6 +27,10 @@ bool Value::is_number() const {
     return json_->is_number();
 }
 
+bool Value::is_list_of_lists() const {
+    return json_->is_array() && !json_->empty() && json_->front().is_array();
+}
+
 void Value::fail(const std::string& problem) const {
     throw InputError(path_, problem);
 }

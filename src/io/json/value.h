@@ -20,6 +20,7 @@ public:
     const std::string& path() const { return path_; }
     bool is_object() const;
     bool is_number() const;
+    bool is_list_of_lists() const;
 
     double number() const;
     /// 4.0 and 1e3 count as whole.

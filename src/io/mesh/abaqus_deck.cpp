@@ -57,20 +57,7 @@ Card read_card(const DeckLine& head, TextReader& text) {
 } // namespace
 
 std::vector<std::string_view> DeckLine::fields() const {
-    std::vector<std::string_view> found;
-    bool quoted = false;
-    for (std::size_t start = 0, at = 0; at <= text.size(); ++at) {
-        if (at == text.size() || (text[at] == ',' && !quoted)) {
-            found.push_back(trimmed(text.substr(start, at - start)));
-            start = at + 1;
-        } else if (text[at] == '"') {
-            quoted = !quoted;
-        }
-    }
-    while (!found.empty() && found.back().empty()) {
-        found.pop_back();
-    }
-    return found;
+    return fields_of(text, ',');
 }
 
 void DeckLine::fail(const std::string& problem) const {

@@ -28,19 +28,12 @@ char separator_of(std::string_view line) {
 
 Cells split(std::string_view line, char separator) {
     Cells cells;
-    bool quoted = false;
-    for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
-        if (at == line.size() || (line[at] == separator && !quoted)) {
-            std::string_view cell = trimmed(line.substr(start, at - start));
-            if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
-                cell = trimmed(cell.substr(1, cell.size() - 2));
-            }
-            if (!cell.empty() || separator != ' ') {
-                cells.push_back(cell);
-            }
-            start = at + 1;
-        } else if (line[at] == '"') {
-            quoted = !quoted;
+    for (std::string_view cell : fields_of(line, separator)) {
+        if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
+            cell = trimmed(cell.substr(1, cell.size() - 2));
+        }
+        if (!cell.empty() || separator != ' ') {
+            cells.push_back(cell);
         }
     }
     while (!cells.empty() && cells.back().empty()) {

@@ -143,6 +143,23 @@ std::string_view trimmed(std::string_view text) {
     return text;
 }
 
+std::vector<std::string_view> fields_of(std::string_view line, char separator) {
+    std::vector<std::string_view> found;
+    bool quoted = false;
+    for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
+        if (at == line.size() || (line[at] == separator && !quoted)) {
+            found.push_back(trimmed(line.substr(start, at - start)));
+            start = at + 1;
+        } else if (line[at] == '"') {
+            quoted = !quoted;
+        }
+    }
+    while (!found.empty() && found.back().empty()) {
+        found.pop_back();
+    }
+    return found;
+}
+
 bool is_keyword(std::string_view word, std::string_view keyword) {
     return word.size() == keyword.size() && lower_case(word) == keyword;
 }

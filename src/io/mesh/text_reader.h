@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace pl {
 
@@ -55,6 +56,9 @@ std::optional<double> to_real(std::string_view word);
 std::optional<std::int64_t> to_integer(std::string_view word);
 
 std::string_view trimmed(std::string_view text);
+
+/// The trimmed fields of a line, less the empty ones at its end. A separator within quotation marks is text.
+std::vector<std::string_view> fields_of(std::string_view line, char separator);
 
 /// Whether `word` is `keyword`, which is in lower case, in any case.
 bool is_keyword(std::string_view word, std::string_view keyword);
