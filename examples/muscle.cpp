@@ -9,7 +9,7 @@ int main() try {
     const pl::Hyperelastic muscle{
         .density = 1060,
         .energy =
-            [=](auto s) {
+            [=](const auto& s) {
                 return mu / 2 * (s.I1 - 3) - mu * log(s.J) + lambda / 2 * pow(log(s.J), 2) + tension * s.E[0][0];
             },
         .coefficients = {{"tension", pl::Keyed<double>::from_keys({{0, 0}, {1, 3e4}})}},

@@ -106,8 +106,9 @@ private:
             for (Work& work : work_) {
                 move(work, next - now, next);
             }
-            if (jolts_ && !jolts_->strike(positions(), next, behind_ + (next - now) / 2, next - now)) {
-                warn_of_crossing(*jolts_, next);
+            Jolts* jolts = jolts_ ? &*jolts_ : nullptr;
+            if (jolts != nullptr && !jolts->strike(positions(), next, behind_ + (next - now) / 2, next - now)) {
+                warn_of_crossing(*jolts, next);
             }
             for (Work& work : work_) {
                 work.body->elements.begin_step({next - now});

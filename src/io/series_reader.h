@@ -30,6 +30,6 @@ struct ListedFrame {
 
 // Both throw an InputError that names the file.
 std::vector<ListedFrame> list_frames(const std::filesystem::path& index);
-Block read_block(const std::filesystem::path& file, const std::string& array);
+Block read_block(const std::filesystem::path& path, const std::string& array);
 
 } // namespace pl

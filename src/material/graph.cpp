@@ -211,12 +211,13 @@ std::vector<Node> Graph::needed_for(std::span<const Node> outputs) const {
 }
 
 std::array<Node, 6> Graph::gradient(Node of) {
-    const std::vector<Node> nodes = needed_for({&of, 1});
+    std::vector<Node> nodes = needed_for({&of, 1});
     std::vector<Node> slopes(entries_.size(), number(0));
     slopes[of] = number(1);
-    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-        for (const auto [operand, slope] : partials(*node)) {
-            slopes[operand] = add(slopes[operand], multiply(slopes[*node], slope));
+    std::ranges::reverse(nodes);
+    for (const Node node : nodes) {
+        for (const auto [operand, slope] : partials(node)) {
+            slopes[operand] = add(slopes[operand], multiply(slopes[node], slope));
         }
     }
     return {slopes[0], slopes[1], slopes[2], slopes[3], slopes[4], slopes[5]};

@@ -38,9 +38,9 @@ void render(const std::filesystem::path& folder, const std::filesystem::path& pn
     }
     const std::size_t last = def.frame < 0 ? all.size() + def.frame : def.frame;
     const std::size_t count = def.animate ? min(last + 1, most_images) : 1;
-    std::vector<ListedFrame> chosen;
+    std::vector<ListedFrame> chosen(count);
     for (std::size_t i = 0; i < count; ++i) {
-        chosen.push_back(all[count == 1 ? last : i * last / (count - 1)]);
+        chosen[i] = all[count == 1 ? last : i * last / (count - 1)];
     }
     rendering::Stage stage(folder, std::move(chosen), def);
     Png file(count);

@@ -38,7 +38,7 @@ std::string refusal_of(const Hyperelastic& model) {
 TEST_CASE("formulas have the stresses of the models that they spell", "[formula]") {
     const HostLaw text(like(jelly));
     const MooneyRivlin rivlin{1, 3e4, 1e4, 2e5};
-    const HostLaw lambda({1, [&](auto s) {
+    const HostLaw lambda({1, [&](const auto& s) {
                               return rivlin.c10 * (pow(s.J, -2.0 / 3) * s.I1 - 3) +
                                      rivlin.c01 * (pow(s.J, -4.0 / 3) * s.I2 - 3) + rivlin.bulk / 2 * pow(s.J - 1, 2);
                           }});
