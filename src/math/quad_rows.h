@@ -25,7 +25,7 @@ struct QuadRow {
 
     /// It may read the Quad after the three.
     PL_HD static QuadRow load(const Quad* from) {
-        using Unaligned = float __attribute__((vector_size(sizeof(Quads)), aligned(alignof(Quad))));
+        using Unaligned [[gnu::aligned(alignof(Quad))]] = Quads; // Clang heeds this only on the name.
         return of([=](int p) { return Quads(*reinterpret_cast<const Unaligned*>(from + p * quad_count)); });
     }
 
