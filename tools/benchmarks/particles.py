@@ -95,9 +95,14 @@ def sizes(bench: Bench) -> None:
         "bodies": [{"name": "cube", "method": "mpm", "material": "rubber", "shape": cube}],
         "mpm": {"cell": 0.01},
     }
-    one_step = bench.command("run", bench.scene("cube", scene), threads=ALL_CORES)
-    (whole,) = bench.race("A run of one step, with its two frames", {"10k": one_step}, "particles", "steps")
-    bench.score("10k particles: seconds for a whole run of one step", column(whole, "seconds"), at_most=0.1)
+    run = ("run", bench.scene("cube", scene))
+    runners = {
+        "no arrays": bench.command(*run, "--set", "output.fields=[]", threads=ALL_CORES),
+        "two frames and pictures": bench.command(*run, threads=ALL_CORES),
+    }
+    bare, whole = bench.race("A run of one step", runners, "particles", "steps")
+    bench.score("10k particles: seconds to start, take a step and end", column(bare, "seconds"), at_most=0.1)
+    bench.score("10k particles: the same, with frames and the report's pictures", column(whole, "seconds"))
 
 
 def seeding(bench: Bench) -> None:

@@ -1,6 +1,5 @@
 """A pile of soft balls in a bin, at about 10,000 and 100,000 tetrahedra."""
 
-import math
 from typing import Any
 
 from benchmarks.race import ALL_CORES, Bench
@@ -9,10 +8,13 @@ RADIUS, LAYERS = 0.03, 3
 
 
 def scene(across: int) -> dict[str, Any]:
-    """Each layer lies over the hollows of the one below, and almost touches it, so that most steps have contact."""
+    """Each layer lies over the hollows of the one below, and almost touches it.
+
+    The lowest starts on the floor. Until something touches, each ball would be solved alone, and counted apart.
+    """
     pitch = 2.02 * RADIUS
     balls = [
-        [(i + 0.5 + layer % 2 / 2) * pitch, (0.5 + layer / math.sqrt(2)) * pitch, (k + 0.5 + layer % 2 / 2) * pitch]
+        [(i + 0.5 + layer % 2 / 2) * pitch, RADIUS + layer * pitch / 2**0.5, (k + 0.5 + layer % 2 / 2) * pitch]
         for layer in range(LAYERS)
         for i in range(across - layer % 2)
         for k in range(across - layer % 2)
