@@ -14,7 +14,7 @@ BUILD = Path(os.environ["PLIANT_BUILD"])
 class InstructionSets(unittest.TestCase):
     def test_every_exported_symbol_carries_the_name_of_its_set(self):
         objects = {
-            name: list(BUILD.glob(f"**/pliant_{name}.dir/**/*.o")) for name in ("scalar", "sse2", "avx2", "avx512")
+            name: list(BUILD.glob(f"src/*/pliant_{name}.dir/**/*.o")) for name in ("scalar", "sse2", "avx2", "avx512")
         }
         self.assertTrue(objects["scalar"])
         for name, files in objects.items():
