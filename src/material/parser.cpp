@@ -39,12 +39,6 @@ bool is_in_name(char c) {
     return is_letter(c) || is_digit(c);
 }
 
-bool is_strain(std::string_view name) {
-    const auto is_axis = [](char c) { return c >= '1' && c <= '3'; };
-    return name == "J" || name == "I1" || name == "I2" ||
-           (name.size() == 3 && (name[0] == 'C' || name[0] == 'E') && is_axis(name[1]) && is_axis(name[2]));
-}
-
 /// A formula may be pasted from a paper. Each sign stays one character, so columns do not move.
 std::string with_plain_signs(std::string text) {
     constexpr std::pair<const char*, const char*> signs[]{{"−", "-"}, {"–", "-"}, {"×", "*"},
@@ -185,9 +179,11 @@ private:
             fail(fmt::format("{} is not a function; use log, which is natural, exp, sqrt, min, max, or ^ for a power",
                              quote(name)));
         }
+        Graph spare;
+        const Names strains = names_of_strains(spare);
         std::vector<std::string> parameters;
         for (const auto& [own, node] : *names_) {
-            if (!is_strain(own)) {
+            if (!strains.contains(own)) {
                 parameters.push_back(own);
             }
         }
