@@ -1,4 +1,5 @@
-add_library(pliant_commands OBJECT common.cpp describe.cpp init.cpp main.cpp progress.cpp simulate.cpp study.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(pliant_commands OBJECT ${sources})
 target_include_directories(pliant_commands PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(pliant_commands PRIVATE pliant_flags CLI11::CLI11 nlohmann_json::nlohmann_json PUBLIC fmt::fmt)
 target_compile_options(pliant_commands PRIVATE $<$<CONFIG:Release>:-O1>) # Flags and printing: build time matters more.

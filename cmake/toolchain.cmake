@@ -5,8 +5,17 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
+if(PLIANT_NATIVE) # The compute capabilities of this machine's GPUs: 8.9 is architecture 89.
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE gpus ERROR_QUIET)
+    string(REGEX MATCHALL "(7\\.5|[89]\\.[0-9]|1[0-9]\\.[0-9])\n" gpus "${gpus}")
+    list(TRANSFORM gpus REPLACE "[.\n]" "")
+    list(REMOVE_DUPLICATES gpus)
+endif()
+
 set(PLIANT_HAS_CUDA OFF)
-if(PLIANT_CUDA)
+if(PLIANT_CUDA AND PLIANT_NATIVE AND NOT gpus)
+    message(STATUS "pliant: building for the CPU alone; this machine has no GPU of compute capability 7.5 or later")
+elseif(PLIANT_CUDA)
     if(NOT CMAKE_CUDA_COMPILER)
         unset(CMAKE_CUDA_COMPILER CACHE) # Look again: it may have been installed since.
     endif()
@@ -31,6 +40,17 @@ if(PLIANT_HAS_CUDA)
     list(FILTER CMAKE_CUDA_ARCHITECTURES EXCLUDE REGEX "^([1-6][0-9]|7[0-4]|all)(-|$)")
     if("${CMAKE_CUDA_ARCHITECTURES}" STREQUAL "")
         set(CMAKE_CUDA_ARCHITECTURES ${usual_architectures})
+    endif()
+    if(PLIANT_NATIVE) # A GPU that is newer than nvcc gets PTX, which its driver compiles.
+        execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
+        set(CMAKE_CUDA_ARCHITECTURES "")
+        foreach(gpu ${gpus})
+            if(known MATCHES "sm_${gpu}\n")
+                list(APPEND CMAKE_CUDA_ARCHITECTURES ${gpu}-real)
+            else()
+                list(APPEND CMAKE_CUDA_ARCHITECTURES 90-virtual)
+            endif()
+        endforeach()
     endif()
     if(DEFINED ENV{PLIANT_CUDA_ARCHITECTURES}) # Not cached, so the next build has them all again.
         set(CMAKE_CUDA_ARCHITECTURES $ENV{PLIANT_CUDA_ARCHITECTURES})
@@ -58,37 +78,3 @@ if(PLIANT_SANITIZE)
     add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitizers};-D_GLIBCXX_ASSERTIONS>")
     add_link_options(${sanitizers})
 endif()
-
-# pliant_portable_sources(TARGET file.cu...) adds kernels that run on either back end, compiled by nvcc if there is one.
-function(pliant_portable_sources target)
-    target_sources(${target} PRIVATE ${ARGN})
-    target_compile_definitions(${target} PRIVATE PLIANT_CUDA=$<BOOL:${PLIANT_HAS_CUDA}>)
-    if(NOT PLIANT_HAS_CUDA)
-        set_source_files_properties(${ARGN} PROPERTIES LANGUAGE CXX)
-    endif()
-endfunction()
-
-# pliant_precompile(TARGET [HEADER]...) parses the common standard headers, and any others, once for all its sources.
-function(pliant_precompile target)
-    target_precompile_headers(${target} PRIVATE
-        <algorithm> <array> <cmath> <filesystem> <functional> <map> <memory> <numeric> <optional> <span> <string>
-        <variant> <vector> ${ARGN})
-endfunction()
-
-# pliant_join(RESULT SOURCE...) gives one source for each folder and language, which includes the others. Most of a
-# small file's time goes on its headers, which are then read once. The private names of a folder must differ.
-# CMake's own unity builds leave out CUDA before 3.31.
-function(pliant_join result)
-    set(joined)
-    foreach(source ${ARGN})
-        string(REGEX REPLACE "/[^/]*(\\.[a-z]+)$" "\\1" name ${source})
-        list(APPEND joined ${name})
-        string(APPEND text_${name} "#include \"${CMAKE_CURRENT_SOURCE_DIR}/${source}\" // NOLINT\n")
-    endforeach()
-    list(REMOVE_DUPLICATES joined)
-    foreach(name ${joined})
-        file(CONFIGURE OUTPUT joined/${name} CONTENT "@text_${name}@" @ONLY)
-    endforeach()
-    list(TRANSFORM joined PREPEND ${CMAKE_CURRENT_BINARY_DIR}/joined/)
-    set(${result} ${joined} PARENT_SCOPE)
-endfunction()

@@ -4,26 +4,8 @@ target_link_libraries(pliant_test_main PUBLIC Catch2::Catch2 pliant_flags)
 target_include_directories(pliant_test_main PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(pliant_test_main PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>) # Tests take longer to build than to run.
 
-pliant_join(test_sources
-    support/scenes.cpp support/testing.cpp
-    math/math_test.cpp math/svd_test.cpp
-    exec/primitives_test.cpp exec/scan_test.cpp
-    field/subfield_test.cpp field/type_test.cpp
-    sampling/sobol_test.cpp
-    geometry/fill_test.cpp geometry/mesh_test.cpp geometry/solid_test.cpp geometry/tetrahedra_test.cpp
-    material/formula_test.cpp material/laws_test.cpp material/plastic_test.cpp
-    solve/frontal_test.cpp solve/krylov_test.cpp
-    fem/cinv_test.cpp fem/dynamics_test.cpp fem/plastic_test.cpp fem/solids.cpp fem/statics_test.cpp fem/tangent_test.cpp
-    mpm/seeding_test.cpp mpm/step_test.cpp
-    contact/blocks.cpp contact/ccd_test.cpp contact/closest_test.cpp
-    contact/friction_test.cpp contact/impact_test.cpp contact/pressing_test.cpp
-    coupling/exchange_test.cpp
-    sim/body_view_test.cpp sim/collider_test.cpp sim/flow_test.cpp sim/meeting_test.cpp sim/pouring_test.cpp sim/tool_test.cpp
-    sim/mechanics_test.cpp sim/simulation_test.cpp sim/solid_test.cpp sim/steering_test.cpp
-    io/mesh_files_test.cpp io/point_files_test.cpp io/results_test.cpp io/scene_file_test.cpp
-    io/abaqus_test.cpp io/schema_test.cpp io/volume_files_test.cpp io/volume_samples.cpp
-    render/render_test.cpp run/checkpoint_test.cpp run/run_test.cpp
-    study/run_study_test.cpp study/statistics_test.cpp study/variation_test.cpp)
+file(GLOB apart CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} emulator/*.cpp fuzz/*.cpp)
+pliant_join(test_sources */*.cpp EXCEPT ${apart} support/main.cpp mpm/plain_mpm.cpp sampling/curand_test.cpp)
 add_library(pliant_test_cases OBJECT ${test_sources} mpm/plain_mpm.cpp)
 target_compile_definitions(pliant_test_cases PRIVATE PLIANT_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(pliant_test_cases PUBLIC pliant_test_main Eigen3::Eigen nlohmann_json::nlohmann_json fmt::fmt ${VTK_LIBRARIES})
@@ -53,11 +35,17 @@ function(add_script_test name script)
     add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "PLIANT_BUILD=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 endfunction()
-add_script_test(command apps/command_test.py)
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} apps/*_test.py)
+list(REMOVE_ITEM scripts apps/installed_test.py)
+foreach(script ${scripts})
+    string(REGEX REPLACE "apps/(.*)_test.py" "\\1" name ${script})
+    add_script_test(${name} ${script})
+endforeach()
 add_script_test(manual structure/manual_test.py)
 add_script_test(layers structure/layers_test.py)
 if(PLIANT_HAS_CUDA)
-    add_script_test(registers structure/registers_test.py ${CMAKE_CUDA_COMPILER} -ccbin ${CMAKE_CXX_COMPILER})
+    add_script_test(registers structure/registers_test.py ${CMAKE_CUDA_COMPILER} -ccbin ${CMAKE_CXX_COMPILER}
+        -I${PROJECT_BINARY_DIR}/generated)
 endif()
 if(NOT PLIANT_SANITIZE) # The sanitizers add symbols of their own, and a library that users do not link.
     add_script_test(installed apps/installed_test.py ${CMAKE_COMMAND} ${CMAKE_CXX_COMPILER} $<$<BOOL:${PLIANT_HAS_CUDA}>:${CMAKE_CUDA_COMPILER}>)

@@ -89,6 +89,7 @@ TEST_CASE("scratch memory is reused, and loans do not overlap") {
 
 TEST_CASE("a device that does not exist is refused") {
     CHECK_THAT(message_of([] { make_executor(Device::cpu(-1)); }), Mentions("threads"));
-    CHECK_THAT(message_of([] { make_executor({.instruction_set = "mmx"}); }), Mentions("scalar"));
+    CHECK_THAT(message_of([] { make_executor({.instruction_set = "mmx"}); }),
+               Mentions(survey_machine().instruction_sets.back()));
     CHECK_THROWS_AS(make_executor({.backend = Backend::cuda, .gpu = 99}), DeviceError);
 }

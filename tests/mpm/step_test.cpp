@@ -31,6 +31,11 @@ std::vector<PlainParticle> plain_copy(const Scene& scene, const Snapshot& start)
     return particles;
 }
 
+/// Scalar code, unless the build is for one instruction set alone.
+Device narrowest_kernel() {
+    return {.threads = 1, .instruction_set = survey_machine().instruction_sets.back()};
+}
+
 /// Each instruction set that this processor runs, or the GPU.
 std::vector<Device> every_kernel() {
     std::vector<Device> devices;
@@ -128,7 +133,7 @@ TEST_CASE("every kernel matches a plain MLS-MPM, through collisions and sorts", 
 }
 
 TEST_CASE("a whole scene agrees with the scalar kernel on every back end", "[device]") {
-    const Snapshot expected = after(0.03, busy_scene(), {.threads = 1, .instruction_set = "scalar"});
+    const Snapshot expected = after(0.03, busy_scene(), narrowest_kernel());
     for (const Device& device : every_kernel()) {
         CAPTURE(device.instruction_set);
         const Snapshot found = after(0.03, busy_scene(), device);
@@ -163,7 +168,7 @@ TEST_CASE("flowing materials, tools and taps agree with the scalar kernel, and r
                         .shape = Plane{},
                         .friction = 0.4,
                         .motion = {.rotate = {{1, 0, 0}, Keyed<double>::from_keys({{0, 0}, {1, 300}})}}});
-    const Snapshot expected = after(0.025, scene, {.threads = 1, .instruction_set = "scalar"});
+    const Snapshot expected = after(0.025, scene, narrowest_kernel());
     REQUIRE(expected.sinks[0].mass > 0);
     for (Device device : every_kernel()) {
         CAPTURE(device.instruction_set);

@@ -195,8 +195,8 @@ std::unique_ptr<Executor> make_cpu_executor(const Device& device) {
     filled.threads = device.threads == 0 ? core_count() : device.threads;
     filled.instruction_set = device.instruction_set.empty() ? sets.front() : device.instruction_set;
     if (std::ranges::find(sets, filled.instruction_set) == sets.end()) {
-        throw InputError("instruction_set",
-                         "this processor does not run " + quote(filled.instruction_set) + "; " + suggest("", sets));
+        throw InputError("instruction_set", "this build and processor do not run " + quote(filled.instruction_set) +
+                                                "; " + suggest("", sets));
     }
     return std::make_unique<CpuExecutor>(filled);
 }

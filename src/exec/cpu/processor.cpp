@@ -1,5 +1,8 @@
 #include "exec/cpu/processor.h"
 
+#include "built_instruction_sets.h"
+#include "pliant/error.h"
+
 #include <sys/resource.h>
 #include <tbb/info.h>
 #include <unistd.h>
@@ -66,6 +69,15 @@ std::vector<std::string> supported_instruction_sets() {
     sets.emplace_back("sse2");
 #endif
     sets.emplace_back("scalar");
+
+#define PL_NAME_OF(set, ...) #set,
+    constexpr std::string_view built[] = {PL_FOR_EACH_INSTRUCTION_SET(PL_NAME_OF, )};
+#undef PL_NAME_OF
+    std::erase_if(sets, [&](const std::string& set) { return std::ranges::count(built, set) == 0; });
+    if (sets.empty()) {
+        throw DeviceError("this pliant was built for a processor with " + std::string(built[0]) +
+                          ", which this one lacks; build it again here, or with -DPLIANT_NATIVE=OFF");
+    }
     return sets;
 }
 
