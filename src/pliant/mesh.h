@@ -41,8 +41,9 @@ public:
     /// Throws InputError if an index or a coordinate is not valid, or if no triangle is left.
     Mesh(const std::vector<Vec3>& vertices, std::vector<Triangle> triangles);
 
-    /// Takes tetrahedra as they come. Flipped elements are turned, and repeated ones merged; unused nodes are dropped,
-    /// as are the faces of a set that no element has; sets of one name are joined. What stays keeps its order.
+    /// Takes tetrahedra as they come. Inverted elements are reoriented, repeated ones are merged, unused nodes are
+    /// dropped, and sets of one name are joined. A set's face is matched to an element's by its nodes, or else by their
+    /// positions; one that matches none is dropped, with an entry in Tetrahedra::warnings. What stays keeps its order.
     /// Throws InputError if an index or a coordinate is not valid, or if there is no element.
     explicit Mesh(Tetrahedra tetrahedra);
 

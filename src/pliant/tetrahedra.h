@@ -20,6 +20,7 @@ struct MeshSet {
     std::vector<std::uint32_t> nodes{};
     std::vector<Triangle> faces{}; ///< Each by its three corner nodes, in any order.
     std::vector<std::uint32_t> elements{};
+    std::size_t dropped_nodes = 0; ///< How many of its nodes a Mesh removed because they are in no element.
 };
 
 struct Tetrahedra {
@@ -31,6 +32,8 @@ struct Tetrahedra {
     /// edges 01, 12, 02, 03, 13 and 23.
     std::vector<std::uint32_t> elements{};
     std::vector<MeshSet> sets{};
+    /// What the file or the caller gave that was left out and could change a result. A Simulation repeats these.
+    std::vector<std::string> warnings{};
 
     std::size_t nodes_per_element() const { return order == 1 ? 4 : 10; }
     std::size_t size() const { return elements.size() / nodes_per_element(); }

@@ -45,7 +45,8 @@ void check_elements(const Mesh& mesh, int order) {
 
 void check_is_sample(const Mesh& mesh, int order) {
     check_elements(mesh, order);
-    const auto& [nodes, unused_order, unused_elements, sets] = *mesh.tetrahedra();
+    const std::vector<Vec3>& nodes = mesh.tetrahedra()->nodes;
+    const std::vector<MeshSet>& sets = mesh.tetrahedra()->sets;
     REQUIRE(sets.size() == 3);
     CHECK(upper_case(sets[0].name + sets[1].name + sets[2].name) == "SURFACE_7VOLUME_1VOLUME_3");
     REQUIRE(sets[0].faces.size() == 1);
