@@ -3,15 +3,9 @@
 
 #include "commands.h"
 
-#include <pliant/device.h>
-
 #include <span>
 
 namespace cli {
-
-/// `remark` is set if there is something to say of the choice.
-pl::Device choose_device(const SceneOptions& options, std::string& remark);
-std::string describe_device(const pl::Device& device);
 
 std::filesystem::path folder_for(const SceneOptions& options, const std::string& suffix);
 

@@ -1,4 +1,4 @@
-// pliant info and pliant devices.
+// pliant info.
 #include "commands.h"
 
 #include <pliant/pliant.h>
@@ -88,20 +88,6 @@ void print_text(const pl::Mesh& mesh) {
 
 int info(const std::filesystem::path& file, bool as_json) {
     (as_json ? print_json : print_text)(pl::read_mesh(file));
-    return done;
-}
-
-int devices() {
-    const pl::Machine machine = pl::survey_machine();
-    fmt::print("cpu   {} cores, {:.1f} GB, {}\n", machine.cores, static_cast<double>(machine.memory) / 1e9,
-               machine.instruction_sets.front());
-    for (const pl::Gpu& gpu : machine.gpus) {
-        fmt::print("cuda  GPU {}: {}, {:.1f} GB, compute capability {}.{}\n", gpu.index, gpu.name,
-                   static_cast<double>(gpu.memory) / 1e9, gpu.capability / 10, gpu.capability % 10);
-    }
-    if (machine.gpus.empty()) {
-        fmt::print("cuda  none: {}\n", machine.why_no_gpu);
-    }
     return done;
 }
 

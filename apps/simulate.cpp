@@ -1,5 +1,6 @@
 // pliant run and pliant check.
 #include "common.h"
+#include "device.h"
 #include "progress.h"
 
 #include <pliant/pliant.h>
@@ -56,13 +57,12 @@ pl::Scene scene_for(const SceneOptions& options) {
 template <class Work>
 int with_scene(const SceneOptions& options, const Work& work) {
     const pl::Scene scene = scene_for(options);
-    std::string remark;
     pl::RunDef def{.folder = folder_for(options, options.sample ? fmt::format("-{}", *options.sample) : ""),
-                   .device = choose_device(options, remark),
+                   .device = choose_device(options),
                    .checkpoints = !options.no_checkpoints,
                    .resume = options.resume};
     def.on_start = [&](const pl::Simulation& simulation) {
-        fmt::print("{}", remark);
+        fmt::print("{}", explain_choice(simulation.device()));
         describe(simulation, scene);
     };
     try {

@@ -1,5 +1,6 @@
 // pliant study.
 #include "common.h"
+#include "device.h"
 #include "progress.h"
 
 #include <pliant/pliant.h>
@@ -53,12 +54,11 @@ int conclude(const pl::StudyResult& result, const std::filesystem::path& folder)
 
 int study(const SceneOptions& options) {
     const pl::Study study = pl::read_study(options.scene, options.overrides);
-    std::string remark;
     pl::StudyRunDef def{
-        .folder = folder_for(options, "-study"), .device = choose_device(options, remark), .resume = options.resume};
+        .folder = folder_for(options, "-study"), .device = choose_device(options), .resume = options.resume};
     ProgressMeter meter;
     def.on_start = [&](const pl::StudyStart& start) {
-        fmt::print("{}", remark);
+        fmt::print("{}", explain_choice(start.device));
         announce(start);
         catch_signals();
         meter.start(static_cast<double>(start.progress.finished) / static_cast<double>(start.progress.runs));

@@ -21,19 +21,17 @@ Device Device::cpu(int threads) {
     return {.backend = Backend::cpu, .threads = threads};
 }
 
-Device Device::cuda() {
+Device Device::cuda(int threads) {
     std::string why_not;
     const std::vector<Gpu> gpus = find_gpus(why_not);
     if (gpus.empty()) {
         throw DeviceError("no GPU can be used: " + why_not);
     }
-    return {.backend = Backend::cuda, .gpu = gpus.front().index};
+    return {.backend = Backend::cuda, .threads = threads, .gpu = gpus.front().index};
 }
 
 Device Device::best(int threads) {
-    std::string why_not;
-    const std::vector<Gpu> gpus = find_gpus(why_not);
-    return gpus.empty() ? cpu(threads) : Device{.backend = Backend::cuda, .gpu = gpus.front().index};
+    return {.backend = Backend::cpu, .threads = threads, .automatic = true};
 }
 
 std::unique_ptr<Executor> make_executor(const Device& device) {
@@ -41,7 +39,10 @@ std::unique_ptr<Executor> make_executor(const Device& device) {
         throw InputError("threads", fmt::format("must be from 1 to {}, or 0 for one on each core; found {}",
                                                 Device::max_threads, device.threads));
     }
-    return device.backend == Backend::cuda ? make_cuda_executor(device) : make_cpu_executor(device);
+    Device filled = device;
+    filled.threads = device.threads == 0 ? core_count() : device.threads;
+    filled.automatic = false;
+    return device.backend == Backend::cuda ? make_cuda_executor(filled) : make_cpu_executor(filled);
 }
 
 } // namespace pl

@@ -9,18 +9,24 @@ namespace pl {
 
 enum class Backend { cpu, cuda };
 
+/// Where to run, or with `automatic`, a request that pliant choose. Simulation::device() tells what is in use.
 struct Device {
     Backend backend = Backend::cpu;
-    int threads = 0;               ///< CPU threads; 0 means one for each core.
+    int threads = 0;               ///< CPU threads, also for the host's work beside a GPU; 0 means one for each core.
     int gpu = 0;                   ///< CUDA's number for the GPU.
     std::string instruction_set{}; ///< One of Machine::instruction_sets; empty means the widest.
+    bool automatic = false;        ///< A simulation may use a GPU in place of the CPU: see `best`.
+    /// In a device that pliant chose, why it did, as words that follow "since". Empty in one that was asked for.
+    std::string reason{};
 
     static constexpr int max_threads = 1024;
 
     static Device cpu(int threads = 0);
-    /// The first GPU that can run pliant. Throws DeviceError, with the reason, if there is none.
-    static Device cuda();
-    /// That GPU if there is one, else the CPU with `threads`.
+    /// The first GPU that can run pliant. Throws DeviceError, with the reason, if there is none. Work on it never falls
+    /// back to the CPU.
+    static Device cuda(int threads = 0);
+    /// The CPU, except that a large scene of particles goes to the first GPU if that passes a self-check and has room
+    /// for it. Studies and `make_executor` use the CPU. See docs/performance.md.
     static Device best(int threads = 0);
 };
 

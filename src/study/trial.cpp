@@ -125,7 +125,11 @@ std::optional<Record> try_run(const Design& design, const Run& run, const Device
 Rehearsal rehearse(const Design& design, const Device& device) {
     const Study& study = design.study();
     const Scene scene = median_scene(design);
-    Simulation simulation(scene, device);
+    Device chosen = device;
+    if (std::exchange(chosen.automatic, false)) {
+        chosen.reason = "it takes many runs of a study at once, where a GPU takes one";
+    }
+    Simulation simulation(scene, chosen);
     const Waypoints waypoints(simulation, [] {});
     find_columns(study, waypoints.readings());
     Rehearsal rehearsal{scene, simulation.device(), simulation.statistics().memory, simulation.warnings()};

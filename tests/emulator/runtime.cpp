@@ -157,7 +157,12 @@ cudaError_t cudaGetDeviceCount(int* count) {
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
-    *properties = {"emulator", emulator::capacity, 9, 0};
+    *properties = {"emulator", {}, emulator::capacity, 9, 0};
+    return cudaSuccess;
+}
+
+cudaError_t cudaDriverGetVersion(int* version) {
+    *version = CUDART_VERSION;
     return cudaSuccess;
 }
 

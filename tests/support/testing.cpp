@@ -11,8 +11,8 @@ std::vector<pl::Device> test_devices() {
         return {{.backend = pl::Backend::cuda}}; // Not Device::cuda(): Catch2 crashes if a generator throws.
     }
     std::vector<pl::Device> devices{pl::Device::cpu(1), pl::Device::cpu(3)};
-    if (const pl::Device best = pl::Device::best(); best.backend == pl::Backend::cuda) {
-        devices.push_back(best);
+    if (!pl::survey_machine().gpus.empty()) {
+        devices.push_back(pl::Device::cuda());
     }
     return devices;
 }

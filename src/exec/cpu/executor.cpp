@@ -178,11 +178,9 @@ void parallel_ranges(Executor& executor, Index count, Index grain, FunctionRef<v
 }
 
 std::future<void> run_beside(Executor& executor, std::function<void()> task) {
-    if (executor.on_gpu()) {
-        return std::async(std::launch::async, std::move(task));
-    }
     if (executor.device().threads > 1) {
-        return dynamic_cast<CpuExecutor&>(executor).start(task);
+        return executor.on_gpu() ? std::async(std::launch::async, std::move(task))
+                                 : dynamic_cast<CpuExecutor&>(executor).start(task);
     }
     std::future<void> done = std::async(std::launch::deferred, std::move(task));
     done.wait();
@@ -192,7 +190,6 @@ std::future<void> run_beside(Executor& executor, std::function<void()> task) {
 std::unique_ptr<Executor> make_cpu_executor(const Device& device) {
     const std::vector<std::string> sets = supported_instruction_sets();
     Device filled = device;
-    filled.threads = device.threads == 0 ? core_count() : device.threads;
     filled.instruction_set = device.instruction_set.empty() ? sets.front() : device.instruction_set;
     if (std::ranges::find(sets, filled.instruction_set) == sets.end()) {
         throw InputError("instruction_set", "this build and processor do not run " + quote(filled.instruction_set) +

@@ -3,16 +3,23 @@
 #include "pliant/error.h"
 
 namespace pl {
+namespace {
+
+constexpr const char* built_without_cuda = "this pliant was built without CUDA (put nvcc on the PATH and build again)";
+
+} // namespace
 
 std::vector<Gpu> find_gpus(std::string& why_none) {
-    why_none = "this pliant was built without CUDA (put nvcc on the PATH and build again)";
+    why_none = built_without_cuda;
     return {};
 }
 
 std::unique_ptr<Executor> make_cuda_executor(const Device& /*device*/) {
-    std::string why_not;
-    find_gpus(why_not);
-    throw DeviceError(why_not);
+    throw DeviceError(built_without_cuda);
+}
+
+GpuIdentity identify_gpu(int /*gpu*/) {
+    throw DeviceError(built_without_cuda);
 }
 
 } // namespace pl

@@ -9,6 +9,7 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
+#include <fstream>
 #include <string>
 
 namespace pl {
@@ -57,7 +58,7 @@ void call_cub(Scratch& scratch, const char* doing, const Call& call) {
 
 class CudaExecutor final : public Executor {
 public:
-    explicit CudaExecutor(int gpu) : Executor({.backend = Backend::cuda, .threads = 1, .gpu = gpu}) {
+    explicit CudaExecutor(const Device& device) : Executor(device) {
         activate();
         check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
     }
@@ -172,6 +173,10 @@ void check_cuda(cudaError_t status, const char* doing) {
 }
 
 cudaStream_t stream_of(Executor& executor) {
+    if (!executor.on_gpu()) {
+        throw DeviceError(
+            "this executor is on the CPU, and has no CUDA stream; ask on_gpu() first, or use Device::cuda()");
+    }
     return dynamic_cast<CudaExecutor&>(executor).stream();
 }
 
@@ -201,8 +206,22 @@ std::vector<Gpu> find_gpus(std::string& why_none) {
     return gpus;
 }
 
+GpuIdentity identify_gpu(int gpu) {
+    cudaDeviceProp properties{};
+    int cuda_version = 0;
+    check_cuda(cudaGetDeviceProperties(&properties, gpu), "giving its properties");
+    check_cuda(cudaDriverGetVersion(&cuda_version), "giving its driver's version");
+    std::string card = std::string(properties.name) + " ";
+    for (const unsigned char byte : properties.uuid.bytes) {
+        card += {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+    }
+    std::string release; // The runtime knows only the version of CUDA, which many releases of the driver share.
+    std::ifstream("/sys/module/nvidia/version") >> release;
+    return {card, "driver " + release + " for CUDA " + std::to_string(cuda_version)};
+}
+
 std::unique_ptr<Executor> make_cuda_executor(const Device& device) {
-    return std::make_unique<CudaExecutor>(device.gpu);
+    return std::make_unique<CudaExecutor>(device);
 }
 
 } // namespace pl
