@@ -26,14 +26,14 @@ struct Strays {
     PL_HD Index operator()(Index v) const {
         const Vec3 start = searched.from[v], way = searched.to[v] - start;
         const Vec3 before = sweep.from[v] - start - first * way, after = sweep.to[v] - start - last * way;
-        const double allowed = leeway * vertices[v].size;
+        const double allowed = search_margin * vertices[v].size;
         return max(dot(before, before), dot(after, after)) <= allowed * allowed ? 0 : 1;
     }
 };
 
 /// Sets a bit for each pair of two faces that comes near.
 struct Sift {
-    SurfaceView surface;
+    CollisionMeshView mesh;
     Sweep sweep;
     const FacePair* pairs;
     std::uint16_t* masks;
@@ -42,11 +42,11 @@ struct Sift {
     PL_HD bool comes_near(const Corners& corners) const {
         double sizes[2] = {0, 0};
         for (int k = 0; k < 4; ++k) {
-            const double size = surface.vertices[corners.vertices[k]].size;
+            const double size = mesh.vertices[corners.vertices[k]].size;
             sizes[0] = k < corners.split ? max(sizes[0], size) : sizes[0];
             sizes[1] = k < corners.split ? sizes[1] : max(sizes[1], size);
         }
-        const double reach = surface.gap + leeway * (sizes[0] + sizes[1]), radius = surface.radius_of(corners);
+        const double reach = mesh.gap + search_margin * (sizes[0] + sizes[1]), radius = mesh.radius_of(corners);
         const Quad from = corners.in(sweep.from), to = corners.in(sweep.to);
         // The line between their middles parts most of a face's neighbours from it, and costs little.
         const Vec3(&x)[4] = from.points;
@@ -58,9 +58,9 @@ struct Sift {
 
     PL_HD void operator()(Index i) const {
         Index mask = 0, count = 0;
-        for (int n = 0; n < SurfaceView::pairs_of_faces; ++n) {
-            const PairKey key = surface.pair_of_faces(pairs[i][0], pairs[i][1], n);
-            if (key != SurfaceView::no_key && comes_near(surface.corners(key))) {
+        for (int n = 0; n < CollisionMeshView::pairs_of_faces; ++n) {
+            const PairKey key = mesh.pair_of_faces(pairs[i][0], pairs[i][1], n);
+            if (key != CollisionMeshView::no_key && comes_near(mesh.corners(key))) {
                 mask |= 1U << n;
                 ++count;
             }
@@ -71,7 +71,7 @@ struct Sift {
 };
 
 struct ListKeys {
-    SurfaceView surface;
+    CollisionMeshView mesh;
     const FacePair* pairs;
     const std::uint16_t* masks;
     const Index* starts;
@@ -81,7 +81,7 @@ struct ListKeys {
         Index next = starts[i];
         for (int n = 0; masks[i] >> n != 0; ++n) {
             if ((masks[i] >> n & 1) != 0) {
-                keys[next++] = surface.pair_of_faces(pairs[i][0], pairs[i][1], n);
+                keys[next++] = mesh.pair_of_faces(pairs[i][0], pairs[i][1], n);
             }
         }
     }
@@ -89,9 +89,9 @@ struct ListKeys {
 
 } // namespace
 
-Candidates::Candidates(const Surface& surface, Scratch& scratch)
-    : surface_(&surface), scratch_(&scratch), tree_(surface, scratch), from_(scratch.executor()),
-      to_(scratch.executor()), keys_(scratch.executor()) {}
+Candidates::Candidates(const CollisionMesh& mesh, Scratch& scratch)
+    : mesh_(&mesh), scratch_(&scratch), tree_(mesh, scratch), from_(scratch.executor()), to_(scratch.executor()),
+      keys_(scratch.executor()) {}
 
 const Buffer<PairKey>& Candidates::along(const Sweep& sweep) {
     if (from_.size() == 0 || !covers(sweep)) {
@@ -102,30 +102,30 @@ const Buffer<PairKey>& Candidates::along(const Sweep& sweep) {
 
 /// If both ends of a way are near points of the searched one, all of it is.
 bool Candidates::covers(const Sweep& sweep) const {
-    const SurfaceView& surface = surface_->view();
+    const CollisionMeshView& mesh = mesh_->view();
     const Sweep searched{from_.data(), to_.data()};
-    const Vec3 sums = reduce(*scratch_, surface.vertex_count, Vec3{}, Progress{searched, sweep});
+    const Vec3 sums = reduce(*scratch_, mesh.vertex_count, Vec3{}, Progress{searched, sweep});
     const auto share = [&](double sum) { return sums.z > 0 ? std::clamp(sum / sums.z, 0.0, 1.0) : 0; };
-    return reduce(*scratch_, surface.vertex_count, Index{0},
-                  Strays{surface.vertices, searched, sweep, share(sums.x), share(sums.y)}) == 0;
+    return reduce(*scratch_, mesh.vertex_count, Index{0},
+                  Strays{mesh.vertices, searched, sweep, share(sums.x), share(sums.y)}) == 0;
 }
 
 void Candidates::search(const Sweep& sweep) {
     Executor& executor = scratch_->executor();
-    const SurfaceView& surface = surface_->view();
+    const CollisionMeshView& mesh = mesh_->view();
     for (const auto& [copy, source] : {std::pair{&from_, sweep.from}, std::pair{&to_, sweep.to}}) {
-        copy->reset(surface.vertex_count);
+        copy->reset(mesh.vertex_count);
         executor.copy(copy->data(), source, copy->size() * sizeof(Vec3));
     }
     const Buffer<FacePair>& pairs = tree_.find_pairs(sweep);
     const auto count = static_cast<Index>(pairs.size());
     const auto masks = scratch_->borrow<std::uint16_t>(count);
     const auto starts = scratch_->borrow<Index>(count + 1);
-    for_each<Grain::medium>(executor, count, Sift{surface, sweep, pairs.data(), masks.data(), starts.data()});
+    for_each<Grain::medium>(executor, count, Sift{mesh, sweep, pairs.data(), masks.data(), starts.data()});
     executor.zero(starts.data() + count, sizeof(Index));
     executor.exclusive_sum(starts.data(), count + 1, *scratch_);
     keys_.reset(executor.read(starts.data() + count));
-    for_each(executor, count, ListKeys{surface, pairs.data(), masks.data(), starts.data(), keys_.data()});
+    for_each(executor, count, ListKeys{mesh, pairs.data(), masks.data(), starts.data(), keys_.data()});
 }
 
 } // namespace pl::contact

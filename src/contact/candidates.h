@@ -8,7 +8,7 @@ namespace pl::contact {
 class Candidates {
 public:
     /// The surface must outlive it.
-    Candidates(const Surface& surface, Scratch& scratch);
+    Candidates(const CollisionMesh& mesh, Scratch& scratch);
 
     /// Every pair that comes within the gap on this way, and some more, in no set order. Walls are left out.
     const Buffer<PairKey>& along(const Sweep& sweep);
@@ -18,7 +18,7 @@ private:
     bool covers(const Sweep& sweep) const;
     void search(const Sweep& sweep);
 
-    const Surface* surface_;
+    const CollisionMesh* mesh_;
     Scratch* scratch_;
     Tree tree_;
     Buffer<Vec3> from_, to_; ///< The way that was searched.

@@ -13,7 +13,7 @@ namespace pl::contact {
 namespace {
 
 /// A spring is at first this many times as stiff as the elements under it, so it adds little give of its own.
-constexpr double least_firmness = 20, most_firmness = 1e7;
+constexpr double min_penalty_factor = 20, max_penalty_factor = 1e7;
 
 template <class T>
 void copy(Buffer<T>& to, const Buffer<T>& from) {
@@ -22,15 +22,14 @@ void copy(Buffer<T>& to, const Buffer<T>& from) {
 }
 
 struct PlaceVertex {
-    SurfaceView surface;
+    CollisionMeshView mesh;
     const Vec3* x;
     Vec3* positions;
 
     PL_HD void operator()(Index v) const {
-        const Vertex& vertex = surface.vertices[v];
-        positions[v] =
-            vertex.rest +
-            (v < surface.body_vertices ? x[vertex.node] : surface.parts[vertex.part].now.displacement(vertex.rest));
+        const Vertex& vertex = mesh.vertices[v];
+        positions[v] = vertex.rest + (v < mesh.body_vertices ? x[vertex.node]
+                                                             : mesh.parts[vertex.part].now.displacement(vertex.rest));
     }
 };
 
@@ -99,16 +98,16 @@ struct GatherDiagonal {
 
 struct GatherPush {
     IncidenceView incidence;
-    Vec3* pushes;
+    Vec3* normal_forces;
 
     PL_HD void operator()(Index v) const {
         incidence.for_each_at(v, [&](Index p, double weight) {
-            pushes[v] += weight * incidence.pairs[p].push * incidence.pairs[p].normal;
+            normal_forces[v] += weight * incidence.pairs[p].normal_force * incidence.pairs[p].normal;
         });
     }
 };
 
-struct Settle {
+struct AcceptPair {
     Pair* pairs;
     const Part* parts;
 
@@ -118,29 +117,29 @@ struct Settle {
         pair.bonded = touches && (parts[pair.parts[0]].stick || parts[pair.parts[1]].stick);
         pair.blocked = false; // Its plane has the colliders of this step in it.
         pair.age = 0;
-        pair.limit = {.value = pair.push > 0 ? pair.limit.value : 0};
+        pair.limit = {.value = pair.normal_force > 0 ? pair.limit.value : 0};
     }
 };
 
 /// What the next step takes from a pair.
-void describe_settled(Pair& pair, Columns& column) {
+void describe_accepted(Pair& pair, Columns& column) {
     column("key", pair.key);
     column("vertices", pair.vertices);
     column("weights", pair.weights);
     column("normal", pair.normal);
-    column("upright", pair.upright);
+    column("upright", pair.friction_normal);
     column("offset", pair.offset);
     column("sum", pair.sum);
     column("reach", pair.reach);
-    column("lift", pair.lift);
+    column("lift", pair.multiplier);
     column("stiffness", pair.stiffness);
     column("slip", pair.slip);
     column("bonded", pair.bonded);
     column("active", pair.active);
-    column("push", pair.push);
+    column("push", pair.normal_force);
     column("limit", pair.limit.value);
     column("force", pair.force);
-    column("grip", pair.grip);
+    column("grip", pair.friction_tangent);
 }
 
 } // namespace
@@ -156,71 +155,70 @@ void Incidence::list(const PairList& pairs, Index vertices, Scratch& scratch) {
     for_each(executor, vertices + 1, FindStart{keys.data(), 4 * pairs.count, starts_.data()});
 }
 
-Contacts::Contacts(const Setup& setup, Index nodes, bool sprung, Scratch& scratch)
-    : scratch_(&scratch), sprung_(sprung), dynamic_(setup.first_share == 1), surface_(setup, scratch.executor()),
-      candidates_(surface_, scratch), begun_(scratch.executor(), setup.vertices.size()), safe_(scratch.executor()),
-      tried_(scratch.executor(), setup.vertices.size()), settled_(scratch.executor()), last_(scratch.executor()),
+Contacts::Contacts(const Setup& setup, Index nodes, bool penalty, Scratch& scratch)
+    : scratch_(&scratch), penalty_(penalty), dynamic_(setup.first_load_factor == 1), mesh_(setup, scratch.executor()),
+      candidates_(mesh_, scratch), begun_(scratch.executor(), setup.vertices.size()), safe_(scratch.executor()),
+      tried_(scratch.executor(), setup.vertices.size()), accepted_(scratch.executor()), last_(scratch.executor()),
       pairs_(scratch.executor()), incidence_(scratch.executor()), pulls_(scratch.executor()),
-      pushes_(scratch.executor(), surface_.view().body_vertices), share_(setup.first_share), firmness_(least_firmness),
-      settled_firmness_(least_firmness) {
+      normal_forces_(scratch.executor(), mesh_.view().body_vertices), load_factor_(setup.first_load_factor),
+      penalty_factor_(min_penalty_factor), accepted_penalty_factor_(min_penalty_factor) {
     for (const PartSetup& part : setup.parts) {
         labels_.push_back(part.label);
     }
     solve::Vector at_rest(scratch.executor(), nodes);
     at_rest.zero();
-    for_each(scratch.executor(), surface_.view().vertex_count,
-             PlaceVertex{surface_.view(), at_rest.data(), begun_.data()});
+    for_each(scratch.executor(), mesh_.view().vertex_count, PlaceVertex{mesh_.view(), at_rest.data(), begun_.data()});
     copy(safe_, begun_);
-    sense(at_rest, 0);
-    pass();
+    detect(at_rest, 0);
+    advance_safe_state();
     accept(1, 0);
-    ledger_.take();
+    accumulator_.take();
 }
 
-void Contacts::move_to(double time, double share) {
+void Contacts::move_to(double time, double load_factor) {
     tries_ += time != time_ ? 1 : 0;
     time_ = time;
-    share_ = share;
-    surface_.move_to(time, share);
-    if (sprung_) { // An explicit step is never tried again, and its safe state may lag.
+    load_factor_ = load_factor;
+    mesh_.move_to(time, load_factor);
+    if (penalty_) { // An explicit step is never tried again, and its safe state may lag.
         copy(safe_, begun_);
-        copy(last_, settled_);
-        firmness_ = settled_firmness_;
+        copy(last_, accepted_);
+        penalty_factor_ = accepted_penalty_factor_;
     }
 }
 
-const solve::Encounter& Contacts::sense(const solve::Vector& x, double stride) {
+const solve::ContactStatus& Contacts::detect(const solve::Vector& x, double step_fraction) {
     const auto start = std::chrono::steady_clock::now();
-    const SurfaceView& surface = surface_.view();
-    for_each(scratch_->executor(), surface.vertex_count, PlaceVertex{surface, x.data(), tried_.data()});
+    const CollisionMeshView& mesh = mesh_.view();
+    for_each(scratch_->executor(), mesh.vertex_count, PlaceVertex{mesh, x.data(), tried_.data()});
     const Sweep sweep{safe_.data(), tried_.data()};
-    encounter_ = find_pairs({surface, begun_.data(), sweep, list_of(settled_), list_of(last_), firmness_, stride,
-                             sprung_, dynamic_ && tries_ < 2},
-                            candidates_.along(sweep), surface_.key_bits(), pairs_, *scratch_);
+    status_ = find_pairs({mesh, begun_.data(), sweep, list_of(accepted_), list_of(last_), penalty_factor_,
+                          step_fraction, penalty_, dynamic_ && tries_ < 2},
+                         candidates_.along(sweep), mesh_.key_bits(), pairs_, *scratch_);
     if (pairs_.size() > 0) {
-        incidence_.list(list_of(pairs_), surface.body_vertices, *scratch_);
+        incidence_.list(list_of(pairs_), mesh.body_vertices, *scratch_);
     }
     seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    return encounter_;
+    return status_;
 }
 
-void Contacts::pass() {
-    if (encounter_.clear == 1) {
+void Contacts::advance_safe_state() {
+    if (status_.free_fraction == 1) {
         copy(safe_, tried_);
     } else { // It stops short, so that what blocks the way keeps most of its distance.
-        solve::combine(safe_, 1 - 0.8 * encounter_.clear, safe_, 0.8 * encounter_.clear, tried_);
+        solve::combine(safe_, 1 - 0.8 * status_.free_fraction, safe_, 0.8 * status_.free_fraction, tried_);
     }
     copy(last_, pairs_);
 }
 
 void Contacts::record() {
     if (!std::exchange(recorded_, true)) {
-        pushes_.zero();
+        normal_forces_.zero();
     }
     if (pairs_.size() > 0) {
-        ledger_.add(pairs_.download(), surface_.on_host());
-        for_each(scratch_->executor(), surface_.view().body_vertices,
-                 GatherPush{incidence_.view(list_of(pairs_)), pushes_.data()});
+        accumulator_.add(pairs_.download(), mesh_.on_host());
+        for_each(scratch_->executor(), mesh_.view().body_vertices,
+                 GatherPush{incidence_.view(list_of(pairs_)), normal_forces_.data()});
     }
 }
 
@@ -230,50 +228,51 @@ void Contacts::accept(double duration, double carry) {
     }
     recorded_ = false;
     tries_ = 0;
-    ledger_.end_step(duration, carry);
-    for_each(scratch_->executor(), list_of(pairs_).count, Settle{pairs_.data(), surface_.view().parts});
-    copy(settled_, pairs_);
+    accumulator_.end_step(duration, carry);
+    for_each(scratch_->executor(), list_of(pairs_).count, AcceptPair{pairs_.data(), mesh_.view().parts});
+    copy(accepted_, pairs_);
     copy(last_, pairs_);
     copy(begun_, tried_);
-    surface_.end_step();
-    settled_encounter_ = encounter_;
-    settled_firmness_ = encounter_.tightest > 0.8 ? max(firmness_ / 2, least_firmness) : firmness_;
+    mesh_.end_step();
+    accepted_status_ = status_;
+    accepted_penalty_factor_ = status_.min_gap > 0.8 ? max(penalty_factor_ / 2, min_penalty_factor) : penalty_factor_;
 }
 
 void Contacts::find_forces(solve::Vector& to) {
     to.zero();
     if (pairs_.size() > 0) {
-        for_each(scratch_->executor(), surface_.view().body_vertices,
-                 Gather{incidence_.view(list_of(pairs_)), surface_.view().vertices, nullptr, to.data()});
+        for_each(scratch_->executor(), mesh_.view().body_vertices,
+                 Gather{incidence_.view(list_of(pairs_)), mesh_.view().vertices, nullptr, to.data()});
     }
 }
 
 void Contacts::add_product(const solve::Vector& x, solve::Vector& to) {
     if (pairs_.size() > 0) {
-        const SurfaceView& surface = surface_.view();
+        const CollisionMeshView& mesh = mesh_.view();
         pulls_.reset(pairs_.size());
         for_each<Grain::medium>(scratch_->executor(), list_of(pairs_).count,
-                                Pull{pairs_.data(), surface.vertices, x.data(), pulls_.data()});
-        for_each(scratch_->executor(), surface.body_vertices,
-                 Gather{incidence_.view(list_of(pairs_)), surface.vertices, pulls_.data(), to.data()});
+                                Pull{pairs_.data(), mesh.vertices, x.data(), pulls_.data()});
+        for_each(scratch_->executor(), mesh.body_vertices,
+                 Gather{incidence_.view(list_of(pairs_)), mesh.vertices, pulls_.data(), to.data()});
     }
 }
 
 void Contacts::find_diagonal(Buffer<Mat3>& to) {
     to.zero();
     if (pairs_.size() > 0) {
-        for_each(scratch_->executor(), surface_.view().body_vertices,
-                 GatherDiagonal{incidence_.view(list_of(pairs_)), surface_.view().vertices, to.data()});
+        for_each(scratch_->executor(), mesh_.view().body_vertices,
+                 GatherDiagonal{incidence_.view(list_of(pairs_)), mesh_.view().vertices, to.data()});
     }
 }
 
 void Contacts::stiffen() {
-    firmness_ = min(firmness_ * std::clamp((1 - encounter_.loaded) / 0.4, 2.0, 8.0), most_firmness);
+    penalty_factor_ =
+        min(penalty_factor_ * std::clamp((1 - status_.min_loaded_gap) / 0.4, 2.0, 8.0), max_penalty_factor);
 }
 
-void Contacts::find_impacts(const solve::Vector& mobility, double scale, solve::Vector& to) {
+void Contacts::find_impacts(const solve::Vector& inverse_mass, double scale, solve::Vector& to) {
     if (pairs_.size() > 0) {
-        resolve_impacts(pairs_, incidence_.view(list_of(pairs_)), surface_.view(), mobility.data(), scale, *scratch_);
+        resolve_impacts(pairs_, incidence_.view(list_of(pairs_)), mesh_.view(), inverse_mass.data(), scale, *scratch_);
     }
     record();
     find_forces(to);
@@ -290,21 +289,21 @@ std::pair<std::size_t, std::string> Contacts::describe_tightest() const {
     return {body, (body == other ? "itself" : labels_[other]) + " near " + format_point(tightest.point)};
 }
 
-void Contacts::keep(const Archive& archive) {
+void Contacts::serialize(const Archive& archive) {
     archive.record("state", [&](Columns& column) {
         column("time", time_);
-        column("share", share_);
-        column("firmness", settled_firmness_);
-        column("touching", settled_encounter_.touching);
+        column("share", load_factor_);
+        column("firmness", accepted_penalty_factor_);
+        column("touching", accepted_status_.touching);
     });
     archive.list("positions", begun_);
     archive.list("safe_positions", safe_);
-    archive.table("pairs", settled_, describe_settled, Archive::any);
-    ledger_.keep(archive.within("ledger"));
+    archive.table("pairs", accepted_, describe_accepted, Archive::any);
+    accumulator_.serialize(archive.within("ledger"));
     if (archive.reading()) {
-        copy(last_, settled_);
-        surface_.move_to(time_, share_);
-        surface_.end_step();
+        copy(last_, accepted_);
+        mesh_.move_to(time_, load_factor_);
+        mesh_.end_step();
     }
 }
 

@@ -17,7 +17,7 @@ struct Motion {
 struct MoveVertex {
     IncidenceView incidence;
     const Vertex* vertices;
-    const Vec3* mobility;
+    const Vec3* inverse_mass;
     double scale;
     Motion* motions;
 
@@ -28,7 +28,7 @@ struct MoveVertex {
             force += weight * incidence.pairs[p].force;
             crowd += incidence.pairs[p].active ? abs(weight) : 0;
         });
-        const Vec3 m = crowd > 0 ? scale * mobility[vertices[v].node] : Vec3{};
+        const Vec3 m = crowd > 0 ? scale * inverse_mass[vertices[v].node] : Vec3{};
         motions[v] = {{m.x * force.x, m.y * force.y, m.z * force.z}, crowd * max_norm(m)};
     }
 };
@@ -54,11 +54,12 @@ struct PushPair {
             pair.slip = {};
             return;
         }
-        const double push = pair.push + (pair.reach - pair.gap() - dot(pair.normal, shift)) / give;
+        const double normal_force = pair.normal_force + (pair.reach - pair.gap() - dot(pair.normal, shift)) / give;
         const Vec3 slip = pair.slip + pair.along_surface(shift), drag = pair.along_surface(pair.force) - slip / give;
-        pair.push = pair.bonded ? push : max(push, 0.0);
-        const bool slips = !pair.bonded && length(drag) > pair.friction * pair.push;
-        pair.force = pair.push * pair.normal + (slips ? pair.friction * pair.push / length(drag) : 1) * drag;
+        pair.normal_force = pair.bonded ? normal_force : max(normal_force, 0.0);
+        const bool slips = !pair.bonded && length(drag) > pair.friction * pair.normal_force;
+        pair.force =
+            pair.normal_force * pair.normal + (slips ? pair.friction * pair.normal_force / length(drag) : 1) * drag;
         if (last) {
             pair.slip -= slips ? slip : Vec3{}; // The next step counts the shift as a part of its own motion.
         }
@@ -70,21 +71,21 @@ struct Release {
 
     PL_HD void operator()(Index p) const {
         pairs[p].force = {};
-        pairs[p].push = 0;
+        pairs[p].normal_force = 0;
     }
 };
 
 } // namespace
 
-void resolve_impacts(Buffer<Pair>& pairs, const IncidenceView& incidence, const SurfaceView& surface,
-                     const Vec3* mobility, double scale, Scratch& scratch) {
+void resolve_impacts(Buffer<Pair>& pairs, const IncidenceView& incidence, const CollisionMeshView& mesh,
+                     const Vec3* inverse_mass, double scale, Scratch& scratch) {
     Executor& executor = scratch.executor();
     const auto count = static_cast<Index>(pairs.size());
-    const auto motions = scratch.borrow<Motion>(surface.body_vertices);
+    const auto motions = scratch.borrow<Motion>(mesh.body_vertices);
     for_each(executor, count, Release{pairs.data()});
     for (int sweep = 1; sweep <= sweeps; ++sweep) {
-        for_each(executor, surface.body_vertices,
-                 MoveVertex{incidence, surface.vertices, mobility, scale, motions.data()});
+        for_each(executor, mesh.body_vertices,
+                 MoveVertex{incidence, mesh.vertices, inverse_mass, scale, motions.data()});
         for_each(executor, count, PushPair{pairs.data(), motions.data(), sweep == sweeps});
     }
 }

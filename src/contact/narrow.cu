@@ -11,33 +11,33 @@ constexpr double least_gap = 0.1;
 
 /// The geometry of one candidate.
 struct Look {
-    const Situation& situation;
+    const NarrowPhaseInput& input;
     Corners corners;
     double reach, radius;
 
-    PL_HD Look(const Situation& whole, PairKey key)
-        : situation(whole), corners(whole.surface.corners(key)), reach(whole.surface.gap),
-          radius(whole.surface.radius_of(corners)) {}
+    PL_HD Look(const NarrowPhaseInput& whole, PairKey key)
+        : input(whole), corners(whole.mesh.corners(key)), reach(whole.mesh.gap), radius(whole.mesh.radius_of(corners)) {
+    }
 
-    PL_HD bool at_wall() const { return corners.wall != max_items; }
-    PL_HD Index part(int side) const { return situation.surface.part_of(corners, side); }
+    PL_HD bool is_analytic() const { return corners.analytic != max_items; }
+    PL_HD Index part(int side) const { return input.mesh.part_of(corners, side); }
 
     /// Neighbours on a finely meshed surface may be within the gap at rest.
     PL_HD void allow_for_rest() {
         if (part(0) == part(1)) {
             Quad rest{{}, corners.split};
             for (int k = 0; k < 4; ++k) {
-                rest.points[k] = situation.surface.vertices[corners.vertices[k]].rest;
+                rest.points[k] = input.mesh.vertices[corners.vertices[k]].rest;
             }
             reach = min(reach, closest_of(rest).distance() / 2);
         }
     }
 
-    PL_HD Distance wall_distance(bool at_end) const {
-        const Part& wall = situation.surface.parts[part(1)];
-        const Vec3* positions = at_end ? situation.sweep.to : situation.sweep.from;
-        return situation.surface.distance_to(corners.wall, positions[corners.vertices[0]],
-                                             at_end ? wall.now : wall.before);
+    PL_HD Distance analytic_distance(bool at_end) const {
+        const Part& analytic = input.mesh.parts[part(1)];
+        const Vec3* positions = at_end ? input.sweep.to : input.sweep.from;
+        return input.mesh.distance_to(corners.analytic, positions[corners.vertices[0]],
+                                      at_end ? analytic.now : analytic.before);
     }
 
     /// The least of a quantity among the vertices of bodies.
@@ -45,7 +45,7 @@ struct Look {
     PL_HD double least(const Quantity& quantity) const {
         double found = HUGE_VAL;
         for (const Index v : corners.vertices) {
-            found = v < situation.surface.body_vertices ? min(found, quantity(situation.surface.vertices[v])) : found;
+            found = v < input.mesh.body_vertices ? min(found, quantity(input.mesh.vertices[v])) : found;
         }
         return found;
     }
@@ -58,20 +58,20 @@ struct Verdict {
 
 /// The candidates are the pairs of the last pass, those of the broad phase, and each vertex with each wall.
 struct Roll {
-    Situation situation;
+    NarrowPhaseInput input;
     const PairKey* keys;
     Index key_count;
 
     PL_HD Index count() const {
-        return situation.last.count + key_count + situation.surface.body_vertices * situation.surface.wall_count;
+        return input.last.count + key_count + input.mesh.body_vertices * input.mesh.analytic_count;
     }
 
     PL_HD PairKey operator[](Index i) const {
-        if (i < situation.last.count + key_count) {
-            return i < situation.last.count ? situation.last.pairs[i].key : keys[i - situation.last.count];
+        if (i < input.last.count + key_count) {
+            return i < input.last.count ? input.last.pairs[i].key : keys[i - input.last.count];
         }
-        const Index n = i - situation.last.count - key_count, walls = situation.surface.wall_count;
-        return situation.surface.key(Kind::vertex_wall, n / walls, n % walls);
+        const Index n = i - input.last.count - key_count, analytic_colliders = input.mesh.analytic_count;
+        return input.mesh.key(Kind::vertex_analytic, n / analytic_colliders, n % analytic_colliders);
     }
 };
 
@@ -91,17 +91,17 @@ struct Judge {
         double impact, distance, travel;
     };
 
-    PL_HD static Approach approach_wall(const Look& look) {
-        const double after = look.wall_distance(true).value, limit = least_gap * look.reach;
+    PL_HD static Approach approach_analytic(const Look& look) {
+        const double after = look.analytic_distance(true).value, limit = least_gap * look.reach;
         if (after >= limit) {
             return {never, after, 0};
         }
-        const double before = max(look.wall_distance(false).value, limit);
+        const double before = max(look.analytic_distance(false).value, limit);
         return {(before - limit) / (before - after), after, before - after};
     }
 
     PL_HD static Approach approach(Look& look) {
-        const Quad from = look.corners.in(look.situation.sweep.from), to = look.corners.in(look.situation.sweep.to);
+        const Quad from = look.corners.in(look.input.sweep.from), to = look.corners.in(look.input.sweep.to);
         const Closest start = closest_of(from);
         if (const double far = look.radius + 1.01 * look.reach;
             ccd_steps::while_apart(from, to, start.normal(), far, far) >= 1) {
@@ -118,26 +118,26 @@ struct Judge {
     }
 
     PL_HD FirstImpacts operator()(Index i) const {
-        const Situation& situation = roll.situation;
+        const NarrowPhaseInput& input = roll.input;
         const PairKey key = roll[i];
-        Look look(situation, key);
-        const Approach found = look.at_wall() ? approach_wall(look) : approach(look);
+        Look look(input, key);
+        const Approach found = look.is_analytic() ? approach_analytic(look) : approach(look);
         Verdict verdict{found.impact, found.distance < (1 + 1e-6) * look.reach ? 0 : never};
         if (found.impact < never) {
             // What lies deep behind the first impact is seldom reached, and would press the body flat meanwhile.
             const double depth = look.least([](const Vertex& vertex) { return vertex.size; }) / 2;
             verdict.due = found.travel > depth ? found.impact - depth / found.travel : 0;
         }
-        if (i < situation.last.count) {
-            const Pair& last = situation.last.pairs[i];
+        if (i < input.last.count) {
+            const Pair& last = input.last.pairs[i];
             const bool kept =
-                last.blocked || last.bonded || last.lift > 0 || last.limit.value > 0 || last.limit.swings > 0;
+                last.blocked || last.bonded || last.multiplier > 0 || last.limit.value > 0 || last.limit.reversals > 0;
             verdict.due = kept || verdict.due < never ? 0 : never;
-        } else if (verdict.due < never && situation.last.find(key) != nullptr) {
+        } else if (verdict.due < never && input.last.find(key) != nullptr) {
             verdict.due = never;
         }
         verdicts[i] = verdict;
-        return {found.impact, look.at_wall() ? never : found.impact};
+        return {found.impact, look.is_analytic() ? never : found.impact};
     }
 };
 
@@ -151,11 +151,11 @@ struct Flag {
 
 struct Findings {
     Index active = 0;
-    double tightest = 1, loaded = 1;
+    double min_gap = 1, min_loaded_gap = 1;
     double noise = 0, friction_error = 0, friction_limit = 0; ///< Squared.
 
     PL_HD friend Findings operator+(const Findings& a, const Findings& b) {
-        return {a.active + b.active, min(a.tightest, b.tightest),         min(a.loaded, b.loaded),
+        return {a.active + b.active, min(a.min_gap, b.min_gap),           min(a.min_loaded_gap, b.min_loaded_gap),
                 a.noise + b.noise,   a.friction_error + b.friction_error, a.friction_limit + b.friction_limit};
     }
 };
@@ -169,25 +169,24 @@ struct Describe {
 
     /// A pair that is in the way takes its plane from the moment of impact.
     PL_HD static void place(const Look& look, double impact, Pair& pair) {
-        const Situation& situation = look.situation;
-        const Quad to = look.corners.in(situation.sweep.to);
-        const Closest closest =
-            closest_of(impact < never ? look.corners.in(situation.sweep.from).toward(to, impact) : to);
+        const NarrowPhaseInput& input = look.input;
+        const Quad to = look.corners.in(input.sweep.to);
+        const Closest closest = closest_of(impact < never ? look.corners.in(input.sweep.from).toward(to, impact) : to);
         pair.normal = closest.normal();
         pair.offset = -look.radius;
         for (int k = 0; k < 4; ++k) {
-            const bool of_body = pair.vertices[k] < situation.surface.body_vertices;
+            const bool of_body = pair.vertices[k] < input.mesh.body_vertices;
             pair.weights[k] = of_body ? closest.weights[k] : 0;
             pair.offset += of_body ? 0 : closest.weights[k] * dot(pair.normal, to.points[k]);
         }
         pair.blocked = impact < never;
     }
 
-    PL_HD static void place_at_wall(const Look& look, Pair& pair) {
-        const Distance found = look.wall_distance(true);
+    PL_HD static void place_analytic(const Look& look, Pair& pair) {
+        const Distance found = look.analytic_distance(true);
         pair.normal = found.normal;
         pair.weights[0] = 1;
-        pair.offset = found.value - dot(found.normal, look.situation.sweep.to[pair.vertices[0]]);
+        pair.offset = found.value - dot(found.normal, look.input.sweep.to[pair.vertices[0]]);
     }
 
     /// The closest points of parallel edges jump from end to end, so such a pair fades, and leaves its ends to bear
@@ -196,33 +195,32 @@ struct Describe {
         if (look.corners.split != 2) {
             return 1;
         }
-        const Quad quad = look.corners.in(look.situation.sweep.to);
+        const Quad quad = look.corners.in(look.input.sweep.to);
         const Vec3 a = quad.points[1] - quad.points[0], b = quad.points[3] - quad.points[2], normal = cross(a, b);
         const double spread = dot(normal, normal) / (max(dot(a, a), dot(b, b)) * look.reach * look.reach + 1e-300);
         return spread < 1 ? max(spread * (2 - spread), 1e-6) : 1;
     }
 
     PL_HD static void rub(const Look& look, Pair& pair) {
-        const Situation& situation = look.situation;
-        const int side = pair.parts[0] < situation.surface.bodies ? 0 : 1; // One that is a body's.
+        const NarrowPhaseInput& input = look.input;
+        const int side = pair.parts[0] < input.mesh.bodies ? 0 : 1; // One that is a body's.
         for (int k = 0; k < 4; ++k) {
             const bool on_side = (k < look.corners.split) == (side == 0);
-            pair.point += (on_side ? abs(pair.weights[k]) : 0) * situation.sweep.to[pair.vertices[k]];
+            pair.point += (on_side ? abs(pair.weights[k]) : 0) * input.sweep.to[pair.vertices[k]];
         }
-        const Part& other = situation.surface.parts[side == 0 ? pair.parts[1] : pair.parts[0]];
-        const Pair* settled = situation.settled.find(pair.key);
+        const Part& other = input.mesh.parts[side == 0 ? pair.parts[1] : pair.parts[0]];
+        const Pair* accepted = input.accepted.find(pair.key);
         pair.friction = other.stick ? 2 : other.friction; // It bonds when the step is over.
-        pair.bonded = settled != nullptr && settled->bonded;
-        const Vec3 moved =
-            pair.sum - pair.sum_in(situation.begun) - (side == 0 ? 1.0 : -1.0) * other.carried(pair.point);
-        pair.slip = pair.along_surface(settled != nullptr ? settled->slip + moved : moved);
+        pair.bonded = accepted != nullptr && accepted->bonded;
+        const Vec3 moved = pair.sum - pair.sum_in(input.begun) - (side == 0 ? 1.0 : -1.0) * other.carried(pair.point);
+        pair.slip = pair.along_surface(accepted != nullptr ? accepted->slip + moved : moved);
     }
 
     PL_HD Findings operator()(Index n) const {
-        const Situation& situation = roll.situation;
+        const NarrowPhaseInput& input = roll.input;
         const Index i = listed[n];
-        const Pair* last = i < situation.last.count ? situation.last.pairs + i : nullptr;
-        Look look(situation, roll[i]);
+        const Pair* last = i < input.last.count ? input.last.pairs + i : nullptr;
+        Look look(input, roll[i]);
         look.allow_for_rest();
         Pair pair{};
         pair.key = roll[i];
@@ -230,38 +228,38 @@ struct Describe {
             pair.parts[k / 2] = look.part(k / 2);
             pair.vertices[k] = look.corners.vertices[k];
         }
-        if (look.at_wall()) {
-            place_at_wall(look, pair);
+        if (look.is_analytic()) {
+            place_analytic(look, pair);
         } else {
             place(look, verdicts[i].impact, pair);
         }
-        pair.sum = pair.sum_in(situation.sweep.to);
+        pair.sum = pair.sum_in(input.sweep.to);
         if (blocked && last != nullptr && last->blocked && !pair.blocked) {
             Pair kept = *last;
-            kept.sum = kept.sum_in(situation.sweep.to);
+            kept.sum = kept.sum_in(input.sweep.to);
             kept.point = {};
             pair = kept.gap() < pair.gap() ? kept : pair;
             pair.blocked = true;
         }
         pair.reach = look.reach;
-        pair.stiffness = situation.firmness * fading(look) *
+        pair.stiffness = input.penalty_factor * fading(look) *
                          look.least([](const Vertex& vertex) { return vertex.modulus * vertex.size; });
-        pair.upright = pair.normal;
-        if (situation.sprung && last != nullptr) {
-            pair.settle_upright(*last, min(situation.stride, 1.0));
+        pair.friction_normal = pair.normal;
+        if (input.penalty && last != nullptr) {
+            pair.relax_friction_normal(*last, min(input.step_fraction, 1.0));
         }
         rub(look, pair);
         pair.active = pair.bonded || pair.gap() < pair.reach;
-        if (situation.sprung) {
+        if (input.penalty) {
             if (last != nullptr) {
-                pair.follow(*last, min(situation.stride, 1.0), situation.lifting);
+                pair.follow(*last, min(input.step_fraction, 1.0), input.augmented);
             }
-            pair.respond(last != nullptr ? last->foretold_friction(situation.sweep.to) : Vec3{});
+            pair.respond(last != nullptr ? last->predicted_friction(input.sweep.to) : Vec3{});
         }
         pairs[n] = pair;
         const double left = pair.gap() / pair.reach, noise = pair.active ? pair.stiffness * pair.rounding() : 0;
-        const double error = pair.friction_error(), limit = pair.friction * pair.push + noise;
-        return {pair.active ? 1U : 0U, left,          last != nullptr && last->push > 0 ? left : 1,
+        const double error = pair.friction_error(), limit = pair.friction * pair.normal_force + noise;
+        return {pair.active ? 1U : 0U, left,          last != nullptr && last->normal_force > 0 ? left : 1,
                 noise * noise,         error * error, limit * limit};
     }
 };
@@ -276,10 +274,10 @@ struct CopyKey {
 
 } // namespace
 
-solve::Encounter find_pairs(const Situation& situation, const Buffer<PairKey>& candidates, int key_bits,
-                            Buffer<Pair>& pairs, Scratch& scratch) {
+solve::ContactStatus find_pairs(const NarrowPhaseInput& input, const Buffer<PairKey>& candidates, int key_bits,
+                                Buffer<Pair>& pairs, Scratch& scratch) {
     Executor& executor = scratch.executor();
-    const Roll roll{situation, candidates.data(), static_cast<Index>(candidates.size())};
+    const Roll roll{input, candidates.data(), static_cast<Index>(candidates.size())};
     const auto verdicts = scratch.borrow<Verdict>(roll.count());
     const FirstImpacts first = reduce(scratch, roll.count(), FirstImpacts{}, Judge{roll, verdicts.data()});
 
@@ -298,7 +296,7 @@ solve::Encounter find_pairs(const Situation& situation, const Buffer<PairKey>& c
     const Findings found =
         reduce(scratch, count, Findings{}, Describe{roll, verdicts.data(), listed.data(), blocked, pairs.data()});
     return {found.active > 0,  blocked ? min(first.blocking, 0.999) : 1,
-            found.tightest,    found.loaded,
+            found.min_gap,     found.min_loaded_gap,
             sqrt(found.noise), sqrt(found.friction_error / (found.friction_limit + 1e-300))};
 }
 

@@ -26,7 +26,7 @@ std::optional<Vec3> piercing(const Triangle& own, const Triangle& other, std::sp
 }
 
 /// The surface of one part, and points just under it.
-class Shell {
+class PartSurface {
 public:
     void add(const Triangle& triangle, std::span<const Vec3> positions, double depth) {
         const Facet facet = facet_of(positions, triangle);
@@ -38,7 +38,7 @@ public:
     }
 
     /// One of the other's points that is in this part.
-    std::optional<Vec3> holds(const Shell& other, const PartSetup& part, std::span<const Vec3> positions) {
+    std::optional<Vec3> holds(const PartSurface& other, const PartSetup& part, std::span<const Vec3> positions) {
         const Vec3 common = min(bounds_.max, other.bounds_.max) - max(bounds_.min, other.bounds_.min);
         if (triangles_.empty() || !part.closed || (!part.inside_out && min(common.x, min(common.y, common.z)) < 0)) {
             return {};
@@ -63,7 +63,7 @@ private:
 };
 
 std::optional<Overlap> find_enclosed(const Setup& setup, std::span<const Vec3> positions) {
-    std::vector<Shell> shells(setup.parts.size());
+    std::vector<PartSurface> shells(setup.parts.size());
     for (const Triangle& triangle : setup.triangles) {
         const Index part = setup.vertices[triangle[0]].part;
         shells[part].add(triangle, positions, part < setup.bodies ? setup.gap / 4 : 0);
@@ -79,12 +79,12 @@ std::optional<Overlap> find_enclosed(const Setup& setup, std::span<const Vec3> p
     return {};
 }
 
-std::optional<Overlap> find_sunk(const SurfaceView& surface, std::span<const Vec3> positions) {
-    for (Index w = 0; w < surface.wall_count; ++w) {
-        const Index part = surface.walls[w].part;
-        for (Index v = 0; v < surface.body_vertices; ++v) {
-            if (surface.distance_to(w, positions[v], surface.parts[part].now).value < -surface.gap / 2) {
-                return Overlap{surface.vertices[v].part, part, positions[v]};
+std::optional<Overlap> find_sunk(const CollisionMeshView& mesh, std::span<const Vec3> positions) {
+    for (Index w = 0; w < mesh.analytic_count; ++w) {
+        const Index part = mesh.analytic_colliders[w].part;
+        for (Index v = 0; v < mesh.body_vertices; ++v) {
+            if (mesh.distance_to(w, positions[v], mesh.parts[part].now).value < -mesh.gap / 2) {
+                return Overlap{mesh.vertices[v].part, part, positions[v]};
             }
         }
     }
@@ -93,9 +93,9 @@ std::optional<Overlap> find_sunk(const SurfaceView& surface, std::span<const Vec
 
 } // namespace
 
-Start find_overlaps(const Setup& setup, const SurfaceView& surface, std::span<const Vec3> positions,
-                    std::span<const FacePair> near) {
-    Start start{find_sunk(surface, positions), {}};
+InitialOverlaps find_overlaps(const Setup& setup, const CollisionMeshView& mesh, std::span<const Vec3> positions,
+                              std::span<const FacePair> near) {
+    InitialOverlaps start{find_sunk(mesh, positions), {}};
     std::vector<bool> tangled(setup.bodies);
     for (const FacePair& pair : near) {
         const Triangle &a = setup.triangles[min(pair[0], pair[1])], &b = setup.triangles[max(pair[0], pair[1])];
@@ -111,7 +111,7 @@ Start find_overlaps(const Setup& setup, const SurfaceView& surface, std::span<co
             start.overlap = {body, other, *point};
         } else if (point && body == other && !tangled[body]) {
             tangled[body] = true;
-            start.tangles.push_back({body, body, *point});
+            start.self_intersections.push_back({body, body, *point});
         }
     }
     start.overlap = start.overlap ? start.overlap : find_enclosed(setup, positions);

@@ -6,7 +6,7 @@
 namespace pl::contact {
 
 /// The surface and the vertices' positions are in host memory. `near` has every pair of faces that could cross.
-Start find_overlaps(const Setup& setup, const SurfaceView& surface, std::span<const Vec3> positions,
-                    std::span<const FacePair> near);
+InitialOverlaps find_overlaps(const Setup& setup, const CollisionMeshView& mesh, std::span<const Vec3> positions,
+                              std::span<const FacePair> near);
 
 } // namespace pl::contact

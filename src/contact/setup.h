@@ -22,14 +22,14 @@ struct PartSetup {
     std::string label{}; ///< As messages name it.
     double friction = 0; ///< A body's is that between bodies.
     bool stick = false;
-    bool meets_itself = false;
+    bool self_contact = false;
     bool closed = true, inside_out = false;
     double radius = 0; ///< A ball is one vertex with a radius.
     Motion motion{};
 };
 
 /// A plane, or the inside of a ball or a tube. It leaves a convex space, so only vertices can touch it.
-struct Wall {
+struct AnalyticCollider {
     Solid solid;
     Index part = 0;
 };
@@ -41,8 +41,8 @@ struct Setup {
     std::vector<PartSetup> parts{};
     std::vector<Vertex> vertices{};
     std::vector<Triangle> triangles{}; ///< A ball has one, whose corners are all the same.
-    std::vector<Wall> walls{};
-    double first_share = 1; ///< Of the colliders' motions, at the start.
+    std::vector<AnalyticCollider> analytic_colliders{};
+    double first_load_factor = 1; ///< Of the colliders' motions, at the start.
 };
 
 } // namespace pl::contact

@@ -11,10 +11,10 @@ struct Retreat {
     double depth = 0, deepest = HUGE_VAL;
 };
 
-std::vector<Retreat> plan_retreats(const SurfaceView& surface, std::span<const Vec3> positions) {
-    std::vector<Retreat> retreats(surface.body_vertices);
+std::vector<Retreat> plan_retreats(const CollisionMeshView& mesh, std::span<const Vec3> positions) {
+    std::vector<Retreat> retreats(mesh.body_vertices);
     std::vector<Vec3> normals;
-    for (const Face& face : std::span(surface.faces, surface.body_faces)) {
+    for (const Face& face : std::span(mesh.faces, mesh.body_faces)) {
         const Facet facet = facet_of(positions, face.vertices);
         const double longest =
             max(length(facet.b - facet.a), max(length(facet.c - facet.b), length(facet.a - facet.c)));
@@ -24,37 +24,36 @@ std::vector<Retreat> plan_retreats(const SurfaceView& surface, std::span<const V
         }
     }
     for (int sweep = 0; sweep < 8; ++sweep) {
-        for (Index f = 0; f < surface.body_faces; ++f) {
-            for (const Index v : surface.faces[f].vertices) {
+        for (Index f = 0; f < mesh.body_faces; ++f) {
+            for (const Index v : mesh.faces[f].vertices) {
                 Vec3& way = retreats[v].way;
                 way -= max(1 + dot(way, normals[f]), 0.0) * normals[f];
             }
         }
     }
     for (Retreat& retreat : retreats) {
-        retreat.deepest = min(retreat.deepest / length(retreat.way), 3 * surface.gap);
+        retreat.deepest = min(retreat.deepest / length(retreat.way), 3 * mesh.gap);
     }
     return retreats;
 }
 
 class Clearing {
 public:
-    Clearing(const SurfaceView& surface, std::vector<Vec3> positions)
-        : surface_(&surface), given_(positions), positions_(std::move(positions)),
-          retreats_(plan_retreats(surface, given_)) {}
+    Clearing(const CollisionMeshView& mesh, std::vector<Vec3> positions)
+        : mesh_(&mesh), given_(positions), positions_(std::move(positions)), retreats_(plan_retreats(mesh, given_)) {}
 
     const std::vector<Vec3>& positions() const { return positions_; }
 
     /// Draws back by the whole gap what touches, since the side that it is on means nothing yet.
     void note(PairKey key) {
-        const Corners corners = surface_->corners(key);
+        const Corners corners = mesh_->corners(key);
         const Reading reading = read(corners);
-        const bool itself = surface_->part_of(corners, 0) == surface_->part_of(corners, 1);
-        if (reading.distance < (itself ? 0.01 : 4) * surface_->gap) {
+        const bool itself = mesh_->part_of(corners, 0) == mesh_->part_of(corners, 1);
+        if (reading.distance < (itself ? 0.01 : 4) * mesh_->gap) {
             near_.push_back(corners);
             for_each_mover(corners, reading, [&](Index v, double /*weight*/) {
-                const bool touches = reading.distance < surface_->gap;
-                retreats_[v].depth = touches ? min(surface_->gap, retreats_[v].deepest) : retreats_[v].depth;
+                const bool touches = reading.distance < mesh_->gap;
+                retreats_[v].depth = touches ? min(mesh_->gap, retreats_[v].deepest) : retreats_[v].depth;
             });
         }
     }
@@ -75,7 +74,7 @@ public:
                 rate += retreats_[v].depth > 0 ? weight * dot(retreats_[v].way, reading.normal) : 0;
             });
             for_each_mover(corners, reading, [&](Index v, double /*weight*/) {
-                changes[v] = rate > 0.1 ? max(changes[v], (surface_->gap - reading.distance) / rate) : changes[v];
+                changes[v] = rate > 0.1 ? max(changes[v], (mesh_->gap - reading.distance) / rate) : changes[v];
             });
         }
         for (Index v = 0; v < retreats_.size(); ++v) {
@@ -94,13 +93,13 @@ private:
     };
 
     Reading read(const Corners& corners) const {
-        if (corners.wall != max_items) {
-            const Pose& pose = surface_->parts[surface_->part_of(corners, 1)].now;
-            const Distance found = surface_->distance_to(corners.wall, positions_[corners.vertices[0]], pose);
+        if (corners.analytic != max_items) {
+            const Pose& pose = mesh_->parts[mesh_->part_of(corners, 1)].now;
+            const Distance found = mesh_->distance_to(corners.analytic, positions_[corners.vertices[0]], pose);
             return {found.value, found.normal, {1, 0, 0, 0}};
         }
         const Closest closest = closest_of(corners.in(positions_.data()));
-        return {closest.distance() - surface_->radius_of(corners), closest.normal(), std::to_array(closest.weights)};
+        return {closest.distance() - mesh_->radius_of(corners), closest.normal(), std::to_array(closest.weights)};
     }
 
     template <class Visit>
@@ -112,7 +111,7 @@ private:
         }
     }
 
-    const SurfaceView* surface_;
+    const CollisionMeshView* mesh_;
     std::vector<Vec3> given_, positions_;
     std::vector<Retreat> retreats_;
     std::vector<Corners> near_;
@@ -120,45 +119,47 @@ private:
 
 } // namespace
 
-Start clear_start(Setup& setup, Scratch& scratch) {
-    const Surface whole(setup, scratch.executor());
-    const SurfaceView& surface = whole.on_host();
+InitialOverlaps open_initial_gaps(Setup& setup, Scratch& scratch) {
+    const CollisionMesh whole(setup, scratch.executor());
+    const CollisionMeshView& mesh = whole.on_host();
     std::vector<Vec3> positions;
     positions.reserve(setup.vertices.size());
     for (const Vertex& vertex : setup.vertices) {
-        positions.push_back(vertex.rest + surface.parts[vertex.part].now.displacement(vertex.rest));
+        positions.push_back(vertex.rest + mesh.parts[vertex.part].now.displacement(vertex.rest));
     }
     const Buffer<Vec3> there(scratch.executor(), positions);
     const std::vector<FacePair> near = Tree(whole, scratch).find_pairs({there.data(), there.data()}).download();
 
-    Clearing clearing(surface, positions);
+    Clearing clearing(mesh, positions);
     for (const auto [a, b] : near) {
-        for (int n = 0; n < SurfaceView::pairs_of_faces; ++n) {
-            if (const PairKey key = surface.pair_of_faces(a, b, n); key != SurfaceView::no_key) {
+        for (int n = 0; n < CollisionMeshView::pairs_of_faces; ++n) {
+            if (const PairKey key = mesh.pair_of_faces(a, b, n); key != CollisionMeshView::no_key) {
                 clearing.note(key);
             }
         }
     }
-    for (Index w = 0; w < surface.wall_count; ++w) {
-        for (Index v = 0; v < surface.body_vertices; ++v) {
-            clearing.note(surface.key(Kind::vertex_wall, v, w));
+    for (Index w = 0; w < mesh.analytic_count; ++w) {
+        for (Index v = 0; v < mesh.body_vertices; ++v) {
+            clearing.note(mesh.key(Kind::vertex_analytic, v, w));
         }
     }
     clearing.move();
-    const Start start = find_overlaps(setup, surface, clearing.positions(), near);
+    const InitialOverlaps start = find_overlaps(setup, mesh, clearing.positions(), near);
     positions = clearing.positions();
     for (int round = 0; round < 8; ++round) {
         clearing.trim(round < 2);
     }
     if (!start.overlap && clearing.positions() != positions) { // Trimming must not undo what was gained.
-        const Start trimmed = find_overlaps(setup, surface, clearing.positions(), near);
-        positions = trimmed.overlap || trimmed.tangles.size() > start.tangles.size() ? positions : clearing.positions();
+        const InitialOverlaps trimmed = find_overlaps(setup, mesh, clearing.positions(), near);
+        positions = trimmed.overlap || trimmed.self_intersections.size() > start.self_intersections.size()
+                        ? positions
+                        : clearing.positions();
     }
-    for (Index v = 0; v < surface.body_vertices; ++v) {
+    for (Index v = 0; v < mesh.body_vertices; ++v) {
         setup.vertices[v].rest = positions[v];
     }
-    for (const Overlap& tangle : start.tangles) {
-        setup.parts[tangle.body].meets_itself = false;
+    for (const Overlap& self_intersection : start.self_intersections) {
+        setup.parts[self_intersection.body].self_contact = false;
     }
     return start;
 }

@@ -13,14 +13,14 @@ struct Overlap {
     Vec3 point;
 };
 
-struct Start {
+struct InitialOverlaps {
     std::optional<Overlap> overlap;
     /// Bodies that pass through themselves at rest, and so no longer meet themselves.
-    std::vector<Overlap> tangles;
+    std::vector<Overlap> self_intersections;
 };
 
 /// Draws back the vertices of bodies that start within the gap of something, until they are just at it. They then
 /// neither cross nor push, and push as soon as they are pressed. An overlap of less than the gap counts as touching.
-Start clear_start(Setup& setup, Scratch& scratch);
+InitialOverlaps open_initial_gaps(Setup& setup, Scratch& scratch);
 
 } // namespace pl::contact

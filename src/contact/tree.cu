@@ -32,17 +32,17 @@ PL_HD bool meet(const MovingBox& a, const MovingBox& b) {
 }
 
 struct FitLeaf {
-    SurfaceView surface;
+    CollisionMeshView mesh;
     Sweep sweep;
     const Index* faces;
     MovingBox* leaves;
 
     PL_HD void operator()(Index leaf) const {
         MovingBox box;
-        for (int k = 0; k < 3 && leaf < surface.face_count; ++k) {
-            const Index v = surface.faces[faces[leaf]].vertices[k];
-            const Vertex& vertex = surface.vertices[v];
-            const Vec3 pad = splat(surface.gap / 2 + leeway * vertex.size + surface.parts[vertex.part].radius);
+        for (int k = 0; k < 3 && leaf < mesh.face_count; ++k) {
+            const Index v = mesh.faces[faces[leaf]].vertices[k];
+            const Vertex& vertex = mesh.vertices[v];
+            const Vec3 pad = splat(mesh.gap / 2 + search_margin * vertex.size + mesh.parts[vertex.part].radius);
             box = {box.from.with(Bounds{sweep.from[v] - pad, sweep.from[v] + pad}),
                    box.to.with(Bounds{sweep.to[v] - pad, sweep.to[v] + pad})};
         }
@@ -63,18 +63,18 @@ struct FitNode {
 
 /// Counts the later leaves that a body's leaf meets or, given `pairs`, lists them.
 struct Search {
-    SurfaceView surface;
+    CollisionMeshView mesh;
     const MovingBox* boxes;
     const Index* faces;
     Index leaves;
     Index* starts;
     FacePair* pairs;
 
-    PL_HD Index part_of(Index leaf) const { return surface.vertices[surface.faces[faces[leaf]].vertices[0]].part; }
+    PL_HD Index part_of(Index leaf) const { return mesh.vertices[mesh.faces[faces[leaf]].vertices[0]].part; }
 
     PL_HD void operator()(Index leaf) const {
         const MovingBox own = boxes[leaves + leaf];
-        const Index part = part_of(leaf), shunned = surface.parts[part].meets_itself ? max_items : part;
+        const Index part = part_of(leaf), shunned = mesh.parts[part].self_contact ? max_items : part;
         Index count = 0;
         for (Index node = leaves + leaf;;) {
             while (node % 2 == 1) {
@@ -133,27 +133,26 @@ struct CountOf {
 
 } // namespace
 
-Tree::Tree(const Surface& surface, Scratch& scratch)
-    : surface_(&surface), scratch_(&scratch), leaves_(std::bit_ceil(surface.view().face_count)),
-      faces_(scratch.executor()), boxes_(scratch.executor(), 2 * std::size_t{leaves_}), pairs_(scratch.executor()) {}
+Tree::Tree(const CollisionMesh& mesh, Scratch& scratch)
+    : mesh_(&mesh), scratch_(&scratch), leaves_(std::bit_ceil(mesh.view().face_count)), faces_(scratch.executor()),
+      boxes_(scratch.executor(), 2 * std::size_t{leaves_}), pairs_(scratch.executor()) {}
 
 void Tree::put_in_order(const Vec3* positions) {
-    const SurfaceView& surface = surface_->on_host();
-    std::vector<Vec3> points(surface.vertex_count), centers;
+    const CollisionMeshView& mesh = mesh_->on_host();
+    std::vector<Vec3> points(mesh.vertex_count), centers;
     scratch_->executor().download(points.data(), positions, points.size() * sizeof(Vec3));
-    for (const Face& face : std::span(surface.faces, surface.face_count)) {
+    for (const Face& face : std::span(mesh.faces, mesh.face_count)) {
         centers.push_back(points[face.vertices[0]] + points[face.vertices[1]] + points[face.vertices[2]]);
     }
-    std::vector<Index> order(surface.face_count);
+    std::vector<Index> order(mesh.face_count);
     std::iota(order.begin(), order.end(), 0);
-    split(order, leaves_, centers, surface.body_faces);
+    split(order, leaves_, centers, mesh.body_faces);
     faces_.upload(order);
 }
 
 void Tree::refit(const Sweep& sweep) {
     Executor& executor = scratch_->executor();
-    for_each<Grain::medium>(executor, leaves_,
-                            FitLeaf{surface_->view(), sweep, faces_.data(), boxes_.data() + leaves_});
+    for_each<Grain::medium>(executor, leaves_, FitLeaf{mesh_->view(), sweep, faces_.data(), boxes_.data() + leaves_});
     for (Index level = leaves_ / 2; level > 0; level /= 2) {
         for_each(executor, level, FitNode{boxes_.data(), level});
     }
@@ -165,9 +164,9 @@ const Buffer<FacePair>& Tree::find_pairs(const Sweep& sweep) {
         put_in_order(sweep.from);
     }
     refit(sweep);
-    const Index count = surface_->view().body_faces;
+    const Index count = mesh_->view().body_faces;
     const auto starts = scratch_->borrow<Index>(count + 1);
-    Search search{surface_->view(), boxes_.data(), faces_.data(), leaves_, starts.data(), nullptr};
+    Search search{mesh_->view(), boxes_.data(), faces_.data(), leaves_, starts.data(), nullptr};
     for_each<Grain::heavy>(executor, count, search);
     if (reduce(*scratch_, count, 0.0, CountOf{starts.data()}) > most_pairs) {
         throw std::bad_alloc();

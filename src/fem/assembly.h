@@ -18,11 +18,11 @@ PL_HD Mat3 free_part(const Mat3& block, AxisBits rows, AxisBits columns) {
 
 struct KeepFreePart {
     solve::BlockRows matrix;
-    const AxisBits* held;
+    const AxisBits* constrained;
 
     PL_HD void operator()(Index row) const {
         for (Index k = matrix.starts[row]; k < matrix.starts[row + 1]; ++k) {
-            matrix.blocks[k] = free_part(matrix.blocks[k], held[row], held[matrix.columns[k]]);
+            matrix.blocks[k] = free_part(matrix.blocks[k], constrained[row], constrained[matrix.columns[k]]);
         }
     }
 };

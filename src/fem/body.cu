@@ -57,25 +57,25 @@ void set_moving(const Body& body, Vec3 velocity, Vec3 angular_velocity) {
 
 Body::Body(const BodySetup& setup, const Settings& settings, Scratch& working_memory)
     : name(setup.name), scratch(&working_memory), extent(max_norm(bounds_of(setup.mesh).size())),
-      lumped(settings.is_explicit()), loose(setup.loose), small_strain(all_small_strain(setup.materials)),
+      lumped(settings.is_explicit()), floating(setup.floating), small_strain(all_small_strain(setup.materials)),
       gravity_curve(settings.gravity), numbering(setup, Elements::tile_for(scratch->executor()), scratch->executor()),
       field(scratch->executor()), nodes(add_nodes(setup.mesh, numbering, field)),
       elements(setup.mesh, numbering, settings, field, *scratch), supports(setup.supports, numbering, nodes, *scratch),
-      loads(setup, numbering, nodes, *scratch), springs(scratch->executor()), pelting(scratch->executor()),
-      probes(scratch->executor(), by_slot(setup.probes, numbering)) {
+      loads(setup, numbering, nodes, *scratch), contact_diagonal(scratch->executor()),
+      particle_forces(scratch->executor()), probes(scratch->executor(), by_slot(setup.probes, numbering)) {
     elements.measure(nodes.rest, nodes.mass);
     if (settings.has_inertia()) {
         set_moving(*this, setup.velocity, setup.angular_velocity);
     }
 }
 
-void Body::move_to(const Moment& moment) {
-    supports.move_to(moment);
-    loads.move_to(moment);
+void Body::move_to(const LoadPoint& load_point) {
+    supports.move_to(load_point);
+    loads.move_to(load_point);
     for (Group& group : numbering.groups) {
-        set_time(group.law, moment.time);
+        set_time(group.law, load_point.time);
     }
-    gravity = moment.share * (gravity_curve.at(moment.time) + thrust.at(moment.time));
+    gravity = load_point.load_factor * (gravity_curve.at(load_point.time) + thrust.at(load_point.time));
 }
 
 Vec3 Body::place_of(Index slot) const {

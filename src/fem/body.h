@@ -1,7 +1,7 @@
 #pragma once
 
+#include "fem/contact_diagonal.h"
 #include "fem/elements.h"
-#include "fem/springs.h"
 #include "fem/supports.h"
 #include "fem/surface_loads.h"
 
@@ -14,19 +14,19 @@ struct Body {
     Body& operator=(const Body&) = delete;
 
     /// Sets the supports, the loads, the materials and gravity.
-    void move_to(const Moment& moment);
+    void move_to(const LoadPoint& load_point);
 
     /// Where an element lies at rest.
     Vec3 place_of(Index slot) const;
 
-    void keep(const Archive& archive);
+    void serialize(const Archive& archive);
     /// A vector of its nodes, or an empty one.
-    void keep(const Archive& archive, const std::string& name, Vector& values) const;
+    void serialize(const Archive& archive, const std::string& name, Vector& values) const;
 
     std::string name;
     Scratch* scratch;
     double extent; ///< Its greatest length at rest.
-    bool lumped, loose;
+    bool lumped, floating;
     bool small_strain; ///< Whether all its materials ignore rotation, which makes it a linear problem.
     Keyed<Vec3> gravity_curve;
     Keyed<Vec3> thrust; ///< An acceleration that a program has added to that.
@@ -37,8 +37,8 @@ struct Body {
     Elements elements;
     Supports supports;
     SurfaceLoads loads;
-    Springs springs;
-    Vector pelting;           ///< A force on each node that holds until it is set again. It may be empty.
+    ContactDiagonal contact_diagonal;
+    Vector particle_forces;   ///< A force on each node that holds until it is set again. It may be empty.
     Buffer<MeshPlace> probes; ///< By slot.
 };
 

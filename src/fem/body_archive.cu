@@ -23,7 +23,7 @@ struct CopyItem {
 };
 
 template <class T>
-void keep_entry(const Archive& archive, const char* name, const View<T>& view, const Buffer<Index>& places) {
+void serialize_entry(const Archive& archive, const char* name, const View<T>& view, const Buffer<Index>& places) {
     Buffer<T> plain(places.executor(), places.size());
     const auto count = static_cast<Index>(places.size());
     for_each(places.executor(), count, CopyItem<T>{view, places.data(), plain.data(), false});
@@ -46,29 +46,29 @@ std::vector<Index> point_places(const Numbering& numbering, const ElementData& d
 
 } // namespace
 
-void Body::keep(const Archive& archive) {
+void Body::serialize(const Archive& archive) {
     const Buffer<Index> of_nodes(scratch->executor(), numbering.nodes);
-    keep_entry(archive, "displacement", nodes.displacement, of_nodes);
-    keep_entry(archive, "velocity", nodes.velocity, of_nodes);
-    keep_entry(archive, "last_displacement", nodes.last_displacement, of_nodes);
-    keep_entry(archive, "last_velocity", nodes.last_velocity, of_nodes);
-    keep(archive, "pelting", pelting);
+    serialize_entry(archive, "displacement", nodes.displacement, of_nodes);
+    serialize_entry(archive, "velocity", nodes.velocity, of_nodes);
+    serialize_entry(archive, "last_displacement", nodes.last_displacement, of_nodes);
+    serialize_entry(archive, "last_velocity", nodes.last_velocity, of_nodes);
+    serialize(archive, "pelting", particle_forces);
 
     const ElementData& data = elements.data();
     const Buffer<Index> of_points(scratch->executor(), point_places(numbering, data));
     if (data.plastic) {
-        keep_entry(archive, "plastic_undo", data.memory.undo, of_points);
-        keep_entry(archive, "plastic_strain", data.memory.plastic_strain, of_points);
-        keep_entry(archive, "plastic_volume", data.memory.volume, of_points);
+        serialize_entry(archive, "plastic_undo", data.history.undo, of_points);
+        serialize_entry(archive, "plastic_strain", data.history.plastic_strain, of_points);
+        serialize_entry(archive, "plastic_volume", data.history.volume, of_points);
     }
     if (data.measure.address(0) != nullptr) {
-        keep_entry(archive, "viscous_strain", data.measure, of_points);
-        keep_entry(archive, "earlier_viscous_strain", data.earlier_measure, of_points);
+        serialize_entry(archive, "viscous_strain", data.measure, of_points);
+        serialize_entry(archive, "earlier_viscous_strain", data.earlier_measure, of_points);
     }
-    supports.keep(archive.within("supports"));
+    supports.serialize(archive.within("supports"));
 }
 
-void Body::keep(const Archive& archive, const std::string& name, Vector& values) const {
+void Body::serialize(const Archive& archive, const std::string& name, Vector& values) const {
     std::vector<Vec3> own = values.download(), in_order(own.size());
     for (std::size_t node = 0; node < own.size(); ++node) {
         in_order[node] = own[numbering.nodes[node]];

@@ -37,7 +37,7 @@ PL_HD constexpr Index item_of(Index slot, Index k, Index count, Index tile) {
 using Tangent = std::array<float, packed(9, 0)>;
 
 /// A PlasticState for each Gauss point.
-struct Memory {
+struct PlasticHistory {
     View<Mat3> undo;
     View<double> plastic_strain, volume;
 };
@@ -53,7 +53,8 @@ struct ElementData {
 
     // For each element:
     View<double> mass;
-    View<double> sharpness;    ///< Times a stiffness and a node's lumped share, it bounds how stiffly the node is held.
+    View<double>
+        laplacian_bound;       ///< Times a stiffness and a node's lumped share, it bounds how stiffly the node is held.
     View<double> energy;       ///< Viscosity's potential included. NaN if the material cannot take its shape.
     View<double> least_volume; ///< The least J.
     View<double> stiffness;    ///< The greatest of its points', when last gauged.
@@ -70,8 +71,8 @@ struct ElementData {
     View<Tangent> tangent;
     View<Tangent> tangent_rest; ///< What rounding took from that. It is kept only if `precise`.
     View<Tangent> tangent_skew; ///< If `unsymmetric`, what is added below the diagonal, and taken away above it.
-    Memory memory, next_memory; ///< After the last step, and as the last forces would leave it.
-    View<Mat3> measure, earlier_measure; ///< Viscosity's strain, after the last step and the one before.
+    PlasticHistory history, next_history; ///< After the last step, and as the last forces would leave it.
+    View<Mat3> measure, earlier_measure;  ///< Viscosity's strain, after the last step and the one before.
 
     /// For each pair of an element's nodes, packed.
     View<double> pair_mass;

@@ -47,16 +47,16 @@ struct SumShares {
     }
 };
 
-struct ReadSurvey {
+struct ReadSummary {
     View<double> energy, least_volume;
 
-    PL_HD Survey operator()(Index slot) const { return {energy.load(slot), least_volume.load(slot), slot}; }
+    PL_HD ElementSummary operator()(Index slot) const { return {energy.load(slot), least_volume.load(slot), slot}; }
 };
 
-struct MergeSurveys {
-    PL_HD Survey operator()(const Survey& a, const Survey& b) const {
-        const Survey& worse = b.least_volume < a.least_volume ? b : a;
-        return {a.energy + b.energy, worse.least_volume, worse.most_crushed};
+struct MergeSummaries {
+    PL_HD ElementSummary operator()(const ElementSummary& a, const ElementSummary& b) const {
+        const ElementSummary& worse = b.least_volume < a.least_volume ? b : a;
+        return {a.energy + b.energy, worse.least_volume, worse.least_volume_slot};
     }
 };
 
@@ -78,7 +78,7 @@ struct NodeFrequency {
         double stiffness = 0;
         for (Index k = links.starts[node]; k < links.starts[node + 1]; ++k) {
             const Index slot = data.slot_of(links.items[k]);
-            stiffness += data.sharpness.load(slot) * data.stiffness.load(slot);
+            stiffness += data.laplacian_bound.load(slot) * data.stiffness.load(slot);
         }
         return stiffness * lumped_share(data.order, data.place_of(links.items[links.starts[node]])) / mass.load(node);
     }
@@ -111,7 +111,7 @@ void Elements::find_forces(const Vector& displacement, Vector& force, Wanted wan
         const auto with = [&]<class Pass>(CpuKernel<Pass> CpuKernels::* kernel) {
             run(scratch_->executor(), kernel,
                 Pass{pass_for(group), displacement.data(), wanted != Wanted::forces,
-                     wanted == Wanted::survey_and_stiffness},
+                     wanted == Wanted::summary_and_stiffness},
                 group.begin, group.end);
         };
         is_interpreted(group.law) ? with(&CpuKernels::formula_forces) : with(&CpuKernels::forces);
@@ -119,8 +119,9 @@ void Elements::find_forces(const Vector& displacement, Vector& force, Wanted wan
     sum_shares(-1, force);
 }
 
-Survey Elements::survey() const {
-    return reduce(*scratch_, slot_count(), Survey{}, ReadSurvey{data_.energy, data_.least_volume}, MergeSurveys{});
+ElementSummary Elements::summary() const {
+    return reduce(*scratch_, slot_count(), ElementSummary{}, ReadSummary{data_.energy, data_.least_volume},
+                  MergeSummaries{});
 }
 
 double Elements::highest_frequency_squared(View<double> node_mass) const {
@@ -128,15 +129,15 @@ double Elements::highest_frequency_squared(View<double> node_mass) const {
     return reduce(*scratch_, nodes, 0.0, NodeFrequency{data_, links(), node_mass}, Greatest{});
 }
 
-double Elements::linearise(bool foretell, double bracing) {
+double Elements::linearise(bool predict_stress, double regularisation) {
     const double change = reduce(*scratch_, slot_count() * point_count(data_.order), 0.0,
                                  StrainChange{data_.strain, data_.tangent_strain}, Greatest{});
     for (const Group& group : numbering_->groups) {
         const bool turns = domain_of(group.law) != detail::Domain::small_strain;
         const auto with = [&]<class Pass>(CpuKernel<Pass> CpuKernels::* kernel) {
             run(scratch_->executor(), kernel,
-                Pass{pass_for(group), foretell && turns && !is_plastic(group.law), turns ? bracing : 0}, group.begin,
-                group.end);
+                Pass{pass_for(group), predict_stress && turns && !is_plastic(group.law), turns ? regularisation : 0},
+                group.begin, group.end);
         };
         is_interpreted(group.law) ? with(&CpuKernels::formula_tangents) : with(&CpuKernels::tangents);
     }
@@ -156,7 +157,7 @@ void Elements::multiply(double stiffness, double inertia, const Vector& x, Vecto
 }
 
 void Elements::end_step() {
-    std::swap(data_.memory, data_.next_memory);
+    std::swap(data_.history, data_.next_history);
     if (damping_time_ == 0) {
         return;
     }

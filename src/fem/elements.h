@@ -15,20 +15,20 @@ using solve::Vector;
 struct MaterialPass;
 
 /// What the elements' shapes were at the last `find_forces` that was asked.
-struct Survey {
+struct ElementSummary {
     double energy = 0; ///< NaN if some element cannot take its shape.
     double least_volume = HUGE_VAL;
-    Index most_crushed = 0; ///< The slot with that volume.
+    Index least_volume_slot = 0; ///< The slot with that volume.
 };
 
 /// Rounding puts a force of about this norm on the nodes, times the machine's epsilon.
-struct Noise {
+struct RoundingNoise {
     double at_rest = 0, per_displacement = 0;
 };
 
 class Elements {
 public:
-    enum class Wanted { forces, survey, survey_and_stiffness };
+    enum class Wanted { forces, summary, summary_and_stiffness };
 
     /// Adds its subfields to `field`. The numbering must outlive it.
     Elements(const Tetrahedra& mesh, const Numbering& numbering, const Settings& settings, Field& field,
@@ -41,14 +41,14 @@ public:
     void measure(View<Vec3> rest, View<double> node_mass);
 
     void find_forces(const Vector& displacement, Vector& force, Wanted wanted);
-    Survey survey() const;
+    ElementSummary summary() const;
     /// A bound on the square of the highest angular frequency, with lumped masses, as the stiffness was last found.
     double highest_frequency_squared(View<double> node_mass) const;
-    Noise noise() const;
+    RoundingNoise noise() const;
 
     /// Takes the tangent K at the displacement of the last `find_forces`. See TangentPass for the arguments.
     /// Returns the greatest change of strain since the last tangent.
-    double linearise(bool foretell, double bracing = 0);
+    double linearise(bool predict_stress, double regularisation = 0);
     /// From the next tangent on, it keeps twice the digits.
     void make_precise(Field& field);
     /// y = (stiffness K + inertia M) x, with the consistent mass.

@@ -32,7 +32,7 @@ ElementData lay_out(int order, std::span<const Group> groups, const Settings& se
                                     entry<double>("least_volume"), entry<double>("stiffness")},
                                    1);
     data.mass = elements.view<double>("mass");
-    data.sharpness = elements.view<double>("sharpness");
+    data.laplacian_bound = elements.view<double>("sharpness");
     data.energy = elements.view<double>("energy");
     data.least_volume = elements.view<double>("least_volume");
     data.stiffness = elements.view<double>("stiffness");
@@ -63,14 +63,15 @@ ElementData lay_out(int order, std::span<const Group> groups, const Settings& se
     if (data.unsymmetric) {
         add_one(data.tangent_skew, "tangent_skew", count);
     }
-    const auto add_memory = [&](const char* name) {
-        const Subfield& memory =
+    const auto add_history = [&](const char* name) {
+        const Subfield& history =
             add(name, {entry<Mat3>("undo"), entry<double>("plastic_strain"), entry<double>("volume")}, count);
-        return Memory{memory.view<Mat3>("undo"), memory.view<double>("plastic_strain"), memory.view<double>("volume")};
+        return PlasticHistory{history.view<Mat3>("undo"), history.view<double>("plastic_strain"),
+                              history.view<double>("volume")};
     };
     if (data.plastic) {
-        data.memory = add_memory("even_memory");
-        data.next_memory = add_memory("odd_memory");
+        data.history = add_history("even_memory");
+        data.next_history = add_history("odd_memory");
     }
     return data;
 }
@@ -96,7 +97,7 @@ struct MeasureElement {
         }
         weigh(slot, positions);
         if (lumped) {
-            data.sharpness.store(slot, sharpness(slot));
+            data.laplacian_bound.store(slot, laplacian_bound(slot));
         }
     }
 
@@ -126,7 +127,7 @@ struct MeasureElement {
 
     /// The greatest eigenvalue of the element's Laplacian over its lumped shares. The eighth root of the sum of the
     /// eigenvalues' eighth powers is a little more, and never less.
-    PL_HD double sharpness(Index slot) const {
+    PL_HD double laplacian_bound(Index slot) const {
         const int nodes = node_count(data.order);
         double matrix[packed(10, 0)]{}, trace = 0;
         for (int q = 0; q < point_count(data.order); ++q) {
@@ -203,7 +204,7 @@ void Elements::make_precise(Field& field) {
     data_.precise = true;
 }
 
-Noise Elements::noise() const {
+RoundingNoise Elements::noise() const {
     const ElementData data = data_;
     const Index points = point_count(data.order);
     Vec3 squares;

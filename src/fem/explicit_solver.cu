@@ -1,6 +1,6 @@
 // Central differences with a lumped mass. Velocities are half a step behind, but for when the bodies are read.
 #include "base/text.h"
-#include "fem/jolts.h"
+#include "fem/contact_impulses.h"
 #include "fem/solver.h"
 #include "math/steady_step.h"
 #include "pliant/error.h"
@@ -44,19 +44,19 @@ public:
             body.move_to({});
             find_forces(work, true);
         }
-        gauge(0);
+        update_stable_step(0);
         if (settings.damping.stiffness > 10 * undamped_limit_) {
             warn(*stiffest_, "needs steps over 20 times shorter",
                  "because of fem.damping.stiffness; use mass damping, or \"bdf2\"");
         }
     }
 
-    void surround(solve::Obstacles& obstacles) override { jolts_.emplace(bodies(), obstacles); }
+    void set_obstacles(solve::Obstacles& obstacles) override { impulses_.emplace(bodies(), obstacles); }
 
-    Effort effort() const override { return {.steps = steps_}; }
-    void recall() override {
+    WorkCounts work_counts() const override { return {.steps = steps_}; }
+    void refresh_results() override {
         for (Work& work : work_) {
-            work.body->elements.find_forces(work.x, work.spare, Elements::Wanted::survey);
+            work.body->elements.find_forces(work.x, work.spare, Elements::Wanted::summary);
         }
     }
     double step() const override { return min(steady_.within(limit_), settings().longest_step); }
@@ -68,14 +68,14 @@ private:
         Vector spare;
     };
 
-    bool has_earned_waypoint(const Effort& since) const override { return since.steps >= 256; }
+    bool restart_point_due(const WorkCounts& since) const override { return since.steps >= 256; }
 
-    void keep_own(const Archive& archive) override {
+    void serialize_own(const Archive& archive) override {
         for (std::size_t b = 0; b < work_.size(); ++b) {
             const Archive own = archive.within(std::to_string(b));
-            work_[b].body->keep(own, "force", work_[b].force);
+            work_[b].body->serialize(own, "force", work_[b].force);
             if (archive.reading()) {
-                work_[b].body->keep(own, "displacement", work_[b].x);
+                work_[b].body->serialize(own, "displacement", work_[b].x);
                 work_[b].body->move_to({time()});
             }
         }
@@ -85,8 +85,8 @@ private:
             column("limit", limit_);
             column("burst", burst_);
             steady_.describe(column);
-            if (jolts_) {
-                jolts_->describe(column);
+            if (impulses_) {
+                impulses_->describe(column);
             }
         });
     }
@@ -106,9 +106,9 @@ private:
             for (Work& work : work_) {
                 move(work, next - now, next);
             }
-            Jolts* jolts = jolts_ ? &*jolts_ : nullptr;
-            if (jolts != nullptr && !jolts->strike(positions(), next, behind_ + (next - now) / 2, next - now)) {
-                warn_of_crossing(*jolts, next);
+            ContactImpulses* impulses = impulses_ ? &*impulses_ : nullptr;
+            if (impulses != nullptr && !impulses->apply(positions(), next, behind_ + (next - now) / 2, next - now)) {
+                warn_of_crossing(*impulses, next);
             }
             for (Work& work : work_) {
                 work.body->elements.begin_step({next - now});
@@ -120,7 +120,7 @@ private:
             ++steps_;
         }
         const double before = limit_;
-        gauge(now);
+        update_stable_step(now);
         // A key may start something sudden.
         burst_ = now == stop || abs(limit_ - before) > 0.02 * before ? 1 : min(2 * burst_, 16);
         return now;
@@ -128,11 +128,12 @@ private:
 
     /// The force with what particles give, which changes between steps.
     static Vector& whole_force(Work& work, bool copied) {
-        const bool pelted = work.body->pelting.size() > 0;
-        if (!pelted && !copied) {
+        const bool has_particle_forces = work.body->particle_forces.size() > 0;
+        if (!has_particle_forces && !copied) {
             return work.force;
         }
-        solve::combine(work.spare, 1, work.force, pelted ? 1 : 0, pelted ? work.body->pelting : work.force);
+        solve::combine(work.spare, 1, work.force, has_particle_forces ? 1 : 0,
+                       has_particle_forces ? work.body->particle_forces : work.force);
         return work.spare;
     }
 
@@ -142,7 +143,7 @@ private:
                  KickAndDrift{body.nodes, body.gravity, settings().damping.mass, behind_ + length / 2, length,
                               whole_force(work, false).data(), work.x.data()});
         body.move_to({to});
-        body.supports.steer(length, work.x);
+        body.supports.enforce(length, work.x);
     }
 
     std::vector<Vector*> positions() {
@@ -154,31 +155,31 @@ private:
         return all;
     }
 
-    void warn_of_crossing(Jolts& jolts, double time) {
-        const auto [body, other] = jolts.obstacles().describe_tightest();
+    void warn_of_crossing(ContactImpulses& impulses, double time) {
+        const auto [body, other] = impulses.obstacles().describe_tightest();
         warn(bodies()[body], "is pressed into",
              other + " at time " + format_number(time) +
                  ", and explicit steps cannot keep it out; check that it has room, or use \"bdf2\"");
     }
 
-    static void find_forces(Work& work, bool gauged) {
-        work.body->elements.find_forces(work.x, work.force,
-                                        gauged ? Elements::Wanted::survey_and_stiffness : Elements::Wanted::forces);
+    static void find_forces(Work& work, bool with_stiffness) {
+        work.body->elements.find_forces(
+            work.x, work.force, with_stiffness ? Elements::Wanted::summary_and_stiffness : Elements::Wanted::forces);
         work.body->loads.add_forces(work.x, work.force);
     }
 
     /// Checks the bodies, and finds the stable step. Damping takes the velocity of half a step ago, and so shortens it.
-    void gauge(double now) {
+    void update_stable_step(double now) {
         limit_ = HUGE_VAL;
         for (const Body& body : bodies()) {
-            const Survey survey = body.elements.survey();
-            if (!std::isfinite(survey.energy)) {
+            const ElementSummary summary = body.elements.summary();
+            if (!std::isfinite(summary.energy)) {
                 throw SimulationError(
                     now, body.name,
-                    "is crushed flat, " + describe_place(body, survey) +
+                    "is crushed flat, " + describe_place(body, summary) +
                         "; ease the loads or motions, or use \"bdf2\" or the \"stable_neo_hookean\" model");
             }
-            warn_if_inverted(body, survey, now);
+            warn_if_inverted(body, summary, now);
             const double squared = body.elements.highest_frequency_squared(body.nodes.mass);
             const double damping = (settings().damping.mass + settings().damping.stiffness * squared) / 2;
             if (const double limit = 0.95 * 2 / (sqrt(squared + damping * damping) + damping); limit < limit_) {
@@ -189,20 +190,20 @@ private:
         }
     }
 
-    void settle() override {
+    void synchronise() override {
         for (Work& work : work_) {
             Body& body = *work.body;
             whole_force(work, true);
             for_each(work.x.executor(), body.nodes.count,
                      KickAndDrift{body.nodes, body.gravity, settings().damping.mass, behind_, 0, work.spare.data(),
                                   work.x.data()});
-            body.supports.absorb(work.spare, behind_);
+            body.supports.cancel_force(work.spare, behind_);
         }
         behind_ = 0;
     }
 
     std::vector<Work> work_;
-    std::optional<Jolts> jolts_;
+    std::optional<ContactImpulses> impulses_;
     double behind_ = 0; ///< How far the velocities are.
     double limit_ = HUGE_VAL, undamped_limit_ = HUGE_VAL;
     const Body* stiffest_ = &bodies().front();

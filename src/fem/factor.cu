@@ -26,13 +26,13 @@ struct AssembleWholeRow {
     ListsView links;
     double inertia;
     solve::BlockRows matrix;
-    const Mat3* springs;
+    const Mat3* contact_diagonal;
     Vec3 slopes[node_count(2)][point_count(2)];
 
     PL_HD void operator()(Index row) const {
         matrix.clear(row);
-        if (springs != nullptr) {
-            matrix.at(row, row) = springs[row];
+        if (contact_diagonal != nullptr) {
+            matrix.at(row, row) = contact_diagonal[row];
         }
         for (Index k = links.starts[row]; k < links.starts[row + 1]; ++k) {
             const Index slot = data.slot_of(links.items[k]);
@@ -71,25 +71,26 @@ double FactorPlan::cost_in_cycles() const {
 
 Factor::Factor(Body& body, FactorPlan plan)
     : body_(&body), host_(make_executor(Device::cpu(body.scratch->executor().device().threads))),
-      held_(body.scratch->executor(), body.supports.held_axes()),
-      matrix_(held_.executor(), solve::product_pattern(solve::transposed_pattern(plan.elements, body.nodes.count),
-                                                       plan.elements, body.nodes.count)),
+      constrained_(body.scratch->executor(), body.supports.constrained_axes()),
+      matrix_(constrained_.executor(),
+              solve::product_pattern(solve::transposed_pattern(plan.elements, body.nodes.count), plan.elements,
+                                     body.nodes.count)),
       factor_(std::move(plan.order)) {}
 
 void Factor::update(const Vector& displacement, double inertia) {
     const solve::BlockRows matrix = matrix_.rows();
     const ElementData& data = body_->elements.data();
-    AssembleWholeRow assemble{data, body_->elements.links(), inertia, matrix, body_->springs.blocks(), {}};
+    AssembleWholeRow assemble{data, body_->elements.links(), inertia, matrix, body_->contact_diagonal.blocks(), {}};
     for (int n = 0; n < node_count(data.order); ++n) {
         for (int q = 0; q < point_count(data.order); ++q) {
             assemble.slopes[n][q] = data.shape_slopes(n, q);
         }
     }
-    for_each<Grain::heavy>(held_.executor(), matrix_.size(), assemble);
+    for_each<Grain::heavy>(constrained_.executor(), matrix_.size(), assemble);
     if (body_->loads.follows()) {
         body_->loads.add_stiffness(displacement, matrix_);
     }
-    for_each<Grain::medium>(held_.executor(), matrix_.size(), KeepFreePart{matrix, held_.data()});
+    for_each<Grain::medium>(constrained_.executor(), matrix_.size(), KeepFreePart{matrix, constrained_.data()});
     factor_.factorise(matrix_.pattern(), matrix_.blocks().download(), *host_);
 }
 

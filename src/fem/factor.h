@@ -10,7 +10,7 @@ struct FactorPlan {
     explicit FactorPlan(Body& body);
 
     double bytes() const;
-    /// The time of an update and a solve with it, over that of an iteration with a Cycle.
+    /// The time of an update and a solve with it, over that of an iteration with a VCycle.
     double cost_in_cycles() const;
 
     Lists elements; ///< The nodes of each.
@@ -30,7 +30,7 @@ public:
 private:
     Body* body_;
     std::unique_ptr<Executor> host_;
-    Buffer<AxisBits> held_;
+    Buffer<AxisBits> constrained_;
     solve::BlockMatrix matrix_;
     solve::FrontalFactor factor_;
 };

@@ -32,7 +32,7 @@ struct MaterialPass {
     template <class E>
     PL_HD PlasticPoint<typename E::Real> plastic_point(const E& e, int q, const typename E::Matrix& h) const {
         const int points = point_count(data.order);
-        const Memory& from = data.memory;
+        const PlasticHistory& from = data.history;
         return {law,
                 h,
                 {E::load_matrix(e.address(from.undo, q, points)),
@@ -52,8 +52,8 @@ struct MaterialPass {
 template <bool ForFormula>
 struct ForcePass : MaterialPass {
     const Vec3* displacement;
-    bool survey; ///< Whether the energy and the least volume are wanted.
-    bool gauge;  ///< Whether the stiffness is.
+    bool summary;        ///< Whether the energy and the least volume are wanted.
+    bool with_stiffness; ///< Whether the stiffness is.
 
     template <class E>
     PL_HD void operator()(const E& e) const {
@@ -89,15 +89,16 @@ private:
         using Real = typename E::Real;
         if (ForFormula || !is_plastic(law)) {
             return {first_piola<ForFormula>(h),
-                    survey ? visit<ForFormula>([&](const auto& model) { return model.energy(h); }) : Real(0.0),
-                    gauge ? visit<ForFormula>([&](const auto& model) { return model.stiffness(h); }) : Real(0.0)};
+                    summary ? visit<ForFormula>([&](const auto& model) { return model.energy(h); }) : Real(0.0),
+                    with_stiffness ? visit<ForFormula>([&](const auto& model) { return model.stiffness(h); })
+                                   : Real(0.0)};
         }
         const int points = point_count(data.order);
         PlasticPoint<Real> point = plastic_point(e, q, h);
         PlasticState<Real> next = point.next();
-        E::store(e.address(data.next_memory.undo, q, points), next.undo);
-        E::store(e.address(data.next_memory.plastic_strain, q, points), next.past.plastic_strain);
-        E::store(e.address(data.next_memory.volume, q, points), next.past.volume);
+        E::store(e.address(data.next_history.undo, q, points), next.undo);
+        E::store(e.address(data.next_history.plastic_strain, q, points), next.past.plastic_strain);
+        E::store(e.address(data.next_history.volume, q, points), next.past.volume);
         return {point.first_piola(), point.potential(), point.stiffness(law)};
     }
 
@@ -130,23 +131,23 @@ private:
                 }
                 at_points[3] = first;
             }
-            if (survey) {
+            if (summary) {
                 energy = energy + weight * found.energy;
                 Real volume = Real(1.0) + detail::volume_change(h);
                 least_volume = select(weight > Real(0.0), min(least_volume, volume), least_volume); // Not padding's.
             }
-            if (gauge) {
+            if (with_stiffness) {
                 stiffness = max(stiffness, found.stiffness);
                 stiffness = viscosity.gain > 0 ? max(stiffness, viscosity.stiffness(h)) : stiffness;
             }
         }
-        if (survey) {
+        if (summary) {
             const detail::Domain domain = domain_of(law);
             Real least_allowed(domain == detail::Domain::positive_volume ? 0 : -HUGE_VAL);
             E::store(e.address(data.energy), select(least_volume > least_allowed, energy, Real(double{NAN})));
             E::store(e.address(data.least_volume), domain == detail::Domain::small_strain ? Real(1.0) : least_volume);
         }
-        if (gauge) {
+        if (with_stiffness) {
             E::store(e.address(data.stiffness), stiffness);
         }
     }
@@ -158,10 +159,10 @@ struct TangentPass : MaterialPass {
     /// A Newton step that turns or shears an element also stretches it, by the square of the step, and in a slender or
     /// rubbery body that false stress would swamp the tangent. With this, the tangent's geometric part takes the stress
     /// that the last tangent foretold (Magisano, Leonetti and Garcea 2017). The two agree at convergence.
-    bool foretell;
+    bool predict_stress;
     /// This times the size of the stress is added to the tangent's diagonal. Only stress makes a tangent indefinite, so
     /// about 1 mends that, with no eigenvalues to find, and leaves alone what is not stressed.
-    double bracing;
+    double regularisation;
 
     template <class E>
     PL_HD void operator()(const E& e) const {
@@ -185,9 +186,9 @@ private:
         before = sound * before;
         h = sound * h;
         Matrix3<Dual<T>> path = make_dual(before, h - before);
-        Matrix3<Dual<T>> foretold = inverse(add_diagonal(path, Dual<T>(1.0))) * first_piola<ForFormula>(path);
+        Matrix3<Dual<T>> predicted = inverse(add_diagonal(path, Dual<T>(1.0))) * first_piola<ForFormula>(path);
         Matrix3<T> f = add_diagonal(h, T(1.0)), f_inverse = inverse(f);
-        Matrix3<T> whole = values_of(foretold) + slopes_of(foretold) - f_inverse * first_piola<ForFormula>(h);
+        Matrix3<T> whole = values_of(predicted) + slopes_of(predicted) - f_inverse * first_piola<ForFormula>(h);
         T mean = T(1.0 / 3) * dot(f * whole, f);
         return {mean / determinant(f), whole - mean * (f_inverse * transpose(f_inverse))};
     }
@@ -200,7 +201,8 @@ private:
         Matrix h = E::load_matrix(e.address(data.strain, q, points)), zero = Matrix::diagonal(Real(0.0));
         Real weight = E::load(e.address(data.weight, q, points)) / Real(data.tangent_unit);
         double* tangent_strain = e.address(data.tangent_strain, q, points);
-        Surplus<Real> extra = foretell ? surplus(E::load_matrix(tangent_strain), h) : Surplus<Real>{Real(0.0), zero};
+        Surplus<Real> extra =
+            predict_stress ? surplus(E::load_matrix(tangent_strain), h) : Surplus<Real>{Real(0.0), zero};
         E::store(tangent_strain, h);
         Matrix past = viscosity.gain > 0 ? past_measure(e, q) : zero;
 
@@ -210,16 +212,16 @@ private:
             return outer(axis, E::load_vector(e.address(data.to_reference, q, points), column / 3 * 3));
         };
         Matrix columns[9];
-        Real brace(0.0);
+        Real diagonal_shift(0.0);
         if (!ForFormula && is_plastic(law)) {
             PlasticPoint<Real> point = plastic_point(e, q, h);
             const auto moduli = point.moduli(law);
-            brace = Real(bracing) * norm(point.first_piola());
+            diagonal_shift = Real(regularisation) * norm(point.first_piola());
             for (int column = 0; column < 9; ++column) {
                 columns[column] = point.tangent(moduli, direction(column));
             }
-        } else if (bracing > 0) {
-            brace = Real(bracing) * norm(first_piola<ForFormula>(h));
+        } else if (regularisation > 0) {
+            diagonal_shift = Real(regularisation) * norm(first_piola<ForFormula>(h));
         }
         for (int column = 0; column < 9; ++column) {
             Matrix along = direction(column);
@@ -232,7 +234,7 @@ private:
                 stress =
                     stress + slopes_of(viscosity.first_piola(path, viscosity.measure(path) - make_dual(past, zero)));
             }
-            columns[column] = weight * (to_reference * transpose(stress + brace * along));
+            columns[column] = weight * (to_reference * transpose(stress + diagonal_shift * along));
         }
         store_tangent(e, q, columns);
     }

@@ -8,7 +8,7 @@
 namespace pl::fem {
 namespace {
 
-constexpr int least_patience = 50, most_patience = 1000;
+constexpr int first_iteration_limit = 50, last_iteration_limit = 1000;
 
 /// A cycle that is turned by an angle takes the square of it times the bulk modulus for shear stiffness.
 double allowed_drift(const Numbering& numbering) {
@@ -25,7 +25,8 @@ double allowed_drift(const Numbering& numbering) {
 } // namespace
 
 Preconditioner::Preconditioner(Body& body)
-    : body_(&body), cycle_(body), patience_(least_patience), allowed_drift_(allowed_drift(body.numbering)) {}
+    : body_(&body), cycle_(body), max_linear_iterations_(first_iteration_limit),
+      allowed_drift_(allowed_drift(body.numbering)) {}
 
 void Preconditioner::follow(const Vector& displacement, double inertia, double drift) {
     drift_ += drift;
@@ -56,18 +57,18 @@ void Preconditioner::apply(const Vector& b, Vector& x) {
     }
 }
 
-bool Preconditioner::strengthen(const Vector& displacement) {
+bool Preconditioner::improve_preconditioner(const Vector& displacement) {
     if (!plan_) {
-        if (patience_ == most_patience) {
+        if (max_linear_iterations_ == last_iteration_limit) {
             return false;
         }
         if (plan_.emplace(*body_).bytes() > static_cast<double>(host_memory()) / 3) {
             plan_.reset();
-            patience_ = most_patience;
+            max_linear_iterations_ = last_iteration_limit;
             return true;
         }
-        if (const double cost = plan_->cost_in_cycles(); cost > patience_) {
-            patience_ = static_cast<int>(min(cost, double{most_patience}));
+        if (const double cost = plan_->cost_in_cycles(); cost > max_linear_iterations_) {
+            max_linear_iterations_ = static_cast<int>(min(cost, double{last_iteration_limit}));
             return true;
         }
     }
@@ -80,7 +81,7 @@ void Preconditioner::adopt(FactorPlan plan) {
     plan_.reset();
     cost_ = max(cost_, plan.cost_in_cycles());
     factor_.emplace(*body_, std::move(plan));
-    patience_ = most_patience;
+    max_linear_iterations_ = last_iteration_limit;
 }
 
 void Preconditioner::drop_caches() {
@@ -88,14 +89,14 @@ void Preconditioner::drop_caches() {
     uses_ = 0;
 }
 
-void Preconditioner::keep(const Archive& archive) {
+void Preconditioner::serialize(const Archive& archive) {
     bool planned = plan_ || factor_, factored = factor_.has_value();
     archive.record("preconditioner", [&](Columns& column) {
-        column("patience", patience_);
+        column("patience", max_linear_iterations_);
         column("planned", planned);
         column("factored", factored);
     });
-    cycle_.keep(archive);
+    cycle_.serialize(archive);
     if (archive.reading() && factored) {
         adopt(FactorPlan(*body_));
     } else if (archive.reading() && planned) {

@@ -1,8 +1,8 @@
 // Chooses how K + inertia M is preconditioned, and when that is brought up to date.
 #pragma once
 
-#include "fem/cycle.h"
 #include "fem/factor.h"
+#include "fem/v_cycle.h"
 
 namespace pl::fem {
 
@@ -18,23 +18,23 @@ public:
     void apply(const Vector& b, Vector& x);
 
     // See solve::Problem.
-    int patience() const { return patience_; }
-    bool strengthen(const Vector& displacement);
+    int max_linear_iterations() const { return max_linear_iterations_; }
+    bool improve_preconditioner(const Vector& displacement);
 
     /// About how many iterations an update takes as long as.
     double cost() const { return cost_; }
     void drop_caches();
-    void keep(const Archive& archive);
+    void serialize(const Archive& archive);
 
 private:
     void update(const Vector& displacement);
     void adopt(FactorPlan plan);
 
     Body* body_;
-    Cycle cycle_;
+    VCycle cycle_;
     std::optional<FactorPlan> plan_;
     std::optional<Factor> factor_;
-    int patience_;
+    int max_linear_iterations_;
     int uses_ = 0; ///< Since the last tangent.
     double cost_ = 10, allowed_drift_;
     double drift_ = HUGE_VAL, inertia_ = 0; ///< How stale it is.

@@ -14,8 +14,8 @@ PL_HD PointReport report_at(const ElementData& data, const Law& law, Index point
     if (!is_plastic(law)) {
         return report_point(law, h);
     }
-    const PlasticState<double> state{data.memory.undo.load(point),
-                                     {data.memory.plastic_strain.load(point), data.memory.volume.load(point)}};
+    const PlasticState<double> state{data.history.undo.load(point),
+                                     {data.history.plastic_strain.load(point), data.history.volume.load(point)}};
     return report_point(law, state.elastic_part(h), state.past);
 }
 

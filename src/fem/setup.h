@@ -14,7 +14,7 @@ constexpr Index max_elements = 35'000'000;
 /// Bit a stands for axis a.
 using AxisBits = std::uint8_t;
 
-struct HeldNode {
+struct ConstrainedNode {
     Index node;
     AxisBits axes;
 };
@@ -22,7 +22,7 @@ struct HeldNode {
 /// No two supports of a body hold the same axis of the same node.
 struct SupportSetup {
     Motion motion{};
-    std::vector<HeldNode> nodes{};
+    std::vector<ConstrainedNode> nodes{};
 };
 
 /// As ElementFace::nodes gives them.
@@ -43,7 +43,7 @@ struct BodySetup {
     std::vector<SupportSetup> supports{};
     std::vector<LoadSetup> loads{};
     std::vector<MeshPlace> probes{};
-    bool loose = false; ///< In a static analysis, whether only contact can hold it.
+    bool floating = false; ///< In a static analysis, whether only contact can hold it.
 };
 
 struct Settings {
@@ -51,18 +51,18 @@ struct Settings {
     Damping damping{};
     double longest_step = HUGE_VAL;
     Keyed<Vec3> gravity{};
-    bool resolves_keys = false; ///< Whether steps are also shortened to follow quick changes of loads and motions.
-    double longest_share = 1;   ///< Of the loads that a static analysis has from the start, in one step.
+    bool resolves_keys = false;    ///< Whether steps are also shortened to follow quick changes of loads and motions.
+    double max_load_increment = 1; ///< Of the loads that a static analysis has from the start, in one step.
     std::vector<Motion> collider_motions{};
 
     bool has_inertia() const { return integrator != Integrator::statics; }
     bool is_explicit() const { return integrator == Integrator::explicit_steps; }
 };
 
-/// A point on the path of the loads and motions. A static analysis first takes `share` from 0 to 1, at time 0.
-struct Moment {
+/// A point on the path of the loads and motions. A static analysis first takes `load_factor` from 0 to 1, at time 0.
+struct LoadPoint {
     double time = 0;
-    double share = 1;
+    double load_factor = 1;
 };
 
 } // namespace pl::fem

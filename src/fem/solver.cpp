@@ -82,8 +82,8 @@ double bytes_needed(double elements, int order, const Settings& settings, bool l
     return elements * (bytes + (settings.damping.stiffness > 0 ? 144 * points : 0));
 }
 
-std::string describe_place(const Body& body, const Survey& survey) {
-    const Vec3 place = body.place_of(survey.most_crushed);
+std::string describe_place(const Body& body, const ElementSummary& summary) {
+    const Vec3 place = body.place_of(summary.least_volume_slot);
     return fmt::format("near [{:.4g}, {:.4g}, {:.4g}] of its rest shape", place.x, place.y, place.z);
 }
 
@@ -103,16 +103,17 @@ void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
         const double slack = 1e-12 * time;
         const auto key = std::ranges::upper_bound(key_times_, time_ + slack);
         time_ = step_toward(key != key_times_.end() && *key < time - slack ? *key : time, still_wanted);
-        const Effort now = effort();
-        const Effort since{now.steps - at_waypoint_.steps, 0, now.linear_iterations - at_waypoint_.linear_iterations};
-        if (on_waypoint_ && wanted && time_ < time && has_earned_waypoint(since)) {
-            on_waypoint_();
+        const WorkCounts now = work_counts();
+        const WorkCounts since{now.steps - at_restart_point_.steps, 0,
+                               now.linear_iterations - at_restart_point_.linear_iterations};
+        if (on_restart_point_ && wanted && time_ < time && restart_point_due(since)) {
+            on_restart_point_();
         }
         if (time_ < time && !still_wanted()) {
             break;
         }
     }
-    settle();
+    synchronise();
 }
 
 void Solver::set_more_keys(std::span<const double> times) {
@@ -122,13 +123,13 @@ void Solver::set_more_keys(std::span<const double> times) {
     }
 }
 
-void Solver::take_stock(double elapsed) {
+void Solver::update_reactions(double elapsed) {
     for (std::size_t b = 0; b < bodies_.size(); ++b) {
         Body& body = bodies_[b];
         reactions_[b] = body.supports.impulses();
         if (settings_.has_inertia()) {
             std::ranges::for_each(reactions_[b], [&](Wrench& impulse) { impulse = (1 / elapsed) * impulse; });
-            body.supports.forget();
+            body.supports.reset_impulses();
         }
         if (greatest_small_strain(body) > 0.2) {
             warn(body, "turns or stretches too far for the \"linear\" model",
@@ -138,7 +139,7 @@ void Solver::take_stock(double elapsed) {
     }
 }
 
-double Solver::calm_after_key() const {
+double Solver::time_to_next_key() const {
     const double slack = 1e-12 * time_;
     const auto next = std::ranges::upper_bound(key_times_, time_ + slack);
     if (next == key_times_.begin() || next[-1] < time_ - slack) {
@@ -153,34 +154,34 @@ void Solver::warn(const Body& body, const std::string& kind, const std::string& 
     }
 }
 
-void Solver::warn_if_inverted(const Body& body, const Survey& survey, double time) {
-    if (survey.least_volume <= 0) {
+void Solver::warn_if_inverted(const Body& body, const ElementSummary& summary, double time) {
+    if (summary.least_volume <= 0) {
         warn(body, "has elements that are inside out",
              fmt::format("at time {:.6g}, {}. Its model allows that, but the stresses there are not real", time,
-                         describe_place(body, survey)));
+                         describe_place(body, summary)));
     }
 }
 
 void Solver::drop_caches() {
-    at_waypoint_ = effort();
+    at_restart_point_ = work_counts();
     drop_own_caches();
 }
 
-void Solver::keep(const Archive& archive) {
+void Solver::serialize(const Archive& archive) {
     archive.record("clock", [&](Columns& column) { column("time", time_); });
     std::vector<std::string> warned(warned_.begin(), warned_.end());
     archive.texts("warned", warned);
     warned_.insert(warned.begin(), warned.end());
     for (std::size_t b = 0; b < bodies_.size(); ++b) {
-        bodies_[b].keep(archive.within(std::to_string(b)));
+        bodies_[b].serialize(archive.within(std::to_string(b)));
     }
-    keep_own(archive);
+    serialize_own(archive);
     for (Body& body : bodies_) {
         for (Group& group : body.numbering.groups) {
             set_time(group.law, time_);
         }
     }
-    at_waypoint_ = effort();
+    at_restart_point_ = work_counts();
 }
 
 } // namespace pl::fem

@@ -10,7 +10,7 @@
 
 namespace pl::fem {
 
-struct Effort {
+struct WorkCounts {
     std::int64_t steps = 0, newton_iterations = 0, linear_iterations = 0;
 };
 
@@ -23,13 +23,13 @@ public:
     virtual ~Solver() = default;
 
     /// From now on the bodies meet these, which must outlive it. Their vectors are the bodies', end to end.
-    virtual void surround(solve::Obstacles& obstacles) = 0;
+    virtual void set_obstacles(solve::Obstacles& obstacles) = 0;
 
     /// Steps until `time`, or until keep_going(), which is asked every few steps, says no. Throws SimulationError,
     /// after which the bodies are of no use.
     void advance_to(double time, FunctionRef<bool()> keep_going);
     /// Finds the reactions and warnings of the steps since the last call, which took `elapsed`.
-    void take_stock(double elapsed);
+    void update_reactions(double elapsed);
 
     void set_collider_motion(std::size_t collider, const Motion& motion) {
         settings_.collider_motions[collider] = motion;
@@ -37,22 +37,25 @@ public:
     /// Steps end at these times, as well as at the keys that it was made with.
     void set_more_keys(std::span<const double> times);
 
-    /// From now on `advance_to` stops at waypoints, to call this: see sim/waypoints.h.
-    void watch(std::function<void()> on_waypoint) { on_waypoint_ = std::move(on_waypoint); }
+    /// From now on `advance_to` stops at restart points, to call this: see sim/restart_points.h.
+    void enable_restart_points(std::function<void()> on_restart_point) {
+        on_restart_point_ = std::move(on_restart_point);
+    }
     void drop_caches();
-    void keep(const Archive& archive);
+    void serialize(const Archive& archive);
     /// Makes the bodies fit to be read at `time()`, after their state has been restored.
-    virtual void recall() = 0;
+    virtual void refresh_results() = 0;
 
     const Settings& settings() const { return settings_; }
     double time() const { return time_; }
-    virtual Effort effort() const = 0;
+    virtual WorkCounts work_counts() const = 0;
     /// The longest step that it would take now.
     virtual double step() const = 0;
 
     Body& body(std::size_t index) { return bodies_[index]; }
 
-    /// What each support of a body exerts on it: the mean up to the latest take_stock or, in statics, the value now.
+    /// What each support of a body exerts on it: the mean up to the latest update_reactions or, in statics, the value
+    /// now.
     const std::vector<Wrench>& reactions(std::size_t body) const { return reactions_[body]; }
 
     /// What has come to be doubtful since the last call.
@@ -63,22 +66,22 @@ protected:
     /// A long step may ask `keep_going`, and be given up.
     virtual double step_toward(double stop, FunctionRef<bool()> keep_going) = 0;
     /// Makes the bodies fit to be read.
-    virtual void settle() {}
+    virtual void synchronise() {}
 
-    /// Whether the work since the last waypoint is worth the cost of another.
-    virtual bool has_earned_waypoint(const Effort& since) const = 0;
+    /// Whether the work since the last restart point is worth the cost of another.
+    virtual bool restart_point_due(const WorkCounts& since) const = 0;
     virtual void drop_own_caches() {}
     /// After the bodies.
-    virtual void keep_own(const Archive& archive) = 0;
+    virtual void serialize_own(const Archive& archive) = 0;
 
     std::deque<Body>& bodies() { return bodies_; }
 
     /// If a load or motion has a key now, how long it is until the next. Otherwise zero.
-    double calm_after_key() const;
+    double time_to_next_key() const;
 
     /// Each `kind` is given once for a body.
     void warn(const Body& body, const std::string& kind, const std::string& rest);
-    void warn_if_inverted(const Body& body, const Survey& survey, double time);
+    void warn_if_inverted(const Body& body, const ElementSummary& summary, double time);
 
 private:
     Settings settings_;
@@ -89,8 +92,8 @@ private:
     std::vector<std::vector<Wrench>> reactions_;
     std::set<std::string> warned_; ///< How each warning began.
     std::vector<std::string> warnings_;
-    std::function<void()> on_waypoint_;
-    Effort at_waypoint_;
+    std::function<void()> on_restart_point_;
+    WorkCounts at_restart_point_;
 };
 
 std::unique_ptr<Solver> make_implicit_solver(std::span<const BodySetup> bodies, const Settings& settings,
@@ -99,6 +102,6 @@ std::unique_ptr<Solver> make_explicit_solver(std::span<const BodySetup> bodies, 
                                              Scratch& scratch);
 
 /// Where the most crushed element is, in words.
-std::string describe_place(const Body& body, const Survey& survey);
+std::string describe_place(const Body& body, const ElementSummary& summary);
 
 } // namespace pl::fem

@@ -7,10 +7,10 @@ namespace pl::fem {
 namespace {
 
 /// Other threads may be writing the other axes.
-PL_HD void assign(const Hold& hold, const Vec3& value, Vec3* to) {
+PL_HD void assign(const NodeConstraint& constraint, const Vec3& value, Vec3* to) {
     for (int axis = 0; axis < 3; ++axis) {
-        if ((hold.axes >> axis & 1) != 0) {
-            to[hold.node][axis] = value[axis];
+        if ((constraint.axes >> axis & 1) != 0) {
+            to[constraint.node][axis] = value[axis];
         }
     }
 }
@@ -21,68 +21,72 @@ PL_HD Wrench about(const Vec3& pivot, const Vec3& position, const Vec3& force) {
 
 /// Calls body(i, hold) for each hold.
 template <class Body>
-struct EachHold {
-    const Hold* holds;
+struct EachConstraint {
+    const NodeConstraint* constraints;
     Body body;
 
-    PL_HD void operator()(Index i) const { body(i, holds[i]); }
+    PL_HD void operator()(Index i) const { body(i, constraints[i]); }
 };
 
 template <class Body>
-void for_each_hold(const Buffer<Hold>& holds, const Body& body) {
-    for_each(holds.executor(), static_cast<Index>(holds.size()), EachHold<Body>{holds.data(), body});
+void for_each_constraint(const Buffer<NodeConstraint>& constraints, const Body& body) {
+    for_each(constraints.executor(), static_cast<Index>(constraints.size()),
+             EachConstraint<Body>{constraints.data(), body});
 }
 
 } // namespace
 
 Supports::Supports(std::span<const SupportSetup> setups, const Numbering& numbering, const Nodes& nodes,
                    Scratch& scratch)
-    : scratch_(&scratch), nodes_(nodes), poses_(scratch.executor()), holds_(scratch.executor()),
+    : scratch_(&scratch), nodes_(nodes), poses_(scratch.executor()), constraints_(scratch.executor()),
       latest_(scratch.executor()), sums_(scratch.executor()) {
-    std::vector<Hold> holds;
+    std::vector<NodeConstraint> constraints;
     for (const SupportSetup& support : setups) {
         for (const auto& [node, axes] : support.nodes) {
-            holds.push_back({numbering.nodes[node], static_cast<Index>(motions_.size()), axes});
+            constraints.push_back({numbering.nodes[node], static_cast<Index>(motions_.size()), axes});
         }
         motions_.push_back(support.motion);
-        starts_.push_back(static_cast<Index>(holds.size()));
+        starts_.push_back(static_cast<Index>(constraints.size()));
     }
-    holds_.upload(holds);
+    constraints_.upload(constraints);
     host_poses_.resize(motions_.size());
     poses_.upload(host_poses_);
     for (Buffer<Wrench>* wrenches : {&latest_, &sums_}) {
-        wrenches->reset(holds.size());
+        wrenches->reset(constraints.size());
         wrenches->zero();
     }
 }
 
-void Supports::move_to(const Moment& moment) {
+void Supports::move_to(const LoadPoint& load_point) {
     for (std::size_t s = 0; s < motions_.size(); ++s) {
-        refresh(poses_.executor(), poses_.data() + s, host_poses_[s], Pose::of(motions_[s], moment.time, moment.share));
+        refresh(poses_.executor(), poses_.data() + s, host_poses_[s],
+                Pose::of(motions_[s], load_point.time, load_point.load_factor));
     }
 }
 
-std::vector<AxisBits> Supports::held_axes() const {
+std::vector<AxisBits> Supports::constrained_axes() const {
     std::vector<AxisBits> axes(nodes_.count);
-    for (const Hold& hold : holds_.download()) {
-        axes[hold.node] |= hold.axes;
+    for (const NodeConstraint& constraint : constraints_.download()) {
+        axes[constraint.node] |= constraint.axes;
     }
     return axes;
 }
 
 void Supports::clear(solve::Vector& x) const {
     Vec3* values = x.data();
-    for_each_hold(holds_, [=] PL_KERNEL(Index, const Hold& hold) { assign(hold, {}, values); });
+    for_each_constraint(constraints_,
+                        [=] PL_KERNEL(Index, const NodeConstraint& constraint) { assign(constraint, {}, values); });
 }
 
-void Supports::find_shift(const solve::Vector& x, solve::Vector& shift) const {
-    shift.zero();
+void Supports::find_prescribed_increment(const solve::Vector& x, solve::Vector& prescribed) const {
+    prescribed.zero();
     const Pose* poses = poses_.data();
     const View<Vec3> rest = nodes_.rest;
     const Vec3* now = x.data();
-    Vec3* out = shift.data();
-    for_each_hold(holds_, [=] PL_KERNEL(Index, const Hold& hold) {
-        assign(hold, poses[hold.support].displacement(rest.load(hold.node)) - now[hold.node], out);
+    Vec3* out = prescribed.data();
+    for_each_constraint(constraints_, [=] PL_KERNEL(Index, const NodeConstraint& constraint) {
+        assign(constraint, poses[constraint.support].displacement(rest.load(constraint.node)) - now[constraint.node],
+               out);
     });
 }
 
@@ -91,50 +95,50 @@ void Supports::record(const solve::Vector& net, double duration, double carry) {
     const Nodes nodes = nodes_;
     const Vec3* force = net.data();
     Wrench *latest = latest_.data(), *sums = sums_.data();
-    for_each_hold(holds_, [=] PL_KERNEL(Index i, const Hold& hold) {
-        const Wrench now =
-            about(poses[hold.support].pivot(), nodes.position(hold.node), along(hold.axes, -force[hold.node]));
+    for_each_constraint(constraints_, [=] PL_KERNEL(Index i, const NodeConstraint& constraint) {
+        const Wrench now = about(poses[constraint.support].pivot(), nodes.position(constraint.node),
+                                 along(constraint.axes, -force[constraint.node]));
         latest[i] = duration * now + carry * latest[i];
         sums[i] = sums[i] + latest[i];
     });
 }
 
-void Supports::steer(double step, solve::Vector& x) {
+void Supports::enforce(double step, solve::Vector& x) {
     const Pose* poses = poses_.data();
     const Nodes nodes = nodes_;
     Vec3* copy = x.data();
     Wrench* sums = sums_.data();
-    for_each_hold(holds_, [=] PL_KERNEL(Index i, const Hold& hold) {
-        const Pose& pose = poses[hold.support];
-        const Vec3 rest = nodes.rest.load(hold.node), before = nodes.last_displacement.load(hold.node);
+    for_each_constraint(constraints_, [=] PL_KERNEL(Index i, const NodeConstraint& constraint) {
+        const Pose& pose = poses[constraint.support];
+        const Vec3 rest = nodes.rest.load(constraint.node), before = nodes.last_displacement.load(constraint.node);
         const Vec3 wanted = pose.displacement(rest);
         Vec3 change;
         for (int axis = 0; axis < 3; ++axis) {
-            if ((hold.axes >> axis & 1) != 0) {
+            if ((constraint.axes >> axis & 1) != 0) {
                 const double speed = (wanted[axis] - before[axis]) / step;
-                change[axis] = speed - nodes.velocity.row(axis).load(hold.node);
-                nodes.velocity.row(axis).store(hold.node, speed);
-                nodes.displacement.row(axis).store(hold.node, wanted[axis]);
+                change[axis] = speed - nodes.velocity.row(axis).load(constraint.node);
+                nodes.velocity.row(axis).store(constraint.node, speed);
+                nodes.displacement.row(axis).store(constraint.node, wanted[axis]);
             }
         }
-        assign(hold, wanted, copy);
-        sums[i] = sums[i] + about(pose.pivot(), rest + before, nodes.mass.load(hold.node) * change);
+        assign(constraint, wanted, copy);
+        sums[i] = sums[i] + about(pose.pivot(), rest + before, nodes.mass.load(constraint.node) * change);
     });
 }
 
-void Supports::absorb(const solve::Vector& force, double duration) {
+void Supports::cancel_force(const solve::Vector& force, double duration) {
     const Pose* poses = poses_.data();
     const Nodes nodes = nodes_;
     const Vec3* forces = force.data();
     Wrench* sums = sums_.data();
-    for_each_hold(holds_, [=] PL_KERNEL(Index i, const Hold& hold) {
-        const Vec3 impulse = along(hold.axes, -duration * forces[hold.node]);
+    for_each_constraint(constraints_, [=] PL_KERNEL(Index i, const NodeConstraint& constraint) {
+        const Vec3 impulse = along(constraint.axes, -duration * forces[constraint.node]);
         for (int axis = 0; axis < 3; ++axis) {
-            if ((hold.axes >> axis & 1) != 0) {
-                *nodes.velocity.row(axis).address(hold.node) += impulse[axis] / nodes.mass.load(hold.node);
+            if ((constraint.axes >> axis & 1) != 0) {
+                *nodes.velocity.row(axis).address(constraint.node) += impulse[axis] / nodes.mass.load(constraint.node);
             }
         }
-        sums[i] = sums[i] + about(poses[hold.support].pivot(), nodes.position(hold.node), impulse);
+        sums[i] = sums[i] + about(poses[constraint.support].pivot(), nodes.position(constraint.node), impulse);
     });
 }
 
@@ -149,7 +153,7 @@ std::vector<Wrench> Supports::impulses() const {
     return totals;
 }
 
-void Supports::keep(const Archive& archive) {
+void Supports::serialize(const Archive& archive) {
     const auto describe = [](Wrench& wrench, Columns& column) {
         column("linear", wrench.linear);
         column("angular", wrench.angular);

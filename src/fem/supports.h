@@ -20,7 +20,7 @@ struct Wrench {
 };
 
 /// One support's hold on one node.
-struct Hold {
+struct NodeConstraint {
     Index node, support;
     AxisBits axes;
 };
@@ -33,30 +33,30 @@ class Supports {
 public:
     Supports(std::span<const SupportSetup> setups, const Numbering& numbering, const Nodes& nodes, Scratch& scratch);
 
-    void move_to(const Moment& moment);
+    void move_to(const LoadPoint& load_point);
     const std::vector<Motion>& motions() const { return motions_; }
     void set_motion(std::size_t support, const Motion& motion) { motions_[support] = motion; }
 
     /// The axes on which each node is held.
-    std::vector<AxisBits> held_axes() const;
+    std::vector<AxisBits> constrained_axes() const;
     /// Sets the held components to zero.
     void clear(solve::Vector& x) const;
     /// What takes the held components of x to where they must be. The others are zero.
-    void find_shift(const solve::Vector& x, solve::Vector& shift) const;
+    void find_prescribed_increment(const solve::Vector& x, solve::Vector& prescribed) const;
 
     /// After an implicit step, in which the supports took up what is left of `net` force. Their impulse is that force
     /// for `duration`, plus `carry` times the last impulse, as the step has it for momentum.
     void record(const solve::Vector& net, double duration, double carry);
     /// After an explicit step of this length has moved all nodes freely, puts the held ones right, in x too.
-    void steer(double step, solve::Vector& x);
+    void enforce(double step, solve::Vector& x);
     /// Takes back from held nodes the velocity that `force` has given them in `duration`.
-    void absorb(const solve::Vector& force, double duration);
+    void cancel_force(const solve::Vector& force, double duration);
 
-    /// What each support has given to the body since `forget`.
+    /// What each support has given to the body since `reset_impulses`.
     std::vector<Wrench> impulses() const;
-    void forget() { sums_.zero(); }
+    void reset_impulses() { sums_.zero(); }
 
-    void keep(const Archive& archive);
+    void serialize(const Archive& archive);
 
 private:
     Scratch* scratch_;
@@ -65,7 +65,7 @@ private:
     std::vector<Index> starts_{0}; ///< Of each support's holds.
     std::vector<Pose> host_poses_;
     Buffer<Pose> poses_;
-    Buffer<Hold> holds_;
+    Buffer<NodeConstraint> constraints_;
     Buffer<Wrench> latest_, sums_;
 };
 

@@ -144,11 +144,12 @@ SurfaceLoads::SurfaceLoads(const BodySetup& body, const Numbering& numbering, co
     around_ = DeviceLists(scratch.executor(), around);
 }
 
-void SurfaceLoads::move_to(const Moment& moment) {
+void SurfaceLoads::move_to(const LoadPoint& load_point) {
     for (std::size_t l = 0; l < curves_.size(); ++l) {
         const auto& [pressure, traction] = curves_[l];
         refresh(values_.executor(), values_.data() + l, host_values_[l],
-                Value{moment.share * pressure.at(moment.time), moment.share * traction.at(moment.time)});
+                Value{load_point.load_factor * pressure.at(load_point.time),
+                      load_point.load_factor * traction.at(load_point.time)});
     }
 }
 

@@ -24,7 +24,7 @@ public:
 
     SurfaceLoads(const BodySetup& body, const Numbering& numbering, const Nodes& nodes, Scratch& scratch);
 
-    void move_to(const Moment& moment);
+    void move_to(const LoadPoint& load_point);
     void set_curves(std::size_t load, const Keyed<double>& pressure, const Keyed<Vec3>& traction) {
         curves_[load] = {pressure, traction};
     }

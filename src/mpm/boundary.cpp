@@ -2,8 +2,8 @@
 
 #include "geometry/pose.h"
 #include "math/svd.h"
-#include "mpm/near_walls.h"
-#include "mpm/tally.h"
+#include "mpm/impulse_accumulator.h"
+#include "mpm/near_colliders.h"
 
 #include <algorithm>
 
@@ -23,7 +23,7 @@ double trust_in(const Solid& solid) {
     return sqrt(max(min(squares.x, min(squares.y, squares.z)), 0.0) / max_norm(squares));
 }
 
-Wall wall_of(const Solid& piece, const PlacedShape& shape, std::size_t owner, bool sink) {
+ColliderPiece piece_of(const Solid& piece, const PlacedShape& shape, std::size_t owner, bool sink) {
     const bool bounded = std::isfinite(shape.volume()) && (!shape.solid().inside_out || piece.has_holes);
     return {piece,
             static_cast<Index>(owner),
@@ -57,19 +57,20 @@ double furthest_from_axis(const Bounds& box, const Vec3& point, const Vec3& axis
 } // namespace
 
 Boundary::Boundary(Executor& executor, const Setup& setup, double usual_speed)
-    : setups_(setup.colliders), cell_size_(setup.cell_size), tally_scale_(0x1p20 / usual_speed),
-      skins_(executor, setup.skins, cell_size_, usual_speed),
-      colliders_(setups_.size() + setup.skins.size() * (setup.bodies.size() + setup.emitters.size())),
-      impulses_(colliders_.size()), walls_(executor), device_colliders_(executor), movers_(executor),
-      first_near_(executor), near_(executor), held_blocks_(executor), holds_of_block_(executor), holds_(executor),
-      anchors_(executor), shards_(std::clamp<Index>(4096 / static_cast<Index>(colliders_.size() + 1), 5, 61)),
-      tallies_(executor, shards_ * colliders_.size()) {
-    std::vector<Wall> walls;
+    : setups_(setup.colliders), cell_size_(setup.cell_size), impulse_scale_(0x1p20 / usual_speed),
+      proxies_(executor, setup.proxies, cell_size_, usual_speed),
+      colliders_(setups_.size() + setup.proxies.size() * (setup.bodies.size() + setup.emitters.size())),
+      impulses_(colliders_.size()), pieces_(executor), device_colliders_(executor), movers_(executor),
+      first_near_(executor), near_(executor), constrained_blocks_(executor), constraints_of_block_(executor),
+      constraints_(executor), anchors_(executor),
+      shards_(std::clamp<Index>(4096 / static_cast<Index>(colliders_.size() + 1), 5, 61)),
+      impulse_sums_(executor, shards_ * colliders_.size()) {
+    std::vector<ColliderPiece> pieces;
     std::vector<Index> movers;
     for (std::size_t c = 0; c < setups_.size(); ++c) {
         const auto& [shape, friction, stick, motion] = setups_[c];
         for (const Solid& piece : shape->pieces()) {
-            walls.push_back(wall_of(piece, *shape, c, false));
+            pieces.push_back(piece_of(piece, *shape, c, false));
         }
         colliders_[c].friction = static_cast<float>(friction);
         colliders_[c].stick = stick;
@@ -79,48 +80,48 @@ Boundary::Boundary(Executor& executor, const Setup& setup, double usual_speed)
         }
     }
     for (std::size_t s = 0; s < setup.sinks.size(); ++s) {
-        walls.push_back(wall_of(setup.sinks[s].solid(), setup.sinks[s], s, true));
+        pieces.push_back(piece_of(setup.sinks[s].solid(), setup.sinks[s], s, true));
     }
     auto owner = static_cast<Index>(setups_.size());
-    for (const auto& [solid, first_facet] : skins_.list()) {
+    for (const auto& [solid, first_facet] : proxies_.list()) {
         for (Index body = 0; body < setup.bodies.size() + setup.emitters.size(); ++body, ++owner) {
-            walls.push_back({solid, owner, false, {}, HUGE_VAL, 1, body, first_facet});
+            pieces.push_back({solid, owner, false, {}, HUGE_VAL, 1, body, first_facet});
             colliders_[owner].friction = static_cast<float>(setup.friction);
             colliders_[owner].stick = setup.stick;
         }
     }
-    walls_.upload(walls);
+    pieces_.upload(pieces);
     movers_.upload(movers);
     device_colliders_.upload(colliders_);
-    tallies_.zero();
+    impulse_sums_.zero();
 }
 
-Course Boundary::steer(double time) {
-    Course course;
+SpeedBound Boundary::place_colliders(double time) {
+    SpeedBound bound;
     for (std::size_t c = 0; c < setups_.size(); ++c) {
         const auto& [rotate, translate] = setups_[c].motion;
         Collider& collider = colliders_[c];
-        collider.leg = {time,
-                        rotate.degrees.at(time),
-                        rate_after(rotate.degrees, time, course.end),
-                        rotate.axis,
-                        rotate.about / cell_size_,
-                        translate.at(time) / cell_size_,
-                        rate_after(translate, time, course.end) / cell_size_};
-        collider.turn = rotation_matrix(rotate.axis, collider.leg.degrees);
+        collider.segment = {time,
+                            rotate.degrees.at(time),
+                            rate_after(rotate.degrees, time, bound.end),
+                            rotate.axis,
+                            rotate.about / cell_size_,
+                            translate.at(time) / cell_size_,
+                            rate_after(translate, time, bound.end) / cell_size_};
+        collider.turn = rotation_matrix(rotate.axis, collider.segment.degrees);
         collider.move_to(time, {});
         // Before the next sort, the particles and the pivot can part by no more than a tile. The nodes that a
         // collider holds may be 3 cells further out than its surface.
         const double radius =
             min(furthest_from_axis(setups_[c].shape->bounds(), rotate.about, rotate.axis) / cell_size_,
                 furthest_from_axis(bounds_, collider.pivot, rotate.axis) + tile_side);
-        const double turning = abs(collider.leg.degrees_rate) * std::numbers::pi / 180;
-        course.speed = max(course.speed, length(collider.leg.velocity) + (turning > 0 ? turning * (radius + 3) : 0));
+        const double turning = abs(collider.segment.degrees_rate) * std::numbers::pi / 180;
+        bound.speed = max(bound.speed, length(collider.segment.velocity) + (turning > 0 ? turning * (radius + 3) : 0));
     }
     if (movers_.size() > 0) {
         device_colliders_.upload(colliders_);
     }
-    return course;
+    return bound;
 }
 
 bool Boundary::set_motion(std::size_t collider, const Motion& motion) {
@@ -137,50 +138,50 @@ bool Boundary::set_motion(std::size_t collider, const Motion& motion) {
 void Boundary::attach(const GridView& grid, const Bounds& bounds, double time, Scratch& scratch) {
     collect();
     bounds_ = bounds;
-    steer(time);
+    place_colliders(time);
     for (Collider& collider : colliders_) {
         collider.lever = bounds.center() - collider.pivot;
     }
     device_colliders_.upload(colliders_);
-    list_near_walls(grid, view(), first_near_, near_, scratch);
-    make_holds(grid, scratch);
+    list_near_colliders(grid, view(), first_near_, near_, scratch);
+    make_constraints(grid, scratch);
 }
 
-void Boundary::make_holds(const GridView& grid, Scratch& scratch) {
-    held_count_ = list_held_blocks(grid, view(), held_blocks_, holds_of_block_, scratch);
-    holds_.reset(held_count_);
-    holds_.zero();
-    anchors_.reset(skins_.list().empty() ? 0 : held_count_);
+void Boundary::make_constraints(const GridView& grid, Scratch& scratch) {
+    constrained_count_ = list_constrained_blocks(grid, view(), constrained_blocks_, constraints_of_block_, scratch);
+    constraints_.reset(constrained_count_);
+    constraints_.zero();
+    anchors_.reset(proxies_.list().empty() ? 0 : constrained_count_);
 }
 
-WallsView Boundary::view() const {
+BoundaryView Boundary::view() const {
     return {cell_size_,
-            walls_.data(),
-            static_cast<Index>(walls_.size()),
+            pieces_.data(),
+            static_cast<Index>(pieces_.size()),
             device_colliders_.data(),
             movers_.data(),
             static_cast<Index>(movers_.size()),
             first_near_.data(),
             near_.data(),
-            held_count_,
-            held_blocks_.data(),
-            holds_of_block_.data(),
-            holds_.data(),
-            skins_.view(),
+            constrained_count_,
+            constrained_blocks_.data(),
+            constraints_of_block_.data(),
+            constraints_.data(),
+            proxies_.view(),
             anchors_.data(),
-            tallies_.data(),
+            impulse_sums_.data(),
             shards_,
-            tally_scale_};
+            impulse_scale_};
 }
 
 void Boundary::collect() {
-    const std::vector<Tally> tallies = tallies_.download();
-    for (std::size_t t = 0; t < tallies.size(); ++t) {
-        const auto [linear, angular] = read_tally(tallies[t], tally_scale_);
+    const std::vector<ImpulseSum> impulse_sums = impulse_sums_.download();
+    for (std::size_t t = 0; t < impulse_sums.size(); ++t) {
+        const auto [linear, angular] = read_impulse_sum(impulse_sums[t], impulse_scale_);
         impulses_[t / shards_].linear += linear;
         impulses_[t / shards_].angular += angular + cross(colliders_[t / shards_].lever, linear);
     }
-    tallies_.zero();
+    impulse_sums_.zero();
 }
 
 std::vector<Impulse> Boundary::take_impulses() {
@@ -190,10 +191,10 @@ std::vector<Impulse> Boundary::take_impulses() {
 
 void Boundary::drop_caches() {
     collect();
-    holds_.zero();
+    constraints_.zero();
 }
 
-void Boundary::keep(const Archive& archive, const GridView* grid, Scratch& scratch) {
+void Boundary::serialize(const Archive& archive, const GridView* grid, Scratch& scratch) {
     archive.table("impulses", impulses_, [](Impulse& impulse, Columns& column) {
         column("linear", impulse.linear);
         column("angular", impulse.angular);
@@ -206,11 +207,11 @@ void Boundary::keep(const Archive& archive, const GridView* grid, Scratch& scrat
     });
     archive.list("first_near", first_near_, Archive::any);
     archive.list("near", near_, Archive::any);
-    skins_.keep(archive.within("skins"));
+    proxies_.serialize(archive.within("skins"));
     if (archive.reading()) {
         device_colliders_.upload(colliders_);
         if (grid != nullptr) {
-            make_holds(*grid, scratch);
+            make_constraints(*grid, scratch);
         }
     }
 }

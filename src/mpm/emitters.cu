@@ -1,7 +1,7 @@
 #include "mpm/emitters.h"
 
 #include "geometry/across.h"
-#include "geometry/fence.h"
+#include "geometry/contact_planes.h"
 #include "pliant/exec/for_each.cuh"
 #include "pliant/sampling/directions.h"
 #include "pliant/sampling/sobol.h"
@@ -12,21 +12,23 @@ namespace pl::mpm {
 namespace {
 
 /// As much of a straight flight as meets no wall.
-PL_HD Vec3 clear_part(const Vec3& start, const Vec3& flight, const WallsView& view) {
-    const double cell = view.cell_size, reach = cell * (length(flight) + skin);
+PL_HD Vec3 clear_part(const Vec3& start, const Vec3& flight, const BoundaryView& view) {
+    const double cell = view.cell_size, reach = cell * (length(flight) + contact_offset);
     double share = 1;
-    for (Index w = 0; w < view.wall_count; ++w) {
-        const Wall& wall = view.walls[w];
-        const Collider* mover = !wall.sink && view.colliders[wall.owner].moves ? &view.colliders[wall.owner] : nullptr;
+    for (Index w = 0; w < view.piece_count; ++w) {
+        const ColliderPiece& piece = view.pieces[w];
+        const Collider* mover =
+            !piece.sink && view.colliders[piece.owner].moves ? &view.colliders[piece.owner] : nullptr;
         const Vec3 point = cell * (mover != nullptr ? mover->at_rest(start) : start);
         const Vec3 path = cell * (mover != nullptr ? flight * mover->turn : flight);
-        if (length(point - wall.center) < wall.radius + reach) {
-            const Fence fence = fence_of(wall.solid, {point, reach, reach, cell * skin, false});
-            share = min(share, fence.free / reach);
-            for (int p = 0; p < fence.count; ++p) {
-                const double room = max(fence.planes[p].value - cell * skin, 0.0);
-                const double approach = -dot(fence.planes[p].normal, path);
-                share = fence.planes[p].value > 0 && approach > room ? min(share, room / approach) : share;
+        if (length(point - piece.center) < piece.radius + reach) {
+            const ContactPlanes nearby =
+                contact_planes_of(piece.solid, {point, reach, reach, cell * contact_offset, false});
+            share = min(share, nearby.free / reach);
+            for (int p = 0; p < nearby.count; ++p) {
+                const double room = max(nearby.planes[p].value - cell * contact_offset, 0.0);
+                const double approach = -dot(nearby.planes[p].normal, path);
+                share = nearby.planes[p].value > 0 && approach > room ? min(share, room / approach) : share;
             }
         }
     }
@@ -38,7 +40,7 @@ PL_HD Vec3 clear_part(const Vec3& start, const Vec3& flight, const WallsView& vi
 Emitters::Emitters(Executor& executor, std::vector<Nozzle> nozzles, std::uint64_t seed)
     : nozzles_(std::move(nozzles)), added_(nozzles_.size()), seed_(seed), directions_(executor, sobol_directions(2)) {}
 
-void Emitters::add(std::size_t nozzle, double time, const Vec3& gravity, const WallsView& walls, Index first_id,
+void Emitters::add(std::size_t nozzle, double time, const Vec3& gravity, const BoundaryView& boundary, Index first_id,
                    Subfield& particles) {
     const Nozzle jet = nozzles_[nozzle];
     const auto count = static_cast<Index>(owed(nozzle, time)), before = static_cast<Index>(added_[nozzle]);
@@ -64,8 +66,8 @@ void Emitters::add(std::size_t nozzle, double time, const Vec3& gravity, const W
         const Index i = first + n;
         all.cell.store(i, cast<std::int32_t>(floor(place)));
         all.first_cell.store(i, cast<std::int32_t>(floor(place)));
-        all.seat.store(i, cast<float>(place - floor(place)));
-        all.offset.store(i, cast<float>(clear_part(place, age * (jet.velocity + (age / 2) * gravity), walls)));
+        all.initial_offset.store(i, cast<float>(place - floor(place)));
+        all.offset.store(i, cast<float>(clear_part(place, age * (jet.velocity + (age / 2) * gravity), boundary)));
         all.velocity.store(i, cast<float>(jet.velocity + age * gravity));
         all.id.store(i, first_id + n);
         all.body.store(i, jet.body);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "field/archive.h"
-#include "mpm/walls.h"
+#include "mpm/colliders.h"
 
 namespace pl::mpm {
 
@@ -29,7 +29,7 @@ public:
     double owed(std::size_t nozzle, double time) const { return nozzles_[nozzle].born_by(time) - added_[nozzle]; }
 
     /// Appends them, with ids from `first_id` on. One that would have met a wall by now stops short of it.
-    void add(std::size_t nozzle, double time, const Vec3& gravity, const WallsView& walls, Index first_id,
+    void add(std::size_t nozzle, double time, const Vec3& gravity, const BoundaryView& boundary, Index first_id,
              Subfield& particles);
 
     /// When the next batch is due, after one at `time`: once a jet has gone about a cell.
@@ -38,7 +38,7 @@ public:
     /// Of the fastest nozzle that has more to pour.
     double speed() const;
 
-    void keep(const Archive& archive) { archive.list("added", added_); }
+    void serialize(const Archive& archive) { archive.list("added", added_); }
 
 private:
     std::vector<Nozzle> nozzles_;

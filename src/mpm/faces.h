@@ -1,21 +1,21 @@
 // The walls near one particle, as it sees them: a few tangent planes. Lengths are in cells.
 #pragma once
 
-#include "geometry/fence.h"
-#include "mpm/round.h"
+#include "geometry/contact_planes.h"
+#include "mpm/step_context.h"
 
 namespace pl::mpm {
 
-constexpr float at_skin = 1.5F * skin;
+constexpr float contact_range = 1.5F * contact_offset;
 
 /// A tangent plane, where the wall is at the end of the step.
 struct Face {
     Vec3f normal;
     Vec3f carried;  ///< How far the wall would have taken a particle that moved with it.
     float distance; ///< Of such a particle.
-    Index wall, owner;
+    Index piece, owner;
     bool sink, stick, endless;
-    Anchor anchor;
+    SurfacePoint anchor;
     float push = 0; ///< The travel into it that the particle has been denied.
 };
 
@@ -26,17 +26,17 @@ public:
     Face nearest[most_faces];
     int count = 0;
     bool stuck = false;
-    float slack = 1e9F; ///< As in Particles.
-    float free = 1e9F;  ///< The particle may go no further than this from `free_from`.
+    float clearance = 1e9F; ///< As in Particles.
+    float free = 1e9F;      ///< The particle may go no further than this from `free_from`.
     Vec3f free_from;
-    float softness = 1; ///< A light skin can bear only a softer spring.
+    float softness = 1; ///< A light proxy surface can bear only a softer spring.
 
     /// `touch` is as in Body.
     PL_HD Faces(float touch, bool was_stuck, bool at_start)
         : touch_(touch), sticking_(was_stuck ? float{parting} : float{outer_layer}) {
         // A solid that arrives must come right up to be pinned. Held any sooner, it would bounce off the nodes.
         if (!was_stuck && is_solid() && !at_start) {
-            sticking_ = at_skin;
+            sticking_ = contact_range;
         }
     }
 
@@ -49,49 +49,49 @@ public:
     PL_HD float touch_of(bool stick) const { return stick ? sticking_ : touch_; }
 
     /// Adds the faces of wall `w`, for a particle that the grid would move from `start` by `travel`.
-    PL_HD void look_at(const Round& round, Index w, const Vec3& start, const Vec3f& travel, bool to_hold) {
-        const Wall& wall = round.walls.walls[w];
-        const double cell = round.walls.cell_size;
-        const Collider* collider = wall.sink ? nullptr : &round.walls.colliders[wall.owner];
-        const bool moves = !wall.sink && collider->moves, stick = !wall.sink && collider->stick;
-        const Vec3 carried = moves ? collider->carried(start, round.clock->pass) : Vec3{};
-        const float pushed = 1.25F * round.clock->pass.wall_travel; // By another wall, perhaps.
+    PL_HD void look_at(const StepContext& context, Index w, const Vec3& start, const Vec3f& travel, bool to_constrain) {
+        const ColliderPiece& piece = context.boundary.pieces[w];
+        const double cell = context.boundary.cell_size;
+        const Collider* collider = piece.sink ? nullptr : &context.boundary.colliders[piece.owner];
+        const bool moves = !piece.sink && collider->moves, stick = !piece.sink && collider->stick;
+        const Vec3 carried = moves ? collider->carried(start, context.control->pass) : Vec3{};
+        const float pushed = 1.25F * context.control->pass.collider_travel; // By another wall, perhaps.
         const float moved =
-            length(travel - cast<float>(carried)) + (wall.is_skin() ? round.clock->pass.wall_travel : 0);
-        const float reach = (to_hold && !wall.sink ? touch_of(stick)
-                             : stick               ? float{at_skin}
-                                                   : float{skin}) +
+            length(travel - cast<float>(carried)) + (piece.is_proxy() ? context.control->pass.collider_travel : 0);
+        const float reach = (to_constrain && !piece.sink ? touch_of(stick)
+                             : stick                     ? float{contact_range}
+                                                         : float{contact_offset}) +
                             moved + pushed;
 
-        const Fence fence =
-            fence_of(wall.solid, {cell * (moves ? collider->at_rest(start + carried) : start), cell * reach,
-                                  cell * horizon, cell * skin, (stick && !wall.is_skin()) || wall.sink});
-        auto room = static_cast<float>(min(wall.trust * fence.nearest / cell, 1e9)) - moved;
+        const ContactPlanes nearby = contact_planes_of(
+            piece.solid, {cell * (moves ? collider->at_rest(start + carried) : start), cell * reach, cell * horizon,
+                          cell * contact_offset, (stick && !piece.is_proxy()) || piece.sink});
+        auto room = static_cast<float>(min(piece.trust * nearby.nearest / cell, 1e9)) - moved;
         if (stick) { // It touches from further off. Inside it, a particle needs to look only in a survey.
-            stuck = stuck || fence.nearest < cell * sticking_;
+            stuck = stuck || nearby.nearest < cell * sticking_;
             room = max(room - max((stuck ? float{parting} : sticking_) - touch_, 0.0F),
-                       min(fence.nearest < 0 ? 1 : room, 0.99F * touch_));
+                       min(nearby.nearest < 0 ? 1 : room, 0.99F * touch_));
         }
-        slack = min(slack, room);
-        for (int p = 0; p < (wall.sink ? min(fence.count, 1) : fence.count); ++p) {
-            const auto& [distance, normal] = fence.planes[p];
+        clearance = min(clearance, room);
+        for (int p = 0; p < (piece.sink ? min(nearby.count, 1) : nearby.count); ++p) {
+            const auto& [distance, normal] = nearby.planes[p];
             Face face{cast<float>(moves ? collider->turn * normal : normal),
                       cast<float>(carried),
                       static_cast<float>(max(distance / cell, -1.0 * horizon)),
                       w,
-                      wall.owner,
-                      wall.sink,
+                      piece.owner,
+                      piece.sink,
                       stick,
-                      wall.solid.kind == Solid::Kind::plane,
+                      piece.solid.kind == Solid::Kind::plane,
                       {}};
-            if (wall.is_skin()) { // It has yet to be moved, and so is where it was at the start of the step.
-                const SkinsView& skins = round.walls.skins;
-                face.anchor = skins.anchor(wall.first_facet + fence.facets[p], cell * start);
-                face.carried = round.clock->pass.ending * cast<float>(skins.velocity_at(face.anchor));
-                softness = min(softness, skins.share_at(face.anchor));
+            if (piece.is_proxy()) { // It has yet to be moved, and so is where it was at the start of the step.
+                const ProxiesView& proxies = context.boundary.proxies;
+                face.anchor = proxies.anchor(piece.first_facet + nearby.facets[p], cell * start);
+                face.carried = context.control->pass.previous_dt * cast<float>(proxies.velocity_at(face.anchor));
+                softness = min(softness, proxies.share_at(face.anchor));
             }
-            if (p == 0 && !wall.sink && fence.free / cell < free) {
-                free = static_cast<float>(fence.free / cell);
+            if (p == 0 && !piece.sink && nearby.free / cell < free) {
+                free = static_cast<float>(nearby.free / cell);
                 free_from = face.carried;
             }
             add(face);

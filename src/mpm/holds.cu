@@ -1,7 +1,7 @@
 #include "mpm/holds.h"
 
+#include "mpm/impulse_accumulator.h"
 #include "mpm/node_update.h"
-#include "mpm/tally.h"
 #include "pliant/exec/for_each.cuh"
 
 namespace pl::mpm {
@@ -14,132 +14,146 @@ struct Facing {
 };
 
 /// A node keeps a hold if it is in the wall, or in its shadow. On a round wall it takes the normal of its own place.
-PL_HD Hold checked(const Hold& hold, const Vec3& place, const WallsView& view) {
+PL_HD NodeConstraint checked(const NodeConstraint& constraint, const Vec3& place, const BoundaryView& view) {
     constexpr double reach = 4;
     constexpr double overhang = 0.55; // Over half a cell, so that even a wire has a row of nodes.
-    const Wall& wall = view.walls[hold.wall()];
-    const Collider& collider = view.colliders[wall.owner];
+    const ColliderPiece& piece = view.pieces[constraint.piece()];
+    const Collider& collider = view.colliders[piece.owner];
     const double cell = view.cell_size;
     const Vec3 point = cell * (collider.moves ? collider.at_rest(place) : place);
-    const Vec3 normal = cast<double>(hold.normal()) * collider.turn;
+    const Vec3 normal = cast<double>(constraint.normal()) * collider.turn;
     const auto in_shadow = [&](const Vec3& away) {
-        return hold.state() == Hold::from_without && length(cross(away, normal)) < overhang * cell + 0.1 * length(away);
+        return constraint.state() == NodeConstraint::from_without &&
+               length(cross(away, normal)) < overhang * cell + 0.1 * length(away);
     };
-    if (wall.solid.kind == Solid::Kind::mesh) {
-        const Nearest found = wall.solid.tree.nearest(point, reach * cell);
-        const bool near =
-            found.facet != max_items && (found.distance < Hold::band * cell || in_shadow(point - found.point));
-        return hold.in_state(near || (!wall.solid.has_holes && wall.solid.cover(point) > 0) ? Hold::firm
-                                                                                            : Hold::refused);
+    if (piece.solid.kind == Solid::Kind::mesh) {
+        const Nearest found = piece.solid.tree.nearest(point, reach * cell);
+        const bool near = found.facet != max_items &&
+                          (found.distance < NodeConstraint::band * cell || in_shadow(point - found.point));
+        return constraint.in_state(near || (!piece.solid.has_holes && piece.solid.cover(point) > 0)
+                                       ? NodeConstraint::firm
+                                       : NodeConstraint::refused);
     }
-    const Distance found = wall.solid.distance(point, reach * cell);
-    if (found.value >= Hold::band * cell) {
-        return hold.in_state(in_shadow(found.value * found.normal) ? Hold::firm : Hold::refused);
+    const Distance found = piece.solid.distance(point, reach * cell);
+    if (found.value >= NodeConstraint::band * cell) {
+        return constraint.in_state(in_shadow(found.value * found.normal) ? NodeConstraint::firm
+                                                                         : NodeConstraint::refused);
     }
-    const Hold own = Hold::of(cast<float>(collider.turn * found.normal), hold.wall(), collider.stick, Hold::firm);
-    return own.side == hold.side && wall.solid.kind != Solid::Kind::box ? own : hold.in_state(Hold::firm);
+    const NodeConstraint own = NodeConstraint::of(cast<float>(collider.turn * found.normal), constraint.piece(),
+                                                  collider.stick, NodeConstraint::firm);
+    return own.side == constraint.side && piece.solid.kind != Solid::Kind::box
+               ? own
+               : constraint.in_state(NodeConstraint::firm);
 }
 
-/// A hold on a skin is at the nearest point that faces the same way: a thin solid's far side may be nearer still.
-PL_HD Anchor anchor_of(const Hold& hold, const Vec3& place, const WallsView& view) {
-    const Wall& wall = view.walls[hold.wall()];
-    const Vec3 point = view.cell_size * place, normal = cast<double>(hold.normal());
-    const Nearest found = wall.solid.tree.nearest(point, 4 * view.cell_size, Facing{normal});
-    return found.facet != max_items ? view.skins.anchor(wall.first_facet + found.facet, point) : Anchor{};
+/// A hold on a proxy surface is at the nearest point that faces the same way: a thin solid's far side may be nearer
+/// still.
+PL_HD SurfacePoint anchor_of(const NodeConstraint& constraint, const Vec3& place, const BoundaryView& view) {
+    const ColliderPiece& piece = view.pieces[constraint.piece()];
+    const Vec3 point = view.cell_size * place, normal = cast<double>(constraint.normal());
+    const Nearest found = piece.solid.tree.nearest(point, 4 * view.cell_size, Facing{normal});
+    return found.facet != max_items ? view.proxies.anchor(piece.first_facet + found.facet, point) : SurfacePoint{};
 }
 
-/// Checks the new holds on skins, and puts the masses of the nodes on the vertices.
-struct LoadSkins {
+/// Checks the new holds on proxy surfaces, and puts the masses of the nodes on the vertices.
+struct LoadProxies {
     GridView grid;
-    WallsView view;
-    const Clock* clock;
+    BoundaryView view;
+    const StepControl* control;
     Index nodes_each;
 
     PL_HD void operator()(Index item) const {
-        const Index first = item * nodes_each, held = first / block_nodes, block = view.held_blocks[held];
-        for (Index n = first % block_nodes; n < first % block_nodes + nodes_each && clock->pass.beginning != 0; ++n) {
-            if (const float mass = view.holds[held].any[n] ? grid.nodes[std::size_t{block} * block_nodes + n].w : 0;
+        const Index first = item * nodes_each, constrained = first / block_nodes,
+                    block = view.constrained_blocks[constrained];
+        for (Index n = first % block_nodes; n < first % block_nodes + nodes_each && control->pass.next_dt != 0; ++n) {
+            if (const float mass =
+                    view.constraints[constrained].any[n] ? grid.nodes[std::size_t{block} * block_nodes + n].w : 0;
                 mass != 0) {
                 load(cast<double>(grid.block_origin(block) + block_offset(static_cast<int>(n))), mass,
-                     view.holds[held].sides[n], view.anchors[held].sides[n]);
+                     view.constraints[constrained].sides[n], view.anchors[constrained].sides[n]);
             }
         }
     }
 
-    PL_HD void load(const Vec3& place, float mass, Word (&sides)[Hold::sides], Anchor (&anchors)[Hold::sides]) const {
-        for (int side = 0; side < Hold::sides; ++side) {
-            Hold hold{side, sides[side]};
-            if (hold.bits == 0 || !view.walls[hold.wall()].is_skin()) {
+    PL_HD void load(const Vec3& place, float mass, Word (&sides)[NodeConstraint::sides],
+                    SurfacePoint (&anchors)[NodeConstraint::sides]) const {
+        for (int side = 0; side < NodeConstraint::sides; ++side) {
+            NodeConstraint constraint{side, sides[side]};
+            if (constraint.bits == 0 || !view.pieces[constraint.piece()].is_proxy()) {
                 continue;
             }
-            if (hold.state() < Hold::refused) {
-                hold = checked(hold, place, view);
-                anchors[side] = hold.state() == Hold::firm ? anchor_of(hold, place, view) : Anchor{};
-                hold = anchors[side].facet != max_items ? hold : hold.in_state(Hold::refused);
-                sides[side] = hold.bits;
+            if (constraint.state() < NodeConstraint::refused) {
+                constraint = checked(constraint, place, view);
+                anchors[side] =
+                    constraint.state() == NodeConstraint::firm ? anchor_of(constraint, place, view) : SurfacePoint{};
+                constraint =
+                    anchors[side].facet != max_items ? constraint : constraint.in_state(NodeConstraint::refused);
+                sides[side] = constraint.bits;
             }
-            if (hold.state() == Hold::firm) {
-                view.skins.load(anchors[side], mass);
+            if (constraint.state() == NodeConstraint::firm) {
+                view.proxies.load(anchors[side], mass);
             }
         }
     }
 };
 
 /// An item is one node on a GPU, and a whole block on the CPU.
-struct HoldNodes {
+struct ConstrainNodes {
     GridView grid;
-    WallsView view;
-    Clock* clock;
+    BoundaryView view;
+    StepControl* control;
     Index nodes_each;
 
     PL_HD void operator()(Index item) const {
-        const Pass pass = clock->pass;
-        if (pass.beginning == 0) {
+        const PassParameters pass = control->pass;
+        if (pass.next_dt == 0) {
             return;
         }
-        const Index first = item * nodes_each, block = view.held_blocks[first / block_nodes];
-        BlockHolds& holds = view.holds[first / block_nodes];
-        Purse purse(view, item);
+        const Index first = item * nodes_each, block = view.constrained_blocks[first / block_nodes];
+        BlockConstraints& constraints = view.constraints[first / block_nodes];
+        ImpulseAccumulator accumulator(view, item);
         float speed = 0;
         for (Index n = first % block_nodes; n < first % block_nodes + nodes_each; ++n) {
-            if (holds.any[n]) {
-                holds.any[n] = !pass.release;
+            if (constraints.any[n]) {
+                constraints.any[n] = !pass.release_constraints;
                 Node& node = grid.nodes[std::size_t{block} * block_nodes + n];
                 const Vec3 place = cast<double>(grid.block_origin(block) + block_offset(static_cast<int>(n)));
-                node.xyz = held_velocity(node, place, holds.sides[n],
-                                         view.anchors != nullptr ? view.anchors[first / block_nodes].sides[n] : nullptr,
-                                         pass, purse);
+                node.xyz = constrained_velocity(
+                    node, place, constraints.sides[n],
+                    view.anchors != nullptr ? view.anchors[first / block_nodes].sides[n] : nullptr, pass, accumulator);
                 speed = max(speed, dot(node.xyz, node.xyz));
             }
         }
-        purse.empty();
-        atomic_raise(&clock->seen.speed, speed);
+        accumulator.flush();
+        atomic_raise(&control->seen.speed, speed);
     }
 
-    PL_HD Vec3f held_velocity(const Node& node, const Vec3& place, Word (&sides)[Hold::sides], const Anchor* anchors,
-                              const Pass& pass, Purse& purse) const {
+    PL_HD Vec3f constrained_velocity(const Node& node, const Vec3& place, Word (&sides)[NodeConstraint::sides],
+                                     const SurfacePoint* anchors, const PassParameters& pass,
+                                     ImpulseAccumulator& accumulator) const {
         Vec3f velocity = node.xyz;
-        for (int side = 0; side < Hold::sides; ++side) {
-            Hold hold{side, sides[side]};
-            if (hold.bits == 0) {
+        for (int side = 0; side < NodeConstraint::sides; ++side) {
+            NodeConstraint constraint{side, sides[side]};
+            if (constraint.bits == 0) {
                 continue;
             }
-            hold = hold.state() < Hold::refused && node.w != 0 ? checked(hold, place, view) : hold;
-            sides[side] = pass.release ? 0 : hold.bits;
-            if (hold.state() != Hold::firm || node.w == 0) {
+            constraint = constraint.state() < NodeConstraint::refused && node.w != 0 ? checked(constraint, place, view)
+                                                                                     : constraint;
+            sides[side] = pass.release_constraints ? 0 : constraint.bits;
+            if (constraint.state() != NodeConstraint::firm || node.w == 0) {
                 continue;
             }
-            const Wall& wall = view.walls[hold.wall()];
-            const Collider& collider = view.colliders[wall.owner];
-            const Anchor anchor = anchors != nullptr && wall.is_skin() ? anchors[side] : Anchor{};
-            const Vec3f own = cast<float>(wall.is_skin()   ? view.skins.velocity_at(anchor)
+            const ColliderPiece& piece = view.pieces[constraint.piece()];
+            const Collider& collider = view.colliders[piece.owner];
+            const SurfacePoint anchor = anchors != nullptr && piece.is_proxy() ? anchors[side] : SurfacePoint{};
+            const Vec3f own = cast<float>(piece.is_proxy() ? view.proxies.velocity_at(anchor)
                                           : collider.moves ? collider.velocity_at(place, pass)
                                                            : Vec3{});
             const Vec3f relative = velocity - own;
-            Vec3f allowed = collider.stick ? Vec3f{} : slide(relative, hold.normal(), collider.friction);
+            Vec3f allowed = collider.stick ? Vec3f{} : slide(relative, constraint.normal(), collider.friction);
             if (allowed != relative) {
-                allowed = wall.is_skin() ? relative + view.skins.share_at(anchor) * (allowed - relative) : allowed;
-                purse.add(wall.owner, place, cast<double>(node.w * (allowed - relative)), anchor);
+                allowed = piece.is_proxy() ? relative + view.proxies.share_at(anchor) * (allowed - relative) : allowed;
+                accumulator.add(piece.owner, place, cast<double>(node.w * (allowed - relative)), anchor);
                 velocity = own + allowed;
             }
         }
@@ -149,16 +163,16 @@ struct HoldNodes {
 
 } // namespace
 
-void load_skins(Executor& executor, const Round& round) {
+void load_proxies(Executor& executor, const StepContext& context) {
     const Index nodes_each = executor.on_gpu() ? 1 : block_nodes;
-    for_each<Grain::heavy>(executor, round.walls.held_count * (block_nodes / nodes_each),
-                           LoadSkins{round.grid, round.walls, round.clock, nodes_each});
+    for_each<Grain::heavy>(executor, context.boundary.constrained_count * (block_nodes / nodes_each),
+                           LoadProxies{context.grid, context.boundary, context.control, nodes_each});
 }
 
-void apply_holds(Executor& executor, const Round& round) {
+void apply_constraints(Executor& executor, const StepContext& context) {
     const Index nodes_each = executor.on_gpu() ? 1 : block_nodes;
-    for_each<Grain::heavy>(executor, round.walls.held_count * (block_nodes / nodes_each),
-                           HoldNodes{round.grid, round.walls, round.clock, nodes_each});
+    for_each<Grain::heavy>(executor, context.boundary.constrained_count * (block_nodes / nodes_each),
+                           ConstrainNodes{context.grid, context.boundary, context.control, nodes_each});
 }
 
 } // namespace pl::mpm

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "mpm/round.h"
+#include "mpm/step_context.h"
 #include "pliant/exec/executor.h"
 
 namespace pl::mpm {
 
 /// Makes each held node obey its colliders, and tallies the impulses that they give.
-void apply_holds(Executor& executor, const Round& round);
+void apply_constraints(Executor& executor, const StepContext& context);
 
-/// Goes before that, if there are skins.
-void load_skins(Executor& executor, const Round& round);
+/// Goes before that, if there are proxy surfaces.
+void load_proxies(Executor& executor, const StepContext& context);
 
 } // namespace pl::mpm

@@ -1,7 +1,7 @@
 // What happens to one grid node in a step, on either back end.
 #pragma once
 
-#include "mpm/clock.h"
+#include "mpm/step_control.h"
 
 namespace pl::mpm {
 
@@ -13,9 +13,9 @@ struct NodeMotion {
 
 /// From the momentum and mass scattered to a node, before it meets anything. An empty node has neither.
 template <class T>
-PL_HD NodeMotion<T> node_motion(const Vector3<T>& momentum, const T& mass, const Pass& pass) {
+PL_HD NodeMotion<T> node_motion(const Vector3<T>& momentum, const T& mass, const PassParameters& pass) {
     const auto kept = [&](const T& value) { return select(mass < T(pass.least_mass), T(0.0F), value); };
-    Vector3<T> velocity = momentum / max(mass, T(pass.least_mass)) + cast<T>(pass.fall);
+    Vector3<T> velocity = momentum / max(mass, T(pass.least_mass)) + cast<T>(pass.gravity_kick);
     return {{kept(velocity.x), kept(velocity.y), kept(velocity.z)}, kept(mass)};
 }
 

@@ -30,12 +30,12 @@ struct Particles {
     // A step reads a run of these, which depends on the material.
     View<Mat3f> strain; ///< H = F - I, of the elastic part of F. A liquid has none.
     View<Cell> cell;
-    View<Vec3f> seat;
+    View<Vec3f> initial_offset;
     View<Vec3f> offset;
     View<float> volume, plastic_strain; ///< As in a plastic law's Past. A liquid's volume is its growth.
     /// No wall is nearer than this. It is negative once a sink has caught it.
-    View<float> slack;
-    View<Vec3f> sunk; ///< The stretch of its spring against a collider: see Touch.
+    View<float> clearance;
+    View<Vec3f> spring_stretch; ///< The stretch of its spring against a collider: see ParticleContact.
     // Between one step and the next these two live on the grid. They are stored when a run of steps ends.
     View<Vec3f> velocity;
     View<Mat3f> velocity_gradient; ///< APIC's C
@@ -49,7 +49,7 @@ struct Particles {
     static Strides attribute_of(const Subfield& subfield, std::size_t attribute);
     static Particles of(const Subfield& subfield);
 
-    PL_HD Vec3 start(Index i) const { return cast<double>(first_cell.load(i)) + cast<double>(seat.load(i)); }
+    PL_HD Vec3 start(Index i) const { return cast<double>(first_cell.load(i)) + cast<double>(initial_offset.load(i)); }
     PL_HD Vec3 displacement(Index i) const {
         return cast<double>(cell.load(i) - first_cell.load(i)) + cast<double>(offset.load(i));
     }
@@ -59,22 +59,22 @@ struct Particles {
 PL_HD float caught_by(Index sink) {
     return -1 - static_cast<float>(sink);
 }
-PL_HD Index sink_of(float slack) {
-    return static_cast<Index>(-1 - slack);
+PL_HD Index sink_of(float clearance) {
+    return static_cast<Index>(-1 - clearance);
 }
 
 /// A particle comes no nearer to a collider than this, so that rounding cannot put it through a sheet.
-constexpr float skin = 0.04F;
+constexpr float contact_offset = 0.04F;
 /// The outermost particles of a solid lie within the first of these distances from its surface, and the whole of its
 /// outer layer within the second. Material that flows keeps no order, so all of that layer must bear on a collider.
 constexpr float outermost = 0.125F, outer_layer = 0.55F;
 
 /// A particle's step, as the walls leave it.
 template <class T>
-struct Passage {
+struct ContactResult {
     Vector3<T> travel;
     Vector3<T> kick; ///< The velocity that they add in the next step.
-    T slack;
+    T clearance;
 };
 
 /// A material whose signal speed has grown this many times over is taken to be torn. Going on would take for ever.

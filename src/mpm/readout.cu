@@ -140,7 +140,7 @@ Readout::Listing Readout::list(const Body& body) const {
     Index* order = listing.order.data();
     const View<Index> id = particles_.id;
     const Index first = body.first;
-    if (fixed_cast_) {
+    if (fixed_population_) {
         for_each(scratch_->executor(), body.count,
                  [=] PL_KERNEL(Index i) { order[id.load(first + i) - first] = first + i; });
     } else if (body.count > 0) {

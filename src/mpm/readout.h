@@ -36,9 +36,9 @@ struct Tracer {
 
 class Readout {
 public:
-    /// With a `fixed_cast` no particle has come or gone, so the range of a body's ids is that of its particles.
-    Readout(const Particles& particles, double cell_size, bool fixed_cast, Scratch& scratch)
-        : particles_(particles), cell_size_(cell_size), fixed_cast_(fixed_cast), scratch_(&scratch) {}
+    /// With a `fixed_population` no particle has come or gone, so the range of a body's ids is that of its particles.
+    Readout(const Particles& particles, double cell_size, bool fixed_population, Scratch& scratch)
+        : particles_(particles), cell_size_(cell_size), fixed_population_(fixed_population), scratch_(&scratch) {}
 
     /// All zero for a body with no particles.
     Means means(const Body& body) const;
@@ -68,7 +68,7 @@ public:
 private:
     Particles particles_;
     double cell_size_;
-    bool fixed_cast_;
+    bool fixed_population_;
     Scratch* scratch_;
 };
 

@@ -67,14 +67,14 @@ void sow_cells(Subfield& cells, std::span<const Vec3> pattern, const Solid& soli
     const Buffer<Vec3> uploaded(cells.executor(), pattern);
     const Vec3* points = uploaded.data();
     const auto cell = cells.view<Cell>("cell");
-    const auto seat = cells.view<Vec3f>("seat");
+    const auto initial_offset = cells.view<Vec3f>("seat");
     const auto filling = cells.view<std::uint8_t>("filling");
     const auto loan = scratch.borrow<std::uint8_t>(cells.size());
     std::uint8_t* keep = loan.data();
     for_each<Grain::heavy>(cells.executor(), cells.size(), [=] PL_KERNEL(Index i) {
-        seat.store(i, cast<float>(points[i % per_cell]));
+        initial_offset.store(i, cast<float>(points[i % per_cell]));
         if (filling.load(i) == partial) {
-            const Vec3 point = cell_size * (cast<double>(cell.load(i)) + cast<double>(seat.load(i)));
+            const Vec3 point = cell_size * (cast<double>(cell.load(i)) + cast<double>(initial_offset.load(i)));
             filling.store(i, filling_of(solid.cover(point)));
         }
         keep[i] = filling.load(i);
@@ -84,10 +84,11 @@ void sow_cells(Subfield& cells, std::span<const Vec3> pattern, const Solid& soli
 
 struct Places {
     View<Cell> cell;
-    View<Vec3f> seat;
+    View<Vec3f> initial_offset;
 
-    explicit Places(const Subfield& places) : cell(places.view<Cell>("cell")), seat(places.view<Vec3f>("seat")) {}
-    PL_HD Vec3 operator()(Index i) const { return cast<double>(cell.load(i)) + cast<double>(seat.load(i)); }
+    explicit Places(const Subfield& places)
+        : cell(places.view<Cell>("cell")), initial_offset(places.view<Vec3f>("seat")) {}
+    PL_HD Vec3 operator()(Index i) const { return cast<double>(cell.load(i)) + cast<double>(initial_offset.load(i)); }
 };
 
 } // namespace
@@ -130,7 +131,7 @@ Seeds seed(std::span<const Vec3> points, double volume, double cell_size, Scratc
     for_each(scratch.executor(), count, [=] PL_KERNEL(Index i) {
         const Vec3 place = given[i] / cell_size;
         places.cell.store(i, cast<std::int32_t>(floor(place)));
-        places.seat.store(i, cast<float>(place - floor(place)));
+        places.initial_offset.store(i, cast<float>(place - floor(place)));
     });
     seeds.center = reduce(scratch, count, Vec3{}, places) / count;
     return seeds;
@@ -154,7 +155,7 @@ void place_particles(const Seeds& seeds, const Particles& particles, Index first
         const Index i = first + seed_index;
         particles.cell.store(i, place.cell.load(seed_index));
         particles.first_cell.store(i, place.cell.load(seed_index));
-        particles.seat.store(i, place.seat.load(seed_index));
+        particles.initial_offset.store(i, place.initial_offset.load(seed_index));
         particles.offset.store(i, {});
         particles.strain.store(i, {});
         particles.velocity.store(i, cast<float>(velocity + cross(angular_velocity, place(seed_index) - center)));

@@ -31,7 +31,7 @@ struct ColliderSetup {
 };
 
 /// The surface of a solid. Its triangles face outward.
-struct SkinSetup {
+struct ProxySetup {
     std::vector<Vec3> vertices;
     std::vector<Triangle> triangles;
 };
@@ -48,7 +48,7 @@ struct Setup {
     std::vector<EmitterSetup> emitters;
     std::vector<ColliderSetup> colliders;
     std::span<const PlacedShape> sinks;
-    std::span<const SkinSetup> skins;
+    std::span<const ProxySetup> proxies;
     std::vector<Index> attributes; ///< The number of floats in each of a user's own.
 };
 

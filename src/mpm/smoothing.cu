@@ -36,13 +36,13 @@ struct SmoothBin {
     Particles particles;
     const Body* bodies;
     const Bin* bins;
-    const Clock* clock;
+    const StepControl* control;
 
     /// Calls visit(particle, place in the tile, the fit for its octant).
     template <class Visit>
     PL_HD void each(const Bin& bin, Fit (&fits)[8], const Visit& visit) const {
         for (Index i = bin.begin; i < bin.end; ++i) {
-            const Vec3f place = cast<float>(particles.cell.load(i) - bin.origin) + particles.seat.load(i) +
+            const Vec3f place = cast<float>(particles.cell.load(i) - bin.origin) + particles.initial_offset.load(i) +
                                 particles.offset.load(i) - splat(float{tile_center});
             visit(i, place, fits[(place.x < 0 ? 0 : 4) + (place.y < 0 ? 0 : 2) + (place.z < 0 ? 0 : 1)]);
         }
@@ -50,7 +50,7 @@ struct SmoothBin {
 
     PL_HD void operator()(Index b) const {
         const Bin bin = bins[b];
-        if (!clock->chores_due() || !is_liquid(bodies[bin.body].law)) {
+        if (!control->periodic_work_due() || !is_liquid(bodies[bin.body].law)) {
             return;
         }
         Fit fits[8];
@@ -74,10 +74,10 @@ struct SmoothBin {
 
 } // namespace
 
-void smooth_liquids(Executor& executor, const Round& round) {
-    if (round.has_liquid && (executor.on_gpu() || round.clock->chores_due())) {
-        for_each<Grain::heavy>(executor, round.grid.bin_count,
-                               SmoothBin{round.particles, round.bodies, round.grid.bins, round.clock});
+void smooth_liquids(Executor& executor, const StepContext& context) {
+    if (context.has_liquid && (executor.on_gpu() || context.control->periodic_work_due())) {
+        for_each<Grain::heavy>(executor, context.grid.bin_count,
+                               SmoothBin{context.particles, context.bodies, context.grid.bins, context.control});
     }
 }
 

@@ -1,11 +1,11 @@
 // The material point method: owns the particles and the grid, and steps them.
 #pragma once
 
+#include "mpm/body_table.h"
 #include "mpm/boundary.h"
 #include "mpm/emitters.h"
-#include "mpm/meetings.h"
+#include "mpm/multi_field_contact.h"
 #include "mpm/readout.h"
-#include "mpm/roster.h"
 #include "mpm/sparse_grid.h"
 #include "mpm/stepper.h"
 #include "pliant/base/function_ref.h"
@@ -32,65 +32,67 @@ public:
 
     /// The two halves of that. Until they have settled, particles may be missing, or left in sinks.
     void step_to(double time, FunctionRef<bool()> keep_going);
-    void settle();
+    void synchronise();
 
     void set_motion(std::size_t collider, const Motion& motion) {
-        clock_.crowded |= boundary_.set_motion(collider, motion);
+        control_.needs_sort |= boundary_.set_motion(collider, motion);
     }
 
     /// An acceleration, in the scene's units: see Thrust.
     void set_thrust(Index body, const Vec3& from, const Vec3& to, double start, double end);
 
-    /// From now on `step_to` stops at waypoints, to call this: see sim/waypoints.h.
-    void watch(std::function<void()> on_waypoint) { on_waypoint_ = std::move(on_waypoint); }
+    /// From now on `step_to` stops at restart points, to call this: see sim/restart_points.h.
+    void enable_restart_points(std::function<void()> on_restart_point) {
+        on_restart_point_ = std::move(on_restart_point);
+    }
     void drop_caches();
-    void keep(const Archive& archive);
+    void serialize(const Archive& archive);
 
-    double time() const { return clock_.time; }
-    std::int64_t steps() const { return clock_.steps; }
+    double time() const { return control_.time; }
+    std::int64_t steps() const { return control_.steps; }
     std::int64_t sorts() const { return sorts_; }
     /// The step that it would take now.
-    double step() const { return clock_.allowed_step(); }
+    double step() const { return control_.allowed_step(); }
 
     /// Of the fastest material, in cells.
-    double speed() const { return max(sqrt(double{clock_.latest.speed}), clock_.jet_speed); }
+    double speed() const { return max(sqrt(double{control_.latest.speed}), control_.jet_speed); }
 
     // The grid's units.
     double cell_size() const { return cell_size_; }
-    double unit_mass() const { return roster_.unit_mass; }
+    double unit_mass() const { return body_table_.unit_mass; }
 
     /// Their vertices may be given new velocities and masses between calls of step_to.
-    const Skins& skins() const { return boundary_.skins(); }
-    void expect_skin_speed(double cells) { clock_.skin_speed = static_cast<float>(cells); }
-    std::optional<Skins::Intruder> find_intruder() const {
-        return skins().find_intruder(particles(), particle_count(), *scratch_);
+    const ProxySurfaces& proxies() const { return boundary_.proxies(); }
+    void expect_proxy_speed(double cells) { control_.proxy_speed = static_cast<float>(cells); }
+    std::optional<ProxySurfaces::Penetration> find_penetration() const {
+        return proxies().find_penetration(particles(), particle_count(), *scratch_);
     }
 
     /// The setup's bodies, and then those of its emitters.
-    const std::vector<Body>& bodies() const { return roster_.bodies; }
-    const std::vector<BodyFacts>& facts() const { return roster_.facts; }
+    const std::vector<Body>& bodies() const { return body_table_.bodies; }
+    const std::vector<BodyInfo>& info() const { return body_table_.info; }
     Index particle_count() const { return particles_->size(); }
     GridView grid() const { return grid_.view(); }
     Particles particles() const { return Particles::of(*particles_); }
     Strides attribute(std::size_t index) const { return Particles::attribute_of(*particles_, index); }
-    Readout readout() const { return {particles(), cell_size_, fixed_cast_, *scratch_}; }
+    Readout readout() const { return {particles(), cell_size_, fixed_population_, *scratch_}; }
 
-    /// What each collider has given to the bodies since the last call, in the scene's units, and then each skin to
-    /// each body.
+    /// What each collider has given to the bodies since the last call, in the scene's units, and then each proxy
+    /// surface to each body.
     std::vector<Impulse> take_impulses();
-    /// Likewise between bodies: see Meetings::take_impulses.
-    std::vector<Meetings::Exchange> take_exchanges();
+    /// Likewise between bodies: see MultiFieldContact::take_impulses.
+    std::vector<MultiFieldContact::Exchange> take_exchanges();
     /// The mass that each sink has removed.
     const std::vector<double>& drained() const { return drained_; }
 
 private:
-    void set_clock(const Setup& setup);
-    void keep_clock(const Archive& archive);
+    void init_control(const Setup& setup);
+    void serialize_control(const Archive& archive);
     void drain();
     void emit();
     void sort();
-    bool is_unsettled() const;
-    int rounds_ahead() const;
+    bool has_pending_particles() const;
+    int steps_ahead() const;
     bool run(double until, FunctionRef<bool()> keep_going);
     void throw_if_failed() const;
 
@@ -98,23 +100,23 @@ private:
     double cell_size_;
     Keyed<Vec3> gravity_;
     double strongest_gravity_ = 0;
-    Roster roster_;
-    bool fixed_cast_; ///< No particle comes or goes.
+    BodyTable body_table_;
+    bool fixed_population_; ///< No particle comes or goes.
     Field field_;
     Subfield* particles_;
     Buffer<Body> device_bodies_;
     SparseGrid grid_;
     Boundary boundary_;
-    Meetings meetings_;
+    MultiFieldContact multi_field_;
     Emitters emitters_;
     std::unique_ptr<Stepper> stepper_;
     Buffer<Key<Vec3>> gravity_keys_;
-    Buffer<Clock> device_clock_;
-    Clock clock_; ///< As it was when last read.
+    Buffer<StepControl> device_control_;
+    StepControl control_; ///< As it was when last read.
     std::vector<double> drained_;
     Index next_id_ = 0;
     std::int64_t sorts_ = 0;
-    std::function<void()> on_waypoint_;
+    std::function<void()> on_restart_point_;
 };
 
 } // namespace pl::mpm

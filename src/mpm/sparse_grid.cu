@@ -66,10 +66,10 @@ struct FindHome {
         const Cell whole = whole_below(offset + splat(0.5F));
         const Cell cell = particles.cell.load_strided(i, particle_tile) + whole;
         const Vec3f rest = offset - cast<float>(whole);
-        homes[i] = home_of(cell, particles.seat.load_strided(i, particle_tile) + rest);
+        homes[i] = home_of(cell, particles.initial_offset.load_strided(i, particle_tile) + rest);
         particles.offset.store_strided(i, particle_tile, rest);
         particles.cell.store_strided(i, particle_tile, cell);
-        particles.slack.store(i, 0);
+        particles.clearance.store(i, 0);
     }
 };
 
@@ -125,7 +125,7 @@ void make_bins(const Particles& particles, Index count, const Body* bodies, cons
         const Index begin = firsts[b], end = b + 1 < bin_count ? firsts[b + 1] : count;
         const Index body = particles.body.load(begin);
         const Cell home =
-            home_of(particles.cell.load(begin), particles.seat.load(begin) + particles.offset.load(begin));
+            home_of(particles.cell.load(begin), particles.initial_offset.load(begin) + particles.offset.load(begin));
         bins[b] = {block_side * block_of(home), body, bodies[body].field, begin, end, {}};
     });
 }
@@ -211,7 +211,7 @@ void SparseGrid::link(const Buffer<Body>& bodies, Scratch& scratch) {
     nodes_.reset(std::size_t{blocks_->size() - 1} * block_nodes);
 }
 
-void SparseGrid::keep(const Archive& archive, const Buffer<Body>& bodies, Scratch& scratch) {
+void SparseGrid::serialize(const Archive& archive, const Buffer<Body>& bodies, Scratch& scratch) {
     const auto describe = [](Bin& bin, Columns& column) {
         column("origin", bin.origin);
         column("body", bin.body);

@@ -20,7 +20,7 @@ public:
     std::optional<Index> rebuild(Subfield& particles, const Buffer<Body>& bodies, Scratch& scratch);
 
     /// The bins of the last `rebuild`.
-    void keep(const Archive& archive, const Buffer<Body>& bodies, Scratch& scratch);
+    void serialize(const Archive& archive, const Buffer<Body>& bodies, Scratch& scratch);
 
     GridView view() const;
     /// Of the tiles, in cells.

@@ -1,8 +1,8 @@
 #include "mpm/stepper.h"
 
 #include "mpm/holds.h"
-#include "mpm/meetings.h"
-#include "mpm/skins.h"
+#include "mpm/multi_field_contact.h"
+#include "mpm/proxy_surfaces.h"
 #include "mpm/smoothing.h"
 #include "mpm/voids.h"
 #include "pliant/exec/for_each.cuh"
@@ -10,10 +10,10 @@
 namespace pl::mpm {
 namespace {
 
-void move_colliders(Executor& executor, const WallsView& walls, const Clock* clock) {
-    for_each(executor, walls.mover_count, [=] PL_KERNEL(Index m) {
-        if (!clock->pass.idle()) {
-            walls.colliders[walls.movers[m]].move_to(clock->time, clock->pass);
+void move_colliders(Executor& executor, const BoundaryView& boundary, const StepControl* control) {
+    for_each(executor, boundary.mover_count, [=] PL_KERNEL(Index m) {
+        if (!control->pass.idle()) {
+            boundary.colliders[boundary.movers[m]].move_to(control->time, control->pass);
         }
     });
 }
@@ -29,35 +29,35 @@ std::unique_ptr<Stepper> make_stepper(Executor& executor) {
     return make_cpu_stepper(executor);
 }
 
-void start_clock(Executor& executor, const Round& round, const Clock& state) {
-    Clock* clock = round.clock;
+void start_steps(Executor& executor, const StepContext& context, const StepControl& state) {
+    StepControl* control = context.control;
     for_each(executor, 1, [=] PL_KERNEL(Index) {
-        *clock = state;
-        clock->start();
+        *control = state;
+        control->start();
     });
-    move_colliders(executor, round.walls, clock);
+    move_colliders(executor, context.boundary, control);
 }
 
-void pause_clock(Executor& executor, Clock* clock) {
-    for_each(executor, 1, [=] PL_KERNEL(Index) { clock->pausing = true; });
+void pause_steps(Executor& executor, StepControl* control) {
+    for_each(executor, 1, [=] PL_KERNEL(Index) { control->pausing = true; });
 }
 
-void end_round(Executor& executor, const Round& round, const Skins& skins) {
-    apply_meetings(executor, round);
-    if (!skins.list().empty()) {
-        skins.move(round.clock);
-        load_skins(executor, round);
-        skins.weigh();
+void finish_step(Executor& executor, const StepContext& context, const ProxySurfaces& proxies) {
+    apply_multi_field_contact(executor, context);
+    if (!proxies.list().empty()) {
+        proxies.move(context.control);
+        load_proxies(executor, context);
+        proxies.weigh();
     }
-    apply_holds(executor, round);
-    if (!skins.list().empty()) {
-        skins.recoil(round.clock);
+    apply_constraints(executor, context);
+    if (!proxies.list().empty()) {
+        proxies.recoil(context.control);
     }
-    Clock* clock = round.clock;
-    for_each(executor, 1, [=] PL_KERNEL(Index) { clock->tick(); });
-    move_colliders(executor, round.walls, clock);
-    smooth_liquids(executor, round);
-    find_voids(executor, round);
+    StepControl* control = context.control;
+    for_each(executor, 1, [=] PL_KERNEL(Index) { control->advance(); });
+    move_colliders(executor, context.boundary, control);
+    smooth_liquids(executor, context);
+    find_voids(executor, context);
 }
 
 } // namespace pl::mpm

@@ -3,12 +3,12 @@
 // Locals that hold lanes are not const: GCC keeps a const struct in memory, and the pass is then a tenth slower.
 //
 // A `port` is the back end's way to the particles in hand and their tile. It has load(view), store(view, value),
-// cell_in_tile(view), gather(stencil), near_walls(), any(mask) and meet_walls(reach, place, passage).
+// cell_in_tile(view), gather(stencil), near_colliders(), any(mask) and collide(reach, place, passage).
 #pragma once
 
 #include "math/svd.h"
-#include "mpm/clock.h"
 #include "mpm/stencil.h"
+#include "mpm/step_control.h"
 
 namespace pl::mpm {
 
@@ -26,7 +26,7 @@ struct Deposit {
 
 /// The extremes among the particles that one thread has passed over.
 template <class T>
-struct Watch {
+struct ParticleExtremes {
     T rate = T(0.0F), reach = T(0.0F);
     T crushed = T(0.0F), torn = T(0.0F); ///< 1 once it has happened.
 };
@@ -84,26 +84,26 @@ PL_HD Deformed<T> deform(const Port& port, const Particles& particles, const Bod
 /// The part of `travel` that the walls allow. A particle looks at them only if it may be up against one, or has just
 /// come within touch, or is there in a survey.
 template <class T, class Port>
-PL_HD Passage<T> pass_walls(const Port& port, const Particles& particles, const Body& body, const Pass& pass,
-                            const Vector3<T>& place, const Vector3<T>& travel) {
-    T slack = port.load(particles.slack);
-    T left = slack - length(travel) - T(pass.wall_travel);
-    Passage<T> passage{travel, {}, select(slack < T(0.0F), slack, left)};
-    T reach = select(slack >= T(pass.survey ? 0.0F : body.touch), T(body.touch), T(skin));
-    if (const auto due = (slack >= T(0.0F)) & (left <= reach); port.any(due)) {
-        port.meet_walls(select(due, reach, T(0.0F)), place, passage);
+PL_HD ContactResult<T> pass_colliders(const Port& port, const Particles& particles, const Body& body,
+                                      const PassParameters& pass, const Vector3<T>& place, const Vector3<T>& travel) {
+    T clearance = port.load(particles.clearance);
+    T left = clearance - length(travel) - T(pass.collider_travel);
+    ContactResult<T> result{travel, {}, select(clearance < T(0.0F), clearance, left)};
+    T reach = select(clearance >= T(pass.renew_constraints ? 0.0F : body.touch), T(body.touch), T(contact_offset));
+    if (const auto due = (clearance >= T(0.0F)) & (left <= reach); port.any(due)) {
+        port.collide(select(due, reach, T(0.0F)), place, result);
     }
-    port.store(particles.slack, passage.slack);
-    return passage;
+    port.store(particles.clearance, result.clearance);
+    return result;
 }
 
 template <class T, class Port, class AnyLaw>
 PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, const Body& body, const AnyLaw& law,
-                                const Pass& pass, Watch<T>& watch) {
-    Vector3<T> anchor = port.cell_in_tile(particles.cell) + port.load(particles.seat);
+                                const PassParameters& pass, ParticleExtremes<T>& observed) {
+    Vector3<T> anchor = port.cell_in_tile(particles.cell) + port.load(particles.initial_offset);
     Vector3<T> offset = port.load(particles.offset), velocity;
     Matrix3<T> gradient;
-    if (pass.ending != 0) {
+    if (pass.previous_dt != 0) {
         // With quadratic weights the inertia of a stencil is 1/4 on every axis, whence the factors of 4.
         Stencil<T> before = Stencil<T>::around(anchor + offset);
         Moments<Vector3<T>> moments = port.gather(before);
@@ -114,32 +114,32 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
         velocity = port.load(particles.velocity);
         gradient = port.load(particles.velocity_gradient);
     }
-    if (pass.beginning == 0) {
+    if (pass.next_dt == 0) {
         port.store(particles.velocity, velocity);
         port.store(particles.velocity_gradient, gradient);
     }
-    Vector3<T> travel = T(pass.ending) * velocity;
-    if (port.near_walls()) {
-        Passage<T> passage = pass_walls(port, particles, body, pass, anchor + offset, travel);
-        travel = passage.travel;
-        velocity += passage.kick;
+    Vector3<T> travel = T(pass.previous_dt) * velocity;
+    if (port.near_colliders()) {
+        ContactResult<T> result = pass_colliders(port, particles, body, pass, anchor + offset, travel);
+        travel = result.travel;
+        velocity += result.kick;
     }
     offset += travel;
     port.store(particles.offset, offset);
 
-    Deformed<T> deformed = deform(port, particles, body, law, pass.ending, gradient);
+    Deformed<T> deformed = deform(port, particles, body, law, pass.previous_dt, gradient);
     Vector3<T> place = anchor + offset;
     T rate = T(body.stress_to_force) * deformed.response.stiffness;
-    watch.rate = max(watch.rate, rate);
-    watch.reach = max(watch.reach, max_norm(place - splat(T(tile_center))));
+    observed.rate = max(observed.rate, rate);
+    observed.reach = max(observed.reach, max_norm(place - splat(T(tile_center))));
     // Both tests fail for NaN.
-    watch.crushed = select(deformed.growth > T(least_volume_ratio - 1), watch.crushed, T(1.0F));
-    watch.torn = select(rate < T(max_stiffening * max_stiffening * body.rest_rate), watch.torn, T(1.0F));
+    observed.crushed = select(deformed.growth > T(least_volume_ratio - 1), observed.crushed, T(1.0F));
+    observed.torn = select(rate < T(max_stiffening * max_stiffening * body.rest_rate), observed.torn, T(1.0F));
 
-    velocity += Vector3<T>{T(pass.boost.x), T(pass.boost.y), T(pass.boost.z)};
+    velocity += Vector3<T>{T(pass.thrust_kick.x), T(pass.thrust_kick.y), T(pass.thrust_kick.z)};
     Stencil<T> after = Stencil<T>::around(place);
-    Matrix3<T> affine = T(body.mass) * gradient -
-                        T(4 * pass.beginning * body.mass * body.stress_to_force) * deformed.response.kirchhoff;
+    Matrix3<T> affine =
+        T(body.mass) * gradient - T(4 * pass.next_dt * body.mass * body.stress_to_force) * deformed.response.kirchhoff;
     return {after, T(body.mass) * velocity - affine * after.fraction, transpose(affine)};
 }
 

@@ -35,19 +35,20 @@ struct FindVoids {
     Particles particles;
     const Body* bodies;
     GridView grid;
-    WallsView walls;
-    const Clock* clock;
+    BoundaryView boundary;
+    const StepControl* control;
     Index strands;
 
     /// Whether walls that face along two axes hold the nodes around a place.
     PL_HD bool in_corner(Index bin, const Vec3f& place) const {
         const Cell first = cast<std::int32_t>(Stencil<float>::around(place).first);
         int axes = 0;
-        for (int n = 0; n < 27 && walls.is_near(bin); ++n) {
+        for (int n = 0; n < 27 && boundary.is_near(bin); ++n) {
             const Cell at = first + Cell{n / 9, n / 3 % 3, n % 3};
-            const BlockHolds& holds = walls.holds[walls.holds_of_block[grid.bins[bin].blocks[octant_of(at)]]];
-            for (int side = 0; side < Hold::sides; ++side) {
-                axes |= holds.sides[block_index(at)][side] != 0 ? 1 << side / 2 : 0;
+            const BlockConstraints& constraints =
+                boundary.constraints[boundary.constraints_of_block[grid.bins[bin].blocks[octant_of(at)]]];
+            for (int side = 0; side < NodeConstraint::sides; ++side) {
+                axes |= constraints.sides[block_index(at)][side] != 0 ? 1 << side / 2 : 0;
             }
         }
         return (axes & (axes - 1)) != 0;
@@ -65,7 +66,7 @@ struct FindVoids {
     }
 
     PL_HD void operator()(Index item) const {
-        if (!clock->chores_due()) {
+        if (!control->periodic_work_due()) {
             return;
         }
         const Bin& bin = grid.bins[item / strands];
@@ -74,11 +75,12 @@ struct FindVoids {
             return;
         }
         for (Index i = bin.begin + item % strands; i < bin.end; i += strands) {
-            const Vec3f place =
-                cast<float>(particles.cell.load(i) - bin.origin) + particles.seat.load(i) + particles.offset.load(i);
+            const Vec3f place = cast<float>(particles.cell.load(i) - bin.origin) + particles.initial_offset.load(i) +
+                                particles.offset.load(i);
             const Surroundings near(grid, bin, place);
             // A corner looks loose too, so material that keeps its shape is left alone. A liquid would drain into one.
-            if (near.packing < packed && near.shear_rate * clock->pass.ending * Clock::chore_steps > 0.02F &&
+            if (near.packing < packed &&
+                near.shear_rate * control->pass.previous_dt * StepControl::periodic_work_steps > 0.02F &&
                 !(is_liquid(bodies[bin.body].law) && in_corner(item / strands, place))) {
                 particles.volume.store(i, max(particles.volume.load(i), min(log(packed / near.packing), 1.0F)));
             }
@@ -88,11 +90,12 @@ struct FindVoids {
 
 } // namespace
 
-void find_voids(Executor& executor, const Round& round) {
-    if ((round.has_soil || round.has_liquid) && (executor.on_gpu() || round.clock->chores_due())) {
+void find_voids(Executor& executor, const StepContext& context) {
+    if ((context.has_soil || context.has_liquid) && (executor.on_gpu() || context.control->periodic_work_due())) {
         const Index strands = executor.on_gpu() ? 64 : 1;
-        for_each<Grain::heavy>(executor, round.grid.bin_count * strands,
-                               FindVoids{round.particles, round.bodies, round.grid, round.walls, round.clock, strands});
+        for_each<Grain::heavy>(
+            executor, context.grid.bin_count * strands,
+            FindVoids{context.particles, context.bodies, context.grid, context.boundary, context.control, strands});
     }
 }
 

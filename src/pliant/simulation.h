@@ -121,7 +121,7 @@ public:
     const std::vector<std::string>& warnings() const;
 
 private:
-    friend class Waypoints;
+    friend class RestartPoints;
 
     Reaction support_reaction(SupportId support) const;
     std::pair<Strides, Index> find_attribute(BodyId body, const std::string& name, int components);

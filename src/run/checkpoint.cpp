@@ -25,11 +25,11 @@ void replace_for_good(const fs::path& file, FunctionRef<void(std::ostream&)> wri
 
 } // namespace
 
-Checkpoint::Checkpoint(const fs::path& folder, const Scene& scene, Waypoints& waypoints)
-    : file_(folder / "checkpoint.pliant"), scene_(&scene), waypoints_(&waypoints), fingerprint_(fingerprint_of(scene)) {
-}
+Checkpoint::Checkpoint(const fs::path& folder, const Scene& scene, RestartPoints& restart_points)
+    : file_(folder / "checkpoint.pliant"), scene_(&scene), restart_points_(&restart_points),
+      fingerprint_(fingerprint_of(scene)) {}
 
-void Checkpoint::keep(const Archive& archive, Place& place) {
+void Checkpoint::serialize(const Archive& archive, Place& place) {
     std::vector<std::string> fingerprint = fingerprint_;
     archive.texts("scene", fingerprint);
     if (const auto part = first_difference(fingerprint, fingerprint_)) {
@@ -49,7 +49,7 @@ void Checkpoint::keep(const Archive& archive, Place& place) {
     if (place.frames > time.frames + 1) {
         throw InputError("", fmt::format("it has reached time {:.9g}, which is beyond time.end", place.time));
     }
-    waypoints_->keep(archive);
+    restart_points_->serialize(archive);
 }
 
 std::optional<Checkpoint::Place> Checkpoint::load() {
@@ -59,7 +59,7 @@ std::optional<Checkpoint::Place> Checkpoint::load() {
     try {
         CheckpointReader reader(file_);
         Place place;
-        keep(Archive(reader), place);
+        serialize(Archive(reader), place);
         return place;
     } catch (const InputError& error) {
         throw InputError(
@@ -78,14 +78,14 @@ void Checkpoint::remove() const {
 
 void Checkpoint::save(Place place) {
     replace_for_good(file_, [&](std::ostream& out) {
-        write_checkpoint(out, [&](const Archive& archive) { keep(archive, place); });
+        write_checkpoint(out, [&](const Archive& archive) { serialize(archive, place); });
     });
 }
 
 void Checkpoint::hold(Place place) {
     held_.clear();
     std::ostringstream out;
-    write_checkpoint(out, [&](const Archive& archive) { keep(archive, place); });
+    write_checkpoint(out, [&](const Archive& archive) { serialize(archive, place); });
     held_ = out ? std::move(out).str() : "";
 }
 

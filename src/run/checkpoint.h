@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pliant/scene.h"
-#include "sim/waypoints.h"
+#include "sim/restart_points.h"
 
 #include <filesystem>
 
@@ -10,8 +10,8 @@ namespace pl {
 
 class Checkpoint {
 public:
-    /// The scene and the waypoints must outlive it.
-    Checkpoint(const std::filesystem::path& folder, const Scene& scene, Waypoints& waypoints);
+    /// The scene and the restart points must outlive it.
+    Checkpoint(const std::filesystem::path& folder, const Scene& scene, RestartPoints& restart_points);
 
     /// The frames that had been written, and the time of the last.
     struct Place {
@@ -23,20 +23,20 @@ public:
     std::optional<Place> load();
     void remove() const;
 
-    /// At a waypoint. Throws OutputError, and the old file stays.
+    /// At a restart point. Throws OutputError, and the old file stays.
     void save(Place place);
 
-    /// The two halves of that: at a waypoint, and at any time until the next. `save_held` returns whether there was
-    /// one.
+    /// The two halves of that: at a restart point, and at any time until the next. `save_held` returns whether there
+    /// was one.
     void hold(Place place);
     bool save_held() const;
 
 private:
-    void keep(const Archive& archive, Place& place);
+    void serialize(const Archive& archive, Place& place);
 
     std::filesystem::path file_;
     const Scene* scene_;
-    Waypoints* waypoints_;
+    RestartPoints* restart_points_;
     std::vector<std::string> fingerprint_;
     std::string held_;
 };

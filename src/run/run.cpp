@@ -43,7 +43,7 @@ public:
     /// If it is to resume, it reads the checkpoint. Throws InputError.
     Job(const Scene& scene, const RunDef& def, Simulation& simulation, Summary& summary)
         : scene_(&scene), def_(&def), simulation_(&simulation), summary_(&summary),
-          waypoints_(simulation, [this] { at_waypoint(); }), checkpoint_(def.folder, scene, waypoints_) {
+          restart_points_(simulation, [this] { at_restart_point(); }), checkpoint_(def.folder, scene, restart_points_) {
         if (const auto place = def.resume ? checkpoint_.load() : std::nullopt) {
             place_ = *place;
             summary.frames = place->frames;
@@ -118,17 +118,17 @@ private:
     void write_frame() {
         writer_->write(*simulation_);
         place_ = {place_.frames + 1, simulation_->time()};
-        waypoints_.mark();
+        restart_points_.mark();
         pass_on_warnings();
     }
 
-    /// A run that is asked to stop goes on to the next waypoint, unless it holds the last.
+    /// A run that is asked to stop goes on to the next restart point, unless it holds the last.
     bool keep_going() {
         const Statistics now = simulation_->statistics();
         const Progress progress{simulation_->time(), place_.frames - 1, now.steps, now.particles};
         wanted_ = wanted_ && (!def_->on_progress || def_->on_progress(progress));
         if (!wanted_ && !stopped_) {
-            stopped_ = !def_->checkpoints || waypoints_.are_far_apart();
+            stopped_ = !def_->checkpoints || restart_points_.are_far_apart();
             if (def_->checkpoints && stopped_) {
                 save([&] { checkpoint_.save_held(); });
             }
@@ -136,7 +136,7 @@ private:
         return !stopped_;
     }
 
-    void at_waypoint() {
+    void at_restart_point() {
         if (!def_->checkpoints || stopped_) {
             return;
         }
@@ -148,7 +148,7 @@ private:
             save([&] { checkpoint_.save(place_); });
             stopped_ = !wanted_;
         }
-        if (waypoints_.are_far_apart() && !finished()) {
+        if (restart_points_.are_far_apart() && !finished()) {
             const Timer timer(summary_->checkpoint_seconds);
             checkpoint_.hold(place_);
         }
@@ -170,7 +170,7 @@ private:
     const RunDef* def_;
     Simulation* simulation_;
     Summary* summary_;
-    Waypoints waypoints_;
+    RestartPoints restart_points_;
     Checkpoint checkpoint_;
     std::unique_ptr<FrameWriter> writer_;
     Checkpoint::Place place_;

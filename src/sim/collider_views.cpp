@@ -51,7 +51,7 @@ void ColliderViews::add_to(Snapshot& snapshot, const Scene& scene, const Steerin
     }
 }
 
-void ColliderViews::keep(const Archive& archive) {
+void ColliderViews::serialize(const Archive& archive) {
     archive.record("shown", [&](Columns& column) {
         column("min", bounds_.min);
         column("max", bounds_.max);

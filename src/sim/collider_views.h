@@ -14,7 +14,7 @@ class ColliderViews {
 public:
     /// The bodies of the first snapshot decide how much of a plane is shown.
     void add_to(Snapshot& snapshot, const Scene& scene, const Steering& steering);
-    void keep(const Archive& archive);
+    void serialize(const Archive& archive);
 
 private:
     Bounds bounds_; ///< Empty before that.

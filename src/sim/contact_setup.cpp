@@ -31,9 +31,9 @@ double travel_of(const Motion& motion, double size) {
 /// A wider gap is faster. It is an error in how far things are pressed, so it is kept small beside their motions too.
 double default_gap(const Scene& scene, const SolidPlan& plan) {
     double size = HUGE_VAL, face = HUGE_VAL, travel = 0;
-    for (const coupling::Hide& hide : plan.hides) {
-        face =
-            min(face, sqrt(std::reduce(hide.areas.begin(), hide.areas.end()) / static_cast<double>(hide.areas.size())));
+    for (const coupling::SurfaceMesh& surface_mesh : plan.surface_meshes) {
+        face = min(face, sqrt(std::reduce(surface_mesh.areas.begin(), surface_mesh.areas.end()) /
+                              static_cast<double>(surface_mesh.areas.size())));
     }
     for (const fem::BodySetup& body : plan.bodies) {
         size = min(size, max_norm(bounds_of(body.mesh).size()));
@@ -49,21 +49,21 @@ double default_gap(const Scene& scene, const SolidPlan& plan) {
     return travel > 0 ? std::clamp(1e-3 * travel, 0.02 * by_size, by_size) : by_size;
 }
 
-void add_body(const fem::BodySetup& body, const coupling::Hide& hide, const fem::Numbering& numbering, Index first_node,
-              double friction, contact::Setup& setup) {
+void add_body(const fem::BodySetup& body, const coupling::SurfaceMesh& surface_mesh, const fem::Numbering& numbering,
+              Index first_node, double friction, contact::Setup& setup) {
     const auto first = static_cast<Index>(setup.vertices.size());
     const std::vector<detail::Lame> lames = lames_at_rest(body.materials);
-    for (std::size_t v = 0; v < hide.nodes.size(); ++v) {
+    for (std::size_t v = 0; v < surface_mesh.nodes.size(); ++v) {
         // Most contact leaves a material room to bulge, so its bulk modulus counts for little.
-        const auto [mu, lambda] = lames[hide.materials[v]];
-        setup.vertices.push_back({body.mesh.nodes[hide.nodes[v]], setup.bodies,
-                                  first_node + numbering.nodes[hide.nodes[v]], sqrt(hide.areas[v]),
+        const auto [mu, lambda] = lames[surface_mesh.materials[v]];
+        setup.vertices.push_back({body.mesh.nodes[surface_mesh.nodes[v]], setup.bodies,
+                                  first_node + numbering.nodes[surface_mesh.nodes[v]], sqrt(surface_mesh.areas[v]),
                                   2.5 * mu + 0.1 * max(lambda, 0.0)});
     }
-    for (const Triangle& triangle : hide.triangles) {
+    for (const Triangle& triangle : surface_mesh.triangles) {
         setup.triangles.push_back({first + triangle[0], first + triangle[1], first + triangle[2]});
     }
-    setup.parts.push_back({.label = "body " + quote(body.name), .friction = friction, .meets_itself = true});
+    setup.parts.push_back({.label = "body " + quote(body.name), .friction = friction, .self_contact = true});
     ++setup.bodies;
 }
 
@@ -99,7 +99,7 @@ void add_collider(const ColliderDef& def, double size, Executor& executor, conta
     const auto* sphere = std::get_if<Sphere>(&form);
     if (std::holds_alternative<Plane>(form) || (def.inside_out && !std::holds_alternative<Mesh>(form))) {
         for (const Solid& piece : PlacedShape(executor, def.shape, def.inside_out).pieces()) {
-            setup.walls.push_back({piece, part});
+            setup.analytic_colliders.push_back({piece, part});
         }
     } else if (sphere != nullptr && abs(scale.x) == abs(scale.y) && abs(scale.x) == abs(scale.z)) {
         own.radius = abs(scale.x) * sphere->radius;
@@ -130,10 +130,11 @@ contact::Setup plan_contact(const Scene& scene, SolidPlan& plan, fem::Solver& so
                 plan.least_thickness));
     }
     contact::Setup setup{.gap = def.gap.value_or(default_gap(scene, plan)),
-                         .first_share = plan.settings.has_inertia() ? 1.0 : 0.0};
+                         .first_load_factor = plan.settings.has_inertia() ? 1.0 : 0.0};
     Index first_node = 0;
     for (std::size_t b = 0; b < plan.bodies.size(); ++b) {
-        add_body(plan.bodies[b], plan.hides[b], solver.body(b).numbering, first_node, def.friction.value_or(0), setup);
+        add_body(plan.bodies[b], plan.surface_meshes[b], solver.body(b).numbering, first_node, def.friction.value_or(0),
+                 setup);
         first_node += solver.body(b).nodes.count;
     }
     double size = 0;
@@ -144,17 +145,17 @@ contact::Setup plan_contact(const Scene& scene, SolidPlan& plan, fem::Solver& so
         add_collider(collider, size, scratch.executor(), setup);
     }
 
-    const contact::Start start = contact::clear_start(setup, scratch);
+    const contact::InitialOverlaps start = contact::open_initial_gaps(setup, scratch);
     if (start.overlap) {
         const auto& [body, other, point] = *start.overlap;
         refuse_overlap(plan.bodies[body].name, setup.parts[other].label, point,
                        other < setup.bodies ? "move them apart"
                                             : advice_for_body_inside(scene.colliders()[other - setup.bodies]));
     }
-    for (const contact::Overlap& tangle : start.tangles) {
+    for (const contact::Overlap& self_intersection : start.self_intersections) {
         plan.warnings.push_back(fmt::format(
             "the mesh of body {} passes through itself near {}, so it will not feel its own touch; mend the mesh there",
-            quote(plan.bodies[tangle.body].name), format_point(tangle.point)));
+            quote(plan.bodies[self_intersection.body].name), format_point(self_intersection.point)));
     }
     return setup;
 }

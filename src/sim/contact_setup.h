@@ -8,7 +8,8 @@
 
 namespace pl {
 
-/// Its parts are the solids and then the colliders, and its first vertices are those of the hides. Throws InputError.
+/// Its parts are the solids and then the colliders, and its first vertices are those of the surface meshes. Throws
+/// InputError.
 contact::Setup plan_contact(const Scene& scene, SolidPlan& plan, fem::Solver& solver, Scratch& scratch);
 
 } // namespace pl

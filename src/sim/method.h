@@ -55,10 +55,10 @@ public:
     virtual std::vector<std::string> take_warnings() = 0;
     virtual const FieldMeans& field_means() const = 0;
 
-    // See Waypoints.
-    virtual void watch(std::function<void()> on_waypoint) = 0;
+    // See RestartPoints.
+    virtual void enable_restart_points(std::function<void()> on_restart_point) = 0;
     virtual void drop_caches() = 0;
-    virtual void keep(const Archive& archive) = 0;
+    virtual void serialize(const Archive& archive) = 0;
 };
 
 /// The ids of the bodies of one kind, in their order among that kind.

@@ -129,7 +129,7 @@ void check_range(const Scene& scene, std::span<const PlacedBody> bodies, double 
 void check_step_count(const Scene& scene, const mpm::Setup& setup) {
     const double end = scene.def().time.end;
     const auto require_few = [&](double step, const std::string& place) {
-        if (!(end / step < mpm::Clock::max_steps / 100)) {
+        if (!(end / step < mpm::StepControl::max_steps / 100)) {
             throw InputError(
                 place, fmt::format("it limits the step to {:.3g}, so time.end would take {:.3g} steps, and the limit "
                                    "is 1e10; check the units",

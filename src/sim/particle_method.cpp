@@ -34,7 +34,7 @@ void append(BodySnapshot& to, const BodySnapshot& more) {
 
 } // namespace
 
-ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::SkinSetup> skins, Scratch& scratch)
+ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::ProxySetup> proxies, Scratch& scratch)
     : scene_(&scene) {
     for (const ColliderDef& collider : scene.colliders()) {
         colliders_.emplace_back(scratch.executor(), collider.shape, collider.inside_out);
@@ -52,27 +52,27 @@ ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::SkinSetu
         starts_.push_back(static_cast<Index>(ids_.size()));
     }
     std::ranges::transform(plan.setup.bodies, std::back_inserter(materials_), &mpm::BodySetup::material);
-    constexpr std::size_t max_pairs = mpm::Hold::max_walls - 6 * Scene::max_parts;
-    if (ids_.size() * skins.size() > max_pairs) {
+    constexpr std::size_t max_pairs = mpm::NodeConstraint::max_pieces - 6 * Scene::max_parts;
+    if (ids_.size() * proxies.size() > max_pairs) {
         throw InputError(
             "bodies",
             fmt::format(
                 "{} solids and {} bodies of particles make over {} pairs that may meet; join some into one body",
-                skins.size(), ids_.size(), max_pairs));
+                proxies.size(), ids_.size(), max_pairs));
     }
     field_means_ = plan.field_means;
     memory_ = plan.memory;
     warnings_ = std::move(plan.warnings);
     tracers_ = std::move(plan.tracers);
-    plan.setup.skins = skins;
+    plan.setup.proxies = proxies;
     try {
         solver_ = std::make_unique<mpm::Solver>(std::move(plan.setup), scratch);
     } catch (const SimulationError& error) {
         throw InputError("bodies." + error.body(), error.what());
     }
-    if (const auto intruder = solver_->find_intruder()) {
-        refuse_overlap(solver_->facts()[intruder->body].name, "body " + quote(scene.solids()[intruder->skin].name),
-                       intruder->point, "move them apart");
+    if (const auto penetration = solver_->find_penetration()) {
+        refuse_overlap(solver_->info()[penetration->body].name,
+                       "body " + quote(scene.solids()[penetration->proxy].name), penetration->point, "move them apart");
     }
     bind_probes();
 }
@@ -92,7 +92,7 @@ void ParticleMethod::follow(const Steering& steering) {
 double ParticleMethod::mass(BodyId body) {
     double sum = 0;
     for (auto [grade, end] = grades_of(body); grade < end; ++grade) {
-        sum += solver_->facts()[grade].mass * solver_->bodies()[grade].count / solver_->facts()[grade].particles;
+        sum += solver_->info()[grade].mass * solver_->bodies()[grade].count / solver_->info()[grade].particles;
     }
     return sum;
 }
@@ -106,8 +106,8 @@ std::pair<Index, Index> ParticleMethod::range_of(BodyId body) const {
 PointView ParticleMethod::points(BodyId body) {
     const auto [first, count] = range_of(body);
     const mpm::Particles all = solver_->particles();
-    return {count, detail::StoredParticles{first, solver_->cell_size(), all.first_cell, all.cell, all.seat, all.offset,
-                                           all.velocity, all.id}};
+    return {count, detail::StoredParticles{first, solver_->cell_size(), all.first_cell, all.cell, all.initial_offset,
+                                           all.offset, all.velocity, all.id}};
 }
 
 void ParticleMethod::find_stresses(BodyId body, Buffer<Mat3>& stresses) {
@@ -131,9 +131,9 @@ Totals ParticleMethod::totals(BodyId body) {
 Totals ParticleMethod::totals_of_grade(Index grade) const {
     const mpm::Body& particles = solver_->bodies()[grade];
     const mpm::Means means = solver_->readout().means(particles);
-    const mpm::BodyFacts& facts = solver_->facts()[grade];
-    const double share = particles.count / facts.particles;
-    const double mass = share * facts.mass, rest_volume = share * facts.rest_volume;
+    const mpm::BodyInfo& info = solver_->info()[grade];
+    const double share = particles.count / info.particles;
+    const double mass = share * info.mass, rest_volume = share * info.rest_volume;
     return {.mass = mass,
             .volume = rest_volume * means.volume_ratio,
             .kinetic_energy = 0.5 * mass * means.squared_speed,
@@ -216,8 +216,8 @@ Statistics ParticleMethod::statistics() const {
             .memory = memory_};
 }
 
-void ParticleMethod::keep(const Archive& archive) {
-    solver_->keep(archive.within("particles"));
+void ParticleMethod::serialize(const Archive& archive) {
+    solver_->serialize(archive.within("particles"));
     archive.table("particles.probes", tracers_, [](mpm::Tracer& tracer, Columns& column) {
         column("id", tracer.id);
         column("displacement", tracer.displacement);

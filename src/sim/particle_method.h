@@ -8,9 +8,9 @@ namespace pl {
 
 class ParticleMethod final : public Method {
 public:
-    /// The scene must outlive it, and have particles or an emitter. There is a skin for each of its solids, or none.
-    /// Throws InputError.
-    ParticleMethod(const Scene& scene, std::span<const mpm::SkinSetup> skins, Scratch& scratch);
+    /// The scene must outlive it, and have particles or an emitter. There is a proxy surface for each of its solids, or
+    /// none. Throws InputError.
+    ParticleMethod(const Scene& scene, std::span<const mpm::ProxySetup> proxies, Scratch& scratch);
 
     void advance_to(double time, FunctionRef<bool()> keep_going) override { solver_->advance_to(time, keep_going); }
     double time() const override { return solver_->time(); }
@@ -26,9 +26,11 @@ public:
     Statistics statistics() const override;
     std::vector<std::string> take_warnings() override { return std::exchange(warnings_, {}); }
     const FieldMeans& field_means() const override { return field_means_; }
-    void watch(std::function<void()> on_waypoint) override { solver_->watch(std::move(on_waypoint)); }
+    void enable_restart_points(std::function<void()> on_restart_point) override {
+        solver_->enable_restart_points(std::move(on_restart_point));
+    }
     void drop_caches() override { solver_->drop_caches(); }
-    void keep(const Archive& archive) override;
+    void serialize(const Archive& archive) override;
 
     /// Where a body's particles begin in storage, and how many there are.
     std::pair<Index, Index> range_of(BodyId body) const;

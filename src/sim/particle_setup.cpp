@@ -132,7 +132,8 @@ void grade_bodies(const Scene& scene, ParticlePlan& plan) {
 
 ParticlePlan plan_particles(const Scene& scene, std::span<const PlacedShape> colliders,
                             std::span<const PlacedShape> sinks, Scratch& scratch) {
-    static_assert(Scene::max_parts <= mpm::Solver::max_bodies && 6 * Scene::max_parts <= mpm::Hold::max_walls);
+    static_assert(Scene::max_parts <= mpm::Solver::max_bodies &&
+                  6 * Scene::max_parts <= mpm::NodeConstraint::max_pieces);
     const std::vector<ParticlesDef>& defs = scene.particle_bodies();
     std::vector<PlacedBody> bodies;
     bodies.reserve(defs.size());

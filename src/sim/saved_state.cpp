@@ -48,7 +48,7 @@ SavedState Simulation::save() {
     state_->drop_caches();
     SavedState::Data data{state_->executor, state_->steering, state_->reactions};
     Saver saver(data.entries);
-    state_->keep(Archive(saver));
+    state_->serialize(Archive(saver));
     SavedState saved;
     saved.data_ = std::make_shared<const SavedState::Data>(std::move(data));
     return saved;
@@ -65,9 +65,9 @@ void Simulation::restore(const SavedState& saved) {
     state->steering = saved.data_->steering;
     state->follow_steering();
     Restorer restorer(saved.data_->entries);
-    state->keep(Archive(restorer));
+    state->serialize(Archive(restorer));
     if (state->solids) {
-        state->solids->solver().recall();
+        state->solids->solver().refresh_results();
     }
     state->reactions = saved.data_->reactions;
     state_ = std::move(state);

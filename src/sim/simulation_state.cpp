@@ -65,11 +65,12 @@ Simulation::State::State(Scene description, std::shared_ptr<Executor> place)
         methods.push_back(&solids.emplace(scene, scratch));
     }
     if (scene.bodies().size() > scene.solids().size()) {
-        const std::vector<mpm::SkinSetup> skins = solids ? solids->skins() : std::vector<mpm::SkinSetup>{};
-        methods.insert(methods.begin(), &particles.emplace(scene, skins, scratch));
+        const std::vector<mpm::ProxySetup> proxies = solids ? solids->proxies() : std::vector<mpm::ProxySetup>{};
+        methods.insert(methods.begin(), &particles.emplace(scene, proxies, scratch));
     }
     if (solids && particles && scene.def().contact.enabled) {
-        exchange.emplace(particles->solver(), solids->solver(), solids->plan().bodies, solids->plan().hides, scratch);
+        exchange.emplace(particles->solver(), solids->solver(), solids->plan().bodies, solids->plan().surface_meshes,
+                         scratch);
     }
     clear_reactions();
     gather_warnings();
@@ -134,20 +135,20 @@ void Simulation::State::drop_caches() {
     gather_warnings();
 }
 
-void Simulation::State::reach_waypoint() {
+void Simulation::State::reach_restart_point() {
     drop_caches();
-    on_waypoint();
+    on_restart_point();
 }
 
-void Simulation::State::keep(const Archive& archive) {
+void Simulation::State::serialize(const Archive& archive) {
     archive.record("simulation", [&](Columns& column) { column("read_at", read_at); });
     archive.texts("warnings", warnings);
-    collider_views.keep(archive);
+    collider_views.serialize(archive);
     for (Method* method : methods) {
-        method->keep(archive);
+        method->serialize(archive);
     }
     if (exchange) {
-        exchange->keep(archive);
+        exchange->serialize(archive);
     }
 }
 

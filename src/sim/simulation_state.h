@@ -26,8 +26,8 @@ struct Simulation::State {
     void advance_to(double time, FunctionRef<bool()> keep_going);
     void follow_steering();
     void drop_caches();
-    void reach_waypoint();
-    void keep(const Archive& archive);
+    void reach_restart_point();
+    void serialize(const Archive& archive);
     void clear_reactions();
     void gather_warnings();
     void require_sound() const;
@@ -52,7 +52,7 @@ struct Simulation::State {
     ColliderViews collider_views;
     std::vector<std::string> warnings;
     std::exception_ptr failure;
-    std::function<void()> on_waypoint;
+    std::function<void()> on_restart_point;
     bool advancing = false;
 };
 

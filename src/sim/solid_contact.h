@@ -29,7 +29,7 @@ private:
     std::vector<std::size_t> starts_{0}; ///< Of each solid's vertices.
     std::vector<Vec3> retreats_;
     std::unique_ptr<contact::Contacts> contacts_;
-    std::vector<Vec3> pushes_; ///< On all the vertices. They are fetched once for each time.
+    std::vector<Vec3> normal_forces_; ///< On all the vertices. They are fetched once for each time.
 };
 
 } // namespace pl

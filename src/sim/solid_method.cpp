@@ -168,7 +168,7 @@ void SolidMethod::find_displacements(std::span<Vec3> probes) {
 }
 
 void SolidMethod::find_reactions(double elapsed, Reactions& reactions) {
-    solver_->take_stock(elapsed);
+    solver_->update_reactions(elapsed);
     for (std::size_t b = 0; b < plan_.bodies.size(); ++b) {
         const std::vector<fem::Wrench>& found = solver_->reactions(b);
         for (std::size_t s = 0; s < found.size(); ++s) {
@@ -192,15 +192,15 @@ std::vector<double> SolidMethod::load_areas() const {
 }
 
 Statistics SolidMethod::statistics() const {
-    const fem::Effort effort = solver_->effort();
+    const fem::WorkCounts work_counts = solver_->work_counts();
     const TimeDef& time = scene_->def().time;
     return {.elements = plan_.elements,
-            .steps = effort.steps,
+            .steps = work_counts.steps,
             .step = std::isfinite(solver_->step()) ? solver_->step() : time.end / time.frames,
             .memory = plan_.memory,
             .nodes = plan_.nodes,
-            .newton_iterations = effort.newton_iterations,
-            .linear_iterations = effort.linear_iterations,
+            .newton_iterations = work_counts.newton_iterations,
+            .linear_iterations = work_counts.linear_iterations,
             .contact_seconds = contact_ ? contact_->seconds() : 0};
 }
 
@@ -216,7 +216,7 @@ void SolidMethod::drop_caches() {
     }
 }
 
-void SolidMethod::keep(const Archive& archive) {
+void SolidMethod::serialize(const Archive& archive) {
     // The meshes are kept too, since another pliant may fill a shape with another.
     for (std::size_t b = 0; b < plan_.bodies.size(); ++b) {
         Tetrahedra mesh{.nodes = plan_.bodies[b].mesh.nodes, .elements = plan_.bodies[b].mesh.elements};
@@ -226,19 +226,19 @@ void SolidMethod::keep(const Archive& archive) {
             throw InputError("bodies." + plan_.bodies[b].name, "it has another mesh for this body");
         }
     }
-    solver_->keep(archive.within("solids"));
+    solver_->serialize(archive.within("solids"));
     if (contact_) {
-        contact_->contacts().keep(archive.within("contact"));
+        contact_->contacts().serialize(archive.within("contact"));
     }
 }
 
-std::vector<mpm::SkinSetup> SolidMethod::skins() const {
-    std::vector<mpm::SkinSetup> all;
-    for (const coupling::Hide& hide : plan_.hides) {
+std::vector<mpm::ProxySetup> SolidMethod::proxies() const {
+    std::vector<mpm::ProxySetup> all;
+    for (const coupling::SurfaceMesh& surface_mesh : plan_.surface_meshes) {
         const Tetrahedra& mesh = plan_.bodies[all.size()].mesh;
-        mpm::SkinSetup& skin = all.emplace_back(mpm::SkinSetup{{}, hide.triangles});
-        for (const Index node : hide.nodes) {
-            skin.vertices.push_back(mesh.nodes[node]);
+        mpm::ProxySetup& proxy = all.emplace_back(mpm::ProxySetup{{}, surface_mesh.triangles});
+        for (const Index node : surface_mesh.nodes) {
+            proxy.vertices.push_back(mesh.nodes[node]);
         }
     }
     return all;

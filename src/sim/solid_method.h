@@ -25,12 +25,14 @@ public:
     Statistics statistics() const override;
     std::vector<std::string> take_warnings() override;
     const FieldMeans& field_means() const override { return plan_.field_means; }
-    void watch(std::function<void()> on_waypoint) override { solver_->watch(std::move(on_waypoint)); }
+    void enable_restart_points(std::function<void()> on_restart_point) override {
+        solver_->enable_restart_points(std::move(on_restart_point));
+    }
     void drop_caches() override;
-    void keep(const Archive& archive) override;
+    void serialize(const Archive& archive) override;
 
     /// What particles meet. There are none if contact is off.
-    std::vector<mpm::SkinSetup> skins() const;
+    std::vector<mpm::ProxySetup> proxies() const;
     /// The scene's, once it has been made to start from rest.
     const Motion& first_motion(SupportId support) const;
     const SolidPlan& plan() const { return plan_; }

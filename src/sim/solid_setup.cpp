@@ -7,7 +7,7 @@
 #include "material/stress.h"
 #include "pliant/error.h"
 #include "sim/method.h"
-#include "sim/solid_holds.h"
+#include "sim/solid_boundary_conditions.h"
 #include "sim/solid_mesh.h"
 
 #include <fmt/core.h>
@@ -118,10 +118,10 @@ void ease_in(Motion& motion, const std::string& name, double duration, std::vect
 }
 
 /// Throws InputError if it is, and there is nothing for it to rest on.
-bool is_loose(const Scene& scene, const fem::BodySetup& body) {
-    const std::optional<InputError> complaint = why_loose(body);
-    const bool anything_holds = !scene.colliders().empty() || (scene.solids().size() > 1 && !scene.supports().empty());
-    if (complaint && !(scene.def().contact.enabled && anything_holds)) {
+bool is_floating(const Scene& scene, const fem::BodySetup& body) {
+    const std::optional<InputError> complaint = why_floating(body);
+    const bool is_supported = !scene.colliders().empty() || (scene.solids().size() > 1 && !scene.supports().empty());
+    if (complaint && !(scene.def().contact.enabled && is_supported)) {
         throw InputError(*complaint);
     }
     return complaint.has_value();
@@ -172,7 +172,7 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
         grade(def, body, plan.field_means);
         const Selector selector(body.mesh, def.name);
         body.supports = place_supports(scene, parts.supports, selector);
-        body.loose = !plan.settings.has_inertia() && is_loose(scene, body);
+        body.floating = !plan.settings.has_inertia() && is_floating(scene, body);
         for (const std::size_t l : parts.loads) {
             const LoadDef& load = scene.loads()[l];
             body.loads.push_back(
@@ -184,7 +184,7 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
         step = min(step, natural_step(body, thickness));
         plan.least_thickness = min(plan.least_thickness, thickness);
         if (settings.contact.enabled) {
-            plan.hides.emplace_back(body, selector.faces());
+            plan.surface_meshes.emplace_back(body, selector.faces());
         }
         plan.elements += body.mesh.size();
         plan.nodes += body.mesh.nodes.size();
@@ -193,7 +193,7 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
     step = settings.time.step.value_or(max(step, settings.time.end / 5000));
     if (!plan.settings.has_inertia() && depends_on_path(scene)) {
         plan.settings.longest_step = settings.time.step.value_or(settings.time.end / 20);
-        plan.settings.longest_share = min(1.0 / 20, plan.settings.longest_step / settings.time.end);
+        plan.settings.max_load_increment = min(1.0 / 20, plan.settings.longest_step / settings.time.end);
     }
     if (plan.settings.has_inertia()) {
         plan.settings.longest_step = plan.settings.is_explicit() ? plan.settings.longest_step : step;

@@ -1,7 +1,7 @@
 // From a scene to what the finite element solver needs, with the checks that depend on the meshes.
 #pragma once
 
-#include "coupling/hide.h"
+#include "coupling/surface_mesh.h"
 #include "fem/setup.h"
 #include "pliant/exec/executor.h"
 #include "pliant/scene.h"
@@ -18,7 +18,7 @@ struct SolidPlan {
     fem::Settings settings;
     std::vector<fem::BodySetup> bodies;
     std::vector<SolidParts> parts;
-    std::vector<coupling::Hide> hides; ///< None if contact is off.
+    std::vector<coupling::SurfaceMesh> surface_meshes; ///< None if contact is off.
     double least_thickness = HUGE_VAL;
     std::size_t elements = 0, nodes = 0, memory = 0;
     std::vector<std::string> warnings;

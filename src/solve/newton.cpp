@@ -47,27 +47,28 @@ KrylovResult Newton::solve(const Vector& b, double tolerance, bool stop_if_indef
                   .most_negative_pivots = stop_if_indefinite ? 0 : most_negative_pivots};
     KrylovResult result;
     do {
-        def.max_iterations = problem_->patience();
+        def.max_iterations = problem_->max_linear_iterations();
         result = krylov_.solve([&](const Vector& in, Vector& out) { problem_->multiply(in, out); },
                                [&](const Vector& in, Vector& out) { problem_->precondition(in, out); }, b, step_, def);
         total_linear_iterations_ += result.iterations;
-    } while (result.iterations == def.max_iterations && result.reduction > tolerance && problem_->strengthen());
+    } while (result.iterations == def.max_iterations && result.reduction > tolerance &&
+             problem_->improve_preconditioner());
     return result;
 }
 
 /// How well the next linear system is worth solving: roughly while the answer is far, and all the way once it is near.
 double Newton::forcing() const {
     constexpr double rough = 1e-2;
-    return state_.imbalance > 1e5 ? rough : std::clamp(0.3 / state_.imbalance, 1e-5, rough);
+    return state_.scaled_residual > 1e5 ? rough : std::clamp(0.3 / state_.scaled_residual, 1e-5, rough);
 }
 
-KrylovResult Newton::whole_step(Vector& x, const Vector* shift) {
-    if (shift != nullptr) {
-        problem_->multiply(*shift, trial_);
+KrylovResult Newton::full_step(Vector& x, const Vector* prescribed) {
+    if (prescribed != nullptr) {
+        problem_->multiply(*prescribed, trial_);
         combine(force_, 1, force_, -1, trial_);
-        combine(x, 1, x, 1, *shift);
+        combine(x, 1, x, 1, *prescribed);
     }
-    const KrylovResult result = solve(force_, shift != nullptr ? 1e-3 : forcing(), false);
+    const KrylovResult result = solve(force_, prescribed != nullptr ? 1e-3 : forcing(), false);
     combine(x, 1, x, 1, step_);
     state_ = problem_->evaluate(x, force_);
     return result;
@@ -75,45 +76,45 @@ KrylovResult Newton::whole_step(Vector& x, const Vector* shift) {
 
 /// Whether the step is lost in rounding. The force may then be noise that no step can remove.
 bool Newton::negligible(const Vector& x, const KrylovResult& result) {
-    return result.reduction < 0.1 && state_.imbalance < 1e3 &&
+    return result.reduction < 0.1 && state_.scaled_residual < 1e3 &&
            largest(*scratch_, step_) <= 1e-14 * problem_->extent() + 1e-12 * largest(*scratch_, x);
 }
 
-Outcome Newton::leap(Vector& x, const Vector& shift) {
-    constexpr int max_iterations = 20, patience = 3;
+Outcome Newton::solve_full_steps(Vector& x, const Vector& prescribed) {
+    constexpr int max_iterations = 20, max_setbacks = 3;
     if (!start(x)) {
-        return Outcome::forbidden;
+        return Outcome::inadmissible;
     }
-    bool shifting = largest(*scratch_, shift) > 0;
+    bool prescribing = largest(*scratch_, prescribed) > 0;
     double least_step = HUGE_VAL;
-    for (int setbacks = 0; shifting || !(state_.imbalance <= 1);) {
-        if (iterations_ == max_iterations || setbacks == patience) {
-            return Outcome::lost;
+    for (int setbacks = 0; prescribing || !(state_.scaled_residual <= 1);) {
+        if (iterations_ == max_iterations || setbacks == max_setbacks) {
+            return Outcome::not_converged;
         }
         linearise(x, false);
-        const KrylovResult result = whole_step(x, shifting ? &shift : nullptr);
+        const KrylovResult result = full_step(x, prescribing ? &prescribed : nullptr);
         if (result.negative_pivots > most_negative_pivots) {
-            return Outcome::lost;
+            return Outcome::not_converged;
         }
         if (!std::isfinite(state_.energy)) {
-            return Outcome::forbidden;
+            return Outcome::inadmissible;
         }
-        if (!std::exchange(shifting, false) && negligible(x, result)) {
+        if (!std::exchange(prescribing, false) && negligible(x, result)) {
             break;
         }
         const double step = largest(*scratch_, step_);
         setbacks += step < least_step ? 0 : 1;
         least_step = iterations_ == 1 ? HUGE_VAL : min(least_step, step);
     }
-    return Outcome::balanced;
+    return Outcome::converged;
 }
 
 Stability Newton::stability(const Vector& x) {
     problem_->linearise(x, true);
-    return probe();
+    return test_stability();
 }
 
-Stability Newton::probe() {
+Stability Newton::test_stability() {
     // A solve for random forces is drawn to the softest modes, and so meets any that curves downward. It goes
     // on until the share of one mode, which may be a crease in a few elements, would show.
     fill_with_noise(spare_, 3);
@@ -125,7 +126,7 @@ Stability Newton::probe() {
 }
 
 /// Moves x along a line to a lower energy, and returns whether it found one.
-bool Newton::search(Vector& x, const Vector& direction, double length, bool may_lengthen) {
+bool Newton::line_search(Vector& x, const Vector& direction, double length, bool may_lengthen) {
     Problem::State found{};
     const auto gain_at = [&](double distance) {
         combine(trial_, 1, x, distance, direction);
@@ -134,7 +135,7 @@ bool Newton::search(Vector& x, const Vector& direction, double length, bool may_
     };
     // Close to the answer the energy is too flat to show progress, and the force has to.
     const auto better = [&](double gain) {
-        return gain > 0 || (gain > -1e-8 * abs(state_.energy) && found.imbalance < 0.9 * state_.imbalance);
+        return gain > 0 || (gain > -1e-8 * abs(state_.energy) && found.scaled_residual < 0.9 * state_.scaled_residual);
     };
     double gain = gain_at(length);
     int halvings = 0;
@@ -161,39 +162,39 @@ bool Newton::search(Vector& x, const Vector& direction, double length, bool may_
 }
 
 /// Goes downhill along the direction in which the last solve found the energy to curve downward.
-bool Newton::slide(Vector& x) {
+bool Newton::follow_negative_curvature(Vector& x) {
     const Vector& direction = krylov_.last_direction();
     const double length = 1e-4 * problem_->extent() / largest(*scratch_, direction);
-    return search(x, direction, inner(*scratch_, direction, force_) < 0 ? -length : length, true);
+    return line_search(x, direction, inner(*scratch_, direction, force_) < 0 ? -length : length, true);
 }
 
-Outcome Newton::descend(Vector& x, const Vector& shift) {
+Outcome Newton::solve_line_search(Vector& x, const Vector& prescribed) {
     constexpr int max_iterations = 200;
-    if (start(x) && largest(*scratch_, shift) > 0) {
+    if (start(x) && largest(*scratch_, prescribed) > 0) {
         linearise(x, true);
-        whole_step(x, &shift);
+        full_step(x, &prescribed);
     }
     if (!std::isfinite(state_.energy)) {
-        return Outcome::forbidden;
+        return Outcome::inadmissible;
     }
     for (bool at_rest = false; iterations_ < max_iterations;) {
         linearise(x, true);
-        if (at_rest || state_.imbalance <= 1) {
-            if (probe() != Stability::unstable || !slide(x)) {
-                return Outcome::balanced;
+        if (at_rest || state_.scaled_residual <= 1) {
+            if (test_stability() != Stability::unstable || !follow_negative_curvature(x)) {
+                return Outcome::converged;
             }
             at_rest = false;
             continue;
         }
         const KrylovResult result = solve(force_, forcing(), true);
         at_rest = negligible(x, result);
-        bool moved = largest(*scratch_, step_) > 0 && search(x, step_, 1, false);
-        moved = (result.negative_pivots > 0 && slide(x)) || moved;
+        bool moved = largest(*scratch_, step_) > 0 && line_search(x, step_, 1, false);
+        moved = (result.negative_pivots > 0 && follow_negative_curvature(x)) || moved;
         if (!moved && !at_rest) {
             break;
         }
     }
-    return Outcome::lost;
+    return Outcome::not_converged;
 }
 
 } // namespace pl::solve

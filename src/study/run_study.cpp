@@ -5,10 +5,10 @@
 #include "pliant/error.h"
 #include "run/fingerprint.h"
 #include "run/folder.h"
-#include "study/dealing.h"
 #include "study/journal.h"
 #include "study/report.h"
-#include "study/trial.h"
+#include "study/sample_run.h"
+#include "study/scheduler.h"
 
 #include <fmt/core.h>
 
@@ -35,33 +35,33 @@ Device share_of(Device device, const Ranks& ranks) {
 }
 
 /// Runs side by side are faster than one on many threads, so there are as many as fit in half of the memory.
-std::pair<int, Device> split_among_runs(const Rehearsal& rehearsal, const Ranks& ranks, std::size_t runs) {
-    Device each = rehearsal.device;
+std::pair<int, Device> split_among_runs(const DryRun& preview, const Ranks& ranks, std::size_t runs) {
+    Device each = preview.device;
     if (each.backend == Backend::cuda) {
         return {1, each};
     }
-    const std::size_t fitting = host_memory() / 2 / ranks.count_here() / (rehearsal.memory + 1);
+    const std::size_t fitting = host_memory() / 2 / ranks.count_here() / (preview.memory + 1);
     const auto workers = static_cast<int>(std::clamp<std::size_t>(min(fitting, runs), 1, each.threads));
     each.threads /= workers;
     return {workers, each};
 }
 
-std::string checksum_of(const Design& design, const Rehearsal& rehearsal) {
+std::string checksum_of(const Design& design, const DryRun& preview) {
     Checksum checksum;
-    for (const std::string& line : fingerprint_of(design.study(), rehearsal.scene)) {
+    for (const std::string& line : fingerprint_of(design.study(), preview.scene)) {
         checksum.add(std::as_bytes(std::span(line)));
     }
     return fmt::format("{}-{}-{}-{}", checksum.value(), design.study().samples, design.size(),
-                       static_cast<int>(rehearsal.device.backend));
+                       static_cast<int>(preview.device.backend));
 }
 
 /// Rank 0's part.
 class Lead {
 public:
     /// Takes the folder, and what its journal has. Throws InputError.
-    Lead(const Design& design, const Rehearsal& rehearsal, const StudyRunDef& def)
+    Lead(const Design& design, const DryRun& preview, const StudyRunDef& def)
         : design_(&design), def_(&def), lock_(def.folder),
-          journal_(def.folder / "study.journal", design, rehearsal.scene), records_(design.size()),
+          journal_(def.folder / "study.journal", design, preview.scene), records_(design.size()),
           progress_{.runs = design.size()} {
         const std::vector<Record> earlier = def.resume ? journal_.read() : std::vector<Record>{};
         for (const char* name : result_files) { // If this study is killed, they must not be left to speak for it.
@@ -77,14 +77,14 @@ public:
     const StudyProgress& progress() const { return progress_; }
 
     /// Returns whether all the runs are finished.
-    bool gather(Crew& crew, Dealer& dealer) {
+    bool gather(WorkerPool& pool, Scheduler& scheduler) {
         for (std::size_t run = 0; run < records_.size(); ++run) {
             if (records_[run].inputs.empty()) {
-                crew.give(run);
+                pool.submit(run);
             }
         }
         while (progress_.finished < progress_.runs && (!def_->on_progress || def_->on_progress(progress_))) {
-            for (const Record& record : dealer.deal(crew)) {
+            for (const Record& record : scheduler.schedule(pool)) {
                 journal_.add(record);
                 note(record);
             }
@@ -92,7 +92,7 @@ public:
         return progress_.finished == progress_.runs;
     }
 
-    StudyResult conclude(const Rehearsal& rehearsal) const {
+    StudyResult conclude(const DryRun& preview) const {
         StudyResult result{
             progress_.failed < progress_.runs ? StudyResult::Status::finished : StudyResult::Status::failed, progress_};
         if (const auto failed = std::ranges::find(records_, true, &Record::failed); failed != records_.end()) {
@@ -102,7 +102,7 @@ public:
             result.outputs.push_back(statistics_of(*design_, values_of(records_, result.outputs.size())));
             result.outputs.back().name = output.name;
         }
-        const Findings findings{*design_, records_, result, rehearsal.warnings, rehearsal.scene.def().time.end};
+        const Findings findings{*design_, records_, result, preview.warnings, preview.scene.def().time.end};
         write_samples(findings, def_->folder / "samples.csv");
         write_report(findings, def_->folder / "report.html");
         write_figures(findings, def_->folder / "study.json");
@@ -130,7 +130,7 @@ private:
 
 std::size_t check_study(const Study& study, const Device& device) {
     const Design design(study);
-    rehearse(design, device);
+    dry_run(design, device);
     return design.size();
 }
 
@@ -145,23 +145,23 @@ Sample sample_of(const Study& study, std::size_t run) {
 StudyResult run_study(const Study& study, const StudyRunDef& def) {
     const Design design(study);
     Ranks ranks;
-    const Rehearsal rehearsal = rehearse(design, share_of(def.device, ranks));
-    const auto [workers, device] = split_among_runs(rehearsal, ranks, design.size());
+    const DryRun preview = dry_run(design, share_of(def.device, ranks));
+    const auto [workers, device] = split_among_runs(preview, ranks, design.size());
     if (ranks.own() > 0) {
-        Crew crew(design, device, workers);
-        help(ranks, checksum_of(design, rehearsal), crew, workers);
+        WorkerPool pool(design, device, workers);
+        work_for_scheduler(ranks, checksum_of(design, preview), pool, workers);
         return {StudyResult::Status::helped};
     }
     check_folder(def.folder);
-    Dealer dealer(ranks, checksum_of(design, rehearsal));
-    Lead lead(design, rehearsal, def);
+    Scheduler scheduler(ranks, checksum_of(design, preview));
+    Lead lead(design, preview, def);
     if (def.on_start) {
-        def.on_start({lead.progress(), device, ranks.count(), workers + dealer.workers(), rehearsal.warnings});
+        def.on_start({lead.progress(), device, ranks.count(), workers + scheduler.workers(), preview.warnings});
     }
-    Crew crew(design, device, workers);
-    const bool finished = lead.gather(crew, dealer);
-    dealer.dismiss();
-    return finished ? lead.conclude(rehearsal) : StudyResult{StudyResult::Status::interrupted, lead.progress()};
+    WorkerPool pool(design, device, workers);
+    const bool finished = lead.gather(pool, scheduler);
+    scheduler.release_ranks();
+    return finished ? lead.conclude(preview) : StudyResult{StudyResult::Status::interrupted, lead.progress()};
 }
 
 } // namespace pl

@@ -37,8 +37,8 @@ TEST_CASE("forces are the slope of the energy, and the tangent that of the force
     solve::fill_with_noise(along, 2);
     const auto energy_at = [&](double distance, Vector& force) {
         solve::combine(near, 1, x, distance, along);
-        body.elements.find_forces(near, force, fem::Elements::Wanted::survey);
-        return body.elements.survey().energy;
+        body.elements.find_forces(near, force, fem::Elements::Wanted::summary);
+        return body.elements.summary().energy;
     };
     constexpr double h = 1e-6;
     const double rise = energy_at(h, ahead);

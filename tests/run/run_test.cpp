@@ -51,7 +51,7 @@ TEST_CASE("a run that is interrupted keeps its whole frames") {
     def.checkpoints = GENERATE(false, true);
     run(block_scene({.time = {1, 10}}), def);
     CHECK(summary_in(folder)["status"] == "interrupted");
-    CHECK(rows_in(folder) == (def.checkpoints ? 4 : 3)); // The next waypoint is the frame at 0.3.
+    CHECK(rows_in(folder) == (def.checkpoints ? 4 : 3)); // The next restart point is the frame at 0.3.
 }
 
 TEST_CASE("a run that fails says why, and keeps the frames before") {

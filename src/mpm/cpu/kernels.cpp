@@ -17,10 +17,10 @@ static_assert(particle_tile % lane_count == 0, "a pack of lanes never straddles 
 /// threads and are neither read nor written: they carry copies of a lane of our own.
 struct Pack {
     const Quad* tile;
-    const Round* round;
+    const StepContext* context;
     Index bin;
     Cell origin;
-    bool walls;
+    bool near_boundary;
     Index first; ///< The particle in lane 0.
     LaneRange own;
 
@@ -64,33 +64,33 @@ struct Pack {
     PL_HD Moments<Vector3<Lanes>> gather(const Stencil<Lanes>& stencil) const { return gather_rows(tile, stencil); }
 
     PL_HD static bool any(const LaneMask& mask) { return any_lane(mask); }
-    PL_HD bool near_walls() const { return walls; }
+    PL_HD bool near_colliders() const { return near_boundary; }
 
     /// Few particles have a reach, so they go one at a time.
-    PL_HD void meet_walls(const Lanes& reach, const Vector3<Lanes>& place, Passage<Lanes>& passage) const {
-        float wanted[lane_count], from[3][lane_count], travel[3][lane_count], slack[lane_count],
+    PL_HD void collide(const Lanes& reach, const Vector3<Lanes>& place, ContactResult<Lanes>& result) const {
+        float wanted[lane_count], from[3][lane_count], travel[3][lane_count], clearance[lane_count],
             kick[3][lane_count] = {};
         store_lanes(wanted, reach);
-        store_lanes(slack, passage.slack);
+        store_lanes(clearance, result.clearance);
         for (int axis = 0; axis < 3; ++axis) {
             store_lanes(from[axis], place[axis]);
-            store_lanes(travel[axis], passage.travel[axis]);
+            store_lanes(travel[axis], result.travel[axis]);
         }
         for (int lane = own.begin(); lane < own.end(); ++lane) {
             if (wanted[lane] != 0) {
-                const Passage<float> met =
-                    touch_on_cpu(*round, bin, first + lane, wanted[lane], {from[0][lane], from[1][lane], from[2][lane]},
-                                 {travel[0][lane], travel[1][lane], travel[2][lane]});
+                const ContactResult<float> met = contact_on_cpu(*context, bin, first + lane, wanted[lane],
+                                                                {from[0][lane], from[1][lane], from[2][lane]},
+                                                                {travel[0][lane], travel[1][lane], travel[2][lane]});
                 for (int axis = 0; axis < 3; ++axis) {
                     travel[axis][lane] = met.travel[axis];
                     kick[axis][lane] = met.kick[axis];
                 }
-                slack[lane] = met.slack;
+                clearance[lane] = met.clearance;
             }
         }
-        passage = {{load_lanes(travel[0]), load_lanes(travel[1]), load_lanes(travel[2])},
-                   {load_lanes(kick[0]), load_lanes(kick[1]), load_lanes(kick[2])},
-                   load_lanes(slack)};
+        result = {{load_lanes(travel[0]), load_lanes(travel[1]), load_lanes(travel[2])},
+                  {load_lanes(kick[0]), load_lanes(kick[1]), load_lanes(kick[2])},
+                  load_lanes(clearance)};
     }
 
 private:
@@ -165,21 +165,21 @@ PL_HD void prefetch_nodes(const GridView& grid, Index next_bin, const Tile& out,
 
 /// Each law has a function of its own. One function with all of them would take minutes to compile.
 template <class AnyLaw>
-__attribute__((noinline, flatten)) Extremes pass_bin(const Round& round, Index b, const AnyLaw law, RowSums& sums,
-                                                     const Tile& out) {
+__attribute__((noinline, flatten)) Extremes pass_bin(const StepContext& context, Index b, const AnyLaw law,
+                                                     RowSums& sums, const Tile& out) {
     // Local copies: the compiler must assume that stores to particles and tiles change anything else.
-    const Particles particles = round.particles;
-    const Bin bin = round.grid.bins[b];
-    const Body body = round.bodies[bin.body];
-    Pass pass = round.clock->pass;
-    pass.boost = body.thrust.gain(round.clock->time, pass.beginning);
-    const bool walls = round.walls.is_near(b);
+    const Particles particles = context.particles;
+    const Bin bin = context.grid.bins[b];
+    const Body body = context.bodies[bin.body];
+    PassParameters pass = context.control->pass;
+    pass.thrust_kick = body.thrust.gain(context.control->time, pass.next_dt);
+    const bool near_boundary = context.boundary.is_near(b);
 
     alignas(64) Quad in[tile_nodes + 1];
     in[tile_nodes] = Quad{};
     PL_UNROLL
     for (int octant = 0; octant < 8; ++octant) {
-        const Node* block = round.grid.nodes + std::size_t{bin.blocks[octant]} * block_nodes;
+        const Node* block = context.grid.nodes + std::size_t{bin.blocks[octant]} * block_nodes;
         PL_UNROLL
         for (int n = 0; n < block_nodes; n += block_side) {
             __builtin_memcpy(in + tile_index(octant_offset(octant) + block_offset(n)), block + n,
@@ -187,38 +187,39 @@ __attribute__((noinline, flatten)) Extremes pass_bin(const Round& round, Index b
         }
     }
 
-    Watch<Lanes> watch;
+    ParticleExtremes<Lanes> observed;
     for (Index first = bin.begin / lane_count * lane_count; first < bin.end; first += lane_count) {
         const auto begin = static_cast<int>(max(first, bin.begin) - first);
         const auto end = static_cast<int>(min(first + lane_count, bin.end) - first);
-        prefetch_nodes(round.grid, min(b + 1, round.grid.bin_count - 1), out, first / lane_count);
-        Deposit<Lanes> deposit = pass_particles(Pack{in, &round, b, bin.origin, walls, first, {begin, end}}, particles,
-                                                body, law, pass, watch);
-        if (pass.beginning != 0) {
+        prefetch_nodes(context.grid, min(b + 1, context.grid.bin_count - 1), out, first / lane_count);
+        Deposit<Lanes> deposit = pass_particles(Pack{in, &context, b, bin.origin, near_boundary, first, {begin, end}},
+                                                particles, body, law, pass, observed);
+        if (pass.next_dt != 0) {
             sums.add(deposit, body.mass, begin, end, Prefetch<AnyLaw>(particles, first));
         }
     }
-    return {largest_lane(watch.rate), 0, largest_lane(watch.reach),
-            failure_code(bin.body, largest_lane(watch.crushed) > 0, largest_lane(watch.torn) > 0)};
+    return {largest_lane(observed.rate), 0, largest_lane(observed.reach),
+            failure_code(bin.body, largest_lane(observed.crushed) > 0, largest_lane(observed.torn) > 0)};
 }
 
-__attribute__((flatten)) Extremes pass_bins(const Round& round, TileRing tiles, Index begin, Index end) {
+__attribute__((flatten)) Extremes pass_bins(const StepContext& context, TileRing tiles, Index begin, Index end) {
     [[maybe_unused]] const FlushSubnormals flush;
     RowSums sums;
     Extremes extremes;
     for (Index b = begin; b < end; ++b) {
-        extremes = merge(extremes, visit_inline(round.bodies[round.grid.bins[b].body].law, [&](const auto& law) {
-                             return pass_bin(round, b, at_time(law, round.clock->time), sums, tiles[b]);
+        extremes = merge(extremes, visit_inline(context.bodies[context.grid.bins[b].body].law, [&](const auto& law) {
+                             return pass_bin(context, b, at_time(law, context.control->time), sums, tiles[b]);
                          }));
         sums.move_to(tiles[b]);
     }
     return extremes;
 }
 
-__attribute__((flatten)) Extremes pass_blocks(const Round& round, TileRing tiles, const Index* blocks, Index count) {
+__attribute__((flatten)) Extremes pass_blocks(const StepContext& context, TileRing tiles, const Index* blocks,
+                                              Index count) {
     [[maybe_unused]] const FlushSubnormals flush;
-    const GridView grid = round.grid;
-    const Pass pass = round.clock->pass;
+    const GridView grid = context.grid;
+    const PassParameters pass = context.control->pass;
     Lanes speed(0.0F);
     for (const Index* block = blocks; block != blocks + count; ++block) {
         Quads sums[block_nodes / quad_count] = {};

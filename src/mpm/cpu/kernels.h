@@ -19,15 +19,15 @@ struct TileRing {
     PL_HD Tile& operator[](Index bin) const { return tiles[bin % size]; }
 };
 
-/// Touch::meet, compiled once for the kernels of every instruction set to call.
-Passage<float> touch_on_cpu(const Round& round, Index bin, Index particle, float reach, const Vec3f& place,
-                            const Vec3f& travel);
+/// ParticleContact::resolve, compiled once for the kernels of every instruction set to call.
+ContactResult<float> contact_on_cpu(const StepContext& context, Index bin, Index particle, float reach,
+                                    const Vec3f& place, const Vec3f& travel);
 
 struct CpuKernels {
     /// The particle pass over a range of bins.
-    Extremes (*pass_bins)(const Round& round, TileRing tiles, Index begin, Index end);
+    Extremes (*pass_bins)(const StepContext& context, TileRing tiles, Index begin, Index end);
     /// The grid pass over a list of blocks. Each sums its parts of the tiles, always in the same order.
-    Extremes (*pass_blocks)(const Round& round, TileRing tiles, const Index* blocks, Index count);
+    Extremes (*pass_blocks)(const StepContext& context, TileRing tiles, const Index* blocks, Index count);
 };
 
 } // namespace pl::mpm

@@ -2,7 +2,7 @@
 
 #include "base/lists.h"
 #include "mpm/cpu/kernels.h"
-#include "mpm/touch.h"
+#include "mpm/particle_contact.h"
 #include "pliant/exec/buffer.h"
 #include "pliant/exec/cpu/threads.h"
 
@@ -30,36 +30,36 @@ public:
         tiles_.reset(min(kept_waves * wave_, grid.bin_count));
     }
 
-    void run(const Round& round, const Skins& skins, int /*wanted*/) override {
-        if (round.clock->pass.idle()) {
+    void run(const StepContext& context, const ProxySurfaces& proxies, int /*wanted*/) override {
+        if (context.control->pass.idle()) {
             return;
         }
         for (Index wave = 0; wave < blocks_.size(); ++wave) {
-            pass_wave(round, wave);
+            pass_wave(context, wave);
         }
-        end_round(*executor_, round, skins);
+        finish_step(*executor_, context, proxies);
     }
 
 private:
-    void pass_wave(const Round& round, Index wave) {
+    void pass_wave(const StepContext& context, Index wave) {
         constexpr Index blocks_each = 16; // About as much work as a bin.
         const TileRing ring{tiles_.data(), static_cast<Index>(tiles_.size())};
-        const Index first = min(wave * wave_, round.grid.bin_count);
-        const Index bins = min(wave_, round.grid.bin_count - first);
+        const Index first = min(wave * wave_, context.grid.bin_count);
+        const Index bins = min(wave_, context.grid.bin_count - first);
         const Index* blocks = blocks_[wave].data();
-        const auto count = static_cast<Index>(round.clock->pass.beginning != 0 ? blocks_[wave].size() : 0);
+        const auto count = static_cast<Index>(context.control->pass.next_dt != 0 ? blocks_[wave].size() : 0);
         std::mutex mutex;
         parallel_ranges(*executor_, bins + divide_up(count, blocks_each), 2, [&](Index begin, Index end) {
             Extremes found;
             if (begin < bins) {
-                found = kernels_->pass_bins(round, ring, first + begin, first + min(end, bins));
+                found = kernels_->pass_bins(context, ring, first + begin, first + min(end, bins));
             }
             if (end > bins) {
                 const Index from = (max(begin, bins) - bins) * blocks_each, to = min((end - bins) * blocks_each, count);
-                found = merge(found, kernels_->pass_blocks(round, ring, blocks + from, to - from));
+                found = merge(found, kernels_->pass_blocks(context, ring, blocks + from, to - from));
             }
             const std::scoped_lock lock(mutex);
-            round.clock->seen = merge(round.clock->seen, found);
+            context.control->seen = merge(context.control->seen, found);
         });
     }
 
@@ -72,9 +72,9 @@ private:
 
 } // namespace
 
-Passage<float> touch_on_cpu(const Round& round, Index bin, Index particle, float reach, const Vec3f& place,
-                            const Vec3f& travel) {
-    return Touch::meet(round, bin, particle, reach, place, travel);
+ContactResult<float> contact_on_cpu(const StepContext& context, Index bin, Index particle, float reach,
+                                    const Vec3f& place, const Vec3f& travel) {
+    return ParticleContact::resolve(context, bin, particle, reach, place, travel);
 }
 
 std::unique_ptr<Stepper> make_cpu_stepper(Executor& executor) {

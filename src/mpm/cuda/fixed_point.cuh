@@ -1,7 +1,7 @@
 // The GPU sums mass and momentum as 64-bit integers, so that the order in which atomics land cannot change the result.
 #pragma once
 
-#include "mpm/clock.h"
+#include "mpm/step_control.h"
 
 #include <cuda_runtime.h>
 
@@ -13,7 +13,7 @@ using Fixed = unsigned long long;
 /// A cell of the densest material is 2^50, and so is its momentum at the speed limit. A node can hold 8,192 times that.
 class FixedScale {
 public:
-    __device__ explicit FixedScale(const Pass& pass) : momentum_(unit / pass.speed_limit) {}
+    __device__ explicit FixedScale(const PassParameters& pass) : momentum_(unit / pass.speed_limit) {}
 
     /// Channels 0 to 2 are momentum, and 3 is mass.
     __device__ Fixed encode(const Node& node, int channel) const {

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "mpm/cuda/fixed_point.cuh"
+#include "mpm/particle_contact.h"
 #include "mpm/stepper.h"
-#include "mpm/touch.h"
 #include "mpm/transfer.h"
 #include "pliant/exec/cuda/scan.cuh"
 
@@ -47,18 +47,18 @@ struct StencilNodes {
 };
 
 /// One copy serves every law, and keeps its registers out of their loops.
-__device__ __noinline__ inline Passage<float> touch_on_gpu(const Round& round, Index particle, float reach, Vec3f place,
-                                                           Vec3f travel) {
-    return Touch::meet(round, blockIdx.x, particle, reach, place, travel);
+__device__ __noinline__ inline ContactResult<float> contact_on_gpu(const StepContext& context, Index particle,
+                                                                   float reach, Vec3f place, Vec3f travel) {
+    return ParticleContact::resolve(context, blockIdx.x, particle, reach, place, travel);
 }
 
 /// One thread's way to its particle. A warp's 32 particles are one tile of the subfield, so each access is one line.
 template <bool Heavy>
 struct ThreadPort {
     const Node* tile;
-    const Round* round;
+    const StepContext* context;
     Cell origin;
-    bool walls;
+    bool near_boundary;
     Index particle;
 
     template <class T>
@@ -80,12 +80,12 @@ struct ThreadPort {
     }
 
     PL_HD static bool any(bool condition) { return condition; }
-    PL_HD bool near_walls() const { return Heavy && walls; }
+    PL_HD bool near_colliders() const { return Heavy && near_boundary; }
 
-    PL_HD void meet_walls([[maybe_unused]] float reach, [[maybe_unused]] const Vec3f& place,
-                          [[maybe_unused]] Passage<float>& passage) const {
+    PL_HD void collide([[maybe_unused]] float reach, [[maybe_unused]] const Vec3f& place,
+                       [[maybe_unused]] ContactResult<float>& result) const {
 #if defined(__CUDA_ARCH__) || !defined(__CUDACC__) // It never runs in nvcc's pass for the host.
-        passage = touch_on_gpu(*round, particle, reach, place, passage.travel);
+        result = contact_on_gpu(*context, particle, reach, place, result.travel);
 #endif
     }
 };
@@ -123,29 +123,29 @@ __device__ inline void scatter_warp(SharedTile& shared, int first_node, float ma
 }
 
 template <bool Heavy, class AnyLaw>
-__device__ Watch<float> pass_bin(const Round& round, const Bin& bin, const Body& body, const AnyLaw& law,
-                                 const Pass& pass, SharedTile& shared) {
+__device__ ParticleExtremes<float> pass_bin(const StepContext& context, const Bin& bin, const Body& body,
+                                            const AnyLaw& law, const PassParameters& pass, SharedTile& shared) {
     const FixedScale scale(pass);
-    const bool walls = round.walls.is_near(blockIdx.x);
-    Watch<float> watch;
+    const bool near_boundary = context.boundary.is_near(blockIdx.x);
+    ParticleExtremes<float> observed;
     // The loop's condition is the same throughout a warp, as its ballots need.
     for (Index i = bin.begin / warp_size * warp_size + threadIdx.x; i - lane_index() < bin.end; i += particle_threads) {
         int first_node = -1;
         if (i >= bin.begin && i < bin.end) {
             const Deposit<float> deposit =
-                pass_particles(ThreadPort<Heavy>{shared.nodes(), &round, bin.origin, walls, i}, round.particles, body,
-                               law, pass, watch);
+                pass_particles(ThreadPort<Heavy>{shared.nodes(), &context, bin.origin, near_boundary, i},
+                               context.particles, body, law, pass, observed);
             first_node = static_cast<int>(deposit.stencil.tile_index());
             shared.deposits[0][threadIdx.x] = to_float4(deposit.momentum, 0);
             shared.deposits[1][threadIdx.x] = to_float4(deposit.slope.x, deposit.stencil.fraction.x);
             shared.deposits[2][threadIdx.x] = to_float4(deposit.slope.y, deposit.stencil.fraction.y);
             shared.deposits[3][threadIdx.x] = to_float4(deposit.slope.z, deposit.stencil.fraction.z);
         }
-        if (pass.beginning != 0) {
+        if (pass.next_dt != 0) {
             scatter_warp(shared, first_node, body.mass, scale);
         }
     }
-    return watch;
+    return observed;
 }
 
 /// Calls visit(block, node of the block, node of the tile) for this thread's share of the tile.
@@ -157,8 +157,8 @@ __device__ void for_each_tile_node(const Bin& bin, const Visit& visit) {
     }
 }
 
-__device__ inline void report(const Watch<float>& watch, Index body, Extremes& seen) {
-    const Extremes mine{watch.rate, 0, watch.reach, failure_code(body, watch.crushed > 0, watch.torn > 0)};
+__device__ inline void report(const ParticleExtremes<float>& observed, Index body, Extremes& seen) {
+    const Extremes mine{observed.rate, 0, observed.reach, failure_code(body, observed.crushed > 0, observed.torn > 0)};
     const Extremes found = warp_reduce(mine, [](const Extremes& a, const Extremes& b) { return merge(a, b); });
     if (lane_index() == 0) {
         atomic_raise(&seen.rate, found.rate);

@@ -16,33 +16,35 @@ constexpr int longest_burst = 64;
 /// grid constant, the round is not copied for each thread that takes its address.
 template <bool Heavy>
 __global__ void __launch_bounds__(particle_threads, Heavy ? 2 : 4)
-    particle_pass(const __grid_constant__ Round round, BlockSums* sums) {
+    particle_pass(const __grid_constant__ StepContext context, BlockSums* sums) {
     __shared__ SharedTile shared;
-    Pass pass = round.clock->pass;
-    const Bin& bin = round.grid.bins[blockIdx.x];
-    if (pass.idle() || (round.walls.is_near(blockIdx.x) || is_interpreted(round.bodies[bin.body].law)) != Heavy) {
+    PassParameters pass = context.control->pass;
+    const Bin& bin = context.grid.bins[blockIdx.x];
+    if (pass.idle() ||
+        (context.boundary.is_near(blockIdx.x) || is_interpreted(context.bodies[bin.body].law)) != Heavy) {
         return;
     }
     for_each_tile_node(bin, [&](Index block, int n, int t) {
-        shared.nodes()[t] = round.grid.nodes[std::size_t{block} * block_nodes + n];
+        shared.nodes()[t] = context.grid.nodes[std::size_t{block} * block_nodes + n];
         for (auto& channel : shared.sums) {
             channel.clear(SharedTile::slot(t));
         }
     });
     __syncthreads();
 
-    const Body body = round.bodies[bin.body];
-    pass.boost = body.thrust.gain(round.clock->time, pass.beginning);
+    const Body body = context.bodies[bin.body];
+    pass.thrust_kick = body.thrust.gain(context.control->time, pass.next_dt);
     const Bin range{bin.origin, bin.body, bin.field,
                     bin.begin,  bin.end,  {}}; // A copy that stores to particles cannot alias.
-    const Watch<float> watch = visit_inline(round.bodies[bin.body].law, [&]<class AnyLaw>(const AnyLaw law) {
-        if constexpr (Heavy || !Interpreted<AnyLaw>) {
-            return pass_bin<Heavy>(round, range, body, at_time(law, round.clock->time), pass, shared);
-        } else {
-            return Watch<float>{};
-        }
-    });
-    report(watch, bin.body, round.clock->seen);
+    const ParticleExtremes<float> observed =
+        visit_inline(context.bodies[bin.body].law, [&]<class AnyLaw>(const AnyLaw law) {
+            if constexpr (Heavy || !Interpreted<AnyLaw>) {
+                return pass_bin<Heavy>(context, range, body, at_time(law, context.control->time), pass, shared);
+            } else {
+                return ParticleExtremes<float>{};
+            }
+        });
+    report(observed, bin.body, context.control->seen);
     __syncthreads();
 
     for_each_tile_node(bin, [&](Index block, int n, int t) {
@@ -56,10 +58,10 @@ __global__ void __launch_bounds__(particle_threads, Heavy ? 2 : 4)
     });
 }
 
-__global__ void __launch_bounds__(grid_threads) grid_pass(const Round round, BlockSums* sums) {
-    const Pass pass = round.clock->pass;
+__global__ void __launch_bounds__(grid_threads) grid_pass(const StepContext context, BlockSums* sums) {
+    const PassParameters pass = context.control->pass;
     const Index node = blockIdx.x * grid_threads + threadIdx.x;
-    if (pass.beginning == 0 || node >= round.grid.block_count * block_nodes) { // Whole warps leave together.
+    if (pass.next_dt == 0 || node >= context.grid.block_count * block_nodes) { // Whole warps leave together.
         return;
     }
     BlockSums& block = sums[node / block_nodes];
@@ -74,10 +76,10 @@ __global__ void __launch_bounds__(grid_threads) grid_pass(const Round round, Blo
             channel[n] = 0;
         }
     }
-    round.grid.nodes[node] = updated;
+    context.grid.nodes[node] = updated;
     const float speed = warp_reduce(dot(updated.xyz, updated.xyz), [](float a, float b) { return max(a, b); });
     if (lane_index() == 0) {
-        atomic_raise(&round.clock->seen.speed, speed);
+        atomic_raise(&context.control->seen.speed, speed);
     }
 }
 
@@ -90,15 +92,16 @@ public:
         sums_.zero();
     }
 
-    void run(const Round& round, const Skins& skins, int wanted) override {
-        const Index grid_blocks = divide_up(round.grid.block_count * block_nodes, grid_threads);
+    void run(const StepContext& context, const ProxySurfaces& proxies, int wanted) override {
+        const Index grid_blocks = divide_up(context.grid.block_count * block_nodes, grid_threads);
         for (int i = 0; i < min(wanted, longest_burst); ++i) {
-            launch(*executor_, particle_pass<false>, round.grid.bin_count, particle_threads, round, sums_.data());
-            if (round.walls.held_count > 0 || round.has_formula) {
-                launch(*executor_, particle_pass<true>, round.grid.bin_count, particle_threads, round, sums_.data());
+            launch(*executor_, particle_pass<false>, context.grid.bin_count, particle_threads, context, sums_.data());
+            if (context.boundary.constrained_count > 0 || context.has_formula) {
+                launch(*executor_, particle_pass<true>, context.grid.bin_count, particle_threads, context,
+                       sums_.data());
             }
-            launch(*executor_, grid_pass, grid_blocks, grid_threads, round, sums_.data());
-            end_round(*executor_, round, skins);
+            launch(*executor_, grid_pass, grid_blocks, grid_threads, context, sums_.data());
+            finish_step(*executor_, context, proxies);
         }
     }
 

@@ -1,0 +1,149 @@
+// The vertices, edges and faces that may touch, as kernels see them.
+#pragma once
+
+#include "contact/closest.h"
+#include "contact/setup.h"
+#include "geometry/pose.h"
+#include "pliant/exec/buffer.h"
+
+namespace pl::contact {
+
+/// Names a vertex and a face, two edges, or a vertex and a wall.
+using PairKey = std::uint64_t;
+enum class Kind { vertex_face, edge_edge, vertex_analytic };
+
+using Edge = std::array<Index, 2>;
+
+/// Each vertex and each edge belongs to just one face, so that a pair of them is found once.
+struct Face {
+    Triangle vertices;
+    Index edges[3]; ///< max_items where it is not the owner.
+    bool owns_vertex[3];
+};
+
+struct Part {
+    double friction, radius;
+    bool stick, self_contact, moves;
+    Pose before, now; ///< At the two ends of the step.
+
+    /// How far it has carried, in this step, what is now at `point`.
+    PL_HD Vec3 carried(const Vec3& point) const {
+        const Vec3 rest = now.at_rest(point);
+        return moves ? now.displacement(rest) - before.displacement(rest) : Vec3{};
+    }
+};
+
+/// The vertices of a pair. At a wall they are all the same.
+struct Corners {
+    Index vertices[4];
+    int split;
+    Index analytic = max_items;
+
+    PL_HD Quad in(const Vec3* positions) const {
+        return {{positions[vertices[0]], positions[vertices[1]], positions[vertices[2]], positions[vertices[3]]},
+                split};
+    }
+};
+
+struct CollisionMeshView {
+    /// Two faces make up to six pairs of a vertex and a face, and nine of edges.
+    static constexpr int pairs_of_faces = 15;
+    static constexpr PairKey no_key = ~PairKey{0};
+
+    const Vertex* vertices;
+    const Edge* edges;
+    const Face* faces;
+    const Part* parts;
+    const AnalyticCollider* analytic_colliders;
+    Index vertex_count, face_count, analytic_count;
+    Index bodies, body_vertices, body_faces;
+    Index span; ///< More than any of the counts.
+    double gap;
+
+    PL_HD PairKey key(Kind kind, Index a, Index b) const { return (static_cast<PairKey>(kind) * span + a) * span + b; }
+
+    PL_HD Corners corners(PairKey key) const {
+        const PairKey first = key / span;
+        const auto a = static_cast<Index>(first < span                ? first
+                                          : first < 2 * PairKey{span} ? first - span
+                                                                      : first - span - span);
+        const auto b = static_cast<Index>(key - first * span);
+        if (first < span) {
+            return {{a, faces[b].vertices[0], faces[b].vertices[1], faces[b].vertices[2]}, 1};
+        }
+        return first < 2 * PairKey{span} ? Corners{{edges[a][0], edges[a][1], edges[b][0], edges[b][1]}, 2}
+                                         : Corners{{a, a, a, a}, 1, b};
+    }
+
+    PL_HD Index part_of(const Corners& corners, int side) const {
+        return side == 0                       ? vertices[corners.vertices[0]].part
+               : corners.analytic != max_items ? analytic_colliders[corners.analytic].part
+                                               : vertices[corners.vertices[3]].part;
+    }
+
+    PL_HD double radius_of(const Corners& corners) const { return parts[part_of(corners, 0)].radius; }
+
+    /// The nth pair of two faces, or no_key if another face owns a part of it, or its sides share a vertex.
+    PL_HD PairKey pair_of_faces(Index a, Index b, int n) const {
+        if (n < 6) {
+            const Face &own = faces[n < 3 ? a : b], &other = faces[n < 3 ? b : a];
+            const Index vertex = own.vertices[n % 3];
+            const bool wanted = own.owns_vertex[n % 3] && other.vertices[0] != other.vertices[1] &&
+                                vertex != other.vertices[0] && vertex != other.vertices[1] &&
+                                vertex != other.vertices[2];
+            return wanted ? key(Kind::vertex_face, vertex, n < 3 ? b : a) : no_key;
+        }
+        const Index one = faces[a].edges[n / 3 - 2], other = faces[b].edges[n % 3];
+        if (one == max_items || other == max_items) {
+            return no_key;
+        }
+        const Edge p = edges[one], q = edges[other];
+        const bool joined = p[0] == q[0] || p[0] == q[1] || p[1] == q[0] || p[1] == q[1];
+        return joined ? no_key : key(Kind::edge_edge, min(one, other), max(one, other));
+    }
+
+    PL_HD Distance distance_to(Index analytic, const Vec3& point, const Pose& pose) const {
+        if (!parts[analytic_colliders[analytic].part].moves) {
+            return analytic_colliders[analytic].solid.form_distance(point);
+        }
+        const Distance found = analytic_colliders[analytic].solid.form_distance(pose.at_rest(point));
+        return {found.value, found.normal + pose.turn * found.normal};
+    }
+};
+
+class CollisionMesh {
+public:
+    CollisionMesh(const Setup& setup, Executor& executor);
+
+    void set_motion(std::size_t part, const Motion& motion) {
+        motions_[part] = motion;
+        parts_[part].moves = true;
+    }
+    /// Sets where the colliders are at the end of the step.
+    void move_to(double time, double load_factor);
+    /// Makes that the start of the next.
+    void end_step();
+
+    const CollisionMeshView& view() const { return view_; }
+    /// The same, in host memory.
+    const CollisionMeshView& on_host() const { return host_view_; }
+    int key_bits() const;
+
+private:
+    void link(std::span<const Triangle> triangles);
+
+    std::vector<Motion> motions_;
+    std::vector<Vertex> vertices_;
+    std::vector<Edge> edges_;
+    std::vector<Face> faces_;
+    std::vector<Part> parts_;
+    std::vector<AnalyticCollider> analytic_colliders_;
+    Buffer<Vertex> device_vertices_;
+    Buffer<Edge> device_edges_;
+    Buffer<Face> device_faces_;
+    Buffer<Part> device_parts_;
+    Buffer<AnalyticCollider> device_analytic_colliders_;
+    CollisionMeshView view_{}, host_view_{};
+};
+
+} // namespace pl::contact

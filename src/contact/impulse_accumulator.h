@@ -1,0 +1,36 @@
+// Keeps account of what the parts give each other.
+#pragma once
+
+#include "contact/pair.h"
+#include "field/archive.h"
+
+#include <map>
+
+namespace pl::contact {
+
+class ImpulseAccumulator {
+public:
+    /// The lower part first.
+    using Parts = std::pair<Index, Index>;
+
+    /// What the higher part gives to the lower, and the moment of that about the higher one's pivot.
+    struct Entry {
+        Vec3 linear, angular;
+    };
+
+    /// Adds to the forces of the step under way. The surface is in host memory.
+    void add(std::span<const Pair> pairs, const CollisionMeshView& mesh);
+    /// See solve::Obstacles::accept.
+    void end_step(double duration, double carry);
+
+    /// The impulses since the last call or, after a static step, the forces.
+    std::map<Parts, Entry> take() { return std::exchange(sums_, {}); }
+
+    void serialize(const Archive& archive);
+
+private:
+    std::map<Parts, Entry> forces_, latest_, sums_;
+    double greatest_ = 0; ///< Of any impulse so far.
+};
+
+} // namespace pl::contact

@@ -1,0 +1,350 @@
+#include "fem/equilibrium.h"
+
+#include "fem/readout.h"
+#include "material/stress.h"
+#include "pliant/exec/reduce.cuh"
+
+#include <algorithm>
+#include <limits>
+
+namespace pl::fem {
+namespace {
+
+struct Predict {
+    Nodes nodes;
+    Step step;
+    double inertia;
+    Vec3 *guess, *predictor;
+
+    PL_HD void operator()(Index node) const {
+        const Vec3 u = nodes.displacement.load(node), v = nodes.velocity.load(node);
+        guess[node] = u + step.length * v;
+        if (inertia > 0) {
+            const Vec3 past_u = u + step.rate.carry * (u - nodes.last_displacement.load(node));
+            const Vec3 past_v = v + step.rate.carry * (v - nodes.last_velocity.load(node));
+            predictor[node] = past_u + past_v / (step.rate.time * inertia);
+        }
+    }
+};
+
+struct Commit {
+    Nodes nodes;
+    Step step;
+    const Vec3* found;
+
+    PL_HD void operator()(Index node) const {
+        const Vec3 u = nodes.displacement.load(node), change = u - nodes.last_displacement.load(node);
+        nodes.last_displacement.store(node, u);
+        nodes.last_velocity.store(node, nodes.velocity.load(node));
+        nodes.displacement.store(node, found[node]);
+        if (step.length > 0) {
+            nodes.velocity.store(node, (found[node] - u - step.rate.carry * change) / step.rate.time);
+        }
+    }
+};
+
+/// The potential of gravity and inertia, and squared norms.
+struct ForceSums {
+    double energy = 0, elastic = 0, applied = 0, inertial = 0, mass = 0;
+    double furthest = 0;
+
+    PL_HD friend ForceSums operator+(const ForceSums& a, const ForceSums& b) {
+        return {a.energy + b.energy,     a.elastic + b.elastic, a.applied + b.applied,
+                a.inertial + b.inertial, a.mass + b.mass,       max(a.furthest, b.furthest)};
+    }
+};
+
+/// Adds the other forces to the elastic one in `net`.
+struct SumForces {
+    View<double> mass;
+    Vec3 gravity;
+    const Vec3 *x, *predictor, *applied, *inertial; ///< `inertial` is null in a static step.
+    Vec3* net;
+
+    PL_HD ForceSums operator()(Index node) const {
+        const double m = mass.load(node);
+        const Vec3 elastic = net[node], load = applied[node] + m * gravity;
+        const Vec3 inertia = inertial != nullptr ? inertial[node] : Vec3{};
+        net[node] = elastic + load + inertia;
+        const double kinetic = inertial != nullptr ? 0.5 * dot(inertia, predictor[node] - x[node]) : 0;
+        return {kinetic - m * dot(gravity, x[node]),
+                dot(elastic, elastic),
+                dot(load, load),
+                dot(inertia, inertia),
+                m * m,
+                max_norm(x[node])};
+    }
+};
+
+double typical_node_stiffness(const Body& body) {
+    double modulus = HUGE_VAL;
+    for (const Group& group : body.numbering.groups) {
+        const auto [mu, lambda] = lame_at_rest(group.law);
+        modulus = min(modulus, lambda + 2 * mu);
+    }
+    return modulus * std::cbrt(mass_of(body).total / body.numbering.groups.front().density / body.nodes.count);
+}
+
+struct Momentum {
+    Nodes nodes;
+
+    PL_HD Vec3 operator()(Index node) const { return nodes.mass.load(node) * nodes.velocity.load(node); }
+};
+
+struct Translate {
+    View<Vec3> from;
+    Vec3 travel;
+    Vec3* to;
+
+    PL_HD void operator()(Index node) const { to[node] = from.load(node) + travel; }
+};
+
+struct Speed {
+    View<Vec3> velocity;
+
+    PL_HD double operator()(Index node) const { return max_norm(velocity.load(node)); }
+};
+
+} // namespace
+
+Equilibrium::Equilibrium(Body& body, const Settings& settings, std::function<void()> on_iteration)
+    : body_(&body), on_iteration_(std::move(on_iteration)), drag_(settings.damping.mass), noise_(body.elements.noise()),
+      preconditioner_(body), newton_(*this, *body.scratch, body.nodes.count),
+      x_(body.scratch->executor(), body.nodes.count), prescribed_(x_.executor(), x_.size()),
+      predictor_(x_.executor(), x_.size()), net_(x_.executor(), x_.size()), applied_(x_.executor(), x_.size()),
+      inertial_(x_.executor(), x_.size()), tangent_at_(x_.executor(), x_.size()), contact_(x_.executor()),
+      particle_forces_(x_.executor()), last_particle_impulses_(x_.executor()),
+      node_stiffness_(typical_node_stiffness(body)), node_mass_(mass_of(body).total / body.nodes.count) {}
+
+void Equilibrium::begin(const Step& step) {
+    step_ = step;
+    inertia_ = step.length > 0 ? (1 / step.rate.time + drag_) / step.rate.time : 0;
+    body_->move_to(step.to);
+    body_->elements.begin_step(step.rate);
+    for_each(x_.executor(), body_->nodes.count, Predict{body_->nodes, step, inertia_, x_.data(), predictor_.data()});
+    body_->supports.find_prescribed_increment(x_, prescribed_);
+    reach_ = solve::largest(*body_->scratch, x_) + solve::largest(*body_->scratch, prescribed_) + 100 * body_->extent;
+
+    // BDF2 carries a part of the last impulse into this step, and the sum must be just what the particles gave.
+    solve::assign(particle_forces_, body_->particle_forces);
+    if (step.length > 0 && particle_forces_.size() > 0) {
+        const bool carries = last_particle_impulses_.size() > 0;
+        solve::combine(particle_forces_, step.length / step.rate.time, particle_forces_,
+                       carries ? -step.rate.carry / step.rate.time : 0,
+                       carries ? last_particle_impulses_ : particle_forces_);
+    }
+}
+
+void Equilibrium::begin_alone(const Step& step) {
+    begin(step);
+    contact_.reset(0);
+    contact_noise_ = stabilisation_ = regularisation_ = 0;
+    if (body_->contact_diagonal.clear()) {
+        preconditioner_.mark_stale();
+    }
+}
+
+void Equilibrium::begin_coupled(const Step& step) {
+    on_path_ = std::exchange(accepted_, false);
+    first_static_tangent_ = step.length == 0;
+    begin(step);
+    contact_.reset(0);
+    if (step.length > 0) {
+        choose_initial_guess();
+    }
+    contact_.reset(x_.size());
+}
+
+/// After a blow, the nodes' velocities may carry the body into a wild shape. It then starts better by keeping its own.
+void Equilibrium::choose_initial_guess() {
+    Vector& force = tangent_at_;
+    const double predictor = evaluate(x_, force).energy;
+    const Vec3 momentum = reduce(*body_->scratch, body_->nodes.count, Vec3{}, Momentum{body_->nodes});
+    const Vec3 travel =
+        body_->supports.motions().empty() ? step_.length / (node_mass_ * body_->nodes.count) * momentum : Vec3{};
+    for_each(x_.executor(), body_->nodes.count, Translate{body_->nodes.displacement, travel, prescribed_.data()});
+    if (!(predictor <= evaluate(prescribed_, force).energy)) {
+        std::swap(x_, prescribed_);
+    }
+    body_->supports.find_prescribed_increment(x_, prescribed_);
+}
+
+void Equilibrium::regularise(double share) {
+    if (std::exchange(regularisation_, share) < share) {
+        preconditioner_.mark_stale();
+    }
+}
+
+double Equilibrium::expected_travel() const {
+    const double speed = reduce(*body_->scratch, body_->nodes.count, 0.0, Speed{body_->nodes.velocity}, Greatest{});
+    return step_.length * (speed + step_.length * length(body_->gravity)) +
+           solve::largest(*body_->scratch, prescribed_);
+}
+
+void Equilibrium::set_contact_forces(const Vector& forces, Index first, double noise) {
+    solve::copy_part(contact_, forces, first);
+    contact_noise_ = noise;
+}
+
+void Equilibrium::set_contact_diagonal(const Mat3* contact_diagonal) {
+    if (body_->floating) {
+        stabilisation_ = std::clamp(residual_ / (sqrt(body_->nodes.count) * 0.3 * body_->extent),
+                                    1e-9 * node_stiffness_, 1e-2 * node_stiffness_);
+    }
+    if (body_->contact_diagonal.follow(contact_diagonal, body_->nodes.count, stabilisation_,
+                                       node_stiffness_ + inertia_ * node_mass_, *body_->scratch)) {
+        preconditioner_.mark_stale();
+    }
+}
+
+solve::Outcome Equilibrium::solve_full_steps(const Step& step) {
+    on_path_ = std::exchange(accepted_, false);
+    first_static_tangent_ = step.length == 0;
+    begin_alone(step);
+    const solve::Outcome outcome = newton_.solve_full_steps(x_, prescribed_);
+    first_static_tangent_ = false;
+    return outcome;
+}
+
+solve::Outcome Equilibrium::solve_line_search(const Step& step) {
+    accepted_ = false;
+    first_static_tangent_ = false;
+    begin_alone(step);
+    return newton_.solve_line_search(x_, prescribed_);
+}
+
+solve::Stability Equilibrium::stability() {
+    return newton_.stability(x_);
+}
+
+void Equilibrium::accept() {
+    for_each(x_.executor(), body_->nodes.count, Commit{body_->nodes, step_, x_.data()});
+    body_->elements.end_step();
+    if (step_.length == 0) {
+        body_->supports.reset_impulses();
+    }
+    body_->supports.record(net_, step_.rate.time, step_.rate.carry);
+    solve::combine(last_particle_impulses_, step_.length, body_->particle_forces, 0, body_->particle_forces);
+    reached_ = step_.to;
+    accepted_ = true;
+}
+
+void Equilibrium::use_precise_tangent() {
+    if (!body_->elements.data().precise) {
+        body_->elements.make_precise(body_->field);
+        preconditioner_.mark_stale();
+    }
+}
+
+void Equilibrium::abandon() {
+    const View<Vec3> displacement = body_->nodes.displacement;
+    Vec3* x = x_.data();
+    for_each(x_.executor(), body_->nodes.count, [=] PL_KERNEL(Index node) { x[node] = displacement.load(node); });
+    body_->elements.find_forces(x_, net_, Elements::Wanted::summary);
+    accepted_ = false;
+}
+
+solve::Problem::State Equilibrium::evaluate(const Vector& x, Vector& force) {
+    Elements& elements = body_->elements;
+    body_->loads.move_to(step_.to);
+    elements.find_forces(x, net_, Elements::Wanted::summary);
+    summary_ = elements.summary();
+    applied_.zero();
+    body_->loads.add_forces(x, applied_);
+    for (const Vector* other : {&contact_, &particle_forces_}) {
+        if (other->size() > 0) {
+            solve::combine(applied_, 1, applied_, 1, *other);
+        }
+    }
+    if (inertia_ > 0) {
+        solve::combine(inertial_, 1, predictor_, -1, x);
+        elements.multiply(0, inertia_, inertial_, inertial_);
+    }
+    const ForceSums sums = reduce(*body_->scratch, body_->nodes.count, ForceSums{},
+                                  SumForces{body_->nodes.mass, body_->gravity, x.data(), predictor_.data(),
+                                            applied_.data(), inertia_ > 0 ? inertial_.data() : nullptr, net_.data()});
+    solve::assign(force, net_);
+    body_->supports.clear(force);
+
+    // The elastic force is mostly reactions, which in a slender body are far larger than the loads that it must
+    // balance.
+    const double typical = sqrt(max(max(sums.applied, sums.inertial), 1e-4 * sums.elastic));
+    const double rounding =
+        std::numeric_limits<double>::epsilon() *
+        (noise_.at_rest + min(sums.furthest, reach_) * (noise_.per_displacement + inertia_ * sqrt(sums.mass)));
+    const double tolerance = contact_.size() > 0 ? 1e-5 : inertia_ > 0 ? 1e-6 : 1e-8;
+    residual_ = sqrt(solve::inner(*body_->scratch, force, force));
+    return {summary_.energy + sums.energy, residual_ / (tolerance * typical + 2 * rounding + contact_noise_)};
+}
+
+/// By Simpson's rule, which is exact: along a line the loads are quadratic.
+double Equilibrium::work(const Vector& from, const Vector& to) {
+    double sum = 0;
+    if (particle_forces_.size() > 0) {
+        solve::combine(inertial_, 1, to, -1, from);
+        sum = 6 * solve::inner(*body_->scratch, particle_forces_, inertial_);
+    }
+    if (body_->loads.empty()) {
+        return sum / 6;
+    }
+    for (const double share : {0.0, 0.5, 1.0}) {
+        solve::combine(inertial_, 1 - share, from, share, to);
+        applied_.zero();
+        body_->loads.add_forces(inertial_, applied_);
+        solve::combine(inertial_, 1, to, -1, from);
+        sum += (share == 0.5 ? 4 : 1) * solve::inner(*body_->scratch, applied_, inertial_);
+    }
+    return sum / 6;
+}
+
+void Equilibrium::linearise(const Vector& x, bool exact) {
+    // A static step sets out with the old stress. The stiffness of the new pressure, with no stress to match it, would
+    // buckle a thin wall.
+    if (std::exchange(first_static_tangent_, false)) {
+        body_->loads.move_to(reached_);
+    }
+    const double drift = body_->elements.linearise(std::exchange(on_path_, true) && !exact, regularisation_);
+    solve::assign(tangent_at_, x);
+    preconditioner_.follow(x, inertia_, drift);
+}
+
+void Equilibrium::precondition(const Vector& b, Vector& x) {
+    if (contact_.size() == 0) { // Among others this may be another thread, and the GlobalSystem calls it.
+        on_iteration_();
+    }
+    preconditioner_.apply(b, x);
+}
+
+void Equilibrium::multiply(const Vector& x, Vector& y) {
+    body_->elements.multiply(1, inertia_, x, y);
+    body_->loads.add_product(tangent_at_, x, y);
+    if (stabilisation_ > 0) {
+        solve::combine(y, 1, y, stabilisation_, x);
+    }
+    body_->supports.clear(y);
+}
+
+void Equilibrium::drop_caches() {
+    accepted_ = false;
+    stabilisation_ = regularisation_ = 0;
+    body_->contact_diagonal.clear();
+    preconditioner_.drop_caches();
+    newton_.drop_caches();
+}
+
+void Equilibrium::serialize(const Archive& archive) {
+    bool precise = body_->elements.data().precise;
+    archive.record("balance", [&](Columns& column) {
+        column("time", reached_.time);
+        column("share", reached_.load_factor);
+        column("precise", precise);
+        newton_.describe(column);
+    });
+    if (precise) {
+        use_precise_tangent();
+    }
+    body_->serialize(archive, "last_pelting", last_particle_impulses_);
+    preconditioner_.serialize(archive);
+}
+
+} // namespace pl::fem

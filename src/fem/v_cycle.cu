@@ -1,0 +1,226 @@
+#include "fem/v_cycle.h"
+
+#include "fem/assembly.h"
+#include "pliant/exec/for_each.cuh"
+
+namespace pl::fem {
+namespace {
+
+PL_HD Vec3 corner_slopes(int corner) {
+    return corner == 0 ? splat(-1.0) : Vec3{corner == 1 ? 1.0 : 0, corner == 2 ? 1.0 : 0, corner == 3 ? 1.0 : 0};
+}
+
+struct AssembleRow {
+    ElementData data;
+    ListsView links;
+    double inertia;
+    solve::BlockRows matrix;
+
+    PL_HD void operator()(Index row) const {
+        matrix.clear(row);
+        for (Index k = links.starts[row]; k < links.starts[row + 1]; ++k) {
+            const Index slot = data.slot_of(links.items[k]);
+            const int own = data.place_of(links.items[k]);
+            Coupling coupling;
+            for (int q = 0; q < point_count(data.order); ++q) {
+                coupling.add(data, data.point(slot, q), corner_slopes(own));
+            }
+            const double mass = inertia * data.mass.load(slot) / 20;
+            for (int other = 0; other < 4; ++other) {
+                Mat3& block = matrix.at(row, data.node.load(data.link(slot, other)));
+                block = block + add_diagonal(coupling.along(corner_slopes(other)), other == own ? 2 * mass : mass);
+            }
+        }
+    }
+};
+
+struct FindDiagonal {
+    ElementData data;
+    ListsView links;
+    double inertia;
+    const AxisBits* constrained;
+    const Mat3* contact_diagonal;
+    Mat3* diagonal;
+
+    PL_HD void operator()(Index node) const {
+        Mat3 sum = contact_diagonal != nullptr ? contact_diagonal[node] : Mat3{};
+        for (Index k = links.starts[node]; k < links.starts[node + 1]; ++k) {
+            const Index slot = data.slot_of(links.items[k]);
+            const int own = data.place_of(links.items[k]);
+            for (int q = 0; q < point_count(data.order); ++q) {
+                const Vec3 slopes = data.shape_slopes(own, q);
+                Coupling coupling;
+                coupling.add(data, data.point(slot, q), slopes);
+                sum = sum + coupling.along(slopes);
+            }
+            sum = add_diagonal(sum, inertia > 0 ? inertia * data.pair_mass.load(data.pair(slot, own, own)) : 0);
+        }
+        diagonal[node] = free_part(sum, constrained[node], constrained[node]);
+    }
+};
+
+/// The middle of an edge moves half as far as either end.
+struct AddContactToRow {
+    const Mat3* contact_diagonal;
+    ListsView middles;
+    const std::array<Index, 2>* ends;
+    solve::BlockRows matrix;
+
+    PL_HD void operator()(Index corner) const {
+        matrix.at(corner, corner) = matrix.at(corner, corner) + contact_diagonal[corner];
+        for (Index k = middles.starts[corner]; k < middles.starts[corner + 1]; ++k) {
+            for (const Index end : ends[middles.items[k]]) {
+                matrix.at(corner, end) = matrix.at(corner, end) + 0.25 * contact_diagonal[middles.items[k]];
+            }
+        }
+    }
+};
+
+struct AddContactProduct {
+    const Mat3* contact_diagonal;
+    const Vec3* x;
+    Vec3* y;
+
+    PL_HD void operator()(Index node) const { y[node] += contact_diagonal[node] * x[node]; }
+};
+
+struct Restrict {
+    ListsView middles;
+    const Vec3* fine;
+    Vec3* coarse;
+
+    PL_HD void operator()(Index corner) const {
+        Vec3 sum;
+        for (Index k = middles.starts[corner]; k < middles.starts[corner + 1]; ++k) {
+            sum += fine[middles.items[k]];
+        }
+        coarse[corner] = fine[corner] + 0.5 * sum;
+    }
+};
+
+struct Prolong {
+    const std::array<Index, 2>* ends;
+    const Vec3* coarse;
+    Vec3* fine;
+
+    PL_HD void operator()(Index node) const { fine[node] = 0.5 * (coarse[ends[node][0]] + coarse[ends[node][1]]); }
+};
+
+} // namespace
+
+struct VCycle::Corners {
+    explicit Corners(Body& body) : constrained(body.supports.constrained_axes()), ends(body.nodes.count) {
+        const ElementData& data = body.elements.data();
+        const Index count = body.numbering.corner_count;
+        const std::vector<Index> nodes = body.field.at("node").download<Index>("node");
+        Lists of_elements;
+        for (Index slot = 0; slot < body.elements.slot_count(); ++slot) {
+            for (int a = 0; a < 4 && body.numbering.elements[slot] != max_items; ++a) {
+                of_elements.items.push_back(nodes[data.link(slot, a)]);
+                for (int b = data.order == 1 ? a : 0; b <= a; ++b) {
+                    ends[nodes[data.link(slot, node_between(a, b))]] = {nodes[data.link(slot, a)],
+                                                                        nodes[data.link(slot, b)]};
+                }
+            }
+            of_elements.close();
+        }
+        pattern = solve::product_pattern(solve::transposed_pattern(of_elements, count), of_elements, count);
+
+        // A corner is held if the middle of one of its edges is, so that no correction moves that.
+        corners_constrained.assign(constrained.begin(), constrained.begin() + count);
+        std::vector<Index> owners;
+        for (Index middle = count; middle < body.nodes.count; ++middle) {
+            for (const Index corner : ends[middle]) {
+                corners_constrained[corner] |= constrained[middle];
+                owners.push_back(corner);
+            }
+        }
+        middles = Lists::group(count, owners, [&](Index k) { return count + k / 2; });
+    }
+
+    std::vector<AxisBits> constrained, corners_constrained;
+    std::vector<std::array<Index, 2>> ends; ///< Of each node's edge. A corner is both of its own.
+    Lists pattern, middles;
+};
+
+VCycle::VCycle(Body& body) : VCycle(body, Corners(body)) {}
+
+VCycle::VCycle(Body& body, Corners corners)
+    : body_(&body), constrained_(body.scratch->executor(), corners.constrained),
+      corners_constrained_(constrained_.executor(), corners.corners_constrained),
+      middles_(constrained_.executor(), corners.middles), ends_(constrained_.executor(), corners.ends),
+      linear_(*body.scratch, std::move(corners.pattern)),
+      corner_b_(constrained_.executor(), corners_constrained_.size()),
+      corner_x_(constrained_.executor(), corners_constrained_.size()) {
+    if (body.elements.data().order == 2) {
+        quadratic_.emplace(*body.scratch, body.nodes.count);
+    }
+}
+
+void VCycle::multiply(const Vector& x, Vector& y) {
+    body_->elements.multiply(1, inertia_, x, y);
+    if (const Mat3* contact_diagonal = body_->contact_diagonal.blocks(); contact_diagonal != nullptr) {
+        for_each(y.executor(), solve::size_of(y), AddContactProduct{contact_diagonal, x.data(), y.data()});
+    }
+    body_->supports.clear(y);
+}
+
+void VCycle::update(const Vector& displacement, double inertia) {
+    inertia_ = inertia;
+    Executor& executor = constrained_.executor();
+    const Elements& elements = body_->elements;
+    const solve::BlockRows matrix = linear_.matrix().rows();
+    const Index corners = linear_.matrix().size();
+    for_each<Grain::heavy>(executor, corners, AssembleRow{elements.data(), elements.links(), inertia, matrix});
+    if (body_->loads.follows()) {
+        body_->loads.add_stiffness(displacement, linear_.matrix());
+    }
+    if (const Mat3* contact_diagonal = body_->contact_diagonal.blocks(); contact_diagonal != nullptr) {
+        for_each<Grain::medium>(executor, corners,
+                                AddContactToRow{contact_diagonal, middles_.view(), ends_.data(), matrix});
+    }
+
+    // The motions that cost no energy are rigid ones of the present shape, but for materials that ignore rotation.
+    const bool turns = !body_->small_strain;
+    const KeepFreePart keep_free_part{matrix, corners_constrained_.data()};
+    const View<Vec3> rest = body_->nodes.rest;
+    const Vec3* moved = displacement.data();
+    Vec3* points = linear_.points().data();
+    for_each<Grain::medium>(executor, corners, [=] PL_KERNEL(Index row) {
+        points[row] = turns ? rest.load(row) + moved[row] : rest.load(row);
+        keep_free_part(row);
+    });
+    // Among contacts it is they that set the number of iterations, and more smoothing would not lower it.
+    linear_.update(body_->contact_diagonal.blocks() != nullptr ? 1 : 3);
+
+    if (quadratic_) {
+        for_each<Grain::heavy>(executor, body_->nodes.count,
+                               FindDiagonal{elements.data(), elements.links(), inertia, constrained_.data(),
+                                            body_->contact_diagonal.blocks(), quadratic_->diagonal().data()});
+        quadratic_->update([this](const Vector& x, Vector& y) { multiply(x, y); }, 2);
+    }
+}
+
+void VCycle::apply(const Vector& b, Vector& x) {
+    if (!quadratic_) {
+        linear_.cycle(b, x);
+        return;
+    }
+    const auto correct = [this](const Vector& residual, Vector& change) {
+        for_each<Grain::medium>(change.executor(), solve::size_of(corner_b_),
+                                Restrict{middles_.view(), residual.data(), corner_b_.data()});
+        linear_.cycle(corner_b_, corner_x_);
+        for_each(change.executor(), solve::size_of(change), Prolong{ends_.data(), corner_x_.data(), change.data()});
+    };
+    quadratic_->cycle([this](const Vector& in, Vector& out) { multiply(in, out); }, correct, b, x);
+}
+
+void VCycle::serialize(const Archive& archive) {
+    std::vector<Index> groups = linear_.groups();
+    archive.list("groups", groups, Archive::any);
+    if (archive.reading()) {
+        linear_.regroup(groups);
+    }
+}
+
+} // namespace pl::fem

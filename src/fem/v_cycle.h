@@ -1,0 +1,40 @@
+#pragma once
+
+#include "fem/body.h"
+#include "solve/multigrid.h"
+#include "solve/smoother.h"
+
+#include <optional>
+
+namespace pl::fem {
+
+/// A V-cycle for K + inertia M. Quadratic elements are smoothed, and corrected by the linear elements that have the
+/// same corners. Those are assembled, and go to algebraic multigrid.
+class VCycle {
+public:
+    explicit VCycle(Body& body);
+
+    /// For the elements' present tangent, which was taken at this displacement.
+    void update(const Vector& displacement, double inertia);
+    void apply(const Vector& b, Vector& x);
+
+    void serialize(const Archive& archive);
+
+private:
+    /// The body's corners, and how the other nodes hang on them.
+    struct Corners;
+    VCycle(Body& body, Corners corners);
+
+    void multiply(const Vector& x, Vector& y);
+
+    Body* body_;
+    double inertia_ = 0;
+    Buffer<AxisBits> constrained_, corners_constrained_;
+    DeviceLists middles_; ///< Of the edges at each corner.
+    Buffer<std::array<Index, 2>> ends_;
+    solve::Multigrid linear_;
+    std::optional<solve::Smoother> quadratic_;
+    Vector corner_b_, corner_x_;
+};
+
+} // namespace pl::fem

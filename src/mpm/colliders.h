@@ -1,0 +1,157 @@
+// Colliders, sinks and proxy surfaces, as kernels see them.
+//
+// Particles, not nodes, find the surface, so a collider may be as thin as it likes. A particle that touches one puts a
+// hold on the nodes of its stencil that lie behind its tangent plane, and the held nodes then obey Coulomb's law.
+#pragma once
+
+#include "exec/atomic.h"
+#include "geometry/affine.h"
+#include "geometry/solid.h"
+#include "mpm/proxy_view.h"
+#include "mpm/step_control.h"
+
+namespace pl::mpm {
+
+/// A sink, one piece of a collider, or a proxy surface as one body meets it. Its solid is in the scene's units, and but
+/// for a proxy surface's it is at rest.
+struct ColliderPiece {
+    Solid solid;
+    Index owner = 0; ///< The number of the collider, or of the sink.
+    bool sink = false;
+    Vec3 center;
+    double radius = HUGE_VAL; ///< The solid is within this of the centre.
+    double trust = 1;         ///< The true distance to it is at least this share of the one that it gives.
+    /// A proxy surface is a wall and a collider of its own for each body, so that each pair has a tally.
+    Index body = max_items, first_facet = 0;
+
+    PL_HD bool is_proxy() const { return body != max_items; }
+};
+
+/// A collider's motion between two keys, in cells.
+struct MotionSegment {
+    double start = 0, degrees = 0, degrees_rate = 0;
+    Vec3 axis{0, 0, 1}, about, translate, velocity;
+};
+
+struct Collider {
+    float friction = 0;
+    bool stick = false, moves = false;
+    MotionSegment segment;
+    Vec3 lever; ///< Moments are summed about the point this far from the pivot, which is near the particles.
+
+    Mat3 turn = Mat3::diagonal(1);
+    Vec3 pivot;
+    Mat3 ended, begun; ///< The turns of the two steps of this round, less the identity.
+
+    PL_HD void move_to(double time, const PassParameters& pass) {
+        pivot = segment.about + segment.translate + (time - segment.start) * segment.velocity;
+        if (segment.degrees_rate != 0) {
+            turn = rotation_matrix(segment.axis, segment.degrees + segment.degrees_rate * (time - segment.start));
+            ended = rotation_change(segment.axis, segment.degrees_rate * pass.previous_dt);
+            begun = rotation_change(segment.axis, segment.degrees_rate * pass.next_dt);
+        }
+    }
+
+    /// How far it has carried a point in the step that ends now.
+    PL_HD Vec3 carried(const Vec3& start, const PassParameters& pass) const {
+        const Vec3 shift = double{pass.previous_dt} * segment.velocity;
+        return shift + ended * (start + shift - pivot);
+    }
+
+    /// Along the chord of the step that begins now, so that what sticks to a wheel does not spiral out.
+    PL_HD Vec3 velocity_at(const Vec3& point, const PassParameters& pass) const {
+        return segment.velocity + (begun * (point - pivot)) / double{pass.next_dt};
+    }
+
+    PL_HD Vec3 at_rest(const Vec3& point) const { return segment.about + (point - pivot) * turn; }
+};
+
+/// A hold is one Word, so that of many an atomic maximum keeps the same one in any order. From the top it has: stick,
+/// the state, 9 bits of the particle's weight, 16 of the wall, and twice 18 of the normal.
+struct NodeConstraint {
+    static constexpr int sides = 6; ///< A node has one for each way that a normal may chiefly point.
+    static constexpr Index max_pieces = 1 << 16;
+    /// Nodes this far in front of a surface are held too, so that the surface that the grid sees is not always behind
+    /// the true one. It is not a figure that round numbers in a scene would land on.
+    static constexpr float band = 0.27F;
+
+    /// A tangent plane goes on past the edge of a wall, so the node has yet to check a hold in the first two states.
+    enum State { from_within, from_without, refused, firm };
+
+    int side;
+    Word bits;
+
+    PL_HD static NodeConstraint of(const Vec3f& normal, Index piece, bool stick, State state) {
+        const float most = max_norm(normal);
+        const int axis = abs(normal.x) == most ? 0 : abs(normal.y) == most ? 1 : 2;
+        const auto code = [&](int other) {
+            return static_cast<Word>(floor(normal[other % 3] / most * scale + zero + 0.5F));
+        };
+        return {2 * axis + (normal[axis] < 0 ? 1 : 0), Word{stick} << 63 | static_cast<Word>(state) << 61 |
+                                                           Word{piece} << 36 | code(axis + 1) << 18 | code(axis + 2)};
+    }
+
+    PL_HD Word weighted(float weight) const {
+        return bits | static_cast<Word>(min(max(weight, 0.0F), 0.49F) * 1024) << 52;
+    }
+    PL_HD NodeConstraint in_state(State next) const {
+        return {side, (bits & ~(Word{3} << 61)) | static_cast<Word>(next) << 61};
+    }
+
+    PL_HD State state() const { return static_cast<State>(bits >> 61 & 3); }
+    PL_HD Index piece() const { return static_cast<Index>(bits >> 36) % max_pieces; }
+    PL_HD Vec3f normal() const {
+        const auto slope = [&](int shift) { return (static_cast<float>(bits >> shift & 0x3ffff) - zero) / scale; };
+        const float chief = side % 2 == 0 ? 1.0F : -1.0F, a = slope(18), b = slope(0);
+        return normalized(side < 2 ? Vec3f{chief, a, b} : side < 4 ? Vec3f{b, chief, a} : Vec3f{a, b, chief});
+    }
+
+private:
+    static constexpr float zero = 1 << 17, scale = zero - 1;
+};
+
+/// The holds on one block.
+struct BlockConstraints {
+    bool any[block_nodes];
+    Word sides[block_nodes][NodeConstraint::sides];
+};
+
+/// Where on a proxy surface each of those holds is.
+struct BlockAnchors {
+    SurfacePoint sides[block_nodes][NodeConstraint::sides];
+};
+
+/// An impulse and its moment in fixed point, whose sum has no order. Each number is a whole part and 30 bits more.
+struct ImpulseSum {
+    Word whole[6], fraction[6];
+};
+
+struct BoundaryView {
+    double cell_size;
+    const ColliderPiece* pieces;
+    Index piece_count;
+    Collider* colliders;
+    const Index* movers; ///< Of the colliders.
+    Index mover_count;
+
+    /// Bin b is near walls[near[k]], for each k from first_near[b] up to first_near[b + 1].
+    const Index* first_near;
+    const Index* near;
+
+    // Only the blocks of those bins have holds.
+    Index constrained_count;
+    const Index* constrained_blocks;
+    const Index* constraints_of_block;
+    BlockConstraints* constraints;
+
+    ProxiesView proxies;
+    BlockAnchors* anchors; ///< Beside the holds, if there are proxy surfaces.
+
+    ImpulseSum* impulse_sums; ///< `shards` for each collider, so that threads do not all queue for one.
+    Index shards;
+    double impulse_scale;
+
+    PL_HD bool is_near(Index bin) const { return first_near[bin] != first_near[bin + 1]; }
+};
+
+} // namespace pl::mpm

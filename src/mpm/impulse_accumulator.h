@@ -1,0 +1,60 @@
+// Sums the impulses that colliders give.
+#pragma once
+
+#include "mpm/colliders.h"
+
+namespace pl::mpm {
+
+constexpr double fraction_scale = 0x1p30;
+
+/// One thread's impulses. They go to the shared tallies when the collider changes.
+class ImpulseAccumulator {
+public:
+    PL_HD ImpulseAccumulator(const BoundaryView& view, Index thread) : view_(&view), shard_(thread % view.shards) {}
+
+    PL_HD void add(Index collider, const Vec3& place, const Vec3& impulse, const SurfacePoint& anchor) {
+        if (anchor.facet != max_items) {
+            view_->proxies.give(anchor, -impulse);
+        }
+        const Vec3 moment = cross(place - view_->colliders[collider].pivot - view_->colliders[collider].lever, impulse);
+        if (collider != collider_) {
+            flush();
+            collider_ = collider;
+        }
+        for (int c = 0; c < 6; ++c) {
+            const double value = view_->impulse_scale * (c < 3 ? impulse[c] : moment[c - 3]);
+            const auto whole = static_cast<long long>(value);
+            own_.whole[c] += static_cast<Word>(whole);
+            own_.fraction[c] +=
+                static_cast<Word>(static_cast<long long>(fraction_scale * (value - static_cast<double>(whole))));
+        }
+    }
+
+    PL_HD void flush() {
+        for (int c = 0; c < 6 && collider_ != max_items; ++c) {
+            ImpulseSum& shared = view_->impulse_sums[collider_ * view_->shards + shard_];
+            if (own_.whole[c] != 0) {
+                atomic_add(&shared.whole[c], own_.whole[c]);
+            }
+            if (own_.fraction[c] != 0) {
+                atomic_add(&shared.fraction[c], own_.fraction[c]);
+            }
+        }
+        own_ = {};
+    }
+
+private:
+    const BoundaryView* view_;
+    Index shard_, collider_ = max_items;
+    ImpulseSum own_{};
+};
+
+/// The linear and the angular part.
+inline std::pair<Vec3, Vec3> read_impulse_sum(const ImpulseSum& sum, double scale) {
+    const auto number = [&](int c) {
+        return (number_in(sum.whole[c]) + number_in(sum.fraction[c]) / fraction_scale) / scale;
+    };
+    return {{number(0), number(1), number(2)}, {number(3), number(4), number(5)}};
+}
+
+} // namespace pl::mpm

@@ -1,0 +1,84 @@
+// The surfaces of solids, as particles see them: closed meshes whose vertices have mass, and give way.
+#pragma once
+
+#include "exec/atomic.h"
+#include "geometry/facet_tree.h"
+#include "mpm/particles.h"
+
+namespace pl::mpm {
+
+struct ProxyVertex {
+    Vec3 position; ///< In the scene's units, as walls are. The rest is in the grid's.
+    Vec3 velocity, acceleration;
+    double inverse_mass = 0; ///< One over its mass.
+    Vec3 impulse;            ///< All that it has been given since it was last aimed.
+    double mass_ratio = 0;   ///< The mass of the nodes that it holds, over its own.
+};
+
+/// What a vertex is given within a round, in fixed point, whose sum has no order.
+struct ProxySums {
+    Word impulse[3], load;
+};
+
+/// A point of a proxy surface.
+struct SurfacePoint {
+    Index facet = max_items;
+    float b = 0, c = 0; ///< The weights of the facet's second and third corners.
+
+    PL_HD double weight(int corner) const { return corner == 0 ? 1.0 - b - c : corner == 1 ? b : c; }
+};
+
+struct ProxiesView {
+    static constexpr double load_scale = 0x1p32;
+
+    Index vertex_count;
+    ProxyVertex* vertices;
+    ProxySums* sums;
+    const Triangle* corners;
+    const Facet* facets;
+    double impulse_scale;
+
+    /// Of the facet's point that is nearest to this one.
+    PL_HD SurfacePoint anchor(Index facet, const Vec3& point) const {
+        const Facet& own = facets[facet];
+        const Vec3 ab = own.b - own.a, ac = own.c - own.a, out = closest_point(own, point) - own.a,
+                   normal = cross(ab, ac);
+        const double whole = dot(normal, normal) + 1e-300;
+        const double b = min(max(dot(cross(out, ac), normal) / whole, 0.0), 1.0);
+        const double c = min(max(dot(cross(ab, out), normal) / whole, 0.0), 1 - b);
+        return {facet, static_cast<float>(b), static_cast<float>(c)};
+    }
+
+    PL_HD Vec3 velocity_at(const SurfacePoint& at) const {
+        Vec3 sum;
+        for (int k = 0; k < 3; ++k) {
+            sum += at.weight(k) * vertices[corners[at.facet][k]].velocity;
+        }
+        return sum;
+    }
+
+    /// The share of an impulse that would do against a fixed wall that is right here, where the proxy surface gives way
+    /// to all that it holds at once.
+    PL_HD float share_at(const SurfacePoint& at) const {
+        double mass_ratio = 0;
+        for (int k = 0; k < 3; ++k) {
+            mass_ratio += at.weight(k) * vertices[corners[at.facet][k]].mass_ratio;
+        }
+        return static_cast<float>(1 / (1 + mass_ratio));
+    }
+
+    PL_HD void give(const SurfacePoint& at, const Vec3& impulse) const {
+        for (int k = 0; k < 9; ++k) {
+            atomic_add(&sums[corners[at.facet][k / 3]].impulse[k % 3],
+                       impulse_scale * at.weight(k / 3) * impulse[k % 3]);
+        }
+    }
+
+    PL_HD void load(const SurfacePoint& at, double mass) const {
+        for (int k = 0; k < 3; ++k) {
+            atomic_add(&sums[corners[at.facet][k]].load, load_scale * at.weight(k) * mass);
+        }
+    }
+};
+
+} // namespace pl::mpm

@@ -1,0 +1,152 @@
+// Step control. The clock lives in the executor's memory and ticks there, so a GPU takes many steps, each of its own
+// length, with no word from the host.
+//
+// A round is: the particle pass (end one step by gathering, begin the next by scattering), the grid pass, contact,
+// and a tick.
+// A run of n steps is n + 1 rounds: the first has no step to end, and the last has none to begin.
+#pragma once
+
+#include "math/steady_step.h"
+#include "mpm/blocks.h"
+#include "pliant/keyed.h"
+
+namespace pl::mpm {
+
+/// The orders for one round.
+struct PassParameters {
+    float previous_dt = 0;           ///< The length of the step that the gather ends, or 0.
+    float next_dt = 0;               ///< The length of the step that the scatter begins, or 0.
+    Vec3f gravity_kick;              ///< The velocity that gravity adds in that step.
+    Vec3f thrust_kick;               ///< And that a body's thrust adds. It is set for each bin.
+    float speed_limit = 1;           ///< One cell in a stable step: the scale of the GPU's fixed-point momentum.
+    float least_mass = 0;            ///< A lighter node is empty. Its velocity would be rounding error.
+    float collider_travel = 0;       ///< No collider has moved further than this in the step that ends.
+    bool renew_constraints = true;   ///< Every particle that touches a collider renews its holds on the nodes.
+    bool release_constraints = true; ///< The holds are let go after this step, so the next one has a survey.
+
+    PL_HD bool idle() const { return previous_dt == 0 && next_dt == 0; }
+};
+
+/// Why a body cannot go on. Above these in a failure code is the body's number, so the lowest body is reported.
+enum Failure : Index { crushed, torn, failure_kinds };
+constexpr Index no_failure = UINT32_MAX;
+
+/// The extremes of one round. They are never negative, so their bits order as they do and atomics can merge them.
+struct Extremes {
+    float rate = 0;  ///< The largest squared signal speed of a particle.
+    float speed = 0; ///< The largest squared speed of a node.
+    float reach = 0; ///< The furthest that a particle is from its tile's centre.
+    Index failure = no_failure;
+};
+
+PL_HD Extremes merge(const Extremes& a, const Extremes& b) {
+    return {max(a.rate, b.rate), max(a.speed, b.speed), max(a.reach, b.reach), min(a.failure, b.failure)};
+}
+
+struct StepControl {
+    /// A lone particle, the worst case, is stable while a signal crosses less than a cell in a step.
+    static constexpr double signal_cells = 0.7;
+    /// Material moves no more than this in a step, so that a step cannot turn it inside out.
+    static constexpr double travel_cells = 0.4;
+    /// A run that would need more steps than this has gone wrong.
+    static constexpr double max_steps = 1e12;
+    /// Colliders may move this far before the bins must look again for those that are near.
+    static constexpr double collider_margin = 2;
+    /// Holds last for this many steps, or until a collider has moved this far.
+    static constexpr int constraint_steps = 8;
+    static constexpr double constraint_travel = 0.05;
+    /// Once in this many steps, liquids are smoothed, voids are found, and what sinks have caught goes.
+    static constexpr int periodic_work_steps = 64;
+
+    PassParameters pass;
+    Extremes seen;   ///< Being gathered in this round.
+    Extremes latest; ///< From the last one.
+    double time = 0, end = 0;
+    double step = 0; ///< The one that is under way.
+    std::int64_t steps = 0;
+    std::int64_t stop_step = -1; ///< A run ends after this step, if not before.
+    bool needs_sort = true;      ///< Particles may leave their tiles in the next step: they must be sorted first.
+    bool stalled = false;        ///< The stable step has become too short ever to reach the end.
+    bool pausing = false;        ///< End the run with the step that is under way.
+    bool caught = false;         ///< A sink has caught a particle since the last sort.
+    double sort_time = HUGE_VAL; ///< When particles are to be added or removed.
+    double collider_speed = 0, collider_travel = 0; ///< The latter since the last sort.
+    float proxy_speed = 0, proxy_speed_seen = 0;    ///< The latter is being gathered in this round.
+    double jet_speed = 0;                           ///< Of the particles that are yet to be poured.
+    double stale_travel = 0;                        ///< Of colliders, since the holds were let go.
+
+    SteadyStep steady;
+    double longest_step = HUGE_VAL;
+    double strongest_gravity = 0;
+    const Key<Vec3>* gravity = nullptr;
+    std::size_t gravity_keys = 0;
+
+    PL_HD double max_collider_speed() const { return max(collider_speed, double{proxy_speed}); }
+
+    PL_HD double stable_step() const {
+        return 1 / (sqrt(double{latest.rate}) / signal_cells +
+                    (max(sqrt(double{latest.speed}), jet_speed) + max_collider_speed()) / travel_cells +
+                    sqrt(strongest_gravity / travel_cells));
+    }
+
+    PL_HD double allowed_step() const { return min(steady.within(stable_step()), longest_step); }
+    PL_HD double steps_left() const { return std::ceil((end - time) / allowed_step() * (1 - 1e-9)); }
+
+    /// That is in the midst of the life of the holds.
+    PL_HD bool periodic_work_due() const {
+        return pass.previous_dt != 0 && steps % periodic_work_steps == periodic_work_steps - constraint_steps / 2;
+    }
+
+    /// Chooses the next step, so that equal ones would land on `end`.
+    PL_HD void begin_step() {
+        steady.observe(stable_step());
+        const double count = steps_left();
+        stalled = !(count < max_steps) || (count > 1 && time + allowed_step() / 4 == time);
+        if (stalled) {
+            return;
+        }
+        step = (end - time) / count;
+        pass.next_dt = max(static_cast<float>(step), 1e-37F); // Zero would mean that no step begins.
+        pass.speed_limit = static_cast<float>(1 / stable_step());
+        pass.gravity_kick = cast<float>(step * interpolate(gravity, gravity_keys, time + step / 2));
+        pass.renew_constraints = pass.release_constraints || pass.previous_dt == 0;
+        stale_travel = (pass.release_constraints ? 0 : stale_travel) + step * max_collider_speed();
+        pass.release_constraints = (steps + 1) % constraint_steps == 0 || stale_travel > constraint_travel;
+    }
+
+    /// Starts a run of steps towards `end`, which is later than `time`.
+    PL_HD void start() {
+        needs_sort = pausing = false;
+        begin_step();
+    }
+
+    PL_HD void advance() {
+        if (pass.idle()) {
+            return;
+        }
+        const bool stepped = pass.next_dt != 0;
+        latest = {seen.rate, stepped ? seen.speed : latest.speed, seen.reach, seen.failure};
+        seen = {};
+        proxy_speed = stepped ? proxy_speed_seen : proxy_speed;
+        proxy_speed_seen = 0;
+        pass.previous_dt = latest.failure == no_failure ? pass.next_dt : 0;
+        pass.next_dt = 0;
+        pass.collider_travel = static_cast<float>(pass.previous_dt * max_collider_speed());
+        if (pass.previous_dt == 0) {
+            return;
+        }
+        time = end - time < 1.5 * step ? end : time + step;
+        ++steps;
+        collider_travel += pass.collider_travel;
+        sort_time = caught ? min(sort_time, time + periodic_work_steps * step) : sort_time;
+        // A wall may add to a particle's travel: by what it moves, and by easing the particle out.
+        needs_sort =
+            latest.reach + pass.previous_dt * sqrt(latest.speed) + 2 * pass.collider_travel > tile_reach - 0.05F ||
+            collider_travel > collider_margin - travel_cells || time >= sort_time;
+        if (time < end && !needs_sort && !pausing && steps != stop_step) {
+            begin_step();
+        }
+    }
+};
+
+} // namespace pl::mpm

@@ -1,0 +1,16 @@
+// Which nodes the supports of a solid hold, and whether that is enough.
+#pragma once
+
+#include "pliant/error.h"
+#include "sim/selection.h"
+
+namespace pl {
+
+/// `supports` are some of the scene's. Each gets what those before it leave. Throws InputError if two disagree.
+std::vector<fem::SupportSetup> place_supports(const Scene& scene, std::span<const std::size_t> supports,
+                                              const Selector& selector);
+
+/// What to say if a piece of the body can slide or turn freely, so that statics has no one answer.
+std::optional<InputError> why_floating(const fem::BodySetup& body);
+
+} // namespace pl
