@@ -32,7 +32,7 @@ public:
 
     PL_HD Index size() const { return count_; }
 
-    /// A particle's number for life, or a node's in the mesh.
+    /// A particle's number, which never changes, or a node's number in the mesh.
     PL_HD Index id(Index i) const { return nodes_.places ? i : particles_.id.load(particles_.first + i); }
 
     PL_HD Vec3 start(Index i) const {

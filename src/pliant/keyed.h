@@ -16,7 +16,7 @@ struct Key {
     T value{};
 };
 
-/// Linear between the keys and held outside them. There is at least one key, and times ascend.
+/// Linear between the keys and constant outside them. There is at least one key, and times ascend.
 template <class T>
 PL_HD T interpolate(const Key<T>* keys, std::size_t count, double time) {
     std::size_t low = 0, high = count - 1;
@@ -32,6 +32,7 @@ PL_HD T interpolate(const Key<T>* keys, std::size_t count, double time) {
 }
 
 /// A constant, or keys with ascending times: `Keyed<Vec3>::from_keys({{0, {0, 0, 0}}, {0.5, {0, -9.81, 0}}})`.
+/// A time step ends at every key.
 template <class T>
 class Keyed {
 public:

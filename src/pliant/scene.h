@@ -18,8 +18,8 @@ namespace pl {
 struct TimeDef {
     double end = 1; ///< Where pl::run stops. It must be within 1e10 steps.
     int frames = 1; ///< pl::run writes results at this many equal intervals, and at the start.
-    /// The longest step. Explicit methods find their stable step, and never pass it. Implicit ones take this one, and
-    /// by default one that follows the slowest vibration.
+    /// The longest time step. Explicit methods never exceed their stable time step (the CFL limit). Implicit ones take
+    /// this one, or by default one that resolves the slowest vibration.
     std::optional<double> step{};
 };
 
@@ -38,7 +38,7 @@ struct ContactDef {
     std::optional<double> friction{};
     bool enabled = true; ///< If not, solids pass through colliders, other bodies and themselves.
     bool stick = false;  ///< Particles bond to the bodies that they touch, as the parts of one body do.
-    /// The distance from which solids push. By default it is chosen from the scene.
+    /// The distance below which solids push each other apart. By default it is chosen from the scene.
     std::optional<double> gap{};
 };
 
@@ -113,7 +113,7 @@ struct SetMaterial {
 struct SolidDef {
     std::string name{};
     Shape shape{};
-    /// One for the whole body, or a list of sets that between them hold each element once.
+    /// One for the whole body, or one for each of a list of sets. Each element must be in exactly one of those.
     std::variant<Material, std::vector<SetMaterial>> material{};
     Vec3 velocity{};
     Vec3 angular_velocity{};              ///< In radians, about the centre of mass.
@@ -130,13 +130,13 @@ struct Set {
 /// Of a shape, the nodes that are in it or on it at rest. A box may be flat.
 using Selection = std::variant<Set, Shape>;
 
-/// Holds some nodes of a solid still, or moves them. Where supports overlap they must agree, and the first takes the
-/// reaction.
+/// A displacement boundary condition: it fixes some nodes of a solid, or prescribes their motion. Where supports
+/// overlap they must agree, and the first takes the reaction.
 struct SupportDef {
     std::string name{};
     BodyId body{};
     Selection where{};
-    std::string axes = "xyz"; ///< Along the others the nodes are free.
+    std::string axes = "xyz"; ///< The degrees of freedom that it constrains.
     Motion motion{};
 };
 
@@ -144,10 +144,11 @@ struct SupportDef {
 struct LoadDef {
     BodyId body{};
     Selection where{};
-    Keyed<double> pressure{}; ///< It follows the surface. Positive pushes into the body.
-    Keyed<Vec3> traction{};   ///< A force per rest area, whose direction is fixed.
+    Keyed<double> pressure{}; ///< A follower load. Positive pushes into the body.
+    Keyed<Vec3> traction{};   ///< A force per undeformed area, whose direction is fixed.
 };
 
+/// A rigid surface. It starts where its motion has it at time 0.
 struct ColliderDef {
     std::string name{};
     Shape shape{};
@@ -190,6 +191,8 @@ public:
     LoadId add_load(LoadDef def);
     ColliderId add_collider(ColliderDef def);
     ProbeId add_probe(ProbeDef def);
+    /// For a reader of files, to say what it found and did not use. Simulation::warnings passes it on.
+    void add_warning(std::string warning) { warnings_.push_back(std::move(warning)); }
 
     const SceneDef& def() const { return def_; }
     const std::vector<ParticlesDef>& particle_bodies() const { return particle_bodies_; }
@@ -204,6 +207,7 @@ public:
     const std::vector<ProbeDef>& probes() const { return probes_; }
 
     const std::vector<std::string>& body_names() const { return body_names_; }
+    const std::vector<std::string>& warnings() const { return warnings_; }
 
     /// Throws InputError if no body has this name.
     BodyId body(const std::string& name) const;
@@ -226,6 +230,7 @@ private:
     std::vector<ProbeDef> probes_;
     std::vector<EmitterDef> emitters_;
     std::vector<SinkDef> sinks_;
+    std::vector<std::string> warnings_;
 };
 
 } // namespace pl

@@ -19,14 +19,14 @@ struct Statistics {
     std::size_t elements = 0;
     std::int64_t steps = 0; ///< Of the particles or of the solids, whichever have taken more.
     std::int64_t sorts = 0; ///< How often the particles have been sorted, the first time included.
-    double step = 0;        ///< The length of a step now. It shortens as material speeds up or stiffens.
+    double step = 0;        ///< The current time step. It shortens as material speeds up or stiffens.
     std::size_t memory = 0; ///< An estimate of the bytes needed, with one snapshot.
     std::size_t nodes = 0;
     std::int64_t newton_iterations = 0, linear_iterations = 0; ///< Of static and implicit steps, failed ones included.
     double contact_seconds = 0;                                ///< Spent in finding where solids touch.
 };
 
-/// Where a collider or a support is to be, as in its Motion: turned about that one's axis, and then moved from rest.
+/// A position of a collider or a support: rotated about the axis of its Motion, and then translated.
 struct Placement {
     Vec3 translate{};
     double degrees = 0;
@@ -37,7 +37,7 @@ struct LoadValue {
     Vec3 traction{};
 };
 
-/// All that a simulation needs to go on from a moment, in host memory. Copies share their data.
+/// All that a simulation needs to restart from one time, in host memory. Copies share their data.
 class SavedState {
     friend class Simulation;
 
@@ -61,8 +61,8 @@ public:
     /// needs the state throws the same again.
     void advance_to(double time, const std::function<bool()>& keep_going = {});
 
-    /// From now on the part leaves the course that it had. It goes evenly from where it is to `target`, arrives at the
-    /// later `time`, and stays there.
+    /// Replaces the part's keys. It goes linearly from its current value to `target`, arrives at the later `time`, and
+    /// stays there. A time step ends at `time`.
     void steer(ColliderId collider, const Placement& target, double time);
     void steer(SupportId support, const Placement& target, double time);
     void steer(LoadId load, const LoadValue& target, double time);
@@ -82,14 +82,10 @@ public:
     Vec3 displacement(ProbeId probe) const;
     /// The mass that a sink has removed.
     double drained(SinkId sink) const;
-    /// The mean over the latest advance_to that took a step; zero before that. In a static analysis, the solids' part
-    /// of it is the value now.
+    /// The mean over the latest advance_to that took a time step; zero before that. In a static analysis, the solids'
+    /// part of it is the current value.
     Reaction reaction(ColliderId collider) const;
-    /// Likewise. As a template, it leaves `reaction({0})` to colliders.
-    template <std::same_as<SupportId> Id>
-    Reaction reaction(Id support) const {
-        return support_reaction(support);
-    }
+    Reaction reaction(SupportId support) const;
     /// What `other` exerts on `body`, likewise.
     Vec3 contact_force(BodyId body, BodyId other) const;
 
@@ -117,13 +113,12 @@ public:
     /// The device in use, with its defaults filled in.
     const Device& device() const;
     Statistics statistics() const;
-    /// What is doubtful about the scene, though it can be simulated. advance_to may add to these.
+    /// Problems that do not stop the simulation, such as a setting that has no effect. advance_to may add to these.
     const std::vector<std::string>& warnings() const;
 
 private:
     friend class RestartPoints;
 
-    Reaction support_reaction(SupportId support) const;
     std::pair<Strides, Index> find_attribute(BodyId body, const std::string& name, int components);
 
     struct State;

@@ -76,7 +76,7 @@ Reaction Simulation::reaction(ColliderId collider) const {
     return state_->reactions.colliders[checked(collider, state_->reactions.colliders.size(), "collider")];
 }
 
-Reaction Simulation::support_reaction(SupportId support) const {
+Reaction Simulation::reaction(SupportId support) const {
     return state_->reactions.supports[checked(support, state_->reactions.supports.size(), "support")];
 }
 

@@ -75,7 +75,7 @@ TEST_CASE("supports of every shape share a weight as statics says") {
         simulation.advance_to(0.25);
         simulation.advance_to(0.45);
         const Totals beam = simulation.totals(first_body);
-        const Reaction left = simulation.reaction({0}), right = simulation.reaction({1});
+        const Reaction left = simulation.reaction(ColliderId{0}), right = simulation.reaction(ColliderId{1});
         const Vec3 weight{0, g * beam.mass, 0};
         CHECK(distance(left.force + right.force, weight) < 0.02 * weight.y);
         CHECK(distance(left.torque + right.torque, cross(beam.center, weight)) < 0.02 * 0.1 * weight.y);

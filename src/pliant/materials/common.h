@@ -59,7 +59,7 @@ struct Lame {
 template <class T>
 struct Response {
     Matrix3<T> kirchhoff; ///< J times the Cauchy stress.
-    /// Bounds the energy's second derivative along any velocity gradient of norm 1. It sets the stable step.
+    /// Bounds the energy's second derivative along any velocity gradient of norm 1. It sets the stable time step.
     T stiffness;
 };
 

@@ -1,5 +1,5 @@
 // Sand and soil, with Hencky's energy. It yields at q = slope * p + strength, in Kirchhoff stresses: the cone that
-// meets Mohr and Coulomb's pyramid in triaxial compression. It shears without dilation.
+// meets the Mohr-Coulomb pyramid in triaxial compression. It shears without dilation.
 #pragma once
 
 #include "pliant/materials/plastic.h"
@@ -10,7 +10,7 @@ namespace pl {
 namespace detail {
 
 /// Its past `volume` is the logarithm of the growth by gaps, which open at the cone's tip. They must close again before
-/// the grains bear pressure, or stirring would make it swell (Tampubolon et al. 2017).
+/// the grains carry pressure, or stirring would make it swell (Tampubolon et al. 2017).
 struct DruckerPragerLaw {
     static constexpr Domain domain = Domain::positive_volume;
     static constexpr bool plastic = true, symmetric = false;

@@ -7,7 +7,7 @@ namespace pl {
 namespace detail {
 
 /// A point has no shape to remember, only `growth`, which is J - 1. Above zero that is the room between drops, which
-/// must close again before they bear pressure, or splashing would make the liquid swell.
+/// must close again before they carry pressure, or splashing would make the liquid swell.
 struct FluidLaw {
     static constexpr Domain domain = Domain::positive_volume;
     static constexpr bool liquid = true;

@@ -8,10 +8,10 @@
 
 namespace pl::detail {
 
-/// What a point remembers besides its elastic strain.
+/// The internal variables of a material point.
 template <class T>
 struct Past {
-    T plastic_strain; ///< The sum of sqrt(2/3) times the size of each plastic change of shape.
+    T plastic_strain; ///< The equivalent plastic strain.
     T volume;         ///< Each law has its own use for it. It starts from zero.
 };
 

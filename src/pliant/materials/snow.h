@@ -19,7 +19,7 @@ struct SnowLaw {
     PL_HD Flow<T> flow(const Vector3<T>& trial, const Past<T>& past) const {
         Vector3<T> strain = min(max(trial, splat(T(least))), splat(T(most))), lost = trial - strain;
         Past<T> after{past.plastic_strain + equivalent_strain(deviator_of(lost)), past.volume + sum_of(lost)};
-        // It gets no harder than ice, some 8,000 times, which would stop the clock; nor so soft that nothing is left.
+        // It gets no harder than ice, some 8,000 times, or the time step would vanish; nor does it soften to nothing.
         T hardness = exp(min(max(T(-hardening) * expm1(min(after.volume, T(9.0))), T(-30.0)), T(9.0)));
 
         Vector3<T> stretch{expm1(strain.x), expm1(strain.y), expm1(strain.z)};
