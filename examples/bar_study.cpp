@@ -1,4 +1,4 @@
-// A study of a bar whose stiffness is uncertain. Its runs go side by side, each a simulation on a thread of its own.
+// A Monte Carlo study of a bar whose stiffness is uncertain. Its simulations run in parallel, one on each thread.
 #include <pliant/pliant.h>
 
 #include <iostream>

@@ -1,5 +1,5 @@
-// An attribute of one's own, and a kernel over it: a ball warms where it touches the floor. Colour it by "heat".
-// With nvcc this runs on either back end. It is also plain C++, for the CPU alone.
+// A custom attribute, and a kernel over it: a ball warms where it touches the floor. Colour it by "heat". With nvcc
+// this runs on either back end. It is also plain C++, for the CPU alone.
 #include <pliant/exec/reduce.cuh>
 #include <pliant/pliant.h>
 

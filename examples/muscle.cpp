@@ -1,4 +1,4 @@
-// A material of one's own: rubber with fibres whose tension rises in time. Held at both ends, it pulls on them.
+// A custom material: rubber with fibres whose tension rises in time. It is fixed at both ends, and pulls on them.
 #include <pliant/pliant.h>
 
 #include <iostream>

@@ -1,4 +1,4 @@
-// Two simulations at once, each within the one thread that its host gives it.
+// Two simulations at once, each confined to the one thread that the program gives it.
 #include <pliant/pliant.h>
 
 #include <future>
@@ -32,7 +32,7 @@ int main() try {
     const pl::Vec3 own = simulate(scene, "results/one");
     const bool same = own == other.get();
 
-    std::cout << (same ? "Both gave the same bits.\n" : "They differ.\n");
+    std::cout << (same ? "Both gave identical results.\n" : "They differ.\n");
     return same ? 0 : 1;
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

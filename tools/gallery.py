@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 PLIANT = ROOT / "build/pliant"
 
-# What `pliant render` is told for each.
+# The arguments of `pliant render` for each scene.
 PICTURES = {
     "drop": "--animate --width 520 --height 360 --from 0.2 0.3 1 --top 60000",
     "sag": "--from 0.25 0.3 1",

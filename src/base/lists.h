@@ -8,7 +8,7 @@
 
 namespace pl {
 
-/// Many short lists of numbers, end to end.
+/// Many short lists of numbers, stored end to end (compressed sparse rows).
 struct Lists {
     std::vector<Index> starts{0}; ///< Of each list in `items`, and then the end of the last.
     std::vector<Index> items{};
@@ -21,7 +21,7 @@ struct Lists {
     /// Ends the list whose items were just added.
     void close() { starts.push_back(static_cast<Index>(items.size())); }
 
-    /// Makes `count` lists, and puts item(i) in list keys[i], for each i in order. A key beyond them is passed over.
+    /// Makes `count` lists, and puts item(i) in list keys[i], for each i in order. Keys of `count` or more are skipped.
     template <class Item>
     static Lists group(std::size_t count, std::span<const Index> keys, const Item& item) {
         Lists lists{.starts = std::vector<Index>(count + 1)};

@@ -6,7 +6,7 @@
 
 namespace pl {
 
-/// Into a processor's second cache, which can wait for many more lines at once than its first. Any address will do.
+/// Prefetches into the L2 cache, which can have many more lines in flight than L1. The address need not be valid.
 PL_HD void prefetch([[maybe_unused]] const void* place, [[maybe_unused]] std::size_t bytes_ahead) {
 #ifndef __CUDA_ARCH__
     __builtin_prefetch(static_cast<const char*>(place) + bytes_ahead, 0, 2);

@@ -12,14 +12,14 @@ namespace pl {
 /// ASCII letters in lower case; other bytes unchanged.
 std::string lower_case(std::string_view text);
 
-/// Nothing, unless all of `word` is a number. An exponent may start with Fortran's D.
+/// Empty unless all of `word` is a number. An exponent may start with Fortran's D.
 std::optional<double> to_real(std::string_view word);
 std::optional<std::int64_t> to_integer(std::string_view word);
 
 /// `text` in quotes, cut short and with control characters hidden, fit for a one-line message.
 std::string quote(std::string_view text);
 
-/// The mend for an unknown `word`: "did you mean X?" if a choice is close to it, else the list of choices.
+/// How to fix an unknown `word`: "did you mean X?" if a choice is close to it, else the list of choices.
 std::string suggest(std::string_view word, std::span<const std::string> choices);
 
 /// A size such as "1.5 GB".

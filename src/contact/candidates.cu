@@ -8,31 +8,33 @@
 namespace pl::contact {
 namespace {
 
-/// How far along the searched way the two ends of another are, times its squared length, and that length.
-struct Progress {
+/// Projects both ends of a new sweep on the searched one. Returns the two dot products, and the searched sweep's
+/// squared length.
+struct ProjectSweep {
     Sweep searched, sweep;
 
     PL_HD Vec3 operator()(Index v) const {
-        const Vec3 way = searched.to[v] - searched.from[v];
-        return {dot(sweep.from[v] - searched.from[v], way), dot(sweep.to[v] - searched.from[v], way), dot(way, way)};
+        const Vec3 path = searched.to[v] - searched.from[v];
+        return {dot(sweep.from[v] - searched.from[v], path), dot(sweep.to[v] - searched.from[v], path),
+                dot(path, path)};
     }
 };
 
-struct Strays {
+struct LeavesMargin {
     const Vertex* vertices;
     Sweep searched, sweep;
     double first, last;
 
     PL_HD Index operator()(Index v) const {
-        const Vec3 start = searched.from[v], way = searched.to[v] - start;
-        const Vec3 before = sweep.from[v] - start - first * way, after = sweep.to[v] - start - last * way;
+        const Vec3 start = searched.from[v], path = searched.to[v] - start;
+        const Vec3 before = sweep.from[v] - start - first * path, after = sweep.to[v] - start - last * path;
         const double allowed = search_margin * vertices[v].size;
         return max(dot(before, before), dot(after, after)) <= allowed * allowed ? 0 : 1;
     }
 };
 
-/// Sets a bit for each pair of two faces that comes near.
-struct Sift {
+/// For two faces, sets a bit for each vertex-face and edge-edge pair that comes within range.
+struct FilterPairs {
     CollisionMeshView mesh;
     Sweep sweep;
     const FacePair* pairs;
@@ -48,7 +50,7 @@ struct Sift {
         }
         const double reach = mesh.gap + search_margin * (sizes[0] + sizes[1]), radius = mesh.radius_of(corners);
         const Quad from = corners.in(sweep.from), to = corners.in(sweep.to);
-        // The line between their middles parts most of a face's neighbours from it, and costs little.
+        // A cheap early test: the line between the centres is a separating axis for most of a face's neighbours.
         const Vec3(&x)[4] = from.points;
         const Vec3 line = corners.split == 1 ? 3 * x[0] - x[1] - x[2] - x[3] : x[0] + x[1] - x[2] - x[3];
         const double least = (reach + radius) * length(line);
@@ -100,14 +102,14 @@ const Buffer<PairKey>& Candidates::along(const Sweep& sweep) {
     return keys_;
 }
 
-/// If both ends of a way are near points of the searched one, all of it is.
+/// If both ends of a sweep are within the margin of the searched sweep, so is every point between them.
 bool Candidates::covers(const Sweep& sweep) const {
     const CollisionMeshView& mesh = mesh_->view();
     const Sweep searched{from_.data(), to_.data()};
-    const Vec3 sums = reduce(*scratch_, mesh.vertex_count, Vec3{}, Progress{searched, sweep});
+    const Vec3 sums = reduce(*scratch_, mesh.vertex_count, Vec3{}, ProjectSweep{searched, sweep});
     const auto share = [&](double sum) { return sums.z > 0 ? std::clamp(sum / sums.z, 0.0, 1.0) : 0; };
     return reduce(*scratch_, mesh.vertex_count, Index{0},
-                  Strays{mesh.vertices, searched, sweep, share(sums.x), share(sums.y)}) == 0;
+                  LeavesMargin{mesh.vertices, searched, sweep, share(sums.x), share(sums.y)}) == 0;
 }
 
 void Candidates::search(const Sweep& sweep) {
@@ -121,7 +123,7 @@ void Candidates::search(const Sweep& sweep) {
     const auto count = static_cast<Index>(pairs.size());
     const auto masks = scratch_->borrow<std::uint16_t>(count);
     const auto starts = scratch_->borrow<Index>(count + 1);
-    for_each<Grain::medium>(executor, count, Sift{mesh, sweep, pairs.data(), masks.data(), starts.data()});
+    for_each<Grain::medium>(executor, count, FilterPairs{mesh, sweep, pairs.data(), masks.data(), starts.data()});
     executor.zero(starts.data() + count, sizeof(Index));
     executor.exclusive_sum(starts.data(), count + 1, *scratch_);
     keys_.reset(executor.read(starts.data() + count));

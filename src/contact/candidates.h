@@ -1,4 +1,4 @@
-// The broad phase: the pairs that could touch. A list serves until some vertex strays beyond its leeway.
+// The broad phase: lists the pairs that could touch. A list is reused until some vertex leaves its search margin.
 #pragma once
 
 #include "contact/tree.h"
@@ -7,10 +7,11 @@ namespace pl::contact {
 
 class Candidates {
 public:
-    /// The surface must outlive it.
+    /// The mesh must outlive it.
     Candidates(const CollisionMesh& mesh, Scratch& scratch);
 
-    /// Every pair that comes within the gap on this way, and some more, in no set order. Walls are left out.
+    /// Every pair that comes within the gap during this sweep, and some more, in any order. Analytic colliders are left
+    /// out.
     const Buffer<PairKey>& along(const Sweep& sweep);
     void drop_cache() { from_.reset(0); }
 
@@ -21,7 +22,7 @@ private:
     const CollisionMesh* mesh_;
     Scratch* scratch_;
     Tree tree_;
-    Buffer<Vec3> from_, to_; ///< The way that was searched.
+    Buffer<Vec3> from_, to_; ///< The sweep of the last search.
     Buffer<PairKey> keys_;
 };
 

@@ -1,20 +1,20 @@
-// Continuous collision detection, for points that move on straight lines.
+// Continuous collision detection (CCD), for points that move on straight lines.
 //
-// Two sides are proved apart by a direction along which every point of one is beyond every point of the other. Rounding
-// can only make that direction a poor one, so no collision is missed. Unlike a bound on speed, the proof does not
-// weaken when surfaces slide fast across a narrow gap.
+// Two primitives are proved apart by a separating axis: a direction along which every point of one is beyond every
+// point of the other. Rounding can only make the axis a poor one, so no collision is missed. Unlike conservative
+// advancement with a bound on speed, this does not slow down when surfaces slide fast across a narrow gap.
 #pragma once
 
 #include "contact/closest.h"
 
 namespace pl::contact {
 
-/// The time of an impact that does not come.
+/// The time of impact when there is none. Real ones are from 0 to 1.
 constexpr double never = 2;
 
 namespace ccd_steps {
 
-/// Calls visit(i, j) for each point i of the first side, and j of the second.
+/// Calls visit(i, j) for each point i of the first primitive, and j of the second.
 template <class Visit>
 PL_HD void for_each_span(int split, const Visit& visit) {
     visit(0, 2);
@@ -27,8 +27,8 @@ PL_HD void for_each_span(int split, const Visit& visit) {
     }
 }
 
-/// The share of the way to `end` for which a fixed direction keeps them `least` apart. It is 0 unless they start more
-/// than `enough` apart.
+/// The fraction of the motion to `end` for which the primitives stay `least` apart along a fixed axis. It is 0 unless
+/// they start more than `enough` apart.
 PL_HD double while_apart(const Quad& start, const Quad& end, const Vec3& direction, double least, double enough) {
     double share = never;
     for_each_span(start.split, [&](int i, int j) {
@@ -39,7 +39,8 @@ PL_HD double while_apart(const Quad& start, const Quad& end, const Vec3& directi
     return share;
 }
 
-/// For a direction that turns from `first` to `last`. Each separation is then a parabola, within its control points.
+/// Whether they stay `least` apart along an axis that turns from `first` to `last`. Each separation is then quadratic
+/// in time, and is bounded by its Bezier control points.
 PL_HD bool stay_apart(const Quad& start, const Quad& end, const Vec3& first, const Vec3& last, double least) {
     bool apart = true;
     for_each_span(start.split, [&](int i, int j) {
@@ -51,8 +52,9 @@ PL_HD bool stay_apart(const Quad& start, const Quad& end, const Vec3& first, con
 
 } // namespace ccd_steps
 
-/// A time from 0 to 1 until which the sides are at least `radius` + `clearance` apart, and at which they are within a
-/// tenth more of that clearance, or `never`. A grazing pass that takes too long to decide counts as an impact.
+/// The time of impact from 0 to 1, or `never`. Until then the primitives are at least `radius` + `clearance` apart, and
+/// at that time their clearance is at most a tenth more. A grazing pass that takes too long to decide counts as an
+/// impact.
 PL_HD double time_of_impact(Quad start, Quad end, double clearance, double radius = 0) {
     using namespace ccd_steps;
     double size = 0;
@@ -70,18 +72,18 @@ PL_HD double time_of_impact(Quad start, Quad end, double clearance, double radiu
         if (share == 0 || share >= 1) {
             return share == 0 ? time : never;
         }
-        const double hoped = min(time + stride, 1.0);
+        const double target = min(time + stride, 1.0);
         time += share * (1 - time);
-        if (hoped > time) {
-            const Quad then = start.toward(end, hoped);
+        if (target > time) {
+            const Quad then = start.toward(end, target);
             if (!stay_apart(now, then, direction, closest_of(then).normal(), least)) {
                 stride /= 2;
                 continue;
             }
-            if (hoped == 1) {
+            if (target == 1) {
                 return never;
             }
-            time = hoped;
+            time = target;
         }
         stride *= 2;
     }

@@ -5,7 +5,7 @@
 
 namespace pl::contact {
 
-/// A vertex and then a triangle, or two edges. The first `split` of the points are on one side.
+/// Two primitives: a vertex and a triangle, or two edges. The first `split` points belong to the first primitive.
 struct Quad {
     Vec3 points[4];
     int split;
@@ -19,13 +19,13 @@ struct Quad {
     }
 };
 
-/// The gradient of the distance by point k is weights[k] times the normal.
+/// The gradient of the distance with respect to point k is weights[k] times the normal.
 struct Closest {
-    double weights[4]; ///< They add up to 1 on the first side, and to -1 on the second.
-    Vec3 away;         ///< From the second side's closest point to the first's.
+    double weights[4]; ///< They sum to 1 on the first primitive, and to -1 on the second.
+    Vec3 away;         ///< From the second primitive's closest point to the first's.
 
     PL_HD double distance() const { return length(away); }
-    /// Zero where the two sides meet.
+    /// Zero where the two intersect.
     PL_HD Vec3 normal() const { return dot(away, away) > 0 ? normalized(away) : Vec3{}; }
 };
 
@@ -35,7 +35,8 @@ PL_HD double clamped_ratio(double part, double whole) {
     return part <= 0 ? 0 : part >= whole ? 1 : part / whole;
 }
 
-/// A short vector between long ones is mostly rounding along them. Taking that out keeps its direction true.
+/// Removes the component along the edge. In a short difference of long vectors, that component is mostly rounding
+/// error.
 PL_HD Vec3 across(const Vec3& vector, const Vec3& edge, double share) {
     return share > 0 && share < 1 ? vector - (dot(vector, edge) / dot(edge, edge)) * edge : vector;
 }
@@ -61,13 +62,14 @@ PL_HD Closest to_triangle(const Vec3 (&x)[4]) {
     if (!(b > 0 && c > 0 && b + c < whole && whole > 1e-26 * square)) {
         return to_rim(x);
     }
-    // A sliver's normal has few digits, so the height above it is taken from nearby. A thinner one's weights have none.
+    // A sliver's normal is inexact, so the height above it is measured from the nearest point of its edges. In a still
+    // thinner one the barycentric weights are useless too, and those of that point are used.
     Closest found = whole > 1e-6 * square ? Closest{{}, out} : to_rim(x);
     found.away = (dot(found.away, normal) / whole) * normal;
     return whole > 1e-16 * square ? Closest{{1, (b + c) / whole - 1, -b / whole, -c / whole}, found.away} : found;
 }
 
-/// Cross products keep the digits that the usual dot products lose when the edges are nearly parallel.
+/// Cross products avoid the cancellation that the usual dot products suffer when the edges are nearly parallel.
 PL_HD Closest between_edges(const Vec3 (&x)[4]) {
     const Vec3 a = x[1] - x[0], b = x[3] - x[2], start = x[0] - x[2], normal = cross(a, b);
     double s = clamped_ratio(dot(cross(b, start), normal), dot(normal, normal));

@@ -1,4 +1,4 @@
-// The vertices, edges and faces that may touch, as kernels see them.
+// The collision mesh: the vertices, edges and faces of all solids and colliders.
 #pragma once
 
 #include "contact/closest.h"
@@ -8,32 +8,32 @@
 
 namespace pl::contact {
 
-/// Names a vertex and a face, two edges, or a vertex and a wall.
+/// Identifies a vertex and a face, two edges, or a vertex and an analytic collider.
 using PairKey = std::uint64_t;
 enum class Kind { vertex_face, edge_edge, vertex_analytic };
 
 using Edge = std::array<Index, 2>;
 
-/// Each vertex and each edge belongs to just one face, so that a pair of them is found once.
+/// Each vertex and each edge is owned by exactly one face, so that each pair is found only once.
 struct Face {
     Triangle vertices;
-    Index edges[3]; ///< max_items where it is not the owner.
+    Index edges[3]; ///< max_items for an edge that another face owns.
     bool owns_vertex[3];
 };
 
 struct Part {
     double friction, radius;
     bool stick, self_contact, moves;
-    Pose before, now; ///< At the two ends of the step.
+    Pose before, now; ///< At the start and the end of the time step.
 
-    /// How far it has carried, in this step, what is now at `point`.
+    /// The displacement, during this time step, of the part's point that is now at `point`.
     PL_HD Vec3 carried(const Vec3& point) const {
         const Vec3 rest = now.at_rest(point);
         return moves ? now.displacement(rest) - before.displacement(rest) : Vec3{};
     }
 };
 
-/// The vertices of a pair. At a wall they are all the same.
+/// The four vertices of a pair. Against an analytic collider they are all the same vertex.
 struct Corners {
     Index vertices[4];
     int split;
@@ -46,7 +46,7 @@ struct Corners {
 };
 
 struct CollisionMeshView {
-    /// Two faces make up to six pairs of a vertex and a face, and nine of edges.
+    /// Two faces make up to six vertex-face pairs and nine edge-edge pairs.
     static constexpr int pairs_of_faces = 15;
     static constexpr PairKey no_key = ~PairKey{0};
 
@@ -57,7 +57,7 @@ struct CollisionMeshView {
     const AnalyticCollider* analytic_colliders;
     Index vertex_count, face_count, analytic_count;
     Index bodies, body_vertices, body_faces;
-    Index span; ///< More than any of the counts.
+    Index span; ///< The base of the digits of a PairKey: greater than any of the counts.
     double gap;
 
     PL_HD PairKey key(Kind kind, Index a, Index b) const { return (static_cast<PairKey>(kind) * span + a) * span + b; }
@@ -83,7 +83,7 @@ struct CollisionMeshView {
 
     PL_HD double radius_of(const Corners& corners) const { return parts[part_of(corners, 0)].radius; }
 
-    /// The nth pair of two faces, or no_key if another face owns a part of it, or its sides share a vertex.
+    /// The nth pair of two faces, or no_key if another face owns one of its primitives, or if they share a vertex.
     PL_HD PairKey pair_of_faces(Index a, Index b, int n) const {
         if (n < 6) {
             const Face &own = faces[n < 3 ? a : b], &other = faces[n < 3 ? b : a];
@@ -119,13 +119,13 @@ public:
         motions_[part] = motion;
         parts_[part].moves = true;
     }
-    /// Sets where the colliders are at the end of the step.
+    /// Sets the colliders' poses at the end of the time step.
     void move_to(double time, double load_factor);
-    /// Makes that the start of the next.
+    /// Makes those poses the start of the next step.
     void end_step();
 
     const CollisionMeshView& view() const { return view_; }
-    /// The same, in host memory.
+    /// The same view, in host memory.
     const CollisionMeshView& on_host() const { return host_view_; }
     int key_bits() const;
 

@@ -12,7 +12,7 @@
 namespace pl::contact {
 namespace {
 
-/// A spring is at first this many times as stiff as the elements under it, so it adds little give of its own.
+/// The penalty stiffness starts at this many times that of the elements under it, so it adds little compliance.
 constexpr double min_penalty_factor = 20, max_penalty_factor = 1e7;
 
 template <class T>
@@ -54,11 +54,11 @@ struct FindStart {
     PL_HD void operator()(Index v) const { starts[v] = lower_bound(keys, count, std::uint64_t{v}); }
 };
 
-struct Pull {
+struct PairProduct {
     const Pair* pairs;
     const Vertex* vertices;
     const Vec3* x;
-    Vec3* pulls;
+    Vec3* products;
 
     PL_HD void operator()(Index p) const {
         const Pair& pair = pairs[p];
@@ -66,20 +66,20 @@ struct Pull {
         for (int k = 0; k < 4; ++k) {
             sum += pair.weights[k] != 0 ? pair.weights[k] * x[vertices[pair.vertices[k]].node] : Vec3{};
         }
-        pulls[p] = pair.tangent() * sum;
+        products[p] = pair.tangent() * sum;
     }
 };
 
-/// Adds up the pulls at a vertex or, with none, the forces.
+/// Sums the pairs' `products` at a vertex or, if that is null, their forces.
 struct Gather {
     IncidenceView incidence;
     const Vertex* vertices;
-    const Vec3* pulls;
+    const Vec3* products;
     Vec3* to;
 
     PL_HD void operator()(Index v) const {
         incidence.for_each_at(v, [&](Index p, double weight) {
-            to[vertices[v].node] += weight * (pulls != nullptr ? pulls[p] : incidence.pairs[p].force);
+            to[vertices[v].node] += weight * (products != nullptr ? products[p] : incidence.pairs[p].force);
         });
     }
 };
@@ -96,7 +96,7 @@ struct GatherDiagonal {
     }
 };
 
-struct GatherPush {
+struct GatherNormalForce {
     IncidenceView incidence;
     Vec3* normal_forces;
 
@@ -115,13 +115,13 @@ struct AcceptPair {
         Pair& pair = pairs[p];
         const bool touches = pair.active || pair.gap() < (1 + 1e-6) * pair.reach;
         pair.bonded = touches && (parts[pair.parts[0]].stick || parts[pair.parts[1]].stick);
-        pair.blocked = false; // Its plane has the colliders of this step in it.
+        pair.blocked = false; // Its plane holds only for the colliders' poses in this step.
         pair.age = 0;
         pair.limit = {.value = pair.normal_force > 0 ? pair.limit.value : 0};
     }
 };
 
-/// What the next step takes from a pair.
+/// The members of a pair that the next time step needs.
 void describe_accepted(Pair& pair, Columns& column) {
     column("key", pair.key);
     column("vertices", pair.vertices);
@@ -157,9 +157,10 @@ void Incidence::list(const PairList& pairs, Index vertices, Scratch& scratch) {
 
 Contacts::Contacts(const Setup& setup, Index nodes, bool penalty, Scratch& scratch)
     : scratch_(&scratch), penalty_(penalty), dynamic_(setup.first_load_factor == 1), mesh_(setup, scratch.executor()),
-      candidates_(mesh_, scratch), begun_(scratch.executor(), setup.vertices.size()), safe_(scratch.executor()),
-      tried_(scratch.executor(), setup.vertices.size()), accepted_(scratch.executor()), last_(scratch.executor()),
-      pairs_(scratch.executor()), incidence_(scratch.executor()), pulls_(scratch.executor()),
+      candidates_(mesh_, scratch), start_positions_(scratch.executor(), setup.vertices.size()),
+      safe_positions_(scratch.executor()), trial_positions_(scratch.executor(), setup.vertices.size()),
+      accepted_(scratch.executor()), last_(scratch.executor()), pairs_(scratch.executor()),
+      incidence_(scratch.executor()), products_(scratch.executor()),
       normal_forces_(scratch.executor(), mesh_.view().body_vertices), load_factor_(setup.first_load_factor),
       penalty_factor_(min_penalty_factor), accepted_penalty_factor_(min_penalty_factor) {
     for (const PartSetup& part : setup.parts) {
@@ -167,8 +168,9 @@ Contacts::Contacts(const Setup& setup, Index nodes, bool penalty, Scratch& scrat
     }
     solve::Vector at_rest(scratch.executor(), nodes);
     at_rest.zero();
-    for_each(scratch.executor(), mesh_.view().vertex_count, PlaceVertex{mesh_.view(), at_rest.data(), begun_.data()});
-    copy(safe_, begun_);
+    for_each(scratch.executor(), mesh_.view().vertex_count,
+             PlaceVertex{mesh_.view(), at_rest.data(), start_positions_.data()});
+    copy(safe_positions_, start_positions_);
     detect(at_rest, 0);
     advance_safe_state();
     accept(1, 0);
@@ -176,12 +178,12 @@ Contacts::Contacts(const Setup& setup, Index nodes, bool penalty, Scratch& scrat
 }
 
 void Contacts::move_to(double time, double load_factor) {
-    tries_ += time != time_ ? 1 : 0;
+    attempts_ += time != time_ ? 1 : 0;
     time_ = time;
     load_factor_ = load_factor;
     mesh_.move_to(time, load_factor);
-    if (penalty_) { // An explicit step is never tried again, and its safe state may lag.
-        copy(safe_, begun_);
+    if (penalty_) { // An explicit step is never retried, and its safe state may lag behind.
+        copy(safe_positions_, start_positions_);
         copy(last_, accepted_);
         penalty_factor_ = accepted_penalty_factor_;
     }
@@ -190,10 +192,10 @@ void Contacts::move_to(double time, double load_factor) {
 const solve::ContactStatus& Contacts::detect(const solve::Vector& x, double step_fraction) {
     const auto start = std::chrono::steady_clock::now();
     const CollisionMeshView& mesh = mesh_.view();
-    for_each(scratch_->executor(), mesh.vertex_count, PlaceVertex{mesh, x.data(), tried_.data()});
-    const Sweep sweep{safe_.data(), tried_.data()};
-    status_ = find_pairs({mesh, begun_.data(), sweep, list_of(accepted_), list_of(last_), penalty_factor_,
-                          step_fraction, penalty_, dynamic_ && tries_ < 2},
+    for_each(scratch_->executor(), mesh.vertex_count, PlaceVertex{mesh, x.data(), trial_positions_.data()});
+    const Sweep sweep{safe_positions_.data(), trial_positions_.data()};
+    status_ = find_pairs({mesh, start_positions_.data(), sweep, list_of(accepted_), list_of(last_), penalty_factor_,
+                          step_fraction, penalty_, dynamic_ && attempts_ < 2},
                          candidates_.along(sweep), mesh_.key_bits(), pairs_, *scratch_);
     if (pairs_.size() > 0) {
         incidence_.list(list_of(pairs_), mesh.body_vertices, *scratch_);
@@ -204,9 +206,10 @@ const solve::ContactStatus& Contacts::detect(const solve::Vector& x, double step
 
 void Contacts::advance_safe_state() {
     if (status_.free_fraction == 1) {
-        copy(safe_, tried_);
-    } else { // It stops short, so that what blocks the way keeps most of its distance.
-        solve::combine(safe_, 1 - 0.8 * status_.free_fraction, safe_, 0.8 * status_.free_fraction, tried_);
+        copy(safe_positions_, trial_positions_);
+    } else { // Stop short of the impact, so that the blocking pair keeps some distance.
+        solve::combine(safe_positions_, 1 - 0.8 * status_.free_fraction, safe_positions_, 0.8 * status_.free_fraction,
+                       trial_positions_);
     }
     copy(last_, pairs_);
 }
@@ -218,7 +221,7 @@ void Contacts::record() {
     if (pairs_.size() > 0) {
         accumulator_.add(pairs_.download(), mesh_.on_host());
         for_each(scratch_->executor(), mesh_.view().body_vertices,
-                 GatherPush{incidence_.view(list_of(pairs_)), normal_forces_.data()});
+                 GatherNormalForce{incidence_.view(list_of(pairs_)), normal_forces_.data()});
     }
 }
 
@@ -227,12 +230,12 @@ void Contacts::accept(double duration, double carry) {
         record();
     }
     recorded_ = false;
-    tries_ = 0;
+    attempts_ = 0;
     accumulator_.end_step(duration, carry);
     for_each(scratch_->executor(), list_of(pairs_).count, AcceptPair{pairs_.data(), mesh_.view().parts});
     copy(accepted_, pairs_);
     copy(last_, pairs_);
-    copy(begun_, tried_);
+    copy(start_positions_, trial_positions_);
     mesh_.end_step();
     accepted_status_ = status_;
     accepted_penalty_factor_ = status_.min_gap > 0.8 ? max(penalty_factor_ / 2, min_penalty_factor) : penalty_factor_;
@@ -249,11 +252,11 @@ void Contacts::find_forces(solve::Vector& to) {
 void Contacts::add_product(const solve::Vector& x, solve::Vector& to) {
     if (pairs_.size() > 0) {
         const CollisionMeshView& mesh = mesh_.view();
-        pulls_.reset(pairs_.size());
+        products_.reset(pairs_.size());
         for_each<Grain::medium>(scratch_->executor(), list_of(pairs_).count,
-                                Pull{pairs_.data(), mesh.vertices, x.data(), pulls_.data()});
+                                PairProduct{pairs_.data(), mesh.vertices, x.data(), products_.data()});
         for_each(scratch_->executor(), mesh.body_vertices,
-                 Gather{incidence_.view(list_of(pairs_)), mesh.vertices, pulls_.data(), to.data()});
+                 Gather{incidence_.view(list_of(pairs_)), mesh.vertices, products_.data(), to.data()});
     }
 }
 
@@ -296,8 +299,8 @@ void Contacts::serialize(const Archive& archive) {
         column("firmness", accepted_penalty_factor_);
         column("touching", accepted_status_.touching);
     });
-    archive.list("positions", begun_);
-    archive.list("safe_positions", safe_);
+    archive.list("positions", start_positions_);
+    archive.list("safe_positions", safe_positions_);
     archive.table("pairs", accepted_, describe_accepted, Archive::any);
     accumulator_.serialize(archive.within("ledger"));
     if (archive.reading()) {

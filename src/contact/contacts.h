@@ -1,4 +1,4 @@
-// Contact among solids and colliders, from step to step.
+// Contact among solids and colliders: finds the pairs, and keeps their state from one time step to the next.
 #pragma once
 
 #include "contact/candidates.h"
@@ -10,7 +10,7 @@ namespace pl::contact {
 
 class Contacts final : public solve::Obstacles {
 public:
-    /// Nothing in the setup has crossed: see open_initial_gaps. Without `penalty`, forces come only from
+    /// The setup must be free of intersections: see open_initial_gaps. Without `penalty`, forces come only from
     /// `find_impacts`.
     Contacts(const Setup& setup, Index nodes, bool penalty, Scratch& scratch);
 
@@ -29,10 +29,10 @@ public:
     ImpulseAccumulator& accumulator() { return accumulator_; }
     /// The normal force on each vertex of the bodies, in the last step.
     std::vector<Vec3> normal_forces() const { return normal_forces_.download(); }
-    /// Spent in finding pairs. A GPU waits at the end of each search, so the clock is right there too.
+    /// The time spent in collision detection. Each search ends by waiting for the GPU, so this is right there too.
     double seconds() const { return seconds_; }
 
-    // Between steps.
+    // These are called between time steps.
     void set_motion(std::size_t part, const Motion& motion) { mesh_.set_motion(part, motion); }
     void drop_caches() { candidates_.drop_cache(); }
     void serialize(const Archive& archive);
@@ -43,18 +43,19 @@ private:
     Scratch* scratch_;
     std::vector<std::string> labels_;
     bool penalty_, dynamic_;
-    int tries_ = 0; ///< At this step, each of another length.
+    int attempts_ = 0; ///< How often this time step has been tried, each time with another length.
     CollisionMesh mesh_;
     Candidates candidates_;
-    Buffer<Vec3> begun_, safe_, tried_;    ///< Positions of the vertices.
-    Buffer<Pair> accepted_, last_, pairs_; ///< At the start of the step, at the last pass, and as last sensed.
+    Buffer<Vec3> start_positions_, safe_positions_, trial_positions_; ///< Of the vertices.
+    /// At the start of the time step, at the last `advance_safe_state`, and at the last `detect`.
+    Buffer<Pair> accepted_, last_, pairs_;
     Incidence incidence_;
-    Buffer<Vec3> pulls_; ///< Of each pair, in a product.
+    Buffer<Vec3> products_; ///< Each pair's tangent times the vector of an `add_product`.
     Buffer<Vec3> normal_forces_;
     solve::ContactStatus status_, accepted_status_;
-    double time_ = 0, load_factor_; ///< Where the colliders are.
+    double time_ = 0, load_factor_; ///< These give the colliders' poses.
     double penalty_factor_, accepted_penalty_factor_;
-    bool recorded_ = false; ///< Whether this step has put any forces in the ledger.
+    bool recorded_ = false; ///< Whether this time step has added forces to the accumulator.
     ImpulseAccumulator accumulator_;
     double seconds_ = 0;
 };

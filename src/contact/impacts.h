@@ -1,4 +1,4 @@
-// Contact for explicit steps: the forces that open the gaps within one step, whatever its length.
+// Kinematic contact for explicit steps: the forces that restore the gaps within one time step, whatever its length.
 #pragma once
 
 #include "contact/incidence.h"

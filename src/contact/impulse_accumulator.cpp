@@ -33,7 +33,8 @@ void ImpulseAccumulator::end_step(double duration, double carry) {
     std::map<Parts, Entry> impulses;
     add_to(impulses, duration, forces_);
     add_to(impulses, carry, latest_);
-    // What is carried dies away by a third at each step. Parts that have parted leave the list when it is rounding.
+    // BDF2's carried impulse falls to a third at each step. Parts that have separated are dropped when it is down to
+    // rounding error.
     for (const auto& [parts, entry] : impulses) {
         greatest_ = max(greatest_, max_norm(entry.linear));
     }

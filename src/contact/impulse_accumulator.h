@@ -1,4 +1,4 @@
-// Keeps account of what the parts give each other.
+// Sums the contact impulses between each two parts.
 #pragma once
 
 #include "contact/pair.h"
@@ -10,15 +10,15 @@ namespace pl::contact {
 
 class ImpulseAccumulator {
 public:
-    /// The lower part first.
+    /// The lower index first.
     using Parts = std::pair<Index, Index>;
 
-    /// What the higher part gives to the lower, and the moment of that about the higher one's pivot.
+    /// What the part with the higher index exerts on the other, and its moment about the higher one's pivot.
     struct Entry {
         Vec3 linear, angular;
     };
 
-    /// Adds to the forces of the step under way. The surface is in host memory.
+    /// Adds to the forces of the current time step. The mesh is in host memory.
     void add(std::span<const Pair> pairs, const CollisionMeshView& mesh);
     /// See solve::Obstacles::accept.
     void end_step(double duration, double carry);
@@ -30,7 +30,7 @@ public:
 
 private:
     std::map<Parts, Entry> forces_, latest_, sums_;
-    double greatest_ = 0; ///< Of any impulse so far.
+    double greatest_ = 0; ///< The largest impulse so far.
 };
 
 } // namespace pl::contact

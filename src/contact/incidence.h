@@ -1,4 +1,4 @@
-// The pairs at each vertex of a body, so that what they give is summed in a fixed order.
+// Lists the pairs at each vertex of a body, so that their forces are summed in a deterministic order.
 #pragma once
 
 #include "contact/pair.h"

@@ -6,23 +6,23 @@
 namespace pl::contact {
 namespace {
 
-/// A pair is in the way if it would have less than this share of its gap left.
+/// A pair blocks the sweep if it would have less than this fraction of its gap left.
 constexpr double least_gap = 0.1;
 
-/// The geometry of one candidate.
-struct Look {
+/// The geometry of one candidate pair.
+struct PairGeometry {
     const NarrowPhaseInput& input;
     Corners corners;
     double reach, radius;
 
-    PL_HD Look(const NarrowPhaseInput& whole, PairKey key)
-        : input(whole), corners(whole.mesh.corners(key)), reach(whole.mesh.gap), radius(whole.mesh.radius_of(corners)) {
+    PL_HD PairGeometry(const NarrowPhaseInput& given, PairKey key)
+        : input(given), corners(given.mesh.corners(key)), reach(given.mesh.gap), radius(given.mesh.radius_of(corners)) {
     }
 
     PL_HD bool is_analytic() const { return corners.analytic != max_items; }
     PL_HD Index part(int side) const { return input.mesh.part_of(corners, side); }
 
-    /// Neighbours on a finely meshed surface may be within the gap at rest.
+    /// Neighbours on a finely meshed surface may be within the gap at rest, so their own gap is made smaller.
     PL_HD void allow_for_rest() {
         if (part(0) == part(1)) {
             Quad rest{{}, corners.split};
@@ -40,7 +40,7 @@ struct Look {
                                       at_end ? analytic.now : analytic.before);
     }
 
-    /// The least of a quantity among the vertices of bodies.
+    /// The minimum of a quantity over the pair's vertices that belong to bodies.
     template <class Quantity>
     PL_HD double least(const Quantity& quantity) const {
         double found = HUGE_VAL;
@@ -51,13 +51,14 @@ struct Look {
     }
 };
 
-struct Verdict {
+struct SweepResult {
     double impact = never;
-    double due = never; ///< It is listed if the first impact of all is no sooner than this.
+    double listed_from = never; ///< The pair is listed unless the earliest impact of all comes before this time.
 };
 
-/// The candidates are the pairs of the last pass, those of the broad phase, and each vertex with each wall.
-struct Roll {
+/// All candidates, in this order: the previous pairs, those of the broad phase, and each vertex with each analytic
+/// collider.
+struct CandidateList {
     NarrowPhaseInput input;
     const PairKey* keys;
     Index key_count;
@@ -76,104 +77,108 @@ struct Roll {
 };
 
 struct FirstImpacts {
-    double any = never, blocking = never; ///< A wall has a sign, so the safe state may go into it and come back.
+    /// An analytic collider never blocks: its distance has a sign, so a vertex can be pushed back out.
+    double any = never, blocking = never;
 
     PL_HD friend FirstImpacts operator+(const FirstImpacts& a, const FirstImpacts& b) {
         return {min(a.any, b.any), min(a.blocking, b.blocking)};
     }
 };
 
-struct Judge {
-    Roll roll;
-    Verdict* verdicts;
+struct TestCandidate {
+    CandidateList list;
+    SweepResult* results;
 
     struct Approach {
         double impact, distance, travel;
     };
 
-    PL_HD static Approach approach_analytic(const Look& look) {
-        const double after = look.analytic_distance(true).value, limit = least_gap * look.reach;
+    PL_HD static Approach approach_analytic(const PairGeometry& geometry) {
+        const double after = geometry.analytic_distance(true).value, limit = least_gap * geometry.reach;
         if (after >= limit) {
             return {never, after, 0};
         }
-        const double before = max(look.analytic_distance(false).value, limit);
+        const double before = max(geometry.analytic_distance(false).value, limit);
         return {(before - limit) / (before - after), after, before - after};
     }
 
-    PL_HD static Approach approach(Look& look) {
-        const Quad from = look.corners.in(look.input.sweep.from), to = look.corners.in(look.input.sweep.to);
+    PL_HD static Approach approach(PairGeometry& geometry) {
+        const Quad from = geometry.corners.in(geometry.input.sweep.from),
+                   to = geometry.corners.in(geometry.input.sweep.to);
         const Closest start = closest_of(from);
-        if (const double far = look.radius + 1.01 * look.reach;
+        if (const double far = geometry.radius + 1.01 * geometry.reach;
             ccd_steps::while_apart(from, to, start.normal(), far, far) >= 1) {
             return {never, far, 0};
         }
-        look.allow_for_rest();
+        geometry.allow_for_rest();
         Vec3 travel;
         for (int k = 0; k < 4; ++k) {
             travel += start.weights[k] * (to.points[k] - from.points[k]);
         }
-        const double clearance = min(least_gap * look.reach, (start.distance() - look.radius) / 2);
-        return {time_of_impact(from, to, clearance, look.radius), closest_of(to).distance() - look.radius,
+        const double clearance = min(least_gap * geometry.reach, (start.distance() - geometry.radius) / 2);
+        return {time_of_impact(from, to, clearance, geometry.radius), closest_of(to).distance() - geometry.radius,
                 length(travel)};
     }
 
     PL_HD FirstImpacts operator()(Index i) const {
-        const NarrowPhaseInput& input = roll.input;
-        const PairKey key = roll[i];
-        Look look(input, key);
-        const Approach found = look.is_analytic() ? approach_analytic(look) : approach(look);
-        Verdict verdict{found.impact, found.distance < (1 + 1e-6) * look.reach ? 0 : never};
+        const NarrowPhaseInput& input = list.input;
+        const PairKey key = list[i];
+        PairGeometry geometry(input, key);
+        const Approach found = geometry.is_analytic() ? approach_analytic(geometry) : approach(geometry);
+        SweepResult result{found.impact, found.distance < (1 + 1e-6) * geometry.reach ? 0 : never};
         if (found.impact < never) {
-            // What lies deep behind the first impact is seldom reached, and would press the body flat meanwhile.
-            const double depth = look.least([](const Vertex& vertex) { return vertex.size; }) / 2;
-            verdict.due = found.travel > depth ? found.impact - depth / found.travel : 0;
+            // A pair that lies deep behind the first impact is seldom reached, and its force would flatten the body
+            // meanwhile.
+            const double depth = geometry.least([](const Vertex& vertex) { return vertex.size; }) / 2;
+            result.listed_from = found.travel > depth ? found.impact - depth / found.travel : 0;
         }
         if (i < input.last.count) {
             const Pair& last = input.last.pairs[i];
             const bool kept =
                 last.blocked || last.bonded || last.multiplier > 0 || last.limit.value > 0 || last.limit.reversals > 0;
-            verdict.due = kept || verdict.due < never ? 0 : never;
-        } else if (verdict.due < never && input.last.find(key) != nullptr) {
-            verdict.due = never;
+            result.listed_from = kept || result.listed_from < never ? 0 : never;
+        } else if (result.listed_from < never && input.last.find(key) != nullptr) {
+            result.listed_from = never;
         }
-        verdicts[i] = verdict;
-        return {found.impact, look.is_analytic() ? never : found.impact};
+        results[i] = result;
+        return {found.impact, geometry.is_analytic() ? never : found.impact};
     }
 };
 
 struct Flag {
-    const Verdict* verdicts;
+    const SweepResult* results;
     double first;
     std::uint8_t* listed;
 
-    PL_HD void operator()(Index i) const { listed[i] = verdicts[i].due <= first ? 1 : 0; }
+    PL_HD void operator()(Index i) const { listed[i] = results[i].listed_from <= first ? 1 : 0; }
 };
 
-struct Findings {
+struct PairSums {
     Index active = 0;
     double min_gap = 1, min_loaded_gap = 1;
-    double noise = 0, friction_error = 0, friction_limit = 0; ///< Squared.
+    double noise = 0, friction_error = 0, friction_limit = 0; ///< These three are sums of squares.
 
-    PL_HD friend Findings operator+(const Findings& a, const Findings& b) {
+    PL_HD friend PairSums operator+(const PairSums& a, const PairSums& b) {
         return {a.active + b.active, min(a.min_gap, b.min_gap),           min(a.min_loaded_gap, b.min_loaded_gap),
                 a.noise + b.noise,   a.friction_error + b.friction_error, a.friction_limit + b.friction_limit};
     }
 };
 
-struct Describe {
-    Roll roll;
-    const Verdict* verdicts;
+struct BuildPair {
+    CandidateList list;
+    const SweepResult* results;
     const Index* listed;
-    bool blocked; ///< Whether anything is in the way.
+    bool blocked; ///< Whether any pair blocks the sweep.
     Pair* pairs;
 
-    /// A pair that is in the way takes its plane from the moment of impact.
-    PL_HD static void place(const Look& look, double impact, Pair& pair) {
-        const NarrowPhaseInput& input = look.input;
-        const Quad to = look.corners.in(input.sweep.to);
-        const Closest closest = closest_of(impact < never ? look.corners.in(input.sweep.from).toward(to, impact) : to);
+    /// Sets the pair's contact plane. A blocking pair takes it from the time of impact.
+    PL_HD static void place(const PairGeometry& geometry, double impact, Pair& pair) {
+        const NarrowPhaseInput& input = geometry.input;
+        const Quad to = geometry.corners.in(input.sweep.to);
+        const Closest closest =
+            closest_of(impact < never ? geometry.corners.in(input.sweep.from).toward(to, impact) : to);
         pair.normal = closest.normal();
-        pair.offset = -look.radius;
+        pair.offset = -geometry.radius;
         for (int k = 0; k < 4; ++k) {
             const bool of_body = pair.vertices[k] < input.mesh.body_vertices;
             pair.weights[k] = of_body ? closest.weights[k] : 0;
@@ -182,56 +187,58 @@ struct Describe {
         pair.blocked = impact < never;
     }
 
-    PL_HD static void place_analytic(const Look& look, Pair& pair) {
-        const Distance found = look.analytic_distance(true);
+    PL_HD static void place_analytic(const PairGeometry& geometry, Pair& pair) {
+        const Distance found = geometry.analytic_distance(true);
         pair.normal = found.normal;
         pair.weights[0] = 1;
-        pair.offset = found.value - dot(found.normal, look.input.sweep.to[pair.vertices[0]]);
+        pair.offset = found.value - dot(found.normal, geometry.input.sweep.to[pair.vertices[0]]);
     }
 
-    /// The closest points of parallel edges jump from end to end, so such a pair fades, and leaves its ends to bear
-    /// the load (Li et al. 2020).
-    PL_HD static double fading(const Look& look) {
-        if (look.corners.split != 2) {
+    /// The closest points of parallel edges jump from end to end, so the stiffness of such a pair fades to zero, and
+    /// the pairs at its ends carry the load (Li et al. 2020).
+    PL_HD static double mollifier(const PairGeometry& geometry) {
+        if (geometry.corners.split != 2) {
             return 1;
         }
-        const Quad quad = look.corners.in(look.input.sweep.to);
+        const Quad quad = geometry.corners.in(geometry.input.sweep.to);
         const Vec3 a = quad.points[1] - quad.points[0], b = quad.points[3] - quad.points[2], normal = cross(a, b);
-        const double spread = dot(normal, normal) / (max(dot(a, a), dot(b, b)) * look.reach * look.reach + 1e-300);
+        const double spread =
+            dot(normal, normal) / (max(dot(a, a), dot(b, b)) * geometry.reach * geometry.reach + 1e-300);
         return spread < 1 ? max(spread * (2 - spread), 1e-6) : 1;
     }
 
-    PL_HD static void rub(const Look& look, Pair& pair) {
-        const NarrowPhaseInput& input = look.input;
-        const int side = pair.parts[0] < input.mesh.bodies ? 0 : 1; // One that is a body's.
+    PL_HD static void set_friction(const PairGeometry& geometry, Pair& pair) {
+        const NarrowPhaseInput& input = geometry.input;
+        const int side = pair.parts[0] < input.mesh.bodies ? 0 : 1; // A side that belongs to a body.
         for (int k = 0; k < 4; ++k) {
-            const bool on_side = (k < look.corners.split) == (side == 0);
+            const bool on_side = (k < geometry.corners.split) == (side == 0);
             pair.point += (on_side ? abs(pair.weights[k]) : 0) * input.sweep.to[pair.vertices[k]];
         }
         const Part& other = input.mesh.parts[side == 0 ? pair.parts[1] : pair.parts[0]];
         const Pair* accepted = input.accepted.find(pair.key);
-        pair.friction = other.stick ? 2 : other.friction; // It bonds when the step is over.
+        pair.friction = other.stick ? 2 : other.friction; // A sticky pair bonds at the end of the step.
         pair.bonded = accepted != nullptr && accepted->bonded;
-        const Vec3 moved = pair.sum - pair.sum_in(input.begun) - (side == 0 ? 1.0 : -1.0) * other.carried(pair.point);
+        const Vec3 moved =
+            pair.sum - pair.sum_in(input.start_positions) - (side == 0 ? 1.0 : -1.0) * other.carried(pair.point);
         pair.slip = pair.along_surface(accepted != nullptr ? accepted->slip + moved : moved);
     }
 
-    PL_HD Findings operator()(Index n) const {
-        const NarrowPhaseInput& input = roll.input;
+    PL_HD PairSums operator()(Index n) const {
+        const NarrowPhaseInput& input = list.input;
         const Index i = listed[n];
         const Pair* last = i < input.last.count ? input.last.pairs + i : nullptr;
-        Look look(input, roll[i]);
-        look.allow_for_rest();
+        PairGeometry geometry(input, list[i]);
+        geometry.allow_for_rest();
         Pair pair{};
-        pair.key = roll[i];
+        pair.key = list[i];
         for (int k = 0; k < 4; ++k) {
-            pair.parts[k / 2] = look.part(k / 2);
-            pair.vertices[k] = look.corners.vertices[k];
+            pair.parts[k / 2] = geometry.part(k / 2);
+            pair.vertices[k] = geometry.corners.vertices[k];
         }
-        if (look.is_analytic()) {
-            place_analytic(look, pair);
+        if (geometry.is_analytic()) {
+            place_analytic(geometry, pair);
         } else {
-            place(look, verdicts[i].impact, pair);
+            place(geometry, results[i].impact, pair);
         }
         pair.sum = pair.sum_in(input.sweep.to);
         if (blocked && last != nullptr && last->blocked && !pair.blocked) {
@@ -241,14 +248,14 @@ struct Describe {
             pair = kept.gap() < pair.gap() ? kept : pair;
             pair.blocked = true;
         }
-        pair.reach = look.reach;
-        pair.stiffness = input.penalty_factor * fading(look) *
-                         look.least([](const Vertex& vertex) { return vertex.modulus * vertex.size; });
+        pair.reach = geometry.reach;
+        pair.stiffness = input.penalty_factor * mollifier(geometry) *
+                         geometry.least([](const Vertex& vertex) { return vertex.modulus * vertex.size; });
         pair.friction_normal = pair.normal;
         if (input.penalty && last != nullptr) {
             pair.relax_friction_normal(*last, min(input.step_fraction, 1.0));
         }
-        rub(look, pair);
+        set_friction(geometry, pair);
         pair.active = pair.bonded || pair.gap() < pair.reach;
         if (input.penalty) {
             if (last != nullptr) {
@@ -265,11 +272,11 @@ struct Describe {
 };
 
 struct CopyKey {
-    Roll roll;
+    CandidateList list;
     const Index* listed;
     PairKey* keys;
 
-    PL_HD void operator()(Index n) const { keys[n] = roll[listed[n]]; }
+    PL_HD void operator()(Index n) const { keys[n] = list[listed[n]]; }
 };
 
 } // namespace
@@ -277,24 +284,24 @@ struct CopyKey {
 solve::ContactStatus find_pairs(const NarrowPhaseInput& input, const Buffer<PairKey>& candidates, int key_bits,
                                 Buffer<Pair>& pairs, Scratch& scratch) {
     Executor& executor = scratch.executor();
-    const Roll roll{input, candidates.data(), static_cast<Index>(candidates.size())};
-    const auto verdicts = scratch.borrow<Verdict>(roll.count());
-    const FirstImpacts first = reduce(scratch, roll.count(), FirstImpacts{}, Judge{roll, verdicts.data()});
+    const CandidateList list{input, candidates.data(), static_cast<Index>(candidates.size())};
+    const auto results = scratch.borrow<SweepResult>(list.count());
+    const FirstImpacts first = reduce(scratch, list.count(), FirstImpacts{}, TestCandidate{list, results.data()});
 
-    const auto flags = scratch.borrow<std::uint8_t>(roll.count());
-    const auto listed = scratch.borrow<Index>(roll.count());
-    for_each(executor, roll.count(), Flag{verdicts.data(), min(first.any, 1.0), flags.data()});
-    const Index count = executor.select(flags.data(), roll.count(), listed.data(), scratch);
+    const auto flags = scratch.borrow<std::uint8_t>(list.count());
+    const auto listed = scratch.borrow<Index>(list.count());
+    for_each(executor, list.count(), Flag{results.data(), min(first.any, 1.0), flags.data()});
+    const Index count = executor.select(flags.data(), list.count(), listed.data(), scratch);
     pairs.reset(count);
     if (count == 0) {
         return {};
     }
     const auto keys = scratch.borrow<PairKey>(count);
-    for_each(executor, count, CopyKey{roll, listed.data(), keys.data()});
+    for_each(executor, count, CopyKey{list, listed.data(), keys.data()});
     executor.sort_pairs(keys.data(), listed.data(), count, key_bits, scratch);
     const bool blocked = first.blocking < never;
-    const Findings found =
-        reduce(scratch, count, Findings{}, Describe{roll, verdicts.data(), listed.data(), blocked, pairs.data()});
+    const PairSums found =
+        reduce(scratch, count, PairSums{}, BuildPair{list, results.data(), listed.data(), blocked, pairs.data()});
     return {found.active > 0,  blocked ? min(first.blocking, 0.999) : 1,
             found.min_gap,     found.min_loaded_gap,
             sqrt(found.noise), sqrt(found.friction_error / (found.friction_limit + 1e-300))};

@@ -1,4 +1,4 @@
-// The narrow phase: which candidates touch, and how.
+// The narrow phase: finds which candidates are in contact, with their normals, gaps and forces.
 #pragma once
 
 #include "contact/pair.h"
@@ -9,14 +9,14 @@ namespace pl::contact {
 
 struct NarrowPhaseInput {
     CollisionMeshView mesh;
-    const Vec3* begun;     ///< The vertices at the start of the step.
-    Sweep sweep;           ///< From the safe state to the one that is tried.
-    PairList accepted;     ///< At the start of the step.
-    PairList last;         ///< At the last pass.
-    double penalty_factor; ///< A spring's stiffness, over that of the elements under it.
-    double step_fraction;  ///< See Obstacles::detect.
-    bool penalty;          ///< Whether forces are wanted.
-    bool augmented;        ///< See Pair::most_used.
+    const Vec3* start_positions; ///< The vertices at the start of the time step.
+    Sweep sweep;                 ///< From the safe state to the trial state.
+    PairList accepted;           ///< At the start of the time step.
+    PairList last;               ///< At the last advance of the safe state.
+    double penalty_factor;       ///< The penalty stiffness, relative to that of the elements under it.
+    double step_fraction;        ///< See Obstacles::detect.
+    bool penalty;                ///< Whether penalty forces are wanted.
+    bool augmented;              ///< Whether to use the augmented Lagrangian: see Pair::max_gap_use.
 };
 
 /// Fills `pairs`, in the order of their keys.

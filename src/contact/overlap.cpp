@@ -5,8 +5,9 @@
 namespace pl::contact {
 namespace {
 
-/// Where an edge of one face passes through the other. What rounding could have done does not count.
-std::optional<Vec3> piercing(const Triangle& own, const Triangle& other, std::span<const Vec3> positions, double gap) {
+/// Where an edge of one face passes through the other. A crossing that rounding could have caused is ignored.
+std::optional<Vec3> edge_crossing(const Triangle& own, const Triangle& other, std::span<const Vec3> positions,
+                                  double gap) {
     const auto [a, b, c] = facet_of(positions, other);
     const Vec3 normal = cross(b - a, c - a);
     const double least = 1e-6 * gap * length(normal);
@@ -25,7 +26,7 @@ std::optional<Vec3> piercing(const Triangle& own, const Triangle& other, std::sp
     return {};
 }
 
-/// The surface of one part, and points just under it.
+/// The surface of one part, and sample points just inside it.
 class PartSurface {
 public:
     void add(const Triangle& triangle, std::span<const Vec3> positions, double depth) {
@@ -37,8 +38,8 @@ public:
         bounds_ = bounds_.with(facet.a).with(facet.b).with(facet.c);
     }
 
-    /// One of the other's points that is in this part.
-    std::optional<Vec3> holds(const PartSurface& other, const PartSetup& part, std::span<const Vec3> positions) {
+    /// One of the other part's sample points that is inside this part, if there is one.
+    std::optional<Vec3> point_inside(const PartSurface& other, const PartSetup& part, std::span<const Vec3> positions) {
         const Vec3 common = min(bounds_.max, other.bounds_.max) - max(bounds_.min, other.bounds_.min);
         if (triangles_.empty() || !part.closed || (!part.inside_out && min(common.x, min(common.y, common.z)) < 0)) {
             return {};
@@ -63,15 +64,16 @@ private:
 };
 
 std::optional<Overlap> find_enclosed(const Setup& setup, std::span<const Vec3> positions) {
-    std::vector<PartSurface> shells(setup.parts.size());
+    std::vector<PartSurface> surfaces(setup.parts.size());
     for (const Triangle& triangle : setup.triangles) {
         const Index part = setup.vertices[triangle[0]].part;
-        shells[part].add(triangle, positions, part < setup.bodies ? setup.gap / 4 : 0);
+        surfaces[part].add(triangle, positions, part < setup.bodies ? setup.gap / 4 : 0);
     }
     for (Index body = 0; body < setup.bodies; ++body) {
-        for (Index other = body + 1; other < shells.size(); ++other) {
-            std::optional<Vec3> point = shells[other].holds(shells[body], setup.parts[other], positions);
-            if (point = point ? point : shells[body].holds(shells[other], setup.parts[body], positions); point) {
+        for (Index other = body + 1; other < surfaces.size(); ++other) {
+            std::optional<Vec3> point = surfaces[other].point_inside(surfaces[body], setup.parts[other], positions);
+            if (point = point ? point : surfaces[body].point_inside(surfaces[other], setup.parts[body], positions);
+                point) {
                 return Overlap{body, other, *point};
             }
         }
@@ -79,7 +81,7 @@ std::optional<Overlap> find_enclosed(const Setup& setup, std::span<const Vec3> p
     return {};
 }
 
-std::optional<Overlap> find_sunk(const CollisionMeshView& mesh, std::span<const Vec3> positions) {
+std::optional<Overlap> find_analytic_overlap(const CollisionMeshView& mesh, std::span<const Vec3> positions) {
     for (Index w = 0; w < mesh.analytic_count; ++w) {
         const Index part = mesh.analytic_colliders[w].part;
         for (Index v = 0; v < mesh.body_vertices; ++v) {
@@ -95,22 +97,22 @@ std::optional<Overlap> find_sunk(const CollisionMeshView& mesh, std::span<const 
 
 InitialOverlaps find_overlaps(const Setup& setup, const CollisionMeshView& mesh, std::span<const Vec3> positions,
                               std::span<const FacePair> near) {
-    InitialOverlaps start{find_sunk(mesh, positions), {}};
-    std::vector<bool> tangled(setup.bodies);
+    InitialOverlaps start{find_analytic_overlap(mesh, positions), {}};
+    std::vector<bool> self_intersects(setup.bodies);
     for (const FacePair& pair : near) {
         const Triangle &a = setup.triangles[min(pair[0], pair[1])], &b = setup.triangles[max(pair[0], pair[1])];
         const Index body = setup.vertices[a[0]].part, other = setup.vertices[b[0]].part;
-        std::optional<Vec3> point = piercing(a, b, positions, setup.gap);
+        std::optional<Vec3> point = edge_crossing(a, b, positions, setup.gap);
         if (const double radius = setup.parts[other].radius; radius > 0) {
             const Vec3 nearest = closest_point(facet_of(positions, a), positions[b[0]]);
             point = length(nearest - positions[b[0]]) <= radius ? std::optional(nearest) : std::nullopt;
         } else if (!point) {
-            point = piercing(b, a, positions, setup.gap);
+            point = edge_crossing(b, a, positions, setup.gap);
         }
         if (point && body != other && !start.overlap) {
             start.overlap = {body, other, *point};
-        } else if (point && body == other && !tangled[body]) {
-            tangled[body] = true;
+        } else if (point && body == other && !self_intersects[body]) {
+            self_intersects[body] = true;
             start.self_intersections.push_back({body, body, *point});
         }
     }

@@ -5,7 +5,7 @@
 
 namespace pl::contact {
 
-/// The surface and the vertices' positions are in host memory. `near` has every pair of faces that could cross.
+/// The mesh and the positions are in host memory. `near` lists every pair of faces that could intersect.
 InitialOverlaps find_overlaps(const Setup& setup, const CollisionMeshView& mesh, std::span<const Vec3> positions,
                               std::span<const FacePair> near);
 

@@ -1,4 +1,4 @@
-// One contact, and its law: a spring across the gap, and one along it that slips by Coulomb's law.
+// One contact pair and its law: a penalty spring along the normal, and a tangential one that slips by Coulomb's law.
 #pragma once
 
 #include "contact/collision_mesh.h"
@@ -7,13 +7,13 @@
 
 namespace pl::contact {
 
-/// The most that a pair's friction can be. It is found beside the positions, by a fixed-point iteration.
+/// The largest friction force that a pair can carry. It is updated by fixed-point iteration, alongside Newton's method.
 struct FrictionLimit {
     double value = 0;
-    double trend = 0;  ///< The last change that was asked for.
-    int reversals = 0; ///< How often that has turned back without dying down.
+    double trend = 0;  ///< The last change that was wanted.
+    int reversals = 0; ///< How often that change has reversed without getting smaller.
 
-    /// One that keeps swinging is followed less and less, so that it closes in on its mean.
+    /// A limit that oscillates is under-relaxed more and more, so that it converges to its mean.
     PL_HD FrictionLimit toward(double wanted, double share) const {
         const double change = wanted - value;
         const int count =
@@ -22,34 +22,35 @@ struct FrictionLimit {
     }
 };
 
-/// Its gap is linear in the positions of its vertices, and exact where it was found.
+/// A pair's gap is linearised in the positions of its vertices. It is exact at the positions where the pair was
+/// detected.
 struct Pair {
-    /// Of its gap, the share that a load may use up. The lift bears the rest, as the multiplier of an augmented
-    /// Lagrangian does. That takes fewer iterations than a stiffer spring, but is less sure.
-    static constexpr double most_used = 0.4;
+    /// The fraction of the gap that a load may close. The multiplier of an augmented Lagrangian carries the rest. That
+    /// takes fewer iterations than a stiffer penalty, but is less robust.
+    static constexpr double max_gap_use = 0.4;
 
     PairKey key;
     Index parts[2];
     Index vertices[4];
-    double weights[4]; ///< Zero for a collider's vertices, whose share of the gap is in `offset`.
+    double weights[4]; ///< Zero for a collider's vertices, whose part of the gap is in `offset`.
     Vec3 normal;       ///< Toward the first part.
     double offset;
-    Vec3 sum; ///< Of the weights times the positions.
+    Vec3 sum; ///< The weighted sum of the positions.
     Vec3 point;
-    double reach;      ///< It pushes when the gap is less.
-    double multiplier; ///< Its spring is longer than that by this much.
+    double reach;      ///< The pair is active when its gap is less than this.
+    double multiplier; ///< The Lagrange multiplier over the stiffness: it lengthens the spring by this much.
     double stiffness, friction;
-    Vec3 friction_normal; ///< The normal as friction takes it.
-    int age;              ///< How many Newton steps it has been pushing for, in this step of time.
-    Vec3 slip;            ///< Along the surface, from where it stuck.
-    bool blocked;         ///< It stood in the way. Its plane is kept until the way is clear.
+    Vec3 friction_normal; ///< The normal, under-relaxed for friction.
+    int age;              ///< The number of Newton iterations for which it has been active in this time step.
+    Vec3 slip;            ///< The elastic slip: the tangential displacement from where it stuck.
+    bool blocked;         ///< It has blocked the sweep. Its plane is kept until nothing blocks.
     bool bonded;          ///< To a sticky collider.
 
     bool active;
-    double normal_force; ///< The normal force.
+    double normal_force;
     FrictionLimit limit;
-    Vec3 force;            ///< On the first part.
-    Mat3 friction_tangent; ///< The tangent of friction.
+    Vec3 force; ///< On the first part.
+    Mat3 friction_tangent;
 
     PL_HD double gap() const { return dot(normal, sum) + offset; }
     PL_HD double compression() const { return reach + multiplier - gap(); }
@@ -69,23 +70,24 @@ struct Pair {
         return total;
     }
 
-    /// The share of its limit, as a vector, that its own tangent expects friction to have at these positions.
+    /// The friction force that the tangent predicts at these positions, as a fraction of the limit.
     PL_HD Vec3 predicted_friction(const Vec3* positions) const {
         const Vec3 predicted = along_surface(force - friction_tangent * (sum_in(positions) - sum));
         return limit.value > 0 ? predicted / max(limit.value, length(predicted)) : Vec3{};
     }
 
-    /// Near an edge the normal swings far for a small move, and would swing the slip of the whole step with it. So
-    /// friction follows it less and less.
+    /// Near an edge, a small move turns the normal far, and would turn the whole step's slip with it. So the normal
+    /// that friction uses is under-relaxed more with each iteration.
     PL_HD void relax_friction_normal(const Pair& last, double step_fraction) {
         age = last.age + (last.active && step_fraction > 0 ? 1 : 0);
-        const double pace = step_fraction * min(1.0, 9.0 / (age * age + 1e-9));
-        friction_normal =
-            last.limit.value > 0 ? normalized(last.friction_normal + pace * (normal - last.friction_normal)) : normal;
+        const double relaxation = step_fraction * min(1.0, 9.0 / (age * age + 1e-9));
+        friction_normal = last.limit.value > 0
+                              ? normalized(last.friction_normal + relaxation * (normal - last.friction_normal))
+                              : normal;
     }
 
-    /// The lift and the limit follow the gap that the whole Newton step would have given. The force of a pair that the
-    /// step knew nothing of will not last, so neither follows that.
+    /// Updates the multiplier and the friction limit from the gap that the full Newton step would have given. A pair
+    /// that was inactive in that step's tangent has only a passing force, which is ignored.
     PL_HD void follow(const Pair& last, double step_fraction, bool augmented) {
         multiplier = augmented ? last.multiplier * min(last.stiffness / stiffness, 2.0) : 0;
         limit = last.limit;
@@ -94,19 +96,21 @@ struct Pair {
         }
         const double predicted = last.gap() + (gap() - last.gap()) / step_fraction;
         const double depth = last.active ? max(reach + multiplier - predicted, 0.0) : 0;
-        multiplier += augmented && !bonded ? step_fraction * (max(depth - most_used * reach, 0.0) - multiplier) : 0;
+        multiplier += augmented && !bonded ? step_fraction * (max(depth - max_gap_use * reach, 0.0) - multiplier) : 0;
         limit = limit.toward(friction * stiffness * min(depth, reach + multiplier), step_fraction);
     }
 
-    /// How far friction is from what its own normal force would allow.
+    /// How far the friction force is from what Coulomb's law gives for the present normal force.
     PL_HD double friction_error() const {
-        const double rubbing = stiffness * length(slip), allowed = friction * normal_force;
-        return bonded ? 0 : rubbing < 0.999 * limit.value ? max(rubbing - allowed, 0.0) : abs(rubbing - allowed);
+        const double trial_force = stiffness * length(slip), allowed = friction * normal_force;
+        return bonded                              ? 0
+               : trial_force < 0.999 * limit.value ? max(trial_force - allowed, 0.0)
+                                                   : abs(trial_force - allowed);
     }
 
-    /// The true tangent of slipping has no stiffness along the slip, and Newton's method would jump back and forth over
-    /// the narrow range in which it sticks. This one takes the force for an unknown of its own (Chan, Golub and Mulet
-    /// 1999), and is the true one once the force is as `predicted`.
+    /// Sets the force and the tangent. The exact tangent of slipping has no stiffness along the slip, so Newton's
+    /// method would jump back and forth over the narrow range of sticking. This primal-dual tangent treats the force as
+    /// a separate unknown (Chan, Golub and Mulet 1999), and is exact once the force equals `predicted`.
     PL_HD void respond(const Vec3& predicted) {
         active = bonded || compression() > -rounding();
         normal_force = stiffness * (bonded ? compression() : max(compression(), 0.0));
@@ -123,12 +127,12 @@ struct Pair {
     }
 };
 
-/// Pairs in the order of their keys.
+/// Pairs, sorted by key.
 struct PairList {
     const Pair* pairs;
     Index count;
 
-    /// Null if it is not there.
+    /// Null if no pair has this key.
     PL_HD const Pair* find(PairKey key) const {
         const Index at = first_where(count, [&](Index i) { return pairs[i].key >= key; });
         return at < count && pairs[at].key == key ? pairs + at : nullptr;

@@ -1,4 +1,4 @@
-// What contact between solids and colliders is made from.
+// The input to contact between solids and colliders.
 #pragma once
 
 #include "geometry/solid.h"
@@ -12,23 +12,23 @@ namespace pl::contact {
 struct Vertex {
     Vec3 rest;
     Index part = 0;
-    Index node = max_items; ///< Its place in the solver's vectors. A collider's has none.
-    double size = 0;        ///< The square root of its share of the area.
-    double modulus = 0;     ///< Of the material under it.
+    Index node = max_items; ///< Its index in the solver's vectors. A collider's vertex has none.
+    double size = 0;        ///< The square root of its tributary area.
+    double modulus = 0;     ///< The elastic modulus of the material under it.
 };
 
 /// A body or a collider.
 struct PartSetup {
-    std::string label{}; ///< As messages name it.
-    double friction = 0; ///< A body's is that between bodies.
+    std::string label{}; ///< Its name in messages.
+    double friction = 0; ///< For a body, the coefficient between bodies.
     bool stick = false;
     bool self_contact = false;
     bool closed = true, inside_out = false;
-    double radius = 0; ///< A ball is one vertex with a radius.
+    double radius = 0; ///< A sphere is one vertex with a radius.
     Motion motion{};
 };
 
-/// A plane, or the inside of a ball or a tube. It leaves a convex space, so only vertices can touch it.
+/// A plane, or the inside of a sphere or a tube. The space that it leaves is convex, so only vertices can touch it.
 struct AnalyticCollider {
     Solid solid;
     Index part = 0;
@@ -36,13 +36,13 @@ struct AnalyticCollider {
 
 /// Bodies come before colliders, in each list. A body's triangles face outward.
 struct Setup {
-    double gap = 0; ///< Contact pushes from this distance.
+    double gap = 0; ///< The distance at which contact forces begin.
     Index bodies = 0;
     std::vector<PartSetup> parts{};
     std::vector<Vertex> vertices{};
-    std::vector<Triangle> triangles{}; ///< A ball has one, whose corners are all the same.
+    std::vector<Triangle> triangles{}; ///< A sphere has one, with three equal corners.
     std::vector<AnalyticCollider> analytic_colliders{};
-    double first_load_factor = 1; ///< Of the colliders' motions, at the start.
+    double first_load_factor = 1; ///< It scales the colliders' motions at the start.
 };
 
 } // namespace pl::contact

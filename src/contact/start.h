@@ -1,4 +1,4 @@
-// The state in which bodies begin: apart, touching, or in each other.
+// Initial contact: checks that no bodies overlap, and opens the gap between those that touch.
 #pragma once
 
 #include "contact/setup.h"
@@ -9,18 +9,19 @@
 namespace pl::contact {
 
 struct Overlap {
-    Index body, other; ///< Parts.
+    Index body, other; ///< Indices of parts.
     Vec3 point;
 };
 
 struct InitialOverlaps {
     std::optional<Overlap> overlap;
-    /// Bodies that pass through themselves at rest, and so no longer meet themselves.
+    /// Bodies that intersect themselves at rest. Self-contact is turned off for them.
     std::vector<Overlap> self_intersections;
 };
 
-/// Draws back the vertices of bodies that start within the gap of something, until they are just at it. They then
-/// neither cross nor push, and push as soon as they are pressed. An overlap of less than the gap counts as touching.
+/// A strain-free adjustment: moves each body vertex that starts within the gap of something back to exactly the gap.
+/// The surfaces then carry no force until they are pressed together. An overlap of less than the gap counts as
+/// touching.
 InitialOverlaps open_initial_gaps(Setup& setup, Scratch& scratch);
 
 } // namespace pl::contact

@@ -9,10 +9,10 @@
 namespace pl::contact {
 namespace {
 
-constexpr int searches_per_order = 32;
+constexpr int searches_per_rebuild = 32;
 
 /// Whether there is one time at which they overlap along all three axes.
-PL_HD bool meet(const MovingBox& a, const MovingBox& b) {
+PL_HD bool boxes_overlap(const MovingBox& a, const MovingBox& b) {
     const Vec3 gaps[4] = {a.from.min - b.from.max, a.to.min - b.to.max, b.from.min - a.from.max, b.to.min - a.to.max};
     const Vec3 lasting = max(min(gaps[0], gaps[1]), min(gaps[2], gaps[3]));
     if (max(lasting.x, max(lasting.y, lasting.z)) > 0) {
@@ -61,7 +61,7 @@ struct FitNode {
     }
 };
 
-/// Counts the later leaves that a body's leaf meets or, given `pairs`, lists them.
+/// Counts the later leaves that overlap a body's leaf or, given `pairs`, lists them.
 struct Search {
     CollisionMeshView mesh;
     const MovingBox* boxes;
@@ -74,7 +74,7 @@ struct Search {
 
     PL_HD void operator()(Index leaf) const {
         const MovingBox own = boxes[leaves + leaf];
-        const Index part = part_of(leaf), shunned = mesh.parts[part].self_contact ? max_items : part;
+        const Index part = part_of(leaf), excluded = mesh.parts[part].self_contact ? max_items : part;
         Index count = 0;
         for (Index node = leaves + leaf;;) {
             while (node % 2 == 1) {
@@ -83,11 +83,11 @@ struct Search {
             if (node == 0) {
                 break;
             }
-            for (++node; meet(own, boxes[node]); node *= 2) {
+            for (++node; boxes_overlap(own, boxes[node]); node *= 2) {
                 if (node < leaves) {
                     continue;
                 }
-                if (part_of(node - leaves) != shunned) {
+                if (part_of(node - leaves) != excluded) {
                     if (pairs != nullptr && starts[leaf] + count < starts[leaf + 1]) {
                         pairs[starts[leaf] + count] = {faces[leaf], faces[node - leaves]};
                     }
@@ -102,7 +102,7 @@ struct Search {
     }
 };
 
-/// Halves the faces along their longest axis, down to single ones. `room` is the number of leaves for them.
+/// Splits the faces at the median of their longest axis, recursively. `room` is the number of leaves for them.
 void split(std::span<Index> faces, std::size_t room, std::span<const Vec3> centers, Index body_faces) {
     if (faces.size() < 2) {
         return;
@@ -122,7 +122,7 @@ void split(std::span<Index> faces, std::size_t room, std::span<const Vec3> cente
     split(faces.subspan(half), room / 2, centers, body_faces);
 }
 
-/// So that the pairs of their edges and vertices can be numbered.
+/// With more pairs of faces, those of their edges and vertices would overflow an Index.
 constexpr double most_pairs = 0.05 * max_items;
 
 struct CountOf {
@@ -137,7 +137,7 @@ Tree::Tree(const CollisionMesh& mesh, Scratch& scratch)
     : mesh_(&mesh), scratch_(&scratch), leaves_(std::bit_ceil(mesh.view().face_count)), faces_(scratch.executor()),
       boxes_(scratch.executor(), 2 * std::size_t{leaves_}), pairs_(scratch.executor()) {}
 
-void Tree::put_in_order(const Vec3* positions) {
+void Tree::rebuild(const Vec3* positions) {
     const CollisionMeshView& mesh = mesh_->on_host();
     std::vector<Vec3> points(mesh.vertex_count), centers;
     scratch_->executor().download(points.data(), positions, points.size() * sizeof(Vec3));
@@ -160,8 +160,8 @@ void Tree::refit(const Sweep& sweep) {
 
 const Buffer<FacePair>& Tree::find_pairs(const Sweep& sweep) {
     Executor& executor = scratch_->executor();
-    if (searches_++ % searches_per_order == 0) {
-        put_in_order(sweep.from);
+    if (searches_++ % searches_per_rebuild == 0) {
+        rebuild(sweep.from);
     }
     refit(sweep);
     const Index count = mesh_->view().body_faces;

@@ -1,4 +1,5 @@
-// A bounding volume hierarchy over moving faces. It is ordered on the host now and then, and refitted where it lives.
+// A bounding volume hierarchy over moving faces. It is rebuilt on the host now and then, and otherwise refitted on the
+// device.
 #pragma once
 
 #include "contact/collision_mesh.h"
@@ -6,15 +7,15 @@
 
 namespace pl::contact {
 
-/// A vertex may stray this share of its size from the way that was searched, before the search must be done again.
+/// The search is repeated when a vertex leaves the searched sweep by more than this fraction of its size.
 constexpr double search_margin = 0.12;
 
-/// The vertices at the two ends of a straight way.
+/// The positions of the vertices at the start and the end of a straight-line motion.
 struct Sweep {
     const Vec3 *from, *to;
 };
 
-/// It moves with what it holds, so a body's own speed brings its faces no nearer to each other.
+/// A box that moves with its faces. Unlike a box around the whole sweep, it does not grow with the body's speed.
 struct MovingBox {
     Bounds from, to;
 };
@@ -23,14 +24,14 @@ using FacePair = std::array<Index, 2>;
 
 class Tree {
 public:
-    /// The surface must outlive it.
+    /// The mesh must outlive it.
     Tree(const CollisionMesh& mesh, Scratch& scratch);
 
-    /// Each pair of faces that may come within the gap and their leeways, and are allowed to touch.
+    /// Each pair of faces that is allowed to touch, and may come within the gap plus the two search margins.
     const Buffer<FacePair>& find_pairs(const Sweep& sweep);
 
 private:
-    void put_in_order(const Vec3* positions);
+    void rebuild(const Vec3* positions);
     void refit(const Sweep& sweep);
 
     const CollisionMesh* mesh_;

@@ -8,16 +8,16 @@
 namespace pl::coupling {
 namespace {
 
-/// Under a load a proxy surface lags behind its solid, by the square of the coupling step. Coupling steps are kept
-/// short enough for this many cells. It is jerked back once a coupling step, and with ten times the lag that shakes a
-/// heap of sand flat.
+/// Under load a proxy lags behind its solid, in proportion to the square of the coupling step. The step is chosen to
+/// keep the lag at this many cells. The lag is corrected once a step, and at ten times this value the corrections shake
+/// a heap of sand flat.
 constexpr double wanted_lag = 0.005;
-/// In a coupling step, a particle and a solid come no more than this many cells nearer.
+/// In one coupling step, a particle and a solid approach each other by at most this many cells.
 constexpr double most_travel = 0.5;
 constexpr int coupling_steps_per_restart_point = 16;
 
-/// Half of each mass is left to the bends that need less of it: a proxy surface that is heavier than its solid is
-/// unstable.
+/// A proxy that is heavier than its solid is unstable. Some bending modes have less effective mass, so a vertex gets
+/// only about half of its tributary mass.
 void add_links(const fem::BodySetup& setup, const fem::Body& body, const SurfaceMesh& surface_mesh,
                std::vector<NodeLink>& links) {
     const std::vector<double> masses = surface_mesh.tributary_masses(setup);
@@ -104,18 +104,18 @@ void Exchange::choose_coupling_step() {
     const double lag = largest.lag / particles_->cell_size();
     proxy_speed_ = largest.speed / particles_->cell_size();
     const double step = particles_->step();
-    if (!solids_->settings()
-             .has_inertia()) { // Its lag is its own motion, which a shorter coupling step would not lessen.
+    // A static solid's lag is its own motion, which a shorter coupling step would not reduce.
+    if (!solids_->settings().has_inertia()) {
         coupling_step_ = 16 * step;
         return;
     }
-    // The lag takes some coupling steps to answer, and a sudden change would jolt the particles.
+    // The step changes slowly: the lag takes several steps to respond, and a sudden change would shake the particles.
     const double factor = std::clamp(sqrt(wanted_lag / (lag + 1e-30)), lag > last_lag_ ? 0.8 : 0.97, 1.05);
     last_lag_ = lag;
     coupling_step_ = min(std::isfinite(coupling_step_) ? factor * coupling_step_ : 16 * step,
                          most_travel / (proxy_speed_ + particles_->speed() + 1e-300));
-    // Explicit steps damp nothing, so a mode that turned far within a coupling step would be pushed at the wrong
-    // moment, and grow.
+    // Explicit steps have no numerical damping. A mode whose period is short beside the coupling step would be forced
+    // out of phase, and grow.
     const bool undamped = solids_->settings().integrator == Integrator::explicit_steps;
     coupling_step_ = min(max(coupling_step_, step), undamped ? solids_->step() : solids_->settings().longest_step);
 }
@@ -146,7 +146,7 @@ void Exchange::advance_to(double time, FunctionRef<bool()> keep_going) {
     while (particles_->time() < time && wanted) {
         const double start = particles_->time(), count = std::ceil((time - start) / coupling_step_ * (1 - 1e-9));
         sync_proxies();
-        // A coupling step is always finished: one that was cut short would have the solids take a needless, tiny step.
+        // A coupling step is always finished. Cutting it short would make the solids take a needlessly small time step.
         particles_->step_to(count > 1 ? start + (time - start) / count : time, [&] {
             wanted = wanted && keep_going();
             return true;

@@ -60,14 +60,15 @@ std::vector<Vec3> SurfaceMesh::normals(std::span<const Vec3> points) const {
     return sums;
 }
 
-/// A face counts as far as it faces the forces on it, so one beyond a sharp edge does not thin the pressure there. An
-/// even pressure puts no force on the corners of quadratic faces, so theirs is taken face by face.
+/// Each face's area is projected along the force on it, so that a face beyond a sharp edge does not dilute the
+/// pressure. A uniform pressure puts no force on the corners of a quadratic face, so there the pressure is found face
+/// by face.
 std::vector<double> SurfaceMesh::pressures(std::span<const Vec3> normal_forces, std::span<const Vec3> points,
                                            int order) const {
     struct Share {
         std::size_t face;
         Index vertex;
-        double area; ///< Signed: positive if it is pushed, and negative if it is pulled.
+        double area; ///< Positive under pressure, and negative under tension.
     };
     const std::size_t pieces = order == 1 ? 1 : 4;
     std::vector<Share> shares;
@@ -107,7 +108,8 @@ std::vector<double> SurfaceMesh::pressures(std::span<const Vec3> normal_forces, 
     return found;
 }
 
-/// Of quadratic faces, the vertices that are pushed, and the corners next to those. A corner is first in its piece.
+/// For quadratic faces: the vertices that carry a force, and the corners next to them. A corner is the first vertex of
+/// its triangle.
 std::vector<bool> SurfaceMesh::loaded_vertices(std::span<const Vec3> normal_forces) const {
     std::vector<bool> loaded(nodes.size());
     for (std::size_t t = 0; t < triangles.size(); ++t) {

@@ -1,4 +1,4 @@
-// The elements' tangent as 3x3 blocks between nodes, for preconditioners.
+// Assembly of the tangent stiffness into 3x3 blocks between nodes, for preconditioners.
 #pragma once
 
 #include "fem/element_data.h"
@@ -7,7 +7,7 @@
 
 namespace pl::fem {
 
-/// Zero in the rows and columns that are held.
+/// The block with its constrained rows and columns set to zero.
 PL_HD Mat3 free_part(const Mat3& block, AxisBits rows, AxisBits columns) {
     Mat3 part;
     for (int axis = 0; axis < 3; ++axis) {
@@ -27,7 +27,7 @@ struct KeepFreePart {
     }
 };
 
-/// The stiffness between a shape function with these slopes and each of the three reference coordinates.
+/// The stiffness between one shape function, given by its slopes, and each of the three reference coordinates.
 struct Coupling {
     Mat3 with[3];
 

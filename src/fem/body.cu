@@ -45,7 +45,7 @@ bool all_small_strain(std::span<const Material> materials) {
                        [](const Material& material) { return domain_of(material) == detail::Domain::small_strain; });
 }
 
-void set_moving(const Body& body, Vec3 velocity, Vec3 angular_velocity) {
+void set_initial_velocity(const Body& body, Vec3 velocity, Vec3 angular_velocity) {
     const Nodes nodes = body.nodes;
     const Vec3 center = mass_of(body).center;
     for_each(body.scratch->executor(), nodes.count, [=] PL_KERNEL(Index node) {
@@ -65,7 +65,7 @@ Body::Body(const BodySetup& setup, const Settings& settings, Scratch& working_me
       particle_forces(scratch->executor()), probes(scratch->executor(), by_slot(setup.probes, numbering)) {
     elements.measure(nodes.rest, nodes.mass);
     if (settings.has_inertia()) {
-        set_moving(*this, setup.velocity, setup.angular_velocity);
+        set_initial_velocity(*this, setup.velocity, setup.angular_velocity);
     }
 }
 

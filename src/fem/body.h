@@ -7,30 +7,30 @@
 
 namespace pl::fem {
 
-/// One mesh, with all that acts on it. Its parts point to each other, so it cannot move.
+/// One mesh, with its boundary conditions and loads. Its members point to each other, so it cannot be copied or moved.
 struct Body {
     Body(const BodySetup& setup, const Settings& settings, Scratch& working_memory);
     Body(const Body&) = delete;
     Body& operator=(const Body&) = delete;
 
-    /// Sets the supports, the loads, the materials and gravity.
+    /// Sets the supports, the loads, the materials and gravity to their values at this point of the load path.
     void move_to(const LoadPoint& load_point);
 
-    /// Where an element lies at rest.
+    /// The centre of an element at rest.
     Vec3 place_of(Index slot) const;
 
     void serialize(const Archive& archive);
-    /// A vector of its nodes, or an empty one.
+    /// Serializes a vector with a value at each node, or an empty one.
     void serialize(const Archive& archive, const std::string& name, Vector& values) const;
 
     std::string name;
     Scratch* scratch;
     double extent; ///< Its greatest length at rest.
     bool lumped, floating;
-    bool small_strain; ///< Whether all its materials ignore rotation, which makes it a linear problem.
+    bool small_strain; ///< Whether all its materials are for small strains, which makes the problem linear.
     Keyed<Vec3> gravity_curve;
-    Keyed<Vec3> thrust; ///< An acceleration that a program has added to that.
-    Vec3 gravity;       ///< Both together, now.
+    Keyed<Vec3> thrust; ///< An acceleration that a program has added to gravity.
+    Vec3 gravity;       ///< The present sum of those two.
     Numbering numbering;
     Field field;
     Nodes nodes;
@@ -38,8 +38,8 @@ struct Body {
     Supports supports;
     SurfaceLoads loads;
     ContactDiagonal contact_diagonal;
-    Vector particle_forces;   ///< A force on each node that holds until it is set again. It may be empty.
-    Buffer<MeshPlace> probes; ///< By slot.
+    Vector particle_forces;   ///< The particles' force on each node in this coupling step. It may be empty.
+    Buffer<MeshPlace> probes; ///< Their elements are given by slot.
 };
 
 } // namespace pl::fem

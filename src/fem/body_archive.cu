@@ -1,4 +1,4 @@
-// The part of Body that saves and restores its state. It is kept in the order of the mesh, whatever the numbering.
+// Saves and restores a Body's state. Values are stored in the order of the mesh, whatever the internal numbering.
 #include "fem/body.h"
 
 #include "pliant/exec/for_each.cuh"

@@ -20,7 +20,7 @@ struct CinvOfItem {
     }
 };
 
-/// A run that lies side by side is read where it is, and any other from the stage.
+/// A contiguous run is read in place. Any other is first copied to the staging buffer.
 void find_rows(const Numbers& entry, Index first, Index length, double* stage, fem::RunRow* rows) {
     const bool in_place = entry.strides.tile_items >= run_items && length == run_items;
     if (!in_place) {
@@ -33,7 +33,7 @@ void find_rows(const Numbers& entry, Index first, Index length, double* stage, f
     }
 }
 
-/// Every layout goes through the same lanes, and so gets the same bits.
+/// Every layout goes through the same SIMD code, and so gives identical results.
 void cinv_by_runs(Executor& executor, Index count, const CinvViews& views) {
     const auto kernel = fem_kernels_for(executor.device().instruction_set).cinv;
     const Numbers inputs[]{Numbers::of(views.deformation), Numbers::of(views.mu), Numbers::of(views.lambda)};

@@ -9,8 +9,8 @@ class ContactDiagonal {
 public:
     explicit ContactDiagonal(Executor& executor) : blocks_(executor) {}
 
-    /// Takes `blocks` plus `stabilisation` times the identity, unless they differ little from those that it has, beside
-    /// `typical`: the stiffness that a node has without them. Returns whether it did.
+    /// Stores `blocks` plus `stabilisation` times the identity, and returns true. It keeps the old blocks and returns
+    /// false if the change is small beside `typical`, a node's stiffness without contact.
     bool follow(const Mat3* blocks, Index count, double stabilisation, double typical, Scratch& scratch);
     /// Returns whether there were any.
     bool clear();

@@ -5,7 +5,7 @@
 namespace pl::fem {
 namespace {
 
-/// A push may drive a node into something else, so the obstacles are asked again, up to this often.
+/// An impulse may drive a node into something else, so detection is repeated up to this many times.
 constexpr int max_iterations = 4;
 
 std::vector<Vec3> inverse_masses(std::deque<Body>& bodies) {

@@ -1,4 +1,4 @@
-// Contact in explicit steps: once the nodes have moved freely, impulses put right those that have run into something.
+// Contact in explicit steps: the nodes first move freely, and impulses then correct those that have hit something.
 #pragma once
 
 #include "fem/body.h"
@@ -10,11 +10,12 @@ namespace pl::fem {
 
 class ContactImpulses {
 public:
-    /// Both must outlive it.
+    /// The bodies and the obstacles must outlive it.
     ContactImpulses(std::deque<Body>& bodies, solve::Obstacles& obstacles);
 
-    /// Corrects the nodes and `x`, a copy of each body's displacements, after a step to `time` whose forces acted for
-    /// `kick` and whose velocities for `drift`. Returns false if surfaces have been crossed for many steps.
+    /// Corrects the nodes and `x`, a copy of each body's displacements, after a step to `time`. In that step, forces
+    /// acted for the time `kick` and velocities for `drift`. Returns false if surfaces have intersected for many steps
+    /// in a row.
     bool apply(std::span<Vector* const> x, double time, double kick, double drift);
 
     const solve::Obstacles& obstacles() const { return *obstacles_; }
@@ -23,7 +24,7 @@ public:
 private:
     std::deque<Body>* bodies_;
     solve::Obstacles* obstacles_;
-    Vector inverse_mass_, x_, force_; ///< Of all the bodies, end to end.
+    Vector inverse_mass_, x_, force_; ///< For all the bodies, concatenated.
     Vector part_;
     int crossed_steps_ = 0;
 };

@@ -1,4 +1,4 @@
-// A body's elements, as kernels see them.
+// The view of a body's elements that kernels use.
 #pragma once
 
 #include "geometry/tetrahedron.h"
@@ -13,16 +13,17 @@ PL_HD constexpr int point_count(int order) {
     return order == 1 ? 1 : 4;
 }
 
-/// Gauss point q of a quadratic element has the first of these at corner q, and the second at the others.
+/// The barycentric coordinates of a quadratic element's Gauss point q: the first for corner q, the second for the
+/// others.
 constexpr double gauss_near = 0.58541019662496845446, gauss_far = 0.13819660112501051518;
 
-/// The place of an entry of a symmetric matrix, of which one triangle is stored.
+/// The index of an entry of a symmetric matrix, of which one triangle is stored.
 PL_HD constexpr int packed(int row, int column) {
     return row < column ? column * (column + 1) / 2 + row : row * (row + 1) / 2 + column;
 }
 
-/// A node's part of its element's mass, when that is lumped (Hinton, Rock and Zienkiewicz 1976). Sums of rows would
-/// give the corners of a quadratic element less than none.
+/// A node's fraction of its element's lumped mass, by diagonal scaling (Hinton, Rock and Zienkiewicz 1976). Row sums
+/// would give the corners of a quadratic element a negative mass.
 PL_HD constexpr double lumped_share(int order, int node) {
     return order == 1 ? 1.0 / 4 : node < 4 ? 1.0 / 36 : 4.0 / 27;
 }
@@ -32,8 +33,9 @@ PL_HD constexpr Index item_of(Index slot, Index k, Index count, Index tile) {
     return (slot / tile * count + k) * tile + slot % tile;
 }
 
-/// The derivative of a point's flux by the slopes of the displacement: symmetric, 9 by 9. Single precision halves the
-/// memory that a product reads. The forces are exact, so it serves Newton's method for all but very slender bodies.
+/// The derivative of a Gauss point's flux with respect to the displacement's slopes (see ElementData): symmetric, 9 by
+/// 9. Single precision halves the memory that a product reads. The forces are in double precision, so Newton's method
+/// still converges for all but very slender bodies.
 using Tangent = std::array<float, packed(9, 0)>;
 
 /// A PlasticState for each Gauss point.
@@ -42,39 +44,40 @@ struct PlasticHistory {
     View<double> plastic_strain, volume;
 };
 
-/// Slopes are derivatives along the three reference coordinates, one in each row. Flux is their partner in work: row a
-/// is the weight times P times the gradient of coordinate a.
+/// "Slopes" are derivatives with respect to the three reference coordinates, one in each row. "Flux" is their work
+/// conjugate: row a is the quadrature weight times P times the gradient of coordinate a.
 struct ElementData {
     int order = 1;
     Index tile = 0;
     double tangent_unit = 1;
     bool precise = false;
-    bool plastic = false, unsymmetric = false; ///< Whether any of its laws is.
+    bool plastic = false, unsymmetric = false; ///< Whether any of its constitutive models is.
 
     // For each element:
     View<double> mass;
-    View<double>
-        laplacian_bound;       ///< Times a stiffness and a node's lumped share, it bounds how stiffly the node is held.
-    View<double> energy;       ///< Viscosity's potential included. NaN if the material cannot take its shape.
+    /// Times a modulus and a node's lumped share, it bounds the element's stiffness at that node.
+    View<double> laplacian_bound;
+    View<double> energy;       ///< With the viscous potential. NaN if the deformation is inadmissible.
     View<double> least_volume; ///< The least J.
-    View<double> stiffness;    ///< The greatest of its points', when last gauged.
+    View<double> stiffness;    ///< The largest tangent modulus among its Gauss points, when last computed.
 
-    // For each link of an element to one of its nodes:
+    // For each link, which is one node of one element:
     View<Index> node;
-    View<Vec3> share; ///< What the element adds to the node. Elements write these, and then nodes sum them.
+    /// The element's contribution to the node. Elements write these, and each node then sums its own.
+    View<Vec3> share;
 
     // For each Gauss point:
     View<Mat3> to_reference;   ///< Row a is the gradient of reference coordinate a.
-    View<double> weight;       ///< The rest volume that it stands for.
+    View<double> weight;       ///< The quadrature weight: its share of the volume at rest.
     View<Mat3> strain;         ///< H = F - I
-    View<Mat3> tangent_strain; ///< H, where the tangent was taken.
+    View<Mat3> tangent_strain; ///< H at the last linearisation.
     View<Tangent> tangent;
-    View<Tangent> tangent_rest; ///< What rounding took from that. It is kept only if `precise`.
-    View<Tangent> tangent_skew; ///< If `unsymmetric`, what is added below the diagonal, and taken away above it.
-    PlasticHistory history, next_history; ///< After the last step, and as the last forces would leave it.
-    View<Mat3> measure, earlier_measure;  ///< Viscosity's strain, after the last step and the one before.
+    View<Tangent> tangent_rest; ///< The rounding error of `tangent`. It is stored only if `precise`.
+    View<Tangent> tangent_skew; ///< The skew-symmetric part, below the diagonal. It is stored only if `unsymmetric`.
+    PlasticHistory history, next_history; ///< At the end of the last step, and at the last evaluation of the forces.
+    View<Mat3> measure, earlier_measure;  ///< The viscous strain measure, at the end of the last two steps.
 
-    /// For each pair of an element's nodes, packed.
+    /// The consistent mass matrix, packed.
     View<double> pair_mass;
 
     PL_HD Index link(Index slot, int n) const { return item_of(slot, n, node_count(order), tile); }

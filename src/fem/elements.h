@@ -1,4 +1,4 @@
-// A body's elements: their attributes, and the forces and products that they give at the nodes.
+// A body's elements: their data, and the internal forces and tangent products that they give at the nodes.
 #pragma once
 
 #include "exec/device_lists.h"
@@ -14,14 +14,14 @@ using solve::Vector;
 
 struct MaterialPass;
 
-/// What the elements' shapes were at the last `find_forces` that was asked.
+/// The state of the elements at the last `find_forces` that asked for a summary.
 struct ElementSummary {
-    double energy = 0; ///< NaN if some element cannot take its shape.
+    double energy = 0; ///< NaN if the deformation of some element is inadmissible.
     double least_volume = HUGE_VAL;
-    Index least_volume_slot = 0; ///< The slot with that volume.
+    Index least_volume_slot = 0;
 };
 
-/// Rounding puts a force of about this norm on the nodes, times the machine's epsilon.
+/// The norm of the rounding error in the nodal forces is about this, times the machine epsilon.
 struct RoundingNoise {
     double at_rest = 0, per_displacement = 0;
 };
@@ -36,20 +36,21 @@ public:
 
     static Index tile_for(const Executor& executor) { return executor.on_gpu() ? gpu_tile : cpu_tile; }
 
-    /// Takes the elements' rest shapes, and gives each node its mass: lumped for explicit steps, or else the sum of its
-    /// row, which is negative at the corners of quadratic elements.
+    /// Computes the elements' geometry at rest, and each node's mass. That is the lumped mass for explicit steps.
+    /// Otherwise it is the row sum of the consistent mass, which is negative at the corners of quadratic elements.
     void measure(View<Vec3> rest, View<double> node_mass);
 
     void find_forces(const Vector& displacement, Vector& force, Wanted wanted);
     ElementSummary summary() const;
-    /// A bound on the square of the highest angular frequency, with lumped masses, as the stiffness was last found.
+    /// A bound on the square of the highest angular frequency, from the lumped masses and the stiffness last computed.
+    /// It gives the stable time step.
     double highest_frequency_squared(View<double> node_mass) const;
     RoundingNoise noise() const;
 
     /// Takes the tangent K at the displacement of the last `find_forces`. See TangentPass for the arguments.
     /// Returns the greatest change of strain since the last tangent.
     double linearise(bool predict_stress, double regularisation = 0);
-    /// From the next tangent on, it keeps twice the digits.
+    /// Stores later tangents with twice the digits.
     void make_precise(Field& field);
     /// y = (stiffness K + inertia M) x, with the consistent mass.
     void multiply(double stiffness, double inertia, const Vector& x, Vector& y);

@@ -1,4 +1,4 @@
-// The part of Elements that lays out their attributes and measures their rest shapes.
+// The part of Elements that lays out their data and computes their geometry and mass at rest.
 #include "fem/elements.h"
 
 #include "pliant/exec/reduce.cuh"
@@ -88,20 +88,20 @@ struct MeasureElement {
         const Index slot = first + i;
         const ElementVectors positions = data.gather(slot, rest);
         if (data.node.load(data.link(slot, 0)) == data.node.load(data.link(slot, 1))) {
-            return; // It only fills a tile.
+            return; // The slot is padding.
         }
         for (int q = 0; q < point_count(data.order); ++q) {
             const Mat3 slopes = positions.slopes(data.gauss_point(q));
             data.to_reference.store(data.point(slot, q), inverse(transpose(slopes)));
             data.weight.store(data.point(slot, q), determinant(slopes) / (6 * point_count(data.order)));
         }
-        weigh(slot, positions);
+        integrate_mass(slot, positions);
         if (lumped) {
             data.laplacian_bound.store(slot, laplacian_bound(slot));
         }
     }
 
-    PL_HD void weigh(Index slot, const ElementVectors& positions) const {
+    PL_HD void integrate_mass(Index slot, const ElementVectors& positions) const {
         const int nodes = node_count(data.order);
         double mass = 0, rows[10]{}, pairs[packed(10, 0)]{};
         for (int point = 0; point < fine_rule_size; ++point) {
@@ -125,8 +125,8 @@ struct MeasureElement {
         }
     }
 
-    /// The greatest eigenvalue of the element's Laplacian over its lumped shares. The eighth root of the sum of the
-    /// eigenvalues' eighth powers is a little more, and never less.
+    /// An upper bound on the largest eigenvalue of the element's Laplacian, scaled by its lumped masses: the eighth
+    /// root of the sum of the eigenvalues' eighth powers, which is only a little larger.
     PL_HD double laplacian_bound(Index slot) const {
         const int nodes = node_count(data.order);
         double matrix[packed(10, 0)]{}, trace = 0;

@@ -43,7 +43,7 @@ struct Commit {
     }
 };
 
-/// The potential of gravity and inertia, and squared norms.
+/// The potential of gravity and inertia, and the squared norms of the forces.
 struct ForceSums {
     double energy = 0, elastic = 0, applied = 0, inertial = 0, mass = 0;
     double furthest = 0;
@@ -111,9 +111,9 @@ Equilibrium::Equilibrium(Body& body, const Settings& settings, std::function<voi
     : body_(&body), on_iteration_(std::move(on_iteration)), drag_(settings.damping.mass), noise_(body.elements.noise()),
       preconditioner_(body), newton_(*this, *body.scratch, body.nodes.count),
       x_(body.scratch->executor(), body.nodes.count), prescribed_(x_.executor(), x_.size()),
-      predictor_(x_.executor(), x_.size()), net_(x_.executor(), x_.size()), applied_(x_.executor(), x_.size()),
-      inertial_(x_.executor(), x_.size()), tangent_at_(x_.executor(), x_.size()), contact_(x_.executor()),
-      particle_forces_(x_.executor()), last_particle_impulses_(x_.executor()),
+      predictor_(x_.executor(), x_.size()), residual_force_(x_.executor(), x_.size()),
+      applied_(x_.executor(), x_.size()), inertial_(x_.executor(), x_.size()), tangent_at_(x_.executor(), x_.size()),
+      contact_(x_.executor()), particle_forces_(x_.executor()), last_particle_impulses_(x_.executor()),
       node_stiffness_(typical_node_stiffness(body)), node_mass_(mass_of(body).total / body.nodes.count) {}
 
 void Equilibrium::begin(const Step& step) {
@@ -123,9 +123,10 @@ void Equilibrium::begin(const Step& step) {
     body_->elements.begin_step(step.rate);
     for_each(x_.executor(), body_->nodes.count, Predict{body_->nodes, step, inertia_, x_.data(), predictor_.data()});
     body_->supports.find_prescribed_increment(x_, prescribed_);
-    reach_ = solve::largest(*body_->scratch, x_) + solve::largest(*body_->scratch, prescribed_) + 100 * body_->extent;
+    displacement_cap_ =
+        solve::largest(*body_->scratch, x_) + solve::largest(*body_->scratch, prescribed_) + 100 * body_->extent;
 
-    // BDF2 carries a part of the last impulse into this step, and the sum must be just what the particles gave.
+    // BDF2 carries part of the last impulse into this step, and the total must equal the particles' impulse.
     solve::assign(particle_forces_, body_->particle_forces);
     if (step.length > 0 && particle_forces_.size() > 0) {
         const bool carries = last_particle_impulses_.size() > 0;
@@ -155,7 +156,8 @@ void Equilibrium::begin_coupled(const Step& step) {
     contact_.reset(x_.size());
 }
 
-/// After a blow, the nodes' velocities may carry the body into a wild shape. It then starts better by keeping its own.
+/// After an impact, extrapolating the nodes' velocities may distort the body badly. A rigid translation of its present
+/// shape is then the better initial guess.
 void Equilibrium::choose_initial_guess() {
     Vector& force = tangent_at_;
     const double predictor = evaluate(x_, force).energy;
@@ -223,7 +225,7 @@ void Equilibrium::accept() {
     if (step_.length == 0) {
         body_->supports.reset_impulses();
     }
-    body_->supports.record(net_, step_.rate.time, step_.rate.carry);
+    body_->supports.record(residual_force_, step_.rate.time, step_.rate.carry);
     solve::combine(last_particle_impulses_, step_.length, body_->particle_forces, 0, body_->particle_forces);
     reached_ = step_.to;
     accepted_ = true;
@@ -240,14 +242,14 @@ void Equilibrium::abandon() {
     const View<Vec3> displacement = body_->nodes.displacement;
     Vec3* x = x_.data();
     for_each(x_.executor(), body_->nodes.count, [=] PL_KERNEL(Index node) { x[node] = displacement.load(node); });
-    body_->elements.find_forces(x_, net_, Elements::Wanted::summary);
+    body_->elements.find_forces(x_, residual_force_, Elements::Wanted::summary);
     accepted_ = false;
 }
 
 solve::Problem::State Equilibrium::evaluate(const Vector& x, Vector& force) {
     Elements& elements = body_->elements;
     body_->loads.move_to(step_.to);
-    elements.find_forces(x, net_, Elements::Wanted::summary);
+    elements.find_forces(x, residual_force_, Elements::Wanted::summary);
     summary_ = elements.summary();
     applied_.zero();
     body_->loads.add_forces(x, applied_);
@@ -260,18 +262,19 @@ solve::Problem::State Equilibrium::evaluate(const Vector& x, Vector& force) {
         solve::combine(inertial_, 1, predictor_, -1, x);
         elements.multiply(0, inertia_, inertial_, inertial_);
     }
-    const ForceSums sums = reduce(*body_->scratch, body_->nodes.count, ForceSums{},
-                                  SumForces{body_->nodes.mass, body_->gravity, x.data(), predictor_.data(),
-                                            applied_.data(), inertia_ > 0 ? inertial_.data() : nullptr, net_.data()});
-    solve::assign(force, net_);
+    const ForceSums sums =
+        reduce(*body_->scratch, body_->nodes.count, ForceSums{},
+               SumForces{body_->nodes.mass, body_->gravity, x.data(), predictor_.data(), applied_.data(),
+                         inertia_ > 0 ? inertial_.data() : nullptr, residual_force_.data()});
+    solve::assign(force, residual_force_);
     body_->supports.clear(force);
 
-    // The elastic force is mostly reactions, which in a slender body are far larger than the loads that it must
-    // balance.
+    // The elastic force is mostly reactions, which in a slender body are far larger than the loads, so it counts for
+    // little in the scale of the tolerance.
     const double typical = sqrt(max(max(sums.applied, sums.inertial), 1e-4 * sums.elastic));
-    const double rounding =
-        std::numeric_limits<double>::epsilon() *
-        (noise_.at_rest + min(sums.furthest, reach_) * (noise_.per_displacement + inertia_ * sqrt(sums.mass)));
+    const double rounding = std::numeric_limits<double>::epsilon() *
+                            (noise_.at_rest + min(sums.furthest, displacement_cap_) *
+                                                  (noise_.per_displacement + inertia_ * sqrt(sums.mass)));
     const double tolerance = contact_.size() > 0 ? 1e-5 : inertia_ > 0 ? 1e-6 : 1e-8;
     residual_ = sqrt(solve::inner(*body_->scratch, force, force));
     return {summary_.energy + sums.energy, residual_ / (tolerance * typical + 2 * rounding + contact_noise_)};
@@ -298,8 +301,8 @@ double Equilibrium::work(const Vector& from, const Vector& to) {
 }
 
 void Equilibrium::linearise(const Vector& x, bool exact) {
-    // A static step sets out with the old stress. The stiffness of the new pressure, with no stress to match it, would
-    // buckle a thin wall.
+    // A static step's first tangent has the old stress, so it takes the old pressure too. The load stiffness of the new
+    // pressure, with no stress to match it, would buckle a thin wall.
     if (std::exchange(first_static_tangent_, false)) {
         body_->loads.move_to(reached_);
     }
@@ -309,7 +312,7 @@ void Equilibrium::linearise(const Vector& x, bool exact) {
 }
 
 void Equilibrium::precondition(const Vector& b, Vector& x) {
-    if (contact_.size() == 0) { // Among others this may be another thread, and the GlobalSystem calls it.
+    if (contact_.size() == 0) { // In a GlobalSystem this may be a worker thread, so the system makes the call.
         on_iteration_();
     }
     preconditioner_.apply(b, x);

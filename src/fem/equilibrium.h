@@ -7,52 +7,52 @@
 
 namespace pl::fem {
 
-/// An implicit step, or with no `length` a static one.
+/// An implicit time step or, if `length` is zero, a static load increment.
 struct Step {
     LoadPoint to;
     double length = 0;
     Rate rate{};
 };
 
-/// The balance of one body's forces at the end of a step, inertia included. Its unknown is the displacement.
+/// The equilibrium of one body at the end of a step, inertia included. The unknowns are the nodes' displacements.
 class Equilibrium final : private solve::Problem {
 public:
-    /// `on_iteration` is called in each iteration of a linear solve, and may throw to end the search.
+    /// `on_iteration` is called in each iteration of a linear solve, and may throw to abort the solve.
     Equilibrium(Body& body, const Settings& settings, std::function<void()> on_iteration);
 
-    // These two search from the body's state, and leave that as it is. See solve::Newton.
+    // These two start from the body's state, and do not change it. See solve::Newton.
     solve::Outcome solve_full_steps(const Step& step);
     solve::Outcome solve_line_search(const Step& step);
 
-    // These let a GlobalSystem search in its place.
+    // These let a GlobalSystem solve for this body together with others.
     void begin_coupled(const Step& step);
     solve::Problem& problem() { return *this; }
     Vector& guess() { return x_; }
     const Vector& prescribed() const { return prescribed_; }
     /// How far a node would go in the step if nothing stopped it.
     double expected_travel() const;
-    /// Takes its part of the contact forces, which rounding has put `noise` into.
+    /// Copies this body's part of the contact forces. `noise` is the norm of their rounding error.
     void set_contact_forces(const Vector& forces, Index first, double noise);
-    /// Takes the diagonal of their tangent.
+    /// Sets the diagonal blocks of the contact tangent.
     void set_contact_diagonal(const Mat3* contact_diagonal);
 
     void on_iteration() const { on_iteration_(); }
 
     const Body& body() const { return *body_; }
 
-    /// Of the balance just found.
+    /// Of the equilibrium just found.
     solve::Stability stability();
     const ElementSummary& summary() const { return summary_; }
     const solve::Newton& newton() const { return newton_; }
 
-    /// Makes that balance the body's state.
+    /// Makes that equilibrium the body's state.
     void accept();
-    /// After a search that failed, for which the tangent's rounding may be to blame.
+    /// Called after a failed solve, which the tangent's single precision may have caused.
     void use_precise_tangent();
-    /// Makes the body fit to be read after a search that is not accepted.
+    /// Recomputes the body's strains from its state, after a solve that is not accepted.
     void abandon();
 
-    /// What it costs to do without the caches for once, in linear iterations.
+    /// The cost of rebuilding the caches, in linear iterations.
     double cache_cost() const { return preconditioner_.cost(); }
     void drop_caches();
     void serialize(const Archive& archive);
@@ -81,27 +81,29 @@ private:
     solve::Newton newton_;
 
     Step step_;
-    LoadPoint reached_{0, 0}; ///< By the last step that was accepted.
-    double inertia_ = 0;      ///< The inertial force is this times M (coasting - x).
-    /// Rounding excuses a force only up to this displacement, or a loose part would fly off until any force passed.
-    double reach_ = 0;
+    LoadPoint reached_{0, 0}; ///< The end of the last accepted step.
+    double inertia_ = 0;      ///< The inertial force is this times M (predictor - x).
+    /// The tolerance allows for the rounding error of displacements only up to this size. Otherwise a floating part
+    /// could drift away until any residual passed.
+    double displacement_cap_ = 0;
     Vector x_, prescribed_, predictor_;
-    Vector net_; ///< The force at the x last evaluated, on held nodes too.
+    Vector residual_force_; ///< The residual at the x last evaluated, with the constrained nodes' part.
     Vector applied_, inertial_;
     Vector tangent_at_;
-    Vector contact_; ///< Empty when it is alone.
-    Vector particle_forces_,
-        last_particle_impulses_; ///< The force that gives the body's its impulse in this step, and the last impulse.
+    Vector contact_; ///< The contact forces. Empty when the body is solved alone.
+    /// The force that delivers the particles' impulse in this step, and their impulse in the last one.
+    Vector particle_forces_, last_particle_impulses_;
     double contact_noise_ = 0, residual_ = 0;
-    double node_stiffness_, node_mass_; ///< Typical ones.
-    /// A stiffness that is only in the tangent. It gives a loose body a step of finite length toward what will hold it.
+    double node_stiffness_, node_mass_; ///< Typical values at one node.
+    /// A stiffness that is added to the tangent alone. It keeps the Newton step of a floating body finite until the
+    /// body touches something.
     double stabilisation_ = 0;
     double regularisation_ = 0;
     ElementSummary summary_;
 
-    bool accepted_ = false;             ///< Whether the last search was.
-    bool first_static_tangent_ = false; ///< Whether the next tangent is the first of a static search.
-    bool on_path_ = false;              ///< Whether the last tangent was taken on the way to the present x.
+    bool accepted_ = false;             ///< Whether the last solve was accepted.
+    bool first_static_tangent_ = false; ///< Whether the next tangent is the first of a static solve.
+    bool on_path_ = false;              ///< Whether the last tangent was taken at an iterate that led to the present x.
 };
 
 } // namespace pl::fem

@@ -134,7 +134,8 @@ void GlobalSystem::multiply(const Vector& x, Vector& y) {
     for_each(y.executor(), solve::size_of(y), ClearConstrained{constrained_.data(), y.data()});
 }
 
-/// Each body takes what it touches for fixed. The iterations then need only find how they move together.
+/// Block Jacobi over the bodies: each treats what it touches as fixed, and the Krylov iterations find how they move
+/// together.
 void GlobalSystem::precondition(const Vector& b, Vector& x) {
     blocks_.front().equilibrium->on_iteration();
     for_each_block([&](BodyBlock& own) {

@@ -6,32 +6,32 @@
 
 namespace pl::fem {
 
-/// The balance of all the bodies at once, when they touch. Its vectors are theirs, end to end.
+/// The equilibrium of all the bodies together, for when they are in contact. Its vectors are theirs, concatenated.
 class GlobalSystem final : private solve::Problem {
 public:
-    /// The balances and the obstacles must outlive it.
+    /// The equilibria and the obstacles must outlive it.
     GlobalSystem(std::deque<Equilibrium>& equilibria, solve::Obstacles& obstacles, Scratch& scratch);
 
-    /// Whether the balances that the bodies have just found, each alone, touch nothing.
+    /// Whether the solutions that the bodies have just found separately are free of contact.
     bool are_apart(const Step& step);
-    /// Searches from the bodies' states, and leaves those as they are. Each Equilibrium can then accept its part.
+    /// Solves from the bodies' states, and does not change them. Each Equilibrium can then accept its part.
     solve::Outcome search(const Step& step);
-    /// If the static balance just found is unstable, searches on from beside it.
+    /// If the static equilibrium just found is unstable, perturbs it and solves again.
     std::optional<solve::Outcome> perturb_if_unstable();
 
     const solve::Newton& newton() const { return newton_; }
     solve::Newton& newton() { return newton_; }
 
 private:
-    /// One body's part of the work.
+    /// One body's part of the system.
     struct BodyBlock {
         Equilibrium* equilibrium;
-        Index first; ///< The place of its first node.
+        Index first; ///< The index of its first node in the global vectors.
         Vector in, out;
         State state{};
     };
 
-    /// On a CPU, several at once: a small body has too little work for more than a thread.
+    /// On a CPU the bodies are visited in parallel, since a small one has work for only one thread.
     void for_each_block(FunctionRef<void(BodyBlock&)> visit);
 
     State evaluate(const Vector& x, Vector& force) override;

@@ -4,7 +4,7 @@
 
 namespace pl::fem {
 
-/// A body's nodes after its last step, as kernels see them.
+/// The view of a body's nodes that kernels use, at the end of its last step.
 struct Nodes {
     Index count = 0;
     View<Vec3> rest, displacement, velocity;

@@ -6,7 +6,7 @@
 namespace pl::fem {
 namespace {
 
-/// The place along a Z-order curve of a point in the unit cube.
+/// The position along a Z-order curve of a point in the unit cube.
 std::uint64_t morton_code(const Vec3& point) {
     std::uint64_t code = 0;
     for (int axis = 0; axis < 3; ++axis) {

@@ -1,5 +1,6 @@
-// The three passes over elements. Each is called with an ElementLanes: one element in a GPU's thread, several on the
-// CPU. Only the stress is chosen by the law, so a new law adds little code to compile.
+// The three passes over elements: forces, tangents and products. Each is called with an ElementLanes, which is one
+// element in a GPU thread and several on the CPU. Only the stress depends on the constitutive model, so a new model
+// adds little code to compile.
 #pragma once
 
 #include "fem/element_lanes.h"
@@ -14,7 +15,7 @@ struct MaterialPass {
     Law law;
     Viscosity viscosity;
 
-    /// Each pass has a twin for formulas, so that the one for other laws needs no stack.
+    /// Each pass is compiled separately for formulas, so that the built-in models need no stack.
     template <bool ForFormula, class Visitor>
     PL_HD auto visit(const Visitor& visitor) const {
         if constexpr (ForFormula) {
@@ -48,12 +49,12 @@ struct MaterialPass {
     }
 };
 
-/// From displacements to strain, energy, and the energy's gradient in the shares.
+/// Finds the strain and the energy from the displacements, and writes each element's internal forces to `share`.
 template <bool ForFormula>
 struct ForcePass : MaterialPass {
     const Vec3* displacement;
     bool summary;        ///< Whether the energy and the least volume are wanted.
-    bool with_stiffness; ///< Whether the stiffness is.
+    bool with_stiffness; ///< Whether the largest tangent modulus is wanted.
 
     template <class E>
     PL_HD void operator()(const E& e) const {
@@ -77,15 +78,15 @@ struct ForcePass : MaterialPass {
     }
 
 private:
-    /// The energy is set only in a survey, and the stiffness only when it is gauged.
+    /// The energy is set only if `summary` is, and the stiffness only if `with_stiffness` is.
     template <class T>
-    struct Answer {
+    struct PointResponse {
         Matrix3<T> stress;
         T energy, stiffness;
     };
 
     template <class E>
-    PL_HD Answer<typename E::Real> answer(const E& e, int q, const typename E::Matrix& h) const {
+    PL_HD PointResponse<typename E::Real> evaluate_point(const E& e, int q, const typename E::Matrix& h) const {
         using Real = typename E::Real;
         if (ForFormula || !is_plastic(law)) {
             return {first_piola<ForFormula>(h),
@@ -107,7 +108,7 @@ private:
         using Real = typename E::Real;
         using Matrix = typename E::Matrix;
         const int points = point_count(data.order);
-        // A GPU cannot index its registers, so there each point comes to the front in turn.
+        // A GPU cannot index its registers, so there the array is rotated to bring each point to the front.
         constexpr bool rotating = std::is_same_v<Real, double>;
         Real energy(0.0), least_volume(HUGE_VAL), stiffness(0.0);
         for (int q = 0; q < points; ++q) {
@@ -115,7 +116,7 @@ private:
             Real weight = E::load(e.address(data.weight, q, points));
             Matrix h = transpose(at_points[rotating ? 0 : q]) * to_reference;
             E::store(e.address(data.strain, q, points), h);
-            Answer<Real> found = answer(e, q, h);
+            PointResponse<Real> found = evaluate_point(e, q, h);
             Matrix stress = found.stress;
             if (viscosity.gain > 0) {
                 Matrix change = viscosity.measure(h) - past_measure(e, q);
@@ -134,7 +135,8 @@ private:
             if (summary) {
                 energy = energy + weight * found.energy;
                 Real volume = Real(1.0) + detail::volume_change(h);
-                least_volume = select(weight > Real(0.0), min(least_volume, volume), least_volume); // Not padding's.
+                // Padding has no weight.
+                least_volume = select(weight > Real(0.0), min(least_volume, volume), least_volume);
             }
             if (with_stiffness) {
                 stiffness = max(stiffness, found.stiffness);
@@ -156,12 +158,12 @@ private:
 /// Differentiates the stress at the strain of the last ForcePass.
 template <bool ForFormula>
 struct TangentPass : MaterialPass {
-    /// A Newton step that turns or shears an element also stretches it, by the square of the step, and in a slender or
-    /// rubbery body that false stress would swamp the tangent. With this, the tangent's geometric part takes the stress
-    /// that the last tangent foretold (Magisano, Leonetti and Garcea 2017). The two agree at convergence.
+    /// A Newton step that rotates or shears an element also stretches it, to second order. In a slender or nearly
+    /// incompressible body, that spurious stress would swamp the tangent. With this flag, the geometric stiffness uses
+    /// the stress that the last tangent predicted (Magisano, Leonetti and Garcea 2017). The two agree at convergence.
     bool predict_stress;
-    /// This times the size of the stress is added to the tangent's diagonal. Only stress makes a tangent indefinite, so
-    /// about 1 mends that, with no eigenvalues to find, and leaves alone what is not stressed.
+    /// This times the norm of the stress is added to the tangent's diagonal. Only stress makes a tangent indefinite, so
+    /// about 1 restores definiteness with no eigenvalues to find, and leaves unstressed elements alone.
     double regularisation;
 
     template <class E>
@@ -172,19 +174,19 @@ struct TangentPass : MaterialPass {
     }
 
 private:
-    /// The foretold second Piola-Kirchhoff stress less the true one: a mean tension, and the rest.
+    /// The predicted second Piola-Kirchhoff stress minus the true one, split into a mean tension and the rest.
     template <class T>
-    struct Surplus {
+    struct StressCorrection {
         T tension;
         Matrix3<T> rest;
     };
 
     template <class T>
-    PL_HD Surplus<T> surplus(Matrix3<T> before, Matrix3<T> h) const {
+    PL_HD StressCorrection<T> stress_correction(Matrix3<T> before, Matrix3<T> h) const {
         // That stress has no meaning in an element that is nearly flat.
-        T sound = select(min(detail::volume_change(before), detail::volume_change(h)) > T(-0.9), T(1.0), T(0.0));
-        before = sound * before;
-        h = sound * h;
+        T valid = select(min(detail::volume_change(before), detail::volume_change(h)) > T(-0.9), T(1.0), T(0.0));
+        before = valid * before;
+        h = valid * h;
         Matrix3<Dual<T>> path = make_dual(before, h - before);
         Matrix3<Dual<T>> predicted = inverse(add_diagonal(path, Dual<T>(1.0))) * first_piola<ForFormula>(path);
         Matrix3<T> f = add_diagonal(h, T(1.0)), f_inverse = inverse(f);
@@ -201,8 +203,8 @@ private:
         Matrix h = E::load_matrix(e.address(data.strain, q, points)), zero = Matrix::diagonal(Real(0.0));
         Real weight = E::load(e.address(data.weight, q, points)) / Real(data.tangent_unit);
         double* tangent_strain = e.address(data.tangent_strain, q, points);
-        Surplus<Real> extra =
-            predict_stress ? surplus(E::load_matrix(tangent_strain), h) : Surplus<Real>{Real(0.0), zero};
+        StressCorrection<Real> extra = predict_stress ? stress_correction(E::load_matrix(tangent_strain), h)
+                                                      : StressCorrection<Real>{Real(0.0), zero};
         E::store(tangent_strain, h);
         Matrix past = viscosity.gain > 0 ? past_measure(e, q) : zero;
 
@@ -263,7 +265,7 @@ private:
     }
 };
 
-/// The shares of (stiffness K + inertia M) x.
+/// Writes each element's contribution to (stiffness K + inertia M) x.
 template <int Order>
 struct ProductPass {
     ElementData data;
@@ -275,7 +277,7 @@ struct ProductPass {
         using Real = typename E::Real;
         typename E::Vector in[nodes], out[nodes]{};
         e.template gather<Order>(data, x, in);
-        if (inertia != 0) { // It waits in the shares, since a GPU has too few registers for both parts.
+        if (inertia != 0) { // The mass term is parked in `share`, since a GPU has too few registers for both terms.
             const double* masses = e.address(data.pair_mass, 0, packed(nodes, 0));
             PL_UNROLL
             for (int m = 0; m < nodes; ++m) {

@@ -10,7 +10,8 @@ namespace {
 
 constexpr int first_iteration_limit = 50, last_iteration_limit = 1000;
 
-/// A cycle that is turned by an angle takes the square of it times the bulk modulus for shear stiffness.
+/// The change of strain after which a V-cycle is updated. When the body has turned by an angle, a stale cycle
+/// overstates the shear stiffness by the angle squared times the bulk modulus.
 double allowed_drift(const Numbering& numbering) {
     double least = HUGE_VAL;
     for (const Group& group : numbering.groups) {
@@ -30,7 +31,7 @@ Preconditioner::Preconditioner(Body& body)
 
 void Preconditioner::follow(const Vector& displacement, double inertia, double drift) {
     drift_ += drift;
-    // A factor is for bodies that the least drift throws off, unless inertia steadies them, as quick solves show.
+    // Bodies that need a factor are sensitive to any drift, unless inertia dominates, which few iterations indicate.
     const bool steady = body_->small_strain || (inertia > 0 && std::exchange(uses_, 0) <= 8);
     const bool stale = !(drift_ <= allowed_drift_) || (factor_ && drift_ > 0 && !steady);
     if (stale || max(inertia, inertia_) > 1.5 * min(inertia, inertia_)) {

@@ -1,4 +1,4 @@
-// Chooses how K + inertia M is preconditioned, and when that is brought up to date.
+// Chooses the preconditioner for K + inertia M, and when to update it.
 #pragma once
 
 #include "fem/factor.h"
@@ -6,13 +6,13 @@
 
 namespace pl::fem {
 
-/// It starts with a multigrid cycle. Flat elements in thin walls, and nearly incompressible ones, defeat that. Once a
-/// solve has taken as long as a factor would, it changes to the factor.
+/// It starts with a multigrid V-cycle, which is slow for flat elements in thin walls and for nearly incompressible
+/// ones. Once a solve has taken as long as a sparse factorisation would, it switches to that.
 class Preconditioner {
 public:
     explicit Preconditioner(Body& body);
 
-    /// After each new tangent. `drift` is the greatest change of strain since the last.
+    /// Called after each new tangent. `drift` is the largest change of strain since the previous one.
     void follow(const Vector& displacement, double inertia, double drift);
     void mark_stale() { drift_ = HUGE_VAL; }
     void apply(const Vector& b, Vector& x);
@@ -21,7 +21,7 @@ public:
     int max_linear_iterations() const { return max_linear_iterations_; }
     bool improve_preconditioner(const Vector& displacement);
 
-    /// About how many iterations an update takes as long as.
+    /// The approximate cost of an update, in linear iterations.
     double cost() const { return cost_; }
     void drop_caches();
     void serialize(const Archive& archive);
@@ -37,7 +37,7 @@ private:
     int max_linear_iterations_;
     int uses_ = 0; ///< Since the last tangent.
     double cost_ = 10, allowed_drift_;
-    double drift_ = HUGE_VAL, inertia_ = 0; ///< How stale it is.
+    double drift_ = HUGE_VAL, inertia_ = 0; ///< The change of strain since the last update, and the inertia then.
 };
 
 } // namespace pl::fem

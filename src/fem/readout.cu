@@ -23,7 +23,7 @@ PL_HD PointReport report_at(const ElementData& data, const Law& law, Index point
 
 Mass mass_of(const Body& body) {
     const Nodes nodes = body.nodes;
-    // Positions are taken from the first node's, so that a far origin costs no digits.
+    // Positions are taken relative to the first node, so that no precision is lost far from the origin.
     const Wrench sums = reduce(*body.scratch, nodes.count, Wrench{}, [=] PL_KERNEL(Index node) {
         return nodes.mass.load(node) * Wrench{{1, 0, 0}, nodes.position(node) - nodes.position(0)};
     });
@@ -116,7 +116,7 @@ Buffer<ElementState> element_states(const Body& body) {
                 const double weight = data.weight.load(data.point(slot, q)), j = 1 + detail::volume_change(h);
                 const double part = domain_of(group.law) == detail::Domain::small_strain ? weight : weight * abs(j);
                 PointReport point = report_at(data, group.law, data.point(slot, q));
-                point.growth = j - 1; // An element's volume takes in any gaps.
+                point.growth = j - 1; // An element's volume includes any voids that have opened in its material.
                 stress = stress + part * cauchy_stress(group.law, point);
                 plastic_strain += weight * point.plastic_strain;
                 rest += weight;

@@ -1,4 +1,4 @@
-// What a body's state means to a user. Lists are in the order of the mesh.
+// Results from a body's state. Lists are in the order of the mesh.
 #pragma once
 
 #include "fem/body.h"
@@ -21,17 +21,17 @@ struct Deformation {
 
 /// The mean over an element.
 struct ElementState {
-    Mat3 stress; ///< Cauchy's.
+    Mat3 stress; ///< Cauchy stress.
     double volume_ratio = 1;
     double plastic_strain = 0;
 };
 
 Mass mass_of(const Body& body);
-/// With the mass that the integrator uses, so that these are what it conserves.
+/// It uses the integrator's own mass matrix, so these are the quantities that the integrator conserves.
 Movement movement_of(Body& body, const Vec3& center);
 Deformation deformation_of(const Body& body);
 
-/// The largest displacement gradient in a material that is meant for small ones.
+/// The largest displacement gradient in a small-strain material.
 double greatest_small_strain(const Body& body);
 
 std::vector<Vec3> node_values(Body& body, const char* entry);

@@ -19,7 +19,7 @@ PL_HD Wrench about(const Vec3& pivot, const Vec3& position, const Vec3& force) {
     return {force, cross(position - pivot, force)};
 }
 
-/// Calls body(i, hold) for each hold.
+/// Calls body(i, constraint) for each constraint.
 template <class Body>
 struct EachConstraint {
     const NodeConstraint* constraints;

@@ -1,4 +1,4 @@
-// Holds nodes where their supports say, and keeps account of the forces that this takes.
+// Dirichlet boundary conditions: prescribes the displacements of supported nodes, and sums the reactions.
 #pragma once
 
 #include "fem/nodes.h"
@@ -19,7 +19,7 @@ struct Wrench {
     PL_HD friend Wrench operator*(double s, const Wrench& a) { return {s * a.linear, s * a.angular}; }
 };
 
-/// One support's hold on one node.
+/// The degrees of freedom of one node that one support prescribes.
 struct NodeConstraint {
     Index node, support;
     AxisBits axes;
@@ -37,22 +37,23 @@ public:
     const std::vector<Motion>& motions() const { return motions_; }
     void set_motion(std::size_t support, const Motion& motion) { motions_[support] = motion; }
 
-    /// The axes on which each node is held.
+    /// The constrained axes of each node.
     std::vector<AxisBits> constrained_axes() const;
-    /// Sets the held components to zero.
+    /// Sets the constrained components to zero.
     void clear(solve::Vector& x) const;
-    /// What takes the held components of x to where they must be. The others are zero.
+    /// The increment that takes the constrained components of x to their prescribed values. The others are zero.
     void find_prescribed_increment(const solve::Vector& x, solve::Vector& prescribed) const;
 
-    /// After an implicit step, in which the supports took up what is left of `net` force. Their impulse is that force
-    /// for `duration`, plus `carry` times the last impulse, as the step has it for momentum.
+    /// Adds the reactions of an implicit step, which are minus the residual `net` at the constrained nodes. Their
+    /// impulse is that force times `duration`, plus `carry` times the last impulse, as in the integrator's update of
+    /// momentum.
     void record(const solve::Vector& net, double duration, double carry);
-    /// After an explicit step of this length has moved all nodes freely, puts the held ones right, in x too.
+    /// After an explicit step of this length has moved all nodes freely, resets the constrained ones, in x too.
     void enforce(double step, solve::Vector& x);
-    /// Takes back from held nodes the velocity that `force` has given them in `duration`.
+    /// Removes from constrained nodes the velocity that `force` has given them in `duration`.
     void cancel_force(const solve::Vector& force, double duration);
 
-    /// What each support has given to the body since `reset_impulses`.
+    /// The impulse of each support on the body since `reset_impulses`.
     std::vector<Wrench> impulses() const;
     void reset_impulses() { sums_.zero(); }
 
@@ -62,7 +63,7 @@ private:
     Scratch* scratch_;
     Nodes nodes_;
     std::vector<Motion> motions_;
-    std::vector<Index> starts_{0}; ///< Of each support's holds.
+    std::vector<Index> starts_{0}; ///< The first constraint of each support.
     std::vector<Pose> host_poses_;
     Buffer<Pose> poses_;
     Buffer<NodeConstraint> constraints_;

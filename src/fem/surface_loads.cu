@@ -27,7 +27,7 @@ PL_HD FacePoint face_rule(int order, int point) {
     return found;
 }
 
-/// A vector at each node of a face, less that at its first.
+/// A vector at each node of a face, relative to that at its first node.
 struct FaceVectors {
     Vec3 at_node[6];
 
@@ -95,7 +95,7 @@ struct AddShares {
     }
 };
 
-/// Whether each of the mesh's nodes belongs to an element that takes account of rotation.
+/// Whether each of the mesh's nodes belongs to an element of a finite-strain material.
 std::vector<bool> nodes_that_turn(const BodySetup& body) {
     std::vector<bool> turns(body.mesh.nodes.size());
     for (std::size_t e = 0; e < body.mesh.size() && !body.loads.empty(); ++e) {

@@ -1,4 +1,4 @@
-// Pressure and traction on a body's faces.
+// Pressure and traction on a body's faces: Neumann boundary conditions.
 #pragma once
 
 #include "fem/nodes.h"
@@ -12,7 +12,7 @@ public:
     struct Face {
         FaceNodes nodes;
         Index load;
-        bool follows; ///< Pressure on a material of small strains acts on the rest shape.
+        bool follows; ///< Whether pressure is a follower load. On a small-strain material it acts on the rest shape.
     };
 
     struct Value {
@@ -33,9 +33,9 @@ public:
     bool follows() const;
 
     void add_forces(const solve::Vector& displacement, solve::Vector& to);
-    /// Adds minus the derivative of the forces along x.
+    /// Adds the load stiffness times x: minus the derivative of the forces along x.
     void add_product(const solve::Vector& displacement, const solve::Vector& x, solve::Vector& to);
-    /// Adds the symmetric part of that derivative, for flat faces, to a matrix over the corners.
+    /// Adds the symmetric part of the load stiffness to a matrix over the corner nodes, treating the faces as flat.
     void add_stiffness(const solve::Vector& displacement, solve::BlockMatrix& to) const;
 
 private:
@@ -48,9 +48,9 @@ private:
     std::vector<Value> host_values_;
     Buffer<Value> values_;
     Buffer<Face> faces_;
-    Buffer<Vec3> shares_;  ///< Six for each face.
+    Buffer<Vec3> shares_;  ///< Each face's contributions to its six nodes.
     Buffer<Index> loaded_; ///< The nodes of the faces, ascending.
-    DeviceLists around_;   ///< The shares of each of those.
+    DeviceLists around_;   ///< For each of those nodes, its indices in `shares_`.
 };
 
 } // namespace pl::fem

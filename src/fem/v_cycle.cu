@@ -59,18 +59,18 @@ struct FindDiagonal {
     }
 };
 
-/// The middle of an edge moves half as far as either end.
+/// A midside node takes half of the motion of each end of its edge.
 struct AddContactToRow {
     const Mat3* contact_diagonal;
-    ListsView middles;
+    ListsView midsides;
     const std::array<Index, 2>* ends;
     solve::BlockRows matrix;
 
     PL_HD void operator()(Index corner) const {
         matrix.at(corner, corner) = matrix.at(corner, corner) + contact_diagonal[corner];
-        for (Index k = middles.starts[corner]; k < middles.starts[corner + 1]; ++k) {
-            for (const Index end : ends[middles.items[k]]) {
-                matrix.at(corner, end) = matrix.at(corner, end) + 0.25 * contact_diagonal[middles.items[k]];
+        for (Index k = midsides.starts[corner]; k < midsides.starts[corner + 1]; ++k) {
+            for (const Index end : ends[midsides.items[k]]) {
+                matrix.at(corner, end) = matrix.at(corner, end) + 0.25 * contact_diagonal[midsides.items[k]];
             }
         }
     }
@@ -85,14 +85,14 @@ struct AddContactProduct {
 };
 
 struct Restrict {
-    ListsView middles;
+    ListsView midsides;
     const Vec3* fine;
     Vec3* coarse;
 
     PL_HD void operator()(Index corner) const {
         Vec3 sum;
-        for (Index k = middles.starts[corner]; k < middles.starts[corner + 1]; ++k) {
-            sum += fine[middles.items[k]];
+        for (Index k = midsides.starts[corner]; k < midsides.starts[corner + 1]; ++k) {
+            sum += fine[midsides.items[k]];
         }
         coarse[corner] = fine[corner] + 0.5 * sum;
     }
@@ -126,21 +126,22 @@ struct VCycle::Corners {
         }
         pattern = solve::product_pattern(solve::transposed_pattern(of_elements, count), of_elements, count);
 
-        // A corner is held if the middle of one of its edges is, so that no correction moves that.
+        // A corner is constrained if a midside node next to it is, so that no coarse correction moves that node.
         corners_constrained.assign(constrained.begin(), constrained.begin() + count);
         std::vector<Index> owners;
-        for (Index middle = count; middle < body.nodes.count; ++middle) {
-            for (const Index corner : ends[middle]) {
-                corners_constrained[corner] |= constrained[middle];
+        for (Index midside = count; midside < body.nodes.count; ++midside) {
+            for (const Index corner : ends[midside]) {
+                corners_constrained[corner] |= constrained[midside];
                 owners.push_back(corner);
             }
         }
-        middles = Lists::group(count, owners, [&](Index k) { return count + k / 2; });
+        midsides = Lists::group(count, owners, [&](Index k) { return count + k / 2; });
     }
 
     std::vector<AxisBits> constrained, corners_constrained;
-    std::vector<std::array<Index, 2>> ends; ///< Of each node's edge. A corner is both of its own.
-    Lists pattern, middles;
+    /// The two ends of each node's edge. For a corner, both are the corner itself.
+    std::vector<std::array<Index, 2>> ends;
+    Lists pattern, midsides;
 };
 
 VCycle::VCycle(Body& body) : VCycle(body, Corners(body)) {}
@@ -148,7 +149,7 @@ VCycle::VCycle(Body& body) : VCycle(body, Corners(body)) {}
 VCycle::VCycle(Body& body, Corners corners)
     : body_(&body), constrained_(body.scratch->executor(), corners.constrained),
       corners_constrained_(constrained_.executor(), corners.corners_constrained),
-      middles_(constrained_.executor(), corners.middles), ends_(constrained_.executor(), corners.ends),
+      midsides_(constrained_.executor(), corners.midsides), ends_(constrained_.executor(), corners.ends),
       linear_(*body.scratch, std::move(corners.pattern)),
       corner_b_(constrained_.executor(), corners_constrained_.size()),
       corner_x_(constrained_.executor(), corners_constrained_.size()) {
@@ -177,10 +178,10 @@ void VCycle::update(const Vector& displacement, double inertia) {
     }
     if (const Mat3* contact_diagonal = body_->contact_diagonal.blocks(); contact_diagonal != nullptr) {
         for_each<Grain::medium>(executor, corners,
-                                AddContactToRow{contact_diagonal, middles_.view(), ends_.data(), matrix});
+                                AddContactToRow{contact_diagonal, midsides_.view(), ends_.data(), matrix});
     }
 
-    // The motions that cost no energy are rigid ones of the present shape, but for materials that ignore rotation.
+    // The near null space is the rigid body modes of the present shape, or of the rest shape at small strains.
     const bool turns = !body_->small_strain;
     const KeepFreePart keep_free_part{matrix, corners_constrained_.data()};
     const View<Vec3> rest = body_->nodes.rest;
@@ -190,7 +191,7 @@ void VCycle::update(const Vector& displacement, double inertia) {
         points[row] = turns ? rest.load(row) + moved[row] : rest.load(row);
         keep_free_part(row);
     });
-    // Among contacts it is they that set the number of iterations, and more smoothing would not lower it.
+    // With contact, the contacts set the number of iterations, and more smoothing would not lower it.
     linear_.update(body_->contact_diagonal.blocks() != nullptr ? 1 : 3);
 
     if (quadratic_) {
@@ -208,7 +209,7 @@ void VCycle::apply(const Vector& b, Vector& x) {
     }
     const auto correct = [this](const Vector& residual, Vector& change) {
         for_each<Grain::medium>(change.executor(), solve::size_of(corner_b_),
-                                Restrict{middles_.view(), residual.data(), corner_b_.data()});
+                                Restrict{midsides_.view(), residual.data(), corner_b_.data()});
         linear_.cycle(corner_b_, corner_x_);
         for_each(change.executor(), solve::size_of(change), Prolong{ends_.data(), corner_x_.data(), change.data()});
     };

@@ -8,8 +8,8 @@
 
 namespace pl::fem {
 
-/// A V-cycle for K + inertia M. Quadratic elements are smoothed, and corrected by the linear elements that have the
-/// same corners. Those are assembled, and go to algebraic multigrid.
+/// A multigrid V-cycle for K + inertia M. Quadratic elements are smoothed, and their coarse level is the linear
+/// elements with the same corners. Those are assembled, and passed to algebraic multigrid.
 class VCycle {
 public:
     explicit VCycle(Body& body);
@@ -21,7 +21,7 @@ public:
     void serialize(const Archive& archive);
 
 private:
-    /// The body's corners, and how the other nodes hang on them.
+    /// The body's corner nodes, and how the midside nodes are interpolated from them.
     struct Corners;
     VCycle(Body& body, Corners corners);
 
@@ -30,7 +30,7 @@ private:
     Body* body_;
     double inertia_ = 0;
     Buffer<AxisBits> constrained_, corners_constrained_;
-    DeviceLists middles_; ///< Of the edges at each corner.
+    DeviceLists midsides_; ///< The midside nodes next to each corner.
     Buffer<std::array<Index, 2>> ends_;
     solve::Multigrid linear_;
     std::optional<solve::Smoother> quadratic_;

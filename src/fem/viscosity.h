@@ -1,24 +1,24 @@
-// Stiffness-proportional damping, for large motions. At small strains its stress is the time constant times the rate
-// of the elastic stress. At any strain it only ever takes energy, and none from a rotation.
+// Stiffness-proportional (Rayleigh) damping, for large motions. At small strains its stress is the time constant times
+// the rate of the elastic stress. At any strain it only dissipates energy, and it does not damp a rigid rotation.
 #pragma once
 
 #include "pliant/materials/common.h"
 
 namespace pl::fem {
 
-/// A step takes the rate of anything as (its new value - its past value) / `time`. The past value is the last one,
-/// plus `carry` times its last change.
+/// The integrator's formula for any rate: (new value - past value) / `time`. The past value is the last one, plus
+/// `carry` times its last change. `carry` is zero except in BDF2.
 struct Rate {
     double time = 1, carry = 0;
 };
 
 struct Viscosity {
-    double gain = 0; ///< The time constant over the rate's time. 0 for none.
+    double gain = 0; ///< The damping time constant over Rate::time. 0 for no damping.
     double carry = 0;
     double shear = 0, bulk = 0; ///< The moduli at rest.
     bool small_strain = false;
 
-    /// Green's strain, with J - 1 for its trace, so that rubber is not slowed by a volume change that it does not make.
+    /// Green's strain, with its trace replaced by J - 1, so that motion at constant volume meets no bulk viscosity.
     template <class T>
     PL_HD Matrix3<T> measure(const Matrix3<T>& h) const {
         if (small_strain) {
@@ -28,7 +28,7 @@ struct Viscosity {
                             T(1.0 / 3) * detail::volume_change(h));
     }
 
-    /// `change` is that of the measure, from its past value.
+    /// `change` is the strain measure minus its past value.
     template <class T>
     PL_HD T energy(const Matrix3<T>& change) const {
         return T(gain * shear) * dot(deviator(change), change) + T(0.5 * gain * bulk) * trace(change) * trace(change);
@@ -40,7 +40,7 @@ struct Viscosity {
         return T(2 * gain * shear) * (f * deviator(change)) + (T(gain * bulk) * trace(change)) * cofactor(f);
     }
 
-    /// Like a law's, and without the gain.
+    /// A bound on the tangent modulus, as a constitutive model gives, without the factor `gain`.
     template <class T>
     PL_HD T stiffness(const Matrix3<T>& h) const {
         Matrix3<T> f = frame(h), normals = cofactor(f);

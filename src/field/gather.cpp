@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t stage_bytes = 12, widest_number = 8;
 constexpr Index run = run_items;
 
-/// Cuts the entries into bundles that each have no more than `bytes` for an item.
+/// Splits the entries into bundles of at most `bytes` for each item.
 std::vector<std::vector<Numbers>> bundles_of(std::span<const Numbers> entries, std::size_t bytes) {
     std::vector<std::vector<Numbers>> bundles;
     std::size_t room = 0;
@@ -28,7 +28,7 @@ std::vector<std::vector<Numbers>> bundles_of(std::span<const Numbers> entries, s
     return bundles;
 }
 
-/// On a GPU, a few components of all the items go out to the stage, and back.
+/// On a GPU, a few components of all the items at a time are gathered into a staging buffer and copied back.
 void gather_by_components(std::span<const Numbers> entries, const Index* sources, Index count, Scratch& scratch) {
     const auto stage = scratch.borrow<std::byte>(stage_bytes * round_up(count, run));
     for (const Numbers& entry : entries) {
@@ -41,8 +41,9 @@ void gather_by_components(std::span<const Numbers> entries, const Index* sources
     }
 }
 
-/// On the CPU, items seldom come from far behind: a compaction takes none from there, and sorted particles move by a
-/// slab of bins at most. So runs of items stream through a ring, and each is put in place once `lag` more are staged.
+/// On the CPU, an item's source is seldom far before it: never in a compaction, and by at most a slab of bins when
+/// particles are sorted. So runs of items stream through a ring buffer, and each is written back once `lag` more have
+/// been read.
 struct Stream {
     const Index* sources;
     Index count, lag;
@@ -73,7 +74,7 @@ struct Stream {
     }
 };
 
-/// Entries that lie end to end in a tile are as good as one.
+/// Merges entries that are contiguous in a tile.
 std::vector<Numbers> joined(std::span<const Numbers> entries) {
     std::vector<Numbers> all{entries.front()};
     for (const Numbers& entry : entries.subspan(1)) {
@@ -87,7 +88,7 @@ std::vector<Numbers> joined(std::span<const Numbers> entries) {
     return all;
 }
 
-/// Threads share out the components. The longer the lag, the fewer of them fit in the rings at once.
+/// The components are divided among threads. The longer the lag, the fewer of them fit in the ring buffers at once.
 void gather_by_runs(std::span<const Numbers> entries, const Index* sources, Index count, Scratch& scratch) {
     Index lag = 0;
     for (Index i = 0; i < count; ++i) {

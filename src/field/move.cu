@@ -21,8 +21,8 @@ struct MoveItem {
     }
 };
 
-/// The CPU takes a run of items at a time. It works out each address once, and fetches a later run meanwhile, because
-/// an entry's parts of successive tiles are too far apart for the processor to foresee.
+/// The CPU moves a run of items at a time. It computes each address once and prefetches a later run, because an entry's
+/// parts of successive tiles are too far apart for the hardware prefetcher.
 template <class Word>
 void move_runs(const MoveItem<Word>& item, Index begin, Index end) {
     constexpr Index run = 16, ahead = 8 * run;

@@ -86,8 +86,9 @@ void read_run(const Numbers& numbers, const Places& places, void* stage) {
 }
 
 RunWriter::~RunWriter() {
+// Otherwise other threads may see non-temporal stores out of order.
 #ifdef __SSE2__
-    _mm_sfence(); // Other threads may not see such stores in order.
+    _mm_sfence();
 #endif
 }
 

@@ -1,5 +1,5 @@
-// On the CPU, moves runs of items between a subfield in any layout and a stage, where each component's numbers lie side
-// by side.
+// On the CPU, copies runs of items between a subfield in any layout and a staging buffer, where each component's
+// numbers are contiguous.
 #pragma once
 
 #include "pliant/field/view.h"
@@ -27,7 +27,7 @@ struct Numbers {
 
     std::size_t item_bytes() const { return number_size * components; }
 
-    /// The bytes from an item to one that is worth prefetching. The processor does not foresee the walk through a tile.
+    /// The prefetch distance in bytes. The hardware prefetcher does not follow the access pattern within a tile.
     std::size_t ahead() const {
         constexpr std::size_t items = 2 * run_items;
         return strides.tile_items > items ? items * number_size : items / strides.tile_items * strides.tile_bytes;
@@ -52,7 +52,7 @@ struct Places {
 
 void read_run(const Numbers& numbers, const Places& places, void* stage);
 
-/// Writes runs back. Where there is more in all than a cache holds, they go past it, and need not be fetched first.
+/// Writes runs back. If the total is more than a cache holds, it uses non-temporal stores, which need no fetch first.
 class RunWriter {
 public:
     explicit RunWriter(std::size_t total_bytes) : past_cache_(total_bytes > std::size_t{32} << 20) {}

@@ -18,20 +18,20 @@ namespace {
 
 using Bytes = std::vector<std::byte>;
 
-struct ScalarFacts {
+struct ScalarInfo {
     const char* name;
     std::size_t size;
 };
-constexpr std::array<ScalarFacts, 10> scalars{{{"i8", 1},
-                                               {"u8", 1},
-                                               {"i16", 2},
-                                               {"u16", 2},
-                                               {"i32", 4},
-                                               {"u32", 4},
-                                               {"i64", 8},
-                                               {"u64", 8},
-                                               {"f32", 4},
-                                               {"f64", 8}}};
+constexpr std::array<ScalarInfo, 10> scalars{{{"i8", 1},
+                                              {"u8", 1},
+                                              {"i16", 2},
+                                              {"u16", 2},
+                                              {"i32", 4},
+                                              {"u32", 4},
+                                              {"i64", 8},
+                                              {"u64", 8},
+                                              {"f32", 4},
+                                              {"f64", 8}}};
 
 void require(bool holds, const char* problem) {
     if (!holds) {

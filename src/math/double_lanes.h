@@ -36,7 +36,7 @@ struct DoubleLanes {
         for (Index lane = 0; lane < width; ++lane) {
             to[lane] = static_cast<float>(wide[lane]);
         }
-        // If these are read back at once, GCC 12 may hand over the doubles that they were rounded from.
+        // Without this barrier, GCC 12 may forward the unrounded doubles to a load that follows at once.
         asm("" : "+m"(*reinterpret_cast<float(*)[width]>(to)));
     }
 
@@ -54,8 +54,8 @@ struct DoubleLanes {
     }
 
 private:
-    // The compiler's own vectors are filled in registers. An array would be written by halves and read whole, which
-    // stalls.
+    // The compiler's vector types are filled in registers. An array would be written by halves and read whole, which
+    // stalls store forwarding.
     using Doubles = double __attribute__((vector_size(sizeof(double) * width)));
 
     PL_HD static Real lanes_of(const Doubles& values) { return load(reinterpret_cast<const double*>(&values)); }

@@ -1,4 +1,4 @@
-// A number with its derivative along one direction. Pointwise code that is run on these differentiates itself exactly.
+// A dual number: a value and its derivative along one direction, for forward-mode automatic differentiation.
 #pragma once
 
 #include "pliant/math.h"

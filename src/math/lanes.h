@@ -72,7 +72,7 @@ PL_HD float largest_lane(const Lanes& lanes) {
 }
 
 /// Treats subnormal floats as zero on this thread while it lives. The squares of the tiny strains ahead of a wave are
-/// subnormal, and x86 processors take up to a hundred times longer over those.
+/// subnormal, and x86 processors are up to a hundred times slower on those.
 class FlushSubnormals {
 #ifdef __SSE__
 public:

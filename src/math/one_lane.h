@@ -5,7 +5,7 @@
 
 namespace pl {
 
-/// What DoubleLanes is to a processor with SIMD, this is to one without, and to a GPU's thread.
+/// The scalar counterpart of DoubleLanes, for a processor without SIMD and for a GPU thread.
 struct OneLane {
     using Real = double;
     static constexpr Index width = 1;

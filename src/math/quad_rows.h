@@ -6,7 +6,7 @@
 namespace pl {
 inline namespace PLIANT_ISA {
 
-/// Registers that are wider than a Quad carry a fourth one, which means nothing.
+/// Registers that are wider than a Quad hold a fourth one, which is unused.
 struct QuadRow {
     static constexpr int part_count = (3 + quad_count - 1) / quad_count;
 
@@ -25,7 +25,7 @@ struct QuadRow {
 
     /// It may read the Quad after the three.
     PL_HD static QuadRow load(const Quad* from) {
-        using Unaligned [[gnu::aligned(alignof(Quad))]] = Quads; // Clang heeds this only on the name.
+        using Unaligned [[gnu::aligned(alignof(Quad))]] = Quads; // Clang applies this attribute only on the name.
         return of([=](int p) { return Quads(*reinterpret_cast<const Unaligned*>(from + p * quad_count)); });
     }
 

@@ -4,13 +4,14 @@
 
 namespace pl {
 
-/// A step within the stable limit that changes seldom. The limit rises and falls as the material vibrates, and a step
-/// that followed it would pump the vibration, as a child pumps a swing.
+/// A time step that stays within the stability limit and seldom changes. The limit rises and falls as the material
+/// vibrates, and a step that followed it would amplify the vibration by parametric resonance.
 class SteadyStep {
 public:
     PL_HD double within(double limit) const { return limit < step_ ? margin * limit : step_; }
 
-    /// Called once a step. The step shortens at once, and lengthens only when a whole window has had room to spare.
+    /// Called once a step. The step shortens at once, but lengthens only when the limit has been well above it for a
+    /// whole window of steps.
     PL_HD void observe(double limit) {
         step_ = within(limit);
         lowest_ = min(lowest_, limit);
@@ -21,7 +22,7 @@ public:
         }
     }
 
-    /// See Columns.
+    /// Lists the members that a checkpoint stores: see Columns.
     template <class Visit>
     void describe(Visit& column) {
         column("steady_step", step_);

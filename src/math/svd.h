@@ -1,4 +1,4 @@
-// The singular value decomposition of F = I + H. It has no branch, so lanes take it together.
+// The singular value decomposition of F = I + H. It has no branches, so it runs on SIMD lanes.
 #pragma once
 
 #include "pliant/math.h"
@@ -82,10 +82,10 @@ template <class T>
 struct Svd {
     Matrix3<T> left, right;
     Vector3<T> sigma;
-    Vector3<T> excess; ///< sigma^2 - 1, in which a small strain keeps its digits.
+    Vector3<T> excess; ///< sigma^2 - 1, which keeps the precision of a small strain.
 };
 
-/// It works from F F^T, so where two singular values are both near zero, it tells them apart to only half the digits.
+/// It works from F F^T, so two singular values that are both near zero are resolved to only half the digits.
 template <int Sweeps, class T>
 PL_HD Svd<T> svd_of(const Matrix3<T>& h) {
     using namespace svd_steps;

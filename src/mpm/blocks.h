@@ -1,9 +1,9 @@
-// The shape of the sparse grid.
+// The layout of the sparse grid.
 //
-// Nodes come in blocks of 4x4x4. Particles are sorted into bins: those of one body whose stencils start within the
-// same 4x4x4 cells. A bin's tile is the 8x8x8 nodes of eight blocks, placed so that the stencils have one spare node on
-// every side (Wang et al. 2020). Particles can therefore drift a cell or more before they must be sorted again.
-// Each body belongs to a field, and each field has blocks of its own.
+// Nodes come in blocks of 4x4x4. Particles are sorted into bins: those of one body whose stencils start within the same
+// 4x4x4 cells. A bin's tile is the 8x8x8 nodes of eight blocks, placed so that the stencils have one spare node on
+// every side (Wang et al. 2020). Particles can therefore drift a cell or more before they must be sorted again. Each
+// body belongs to a velocity field, and each field has blocks of its own.
 #pragma once
 
 #include "mpm/particles.h"
@@ -16,7 +16,7 @@ constexpr int tile_side = 8, tile_nodes = 512;
 /// A stencil fits in the tile while its particle is within `tile_reach` of `tile_center`, on every axis.
 constexpr float tile_center = 3.5F, tile_reach = 3;
 
-/// Four channels that transfers treat alike. Scattered: momentum, and mass. On the grid: velocity, and mass.
+/// Four channels that transfers treat alike: momentum and mass in the scatter, velocity and mass after the grid update.
 struct alignas(16) Node {
     Vec3f xyz;
     float w = 0;
@@ -56,8 +56,8 @@ PL_HD int tile_index(const Cell& node) {
 struct GridView {
     Index bin_count, block_count;
     const Bin* bins;
-    /// Block b is octant (link % 8) of bin (link / 8), for each of links[first_link[b]] to links[first_link[b + 1] -
-    /// 1].
+    /// The bins that share block b are listed in `links`, from first_link[b] up to first_link[b + 1]. Each link says
+    /// that the block is octant (link % 8) of bin (link / 8).
     const Index* first_link;
     const Index* links;
     Node* nodes; ///< 64 for each block

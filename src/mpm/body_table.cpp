@@ -6,7 +6,7 @@
 namespace pl::mpm {
 namespace {
 
-/// Material that has no shape of its own mingles with its like.
+/// All liquids share one velocity field, and so do all cohesionless soils. Each solid has its own.
 enum class Kind { solid, grains, liquid };
 
 Kind kind_of(const Material& material) {

@@ -1,4 +1,4 @@
-// The bodies of a setup, in the grid's units.
+// The table of particle bodies, in the grid's units.
 #pragma once
 
 #include "exec/uploads.h"
@@ -7,7 +7,7 @@
 
 namespace pl::mpm {
 
-/// `particles` of a body's particles have this mass and this volume at rest, in the scene's units.
+/// The mass and the rest volume of this number of a body's particles, in the scene's units.
 struct BodyInfo {
     std::string name;
     double particles = 1, mass = 0, rest_volume = 0;
@@ -17,11 +17,11 @@ struct BodyTable {
     std::vector<Body> bodies; ///< The setup's, and then one for each emitter.
     std::vector<BodyInfo> info;
     std::vector<Nozzle> nozzles;
-    std::vector<float> normal_weights; ///< Of each field.
-    double unit_mass = 0;              ///< Of a cell full of the densest material.
-    float highest_rate = 0;            ///< Of the bodies' `rest_rate`.
+    std::vector<float> normal_weights; ///< For each velocity field: see MultiFieldContact.
+    double unit_mass = 0;              ///< The mass of a cell full of the densest material.
+    float highest_rate = 0;            ///< The largest `rest_rate` of any body.
     bool has_liquid = false, has_soil = false, has_formula = false;
-    Uploads programs; ///< Of the bodies' laws.
+    Uploads programs; ///< The compiled formulas of the bodies' materials.
 
     BodyTable(const Setup& setup, Executor& executor);
 };

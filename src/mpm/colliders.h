@@ -1,7 +1,7 @@
-// Colliders, sinks and proxy surfaces, as kernels see them.
+// The view of colliders, sinks and proxy surfaces that kernels use.
 //
-// Particles, not nodes, find the surface, so a collider may be as thin as it likes. A particle that touches one puts a
-// hold on the nodes of its stencil that lie behind its tangent plane, and the held nodes then obey Coulomb's law.
+// Contact is detected at particles, not at nodes, so a collider may be arbitrarily thin. A particle that touches one
+// constrains the nodes of its stencil that lie behind the tangent plane, and those nodes then obey Coulomb's law.
 #pragma once
 
 #include "exec/atomic.h"
@@ -12,16 +12,16 @@
 
 namespace pl::mpm {
 
-/// A sink, one piece of a collider, or a proxy surface as one body meets it. Its solid is in the scene's units, and but
-/// for a proxy surface's it is at rest.
+/// A sink, one piece of a collider, or a proxy surface paired with one body. Its solid is in the scene's units, and is
+/// in its rest pose unless it is a proxy.
 struct ColliderPiece {
     Solid solid;
     Index owner = 0; ///< The number of the collider, or of the sink.
     bool sink = false;
     Vec3 center;
-    double radius = HUGE_VAL; ///< The solid is within this of the centre.
-    double trust = 1;         ///< The true distance to it is at least this share of the one that it gives.
-    /// A proxy surface is a wall and a collider of its own for each body, so that each pair has a tally.
+    double radius = HUGE_VAL;   ///< The solid is within this of the centre.
+    double distance_factor = 1; ///< The true distance to the solid is at least this times the distance that it reports.
+    /// A proxy surface has a separate piece and collider for each body, so that each pair has its own sum of impulses.
     Index body = max_items, first_facet = 0;
 
     PL_HD bool is_proxy() const { return body != max_items; }
@@ -37,11 +37,11 @@ struct Collider {
     float friction = 0;
     bool stick = false, moves = false;
     MotionSegment segment;
-    Vec3 lever; ///< Moments are summed about the point this far from the pivot, which is near the particles.
+    Vec3 lever; ///< Moments are summed about a point near the particles, which is at this offset from the pivot.
 
     Mat3 turn = Mat3::diagonal(1);
     Vec3 pivot;
-    Mat3 ended, begun; ///< The turns of the two steps of this round, less the identity.
+    Mat3 ended, begun; ///< The rotations of the previous and the next time step, minus the identity.
 
     PL_HD void move_to(double time, const PassParameters& pass) {
         pivot = segment.about + segment.translate + (time - segment.start) * segment.velocity;
@@ -52,13 +52,13 @@ struct Collider {
         }
     }
 
-    /// How far it has carried a point in the step that ends now.
+    /// The displacement of a point that moved with the collider in the previous time step.
     PL_HD Vec3 carried(const Vec3& start, const PassParameters& pass) const {
         const Vec3 shift = double{pass.previous_dt} * segment.velocity;
         return shift + ended * (start + shift - pivot);
     }
 
-    /// Along the chord of the step that begins now, so that what sticks to a wheel does not spiral out.
+    /// The velocity along the chord of the next time step, so that material stuck to a wheel does not spiral outward.
     PL_HD Vec3 velocity_at(const Vec3& point, const PassParameters& pass) const {
         return segment.velocity + (begun * (point - pivot)) / double{pass.next_dt};
     }
@@ -66,16 +66,18 @@ struct Collider {
     PL_HD Vec3 at_rest(const Vec3& point) const { return segment.about + (point - pivot) * turn; }
 };
 
-/// A hold is one Word, so that of many an atomic maximum keeps the same one in any order. From the top it has: stick,
-/// the state, 9 bits of the particle's weight, 16 of the wall, and twice 18 of the normal.
+/// A constraint is packed into one Word, so that an atomic maximum picks the same one whatever the order of the
+/// threads. From the top bit: stick, the state, 9 bits of the particle's weight, 16 of the piece, and twice 18 of the
+/// normal.
 struct NodeConstraint {
-    static constexpr int sides = 6; ///< A node has one for each way that a normal may chiefly point.
+    static constexpr int sides = 6; ///< A node has one constraint for each signed axis that a normal may be closest to.
     static constexpr Index max_pieces = 1 << 16;
-    /// Nodes this far in front of a surface are held too, so that the surface that the grid sees is not always behind
-    /// the true one. It is not a figure that round numbers in a scene would land on.
+    /// Nodes this far in front of a surface are constrained too, so that the surface on the grid is not always behind
+    /// the true one. The value is one that round numbers in a scene are unlikely to hit.
     static constexpr float band = 0.27F;
 
-    /// A tangent plane goes on past the edge of a wall, so the node has yet to check a hold in the first two states.
+    /// A tangent plane extends past the edge of its collider, so a constraint in the first two states must still be
+    /// checked at the node.
     enum State { from_within, from_without, refused, firm };
 
     int side;
@@ -110,18 +112,19 @@ private:
     static constexpr float zero = 1 << 17, scale = zero - 1;
 };
 
-/// The holds on one block.
+/// The constraints on the nodes of one block.
 struct BlockConstraints {
     bool any[block_nodes];
     Word sides[block_nodes][NodeConstraint::sides];
 };
 
-/// Where on a proxy surface each of those holds is.
+/// For each of those constraints, its point on a proxy surface.
 struct BlockAnchors {
     SurfacePoint sides[block_nodes][NodeConstraint::sides];
 };
 
-/// An impulse and its moment in fixed point, whose sum has no order. Each number is a whole part and 30 bits more.
+/// An impulse and its moment in fixed point, so that sums are deterministic. Each number has a whole part and 30 more
+/// bits.
 struct ImpulseSum {
     Word whole[6], fraction[6];
 };
@@ -131,23 +134,23 @@ struct BoundaryView {
     const ColliderPiece* pieces;
     Index piece_count;
     Collider* colliders;
-    const Index* movers; ///< Of the colliders.
+    const Index* movers; ///< The indices of the colliders that move.
     Index mover_count;
 
-    /// Bin b is near walls[near[k]], for each k from first_near[b] up to first_near[b + 1].
+    /// Bin b is near pieces[near[k]], for each k from first_near[b] up to first_near[b + 1].
     const Index* first_near;
     const Index* near;
 
-    // Only the blocks of those bins have holds.
+    // Only the blocks of those bins have constraints.
     Index constrained_count;
     const Index* constrained_blocks;
     const Index* constraints_of_block;
     BlockConstraints* constraints;
 
     ProxiesView proxies;
-    BlockAnchors* anchors; ///< Beside the holds, if there are proxy surfaces.
+    BlockAnchors* anchors; ///< Parallel to `constraints`, if there are proxy surfaces.
 
-    ImpulseSum* impulse_sums; ///< `shards` for each collider, so that threads do not all queue for one.
+    ImpulseSum* impulse_sums; ///< `shards` for each collider, to reduce contention among atomics.
     Index shards;
     double impulse_scale;
 

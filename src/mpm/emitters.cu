@@ -11,7 +11,7 @@
 namespace pl::mpm {
 namespace {
 
-/// As much of a straight flight as meets no wall.
+/// The part of a straight flight that comes before any collider.
 PL_HD Vec3 clear_part(const Vec3& start, const Vec3& flight, const BoundaryView& view) {
     const double cell = view.cell_size, reach = cell * (length(flight) + contact_offset);
     double share = 1;
@@ -78,9 +78,9 @@ double Emitters::next_batch(double time, double strongest_gravity) const {
     double next = HUGE_VAL;
     for (std::size_t n = 0; n < nozzles_.size(); ++n) {
         const Nozzle& jet = nozzles_[n];
-        if (added_[n] < jet.born_by(jet.stop)) {
-            const double birth = jet.start + (added_[n] + 0.5) / jet.rate;
-            next = min(next, birth + 1 / (length(jet.velocity) + sqrt(strongest_gravity)));
+        if (added_[n] < jet.emitted_by(jet.stop)) {
+            const double emission_time = jet.start + (added_[n] + 0.5) / jet.rate;
+            next = min(next, emission_time + 1 / (length(jet.velocity) + sqrt(strongest_gravity)));
         }
     }
     return max(next, std::nextafter(time, HUGE_VAL));
@@ -89,7 +89,7 @@ double Emitters::next_batch(double time, double strongest_gravity) const {
 double Emitters::speed() const {
     double fastest = 0;
     for (std::size_t n = 0; n < nozzles_.size(); ++n) {
-        if (added_[n] < nozzles_[n].born_by(nozzles_[n].stop)) {
+        if (added_[n] < nozzles_[n].emitted_by(nozzles_[n].stop)) {
             fastest = max(fastest, length(nozzles_[n].velocity));
         }
     }

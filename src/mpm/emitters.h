@@ -1,7 +1,7 @@
 // Nozzles that add particles at an exact rate.
 //
-// Particle k of a nozzle is born at start + (k + 1/2) / rate, at the kth Sobol point of its disc. Adding particles
-// needs a sort, so they are added in batches, each where it would have flown by then.
+// Particle k of a nozzle is emitted at start + (k + 1/2) / rate, at the kth Sobol point of its disc. Adding particles
+// needs a sort, so they are added in batches, each at the position that it would have reached by then.
 #pragma once
 
 #include "field/archive.h"
@@ -16,7 +16,7 @@ struct Nozzle {
     double rate = 0; ///< Particles in a unit of time.
     std::uint16_t body = 0;
 
-    double born_by(double time) const { return floor(rate * max(min(time, stop) - start, 0.0) + 0.5); }
+    double emitted_by(double time) const { return floor(rate * max(min(time, stop) - start, 0.0) + 0.5); }
 };
 
 class Emitters {
@@ -25,17 +25,17 @@ public:
 
     const std::vector<Nozzle>& nozzles() const { return nozzles_; }
 
-    /// The particles that a nozzle has borne by `time`, and not yet added.
-    double owed(std::size_t nozzle, double time) const { return nozzles_[nozzle].born_by(time) - added_[nozzle]; }
+    /// The number of particles that a nozzle has emitted by `time`, and that have not yet been added.
+    double owed(std::size_t nozzle, double time) const { return nozzles_[nozzle].emitted_by(time) - added_[nozzle]; }
 
-    /// Appends them, with ids from `first_id` on. One that would have met a wall by now stops short of it.
+    /// Appends them, with ids from `first_id` on. One that would have hit a collider by now stops short of it.
     void add(std::size_t nozzle, double time, const Vec3& gravity, const BoundaryView& boundary, Index first_id,
              Subfield& particles);
 
     /// When the next batch is due, after one at `time`: once a jet has gone about a cell.
     double next_batch(double time, double strongest_gravity) const;
 
-    /// Of the fastest nozzle that has more to pour.
+    /// The speed of the fastest nozzle that has more to emit.
     double speed() const;
 
     void serialize(const Archive& archive) { archive.list("added", added_); }

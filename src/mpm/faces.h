@@ -1,4 +1,4 @@
-// The walls near one particle, as it sees them: a few tangent planes. Lengths are in cells.
+// The colliders near one particle, approximated by a few tangent planes. Lengths are in cells.
 #pragma once
 
 #include "geometry/contact_planes.h"
@@ -8,15 +8,15 @@ namespace pl::mpm {
 
 constexpr float contact_range = 1.5F * contact_offset;
 
-/// A tangent plane, where the wall is at the end of the step.
+/// A tangent plane of a collider, at the end of the time step.
 struct Face {
     Vec3f normal;
-    Vec3f carried;  ///< How far the wall would have taken a particle that moved with it.
-    float distance; ///< Of such a particle.
+    Vec3f carried;  ///< The displacement of a particle that moved with the collider.
+    float distance; ///< From the plane to such a particle.
     Index piece, owner;
     bool sink, stick, endless;
     SurfacePoint anchor;
-    float push = 0; ///< The travel into it that the particle has been denied.
+    float push = 0; ///< How much of the particle's motion into the plane has been blocked.
 };
 
 class Faces {
@@ -29,12 +29,12 @@ public:
     float clearance = 1e9F; ///< As in Particles.
     float free = 1e9F;      ///< The particle may go no further than this from `free_from`.
     Vec3f free_from;
-    float softness = 1; ///< A light proxy surface can bear only a softer spring.
+    float softness = 1; ///< Scales the contact spring: a light proxy surface is stable only with a softer one.
 
     /// `touch` is as in Body.
     PL_HD Faces(float touch, bool was_stuck, bool at_start)
-        : touch_(touch), sticking_(was_stuck ? float{parting} : float{outer_layer}) {
-        // A solid that arrives must come right up to be pinned. Held any sooner, it would bounce off the nodes.
+        : touch_(touch), sticking_(was_stuck ? float{release_distance} : float{outer_layer}) {
+        // An arriving solid must reach the surface before it sticks, or it would bounce off the constrained nodes.
         if (!was_stuck && is_solid() && !at_start) {
             sticking_ = contact_range;
         }
@@ -48,14 +48,15 @@ public:
     PL_HD bool is_solid() const { return touch_ < outer_layer; }
     PL_HD float touch_of(bool stick) const { return stick ? sticking_ : touch_; }
 
-    /// Adds the faces of wall `w`, for a particle that the grid would move from `start` by `travel`.
-    PL_HD void look_at(const StepContext& context, Index w, const Vec3& start, const Vec3f& travel, bool to_constrain) {
+    /// Adds the faces of collider piece `w`, for a particle that the grid would move from `start` by `travel`.
+    PL_HD void add_piece(const StepContext& context, Index w, const Vec3& start, const Vec3f& travel,
+                         bool to_constrain) {
         const ColliderPiece& piece = context.boundary.pieces[w];
         const double cell = context.boundary.cell_size;
         const Collider* collider = piece.sink ? nullptr : &context.boundary.colliders[piece.owner];
         const bool moves = !piece.sink && collider->moves, stick = !piece.sink && collider->stick;
         const Vec3 carried = moves ? collider->carried(start, context.control->pass) : Vec3{};
-        const float pushed = 1.25F * context.control->pass.collider_travel; // By another wall, perhaps.
+        const float pushed = 1.25F * context.control->pass.collider_travel; // Another collider may push it this far.
         const float moved =
             length(travel - cast<float>(carried)) + (piece.is_proxy() ? context.control->pass.collider_travel : 0);
         const float reach = (to_constrain && !piece.sink ? touch_of(stick)
@@ -66,10 +67,12 @@ public:
         const ContactPlanes nearby = contact_planes_of(
             piece.solid, {cell * (moves ? collider->at_rest(start + carried) : start), cell * reach, cell * horizon,
                           cell * contact_offset, (stick && !piece.is_proxy()) || piece.sink});
-        auto room = static_cast<float>(min(piece.trust * nearby.nearest / cell, 1e9)) - moved;
-        if (stick) { // It touches from further off. Inside it, a particle needs to look only in a survey.
+        auto room = static_cast<float>(min(piece.distance_factor * nearby.nearest / cell, 1e9)) - moved;
+        // A sticky collider acts from further off. A particle inside it is checked only when the constraints are
+        // renewed.
+        if (stick) {
             stuck = stuck || nearby.nearest < cell * sticking_;
-            room = max(room - max((stuck ? float{parting} : sticking_) - touch_, 0.0F),
+            room = max(room - max((stuck ? float{release_distance} : sticking_) - touch_, 0.0F),
                        min(nearby.nearest < 0 ? 1 : room, 0.99F * touch_));
         }
         clearance = min(clearance, room);
@@ -84,11 +87,11 @@ public:
                       stick,
                       piece.solid.kind == Solid::Kind::plane,
                       {}};
-            if (piece.is_proxy()) { // It has yet to be moved, and so is where it was at the start of the step.
+            if (piece.is_proxy()) { // A proxy has not moved yet, and so is where it was at the start of the step.
                 const ProxiesView& proxies = context.boundary.proxies;
                 face.anchor = proxies.anchor(piece.first_facet + nearby.facets[p], cell * start);
                 face.carried = context.control->pass.previous_dt * cast<float>(proxies.velocity_at(face.anchor));
-                softness = min(softness, proxies.share_at(face.anchor));
+                softness = min(softness, proxies.impulse_fraction_at(face.anchor));
             }
             if (p == 0 && !piece.sink && nearby.free / cell < free) {
                 free = static_cast<float>(nearby.free / cell);
@@ -111,8 +114,9 @@ public:
     }
 
 private:
-    /// What has stuck is held until the held nodes are all but out of its stencil, or it would bounce off.
-    static constexpr float parting = 1.4F;
+    /// A stuck particle is released only when the constrained nodes have almost left its stencil, or it would bounce
+    /// off.
+    static constexpr float release_distance = 1.4F;
     /// Every node of a stencil is nearer than this.
     static constexpr float horizon = 3;
 

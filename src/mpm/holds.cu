@@ -13,7 +13,8 @@ struct Facing {
     PL_HD bool operator()(const Facet& facet) const { return dot(facet.area_vector(), normal) > 0; }
 };
 
-/// A node keeps a hold if it is in the wall, or in its shadow. On a round wall it takes the normal of its own place.
+/// A node keeps a constraint if it is inside the collider, or behind it along the normal. On a curved collider it takes
+/// the normal at its own position.
 PL_HD NodeConstraint checked(const NodeConstraint& constraint, const Vec3& place, const BoundaryView& view) {
     constexpr double reach = 4;
     constexpr double overhang = 0.55; // Over half a cell, so that even a wire has a row of nodes.
@@ -46,8 +47,8 @@ PL_HD NodeConstraint checked(const NodeConstraint& constraint, const Vec3& place
                : constraint.in_state(NodeConstraint::firm);
 }
 
-/// A hold on a proxy surface is at the nearest point that faces the same way: a thin solid's far side may be nearer
-/// still.
+/// A constraint on a proxy surface is at the nearest point that faces the same way: a thin solid's far side may be
+/// nearer still.
 PL_HD SurfacePoint anchor_of(const NodeConstraint& constraint, const Vec3& place, const BoundaryView& view) {
     const ColliderPiece& piece = view.pieces[constraint.piece()];
     const Vec3 point = view.cell_size * place, normal = cast<double>(constraint.normal());
@@ -55,7 +56,7 @@ PL_HD SurfacePoint anchor_of(const NodeConstraint& constraint, const Vec3& place
     return found.facet != max_items ? view.proxies.anchor(piece.first_facet + found.facet, point) : SurfacePoint{};
 }
 
-/// Checks the new holds on proxy surfaces, and puts the masses of the nodes on the vertices.
+/// Checks the new constraints on proxy surfaces, and puts the masses of the nodes on the vertices.
 struct LoadProxies {
     GridView grid;
     BoundaryView view;
@@ -152,7 +153,8 @@ struct ConstrainNodes {
             const Vec3f relative = velocity - own;
             Vec3f allowed = collider.stick ? Vec3f{} : slide(relative, constraint.normal(), collider.friction);
             if (allowed != relative) {
-                allowed = piece.is_proxy() ? relative + view.proxies.share_at(anchor) * (allowed - relative) : allowed;
+                allowed = piece.is_proxy() ? relative + view.proxies.impulse_fraction_at(anchor) * (allowed - relative)
+                                           : allowed;
                 accumulator.add(piece.owner, place, cast<double>(node.w * (allowed - relative)), anchor);
                 velocity = own + allowed;
             }

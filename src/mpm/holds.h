@@ -5,7 +5,7 @@
 
 namespace pl::mpm {
 
-/// Makes each held node obey its colliders, and tallies the impulses that they give.
+/// Applies Coulomb's law at each constrained node, and sums the colliders' impulses.
 void apply_constraints(Executor& executor, const StepContext& context);
 
 /// Goes before that, if there are proxy surfaces.

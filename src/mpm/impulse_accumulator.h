@@ -1,4 +1,4 @@
-// Sums the impulses that colliders give.
+// Sums the impulses that colliders apply.
 #pragma once
 
 #include "mpm/colliders.h"
@@ -7,7 +7,7 @@ namespace pl::mpm {
 
 constexpr double fraction_scale = 0x1p30;
 
-/// One thread's impulses. They go to the shared tallies when the collider changes.
+/// One thread's impulses. They are added to the shared sums when the collider changes.
 class ImpulseAccumulator {
 public:
     PL_HD ImpulseAccumulator(const BoundaryView& view, Index thread) : view_(&view), shard_(thread % view.shards) {}

@@ -6,16 +6,16 @@
 namespace pl::mpm {
 namespace {
 
-/// Blocks are in the order of their places, and then of their fields.
-struct BlockName {
+/// Blocks are sorted by position, and then by field.
+struct BlockKey {
     Cell origin;
     Index field;
 
-    PL_HD static BlockName of(const GridView& grid, Index block) {
+    PL_HD static BlockKey of(const GridView& grid, Index block) {
         return {grid.block_origin(block), grid.bins[grid.links[grid.first_link[block]] / 8].field};
     }
 
-    PL_HD bool before(const BlockName& other) const {
+    PL_HD bool before(const BlockKey& other) const {
         for (int axis = 0; axis < 3; ++axis) {
             if (origin[axis] != other.origin[axis]) {
                 return origin[axis] < other.origin[axis];
@@ -25,10 +25,10 @@ struct BlockName {
     }
 };
 
-PL_HD Index find_block(const GridView& grid, const BlockName& name) {
+PL_HD Index find_block(const GridView& grid, const BlockKey& key) {
     const Index low =
-        first_where(grid.block_count, [&](Index block) { return !BlockName::of(grid, block).before(name); });
-    return low < grid.block_count && !name.before(BlockName::of(grid, low)) ? low : max_items;
+        first_where(grid.block_count, [&](Index block) { return !BlockKey::of(grid, block).before(key); });
+    return low < grid.block_count && !key.before(BlockKey::of(grid, low)) ? low : max_items;
 }
 
 PL_HD bool same_place(const GridView& grid, Index block, Index other) {
@@ -47,7 +47,7 @@ struct AxisSums {
     }
 };
 
-/// What the masses of one field around a node say of its surface there.
+/// The surface of one field at a node, estimated from the masses of the nodes around it.
 struct FieldSurface {
     Vec3f inward;       ///< The direction in which the mass grows.
     float flatness = 0; ///< From 100 on a plane to about 1 at an edge.
@@ -67,7 +67,8 @@ struct FieldSurface {
                     const float mass = mass_at(grid, shared, block_offset(n) + Cell{x, y, z});
                     row.add(z, mass);
                     if (max_norm(Cell{x, y, z}) < 2) {
-                        // These weights keep two centres as far apart wherever the faces between them lie.
+                        // With these weights, the distance between two centres does not depend on where the interface
+                        // lies in the cell.
                         const float share =
                             (x == 0 ? 4.0F : 3.0F) * (y == 0 ? 4.0F : 3.0F) * (z == 0 ? 4.0F : 3.0F) * mass;
                         center += share * cast<float>(Cell{x, y, z});
@@ -99,7 +100,7 @@ struct FieldSurface {
     }
 
 private:
-    /// `node` is counted from the first of the shared block.
+    /// `node` is relative to the first node of the shared block.
     PL_HD static float mass_at(const GridView& grid, const SharedBlock& shared, const Cell& node) {
         const Index block = shared.around[13 + 9 * (node.x >> 2) + 3 * (node.y >> 2) + (node.z >> 2)];
         return block != max_items ? grid.nodes[std::size_t{block} * block_nodes + block_index(node)].w : 0;
@@ -134,13 +135,13 @@ struct ResolveNodeContact {
     PL_HD void resolve(const SharedBlock& one, const SharedBlock& other, int n) const {
         const FieldSurface a(grid, one, n), b(grid, other, n);
         const Vec3f apart = a.center - b.center;
-        // The flatter surface gives the normal, or an edge would plough into a face that it slides on.
-        // One that faces away from the other body is the far side of a thin one.
-        const auto say = [&](const FieldSurface& surface, float side, Index field) {
-            const float trust = view.normal_weights[field] * surface.flatness;
-            return side * dot(surface.inward, apart) > 0 ? (side * trust * trust) * surface.inward : Vec3f{};
+        // The flatter surface gives the normal, or an edge would plough into a face that it slides on. A surface that
+        // faces away from the other body is the far side of a thin body, and is ignored.
+        const auto weighted_normal = [&](const FieldSurface& surface, float side, Index field) {
+            const float weight = view.normal_weights[field] * surface.flatness;
+            return side * dot(surface.inward, apart) > 0 ? (side * weight * weight) * surface.inward : Vec3f{};
         };
-        const Vec3f across = say(a, 1, one.field) + say(b, -1, other.field);
+        const Vec3f across = weighted_normal(a, 1, one.field) + weighted_normal(b, -1, other.field);
         if (dot(across, across) < 1e-20F) {
             return;
         }
@@ -218,11 +219,11 @@ void MultiFieldContact::attach(const GridView& grid, Scratch& scratch) {
         SharedBlock& shared = blocks[item / 27];
         const Index block = list[item / 27];
         const auto near = static_cast<int>(item % 27);
-        const BlockName name = BlockName::of(grid, block);
+        const BlockKey key = BlockKey::of(grid, block);
         const Cell step{near / 9 - 1, near / 3 % 3 - 1, near % 3 - 1};
-        shared.around[near] = find_block(grid, {name.origin + block_side * step, name.field});
+        shared.around[near] = find_block(grid, {key.origin + block_side * step, key.field});
         if (near == 0) {
-            shared.field = name.field;
+            shared.field = key.field;
             shared.body = grid.bins[grid.links[grid.first_link[block]] / 8].body;
             shared.field_count = 0;
             while (!same_place(grid, block, block - 1) && same_place(grid, block, block + shared.field_count)) {

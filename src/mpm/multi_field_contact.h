@@ -1,5 +1,6 @@
-// Contact between bodies. Each field has blocks of its own, so that bodies pass each other freely. Where two have mass
-// at one node, touch and approach, they exchange a Coulomb impulse (Bardenhagen et al. 2000).
+// Multi-field contact between particle bodies (Bardenhagen et al. 2000). Each velocity field has its own grid blocks,
+// so bodies in different fields move independently. Where two fields have mass at one node, touch and approach, they
+// exchange an impulse by Coulomb's law.
 #pragma once
 
 #include "field/archive.h"
@@ -9,14 +10,15 @@ namespace pl::mpm {
 
 class MultiFieldContact {
 public:
-    /// A field's `normal_weights` is its say in the normal of a contact. Material with no shape of its own has less.
+    /// `normal_weights` has each field's weight in the contact normal. Liquids and cohesionless soils have less.
     MultiFieldContact(Executor& executor, std::span<const float> normal_weights, double friction, std::size_t bodies,
                       double usual_speed);
 
-    /// With more bodies than this, what they give each other is not kept.
+    /// With more bodies than this, the impulses between them are not reported.
     static constexpr std::size_t max_reported_bodies = 1024;
 
-    /// What `other` has given `body`, in the grid's units. Among bodies that mingle, the one that is there takes it.
+    /// The impulse of `other` on `body`, in the grid's units. Where several bodies share a field, it is credited to one
+    /// that has particles in the block.
     struct Exchange {
         Index body, other;
         Vec3 impulse;
@@ -24,14 +26,14 @@ public:
     /// Since the last call.
     std::vector<Exchange> take_impulses();
 
-    /// Finds where the fields of a new grid meet.
+    /// Finds the blocks that fields share in a new grid.
     void attach(const GridView& grid, Scratch& scratch);
 
     MultiFieldView view() const;
 
-    /// Empties the tallies, which could overflow in a long frame.
+    /// Converts the fixed-point sums to doubles and clears them, since they could overflow in a long frame.
     void collect();
-    /// After that.
+    /// Call `collect` first.
     void serialize(const Archive& archive) { archive.list("impulses", impulses_); }
 
 private:

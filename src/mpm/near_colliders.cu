@@ -6,7 +6,7 @@ namespace pl::mpm {
 namespace {
 
 PL_HD bool is_near(const ColliderPiece& piece, const Bin& bin, const BoundaryView& view) {
-    // From the centre of a tile to its furthest particle, then that one's last step, and a sticky wall's reach.
+    // From the centre of a tile to its furthest particle, plus that particle's last step and a sticky collider's range.
     double reach = 1.733 * tile_reach + 1.8;
     Vec3 center = cast<double>(bin.origin) + splat(double{tile_center});
     if (!piece.sink && view.colliders[piece.owner].moves) {
@@ -23,7 +23,7 @@ PL_HD bool is_near(const ColliderPiece& piece, const Bin& bin, const BoundaryVie
         return false;
     }
     return piece.solid.has_holes ? piece.solid.tree.nearest(center, reach).facet != max_items
-                                 : piece.trust * piece.solid.distance(center, 2 * reach).value < reach;
+                                 : piece.distance_factor * piece.solid.distance(center, 2 * reach).value < reach;
 }
 
 } // namespace
@@ -42,7 +42,7 @@ void list_near_colliders(const GridView& grid, const BoundaryView& view, Buffer<
     });
     executor.exclusive_sum(first, grid.bin_count + 1, scratch);
     near.reset(executor.read(first + grid.bin_count));
-    near.zero(); // Should rounding make the two passes disagree, a bin looks at the first wall in vain.
+    near.zero(); // If rounding makes the two passes disagree, a bin only tests the first piece needlessly.
     Index* list = near.data();
     for_each<Grain::heavy>(executor, grid.bin_count, [=] PL_KERNEL(Index b) {
         for (Index w = 0, next = first[b]; w < view.piece_count && next < first[b + 1]; ++w) {

@@ -1,4 +1,5 @@
-// Which walls the particles of each bin might touch before the next sort. Most bins have none, and pay nothing.
+// Lists the colliders that each bin's particles might touch before the next sort. Most bins have none, and skip
+// contact.
 #pragma once
 
 #include "mpm/colliders.h"

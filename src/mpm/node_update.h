@@ -1,4 +1,4 @@
-// What happens to one grid node in a step, on either back end.
+// The grid update of one node, for both back ends.
 #pragma once
 
 #include "mpm/step_control.h"
@@ -11,7 +11,7 @@ struct NodeMotion {
     T mass;
 };
 
-/// From the momentum and mass scattered to a node, before it meets anything. An empty node has neither.
+/// From the momentum and mass scattered to a node, before contact. An empty node gets zero mass and velocity.
 template <class T>
 PL_HD NodeMotion<T> node_motion(const Vector3<T>& momentum, const T& mass, const PassParameters& pass) {
     const auto kept = [&](const T& value) { return select(mass < T(pass.least_mass), T(0.0F), value); };
@@ -19,7 +19,8 @@ PL_HD NodeMotion<T> node_motion(const Vector3<T>& momentum, const T& mass, const
     return {{kept(velocity.x), kept(velocity.y), kept(velocity.z)}, kept(mass)};
 }
 
-/// Coulomb's law for impulses: stopping the approach may take up to `friction` times as much from the sliding.
+/// Coulomb's law for impulses: removes the approach velocity, and up to `friction` times as much of the sliding
+/// velocity.
 PL_HD Vec3f slide(const Vec3f& velocity, const Vec3f& normal, float friction) {
     const float approach = -dot(velocity, normal);
     if (approach <= 0) {

@@ -1,8 +1,8 @@
-// One particle meets the walls near it. Lengths are in cells.
+// Contact of one particle with the colliders near it. Lengths are in cells.
 //
-// Held nodes bear most of a wall's load, but they are seldom just at its surface, so the grid still carries particles
-// towards it. A particle is denied that travel, which stretches a spring instead, and the spring bears the rest.
-// Without it, a liquid would pile up against the wall until it had lost a cell's depth there.
+// Constrained nodes carry most of a collider's load. But they seldom lie exactly on its surface, so the grid still
+// moves particles toward it. That motion is blocked and stretches a spring instead, which carries the rest of the load.
+// Without the spring, a liquid would pile up against the collider until it had lost a cell of depth there.
 #pragma once
 
 #include "mpm/faces.h"
@@ -13,20 +13,20 @@ namespace pl::mpm {
 
 class ParticleContact {
 public:
-    /// The particle is at `place` in the bin's tile, and the grid would move it by `travel`. Its `reach` is its touch,
-    /// if it is to hold nodes, or else the skin.
+    /// The particle is at `place` in the bin's tile, and the grid would move it by `travel`. `reach` is Body::touch if
+    /// the particle is to constrain nodes, and otherwise the contact offset.
     PL_HD static ContactResult<float> resolve(const StepContext& context, Index bin, Index particle, float reach,
                                               const Vec3f& place, const Vec3f& travel) {
         ParticleContact touch(context, bin, place, travel, context.particles.stuck.load(particle) != 0);
         const BoundaryView& view = context.boundary;
         for (Index k = view.first_near[bin]; k < view.first_near[bin + 1]; ++k) {
-            touch.faces_.look_at(context, view.near[k], cast<double>(touch.bin_->origin) + cast<double>(place), travel,
-                                 reach > contact_offset);
+            touch.faces_.add_piece(context, view.near[k], cast<double>(touch.bin_->origin) + cast<double>(place),
+                                   travel, reach > contact_offset);
         }
         const Vec3f stretch = context.particles.spring_stretch.load(particle);
         const Face* pin = touch.pin();
         touch.travel_ = pin != nullptr ? pin->carried : travel;
-        const Vec3f shear = touch.keep_out(pin != nullptr ? Vec3f{} : stretch);
+        const Vec3f shear = touch.project_motion(pin != nullptr ? Vec3f{} : stretch);
         for (const Face& face : touch.faces_) {
             if (face.sink && min(face.distance, touch.end_distance(face)) <= 0) {
                 atomic_set(&context.control->caught);
@@ -34,7 +34,7 @@ public:
             }
         }
         for (int f = 0; f < touch.faces_.count && context.control->pass.next_dt != 0; ++f) {
-            // One that meets a new wall in force cannot wait for the next survey.
+            // A particle that hits a new collider hard cannot wait until the constraints are renewed.
             if (reach > contact_offset ||
                 dot(touch.travel_ - travel, touch.faces_.nearest[f].normal) > contact_offset / 4) {
                 touch.constrain_nodes(touch.faces_.nearest[f]);
@@ -61,9 +61,9 @@ private:
         return face.distance + dot(face.normal, travel_ - face.carried);
     }
 
-    /// Denies the travel into each face. A particle that is too near is eased out as it moves, which makes up for the
-    /// curve of a surface that it slides along. Returns the part of the spring that lies along the faces.
-    PL_HD Vec3f keep_out(Vec3f spring_stretch) {
+    /// Removes the motion into each face. A particle that is too near is eased out as it moves, which makes up for the
+    /// curvature of a surface that it slides along. Returns the tangential part of the spring's stretch.
+    PL_HD Vec3f project_motion(Vec3f spring_stretch) {
         const Vec3f own = travel_;
         for (const Face& face : faces_) {
             if (const float depth = dot(spring_stretch, face.normal);
@@ -74,8 +74,8 @@ private:
         }
         const Vec3f wanted = travel_;
         constexpr int sweeps = 6;
-        for (int sweep = 0, denials = 1; sweep <= sweeps && denials > 0; ++sweep) {
-            denials = 0;
+        for (int sweep = 0, corrections = 1; sweep <= sweeps && corrections > 0; ++sweep) {
+            corrections = 0;
             for (Face& face : faces_) {
                 const float least = min(float{contact_offset}, face.distance + 0.25F * length(own - face.carried));
                 const float lack = least - end_distance(face);
@@ -86,21 +86,21 @@ private:
                     travel_ += lack * face.normal;
                     face.push = min(face.push + lack,
                                     min(max(dot(face.normal, face.carried - wanted), 0.0F), float{longest_stretch}));
-                    denials += faces_.count > 1 ? 1 : 0;
+                    corrections += faces_.count > 1 ? 1 : 0;
                 } else if (end_distance(face) < min(face.distance, 0.75F * contact_offset)) { // It is wedged.
                     travel_ = face.carried;
                 }
             }
         }
-        keep_safe();
+        limit_motion();
         return spring_stretch;
     }
 
-    PL_HD void keep_safe() {
+    PL_HD void limit_motion() {
         if (const Vec3f own = travel_ - faces_.free_from; length(own) > faces_.free) {
             travel_ = faces_.free_from + (faces_.free / length(own)) * own;
         }
-        for (const Face& face : faces_) { // Holding a particle back must not let a collider overtake it.
+        for (const Face& face : faces_) { // A particle that is held back must not be overtaken by a collider.
             if (face.distance > 0 && face.carried != Vec3f{} &&
                 end_distance(face) < 0.5F * min(face.distance, float{contact_offset})) {
                 travel_ = face.carried;
@@ -108,13 +108,13 @@ private:
         }
     }
 
-    /// The velocity that a unit stretch gives in the step that begins. It is half as stiff as the step could bear.
+    /// The velocity that a unit stretch adds in the next time step. The spring is half as stiff as stability allows.
     PL_HD float spring() const {
         const float step = context_->control->pass.next_dt;
         return faces_.softness * step * min(2 * context_->bodies[bin_->body].rest_rate, 1 / (step * step + 1e-37F));
     }
 
-    /// A sticky face that a solid's particle has come right up to, and now moves with.
+    /// The sticky face, if any, that a solid's particle has reached and now moves with.
     PL_HD const Face* pin() const {
         for (const Face& face : faces_) {
             if (faces_.is_solid() && face.stick && face.distance > 0 && face.distance < contact_range) {
@@ -132,13 +132,13 @@ private:
         return spring_stretch;
     }
 
-    /// Stretches the spring, which slips by Coulomb's law, and tallies its impulse.
+    /// Stretches the spring, which slips by Coulomb's law, and accumulates its impulse.
     PL_HD Vec3f press(Vec3f shear, const Vec3f& travel, ImpulseAccumulator& accumulator) const {
         const Vec3 place = cast<double>(bin_->origin) + cast<double>(place_ + travel_);
         const float impulse = context_->bodies[bin_->body].mass * spring();
         const Face* first = nullptr;
         Vec3f spring_stretch;
-        float grip = 0;
+        float friction_limit = 0;
         for (const Face& face : faces_) {
             if (face.push > 0 && face.distance > 0 && !faces_.is_covered(face)) {
                 if (first == nullptr) {
@@ -147,12 +147,12 @@ private:
                 }
                 shear -= dot(shear, face.normal) * face.normal;
                 spring_stretch -= face.push * face.normal;
-                grip += face.push * context_->boundary.colliders[face.owner].friction;
+                friction_limit += face.push * context_->boundary.colliders[face.owner].friction;
                 accumulator.add(face.owner, place, cast<double>(impulse * face.push * face.normal), face.anchor);
             }
         }
-        if (grip > 0) {
-            shear = min(1.0F, min(grip, float{longest_stretch}) / (length(shear) + 1e-30F)) * shear;
+        if (friction_limit > 0) {
+            shear = min(1.0F, min(friction_limit, float{longest_stretch}) / (length(shear) + 1e-30F)) * shear;
             accumulator.add(first->owner, place, cast<double>(-impulse * shear), first->anchor);
             spring_stretch += shear;
         }
@@ -163,7 +163,7 @@ private:
         return !face.sink && end_distance(face) < faces_.touch_of(face.stick) && !faces_.is_covered(face);
     }
 
-    /// In a corner each wall holds the nodes behind the other too, or material would sink into it.
+    /// In a corner, each collider also constrains the nodes behind the other, or material would sink into the corner.
     PL_HD NodeConstraint::State state_of(const Face& face) const {
         bool firm = face.endless;
         if (face.distance > 0 && face.anchor.facet == max_items) {

@@ -24,19 +24,20 @@ constexpr std::int32_t max_cell = 1'000'000'000;
 /// The hot kernels are compiled for this tile size.
 constexpr Index particle_tile = 32;
 
-/// A particle is at cell + seat + offset. The seat never changes and the offset starts from zero, so the smallest
-/// motion keeps all its digits, wherever the particle is. Each sort carries whole cells from the offset to the cell.
+/// A particle is at cell + initial_offset + offset. The initial offset never changes and the offset starts from zero,
+/// so the smallest motion keeps its precision wherever the particle is. Each sort moves whole cells from the offset to
+/// the cell.
 struct Particles {
-    // A step reads a run of these, which depends on the material.
+    // A time step reads a contiguous range of these entries, which depends on the material.
     View<Mat3f> strain; ///< H = F - I, of the elastic part of F. A liquid has none.
     View<Cell> cell;
     View<Vec3f> initial_offset;
     View<Vec3f> offset;
-    View<float> volume, plastic_strain; ///< As in a plastic law's Past. A liquid's volume is its growth.
-    /// No wall is nearer than this. It is negative once a sink has caught it.
+    View<float> volume, plastic_strain; ///< As in a plastic model's Past. For a liquid, `volume` is J - 1.
+    /// A lower bound on the distance to any collider. It is negative once the particle has entered a sink.
     View<float> clearance;
     View<Vec3f> spring_stretch; ///< The stretch of its spring against a collider: see ParticleContact.
-    // Between one step and the next these two live on the grid. They are stored when a run of steps ends.
+    // During a run of steps these two are only on the grid. They are stored here when the run ends.
     View<Vec3f> velocity;
     View<Mat3f> velocity_gradient; ///< APIC's C
     View<Cell> first_cell;
@@ -63,24 +64,25 @@ PL_HD Index sink_of(float clearance) {
     return static_cast<Index>(-1 - clearance);
 }
 
-/// A particle comes no nearer to a collider than this, so that rounding cannot put it through a sheet.
+/// A particle comes no nearer to a collider than this, so that rounding error cannot put it through a thin sheet.
 constexpr float contact_offset = 0.04F;
-/// The outermost particles of a solid lie within the first of these distances from its surface, and the whole of its
-/// outer layer within the second. Material that flows keeps no order, so all of that layer must bear on a collider.
+/// The outermost particles of a solid lie within the first of these distances from its surface, and its whole outer
+/// layer within the second. In material that flows, particles change places, so that whole layer must touch a collider.
 constexpr float outermost = 0.125F, outer_layer = 0.55F;
 
-/// A particle's step, as the walls leave it.
+/// A particle's motion in one time step, after contact with colliders.
 template <class T>
 struct ContactResult {
     Vector3<T> travel;
-    Vector3<T> kick; ///< The velocity that they add in the next step.
+    Vector3<T> kick; ///< The velocity that contact adds in the next step.
     T clearance;
 };
 
-/// A material whose signal speed has grown this many times over is taken to be torn. Going on would take for ever.
+/// A material whose wave speed has grown by this factor is taken to be torn. Its stable time step would be too short to
+/// go on.
 constexpr float max_stiffening = 300;
 
-/// An acceleration of one body, which goes evenly from one value to another and stays there.
+/// An acceleration of one body, which ramps linearly from one value to another and then stays constant.
 struct Thrust {
     Vec3f from, to;
     double start = 0, end = 1;
@@ -96,11 +98,11 @@ struct Thrust {
 struct Body {
     Law law;
     float mass;            ///< Of a particle, relative to a cell full of the scene's densest material.
-    float stress_to_force; ///< 1 / (density cell^2): makes a stress into an acceleration, in cells.
-    float rest_rate;       ///< The square of its signal speed at rest, in cells.
+    float stress_to_force; ///< 1 / (density cell^2): converts a stress to an acceleration, in cells.
+    float rest_rate;       ///< The square of its wave speed at rest, in cells.
     float touch;           ///< A particle touches a collider from this distance.
-    float packed;          ///< A cell with less mass than this has voids. It is 0 for material that keeps its order.
-    Index field;           ///< Bodies of one field mingle, and those of two meet.
+    float packed;          ///< A cell with less mass than this has voids. It is 0 for material that does not flow.
+    Index field;           ///< Its velocity field. Bodies in one field mix, and those in different fields have contact.
     Index first, count;    ///< Its range among the particles.
     Thrust thrust{};
 };

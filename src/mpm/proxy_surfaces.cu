@@ -37,18 +37,18 @@ struct Move {
     }
 };
 
-struct Weigh {
+struct UpdateMassRatio {
     ProxiesView view;
 
     PL_HD void operator()(Index v) const {
-        // A round that begins no step has no loads, and the springs of the next still need the last ones.
+        // The last pass of a run adds no masses, and the contact springs of the next run still need the previous ones.
         if (const double load = read(view.sums[v].load, ProxiesView::load_scale); load > 0) {
             view.vertices[v].mass_ratio = load * view.vertices[v].inverse_mass;
         }
     }
 };
 
-struct Recoil {
+struct ApplyProxyImpulse {
     ProxiesView view;
     StepControl* control;
 
@@ -65,7 +65,7 @@ struct FindPenetration {
     Solid solid;
     double cell_size;
 
-    /// Counts down, so that the greatest is the first.
+    /// Counts down, so that a maximum finds the first such particle.
     PL_HD Index operator()(Index i) const {
         const Vec3 point = cell_size * particles.position(i);
         const bool deep = solid.cover(point) > 0 && solid.tree.nearest(point, 0.25 * cell_size).facet == max_items;
@@ -100,7 +100,8 @@ struct FitProxyNode {
             bounds = left.bounds.with(right.bounds);
             area_vector = left.area_vector + right.area_vector;
         }
-        // The middle of the box stands for the centre of area, so the dipole is trusted only from further off.
+        // The middle of the box stands in for the centre of area, so the winding number's dipole approximation is used
+        // only from further off.
         node.bounds = bounds;
         node.center = bounds.center();
         node.area_vector = area_vector;
@@ -189,11 +190,11 @@ void ProxySurfaces::drift(double duration) const {
 }
 
 void ProxySurfaces::weigh() const {
-    for_each(vertices_.executor(), view().vertex_count, Weigh{view()});
+    for_each(vertices_.executor(), view().vertex_count, UpdateMassRatio{view()});
 }
 
 void ProxySurfaces::recoil(StepControl* control) const {
-    for_each(vertices_.executor(), view().vertex_count, Recoil{view(), control});
+    for_each(vertices_.executor(), view().vertex_count, ApplyProxyImpulse{view(), control});
 }
 
 std::optional<ProxySurfaces::Penetration> ProxySurfaces::find_penetration(const Particles& particles, Index count,

@@ -1,4 +1,4 @@
-// Keeps the proxy surfaces of solids, and moves them between the rounds.
+// Stores the proxy surfaces of solids, and moves them in each time step.
 #pragma once
 
 #include "field/archive.h"
@@ -13,18 +13,18 @@ namespace pl::mpm {
 
 class ProxySurfaces {
 public:
-    /// `usual_speed`, in cells, sets the scale of the sums.
+    /// `usual_speed`, in cells, sets the scale of the fixed-point sums.
     ProxySurfaces(Executor& executor, std::span<const ProxySetup> setups, double cell_size, double usual_speed);
 
-    struct One {
+    struct Proxy {
         Solid solid;
         Index first_facet;
     };
-    const std::vector<One>& list() const { return list_; }
+    const std::vector<Proxy>& list() const { return list_; }
     ProxiesView view() const;
 
-    // A round calls these in turn: when the particles have passed, when the held nodes have put their masses on the
-    // vertices, and when they have given their impulses.
+    // Each time step calls these in turn: after the particle pass, after the constrained nodes have added their masses
+    // to the vertices, and after they have added their impulses.
     void move(const StepControl* control) const;
     void weigh() const;
     void recoil(StepControl* control) const;
@@ -36,7 +36,7 @@ public:
         Index proxy, body;
         Vec3 point;
     };
-    /// A particle that is well inside a proxy surface.
+    /// A particle that is well inside a proxy surface, if there is one.
     std::optional<Penetration> find_penetration(const Particles& particles, Index count, Scratch& scratch) const;
 
     void serialize(const Archive& archive);
@@ -45,7 +45,7 @@ private:
     void refit() const;
 
     double cell_size_, impulse_scale_;
-    std::vector<One> list_;
+    std::vector<Proxy> list_;
     Buffer<ProxyVertex> vertices_;
     Buffer<ProxySums> sums_;
     Buffer<Triangle> corners_;

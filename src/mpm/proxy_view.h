@@ -1,4 +1,5 @@
-// The surfaces of solids, as particles see them: closed meshes whose vertices have mass, and give way.
+// Proxy surfaces, which stand for solids during a coupling step: closed meshes whose vertices have mass, and move under
+// the particles' impulses.
 #pragma once
 
 #include "exec/atomic.h"
@@ -8,14 +9,14 @@
 namespace pl::mpm {
 
 struct ProxyVertex {
-    Vec3 position; ///< In the scene's units, as walls are. The rest is in the grid's.
+    Vec3 position; ///< In the scene's units, as colliders are. The rest is in the grid's.
     Vec3 velocity, acceleration;
-    double inverse_mass = 0; ///< One over its mass.
-    Vec3 impulse;            ///< All that it has been given since it was last aimed.
-    double mass_ratio = 0;   ///< The mass of the nodes that it holds, over its own.
+    double inverse_mass = 0;
+    Vec3 impulse;          ///< The total that it has received in this coupling step.
+    double mass_ratio = 0; ///< The mass of the grid nodes that it constrains, over its own.
 };
 
-/// What a vertex is given within a round, in fixed point, whose sum has no order.
+/// What a vertex receives in one time step, in fixed point, so that sums are deterministic.
 struct ProxySums {
     Word impulse[3], load;
 };
@@ -23,7 +24,7 @@ struct ProxySums {
 /// A point of a proxy surface.
 struct SurfacePoint {
     Index facet = max_items;
-    float b = 0, c = 0; ///< The weights of the facet's second and third corners.
+    float b = 0, c = 0; ///< The barycentric weights of the facet's second and third corners.
 
     PL_HD double weight(int corner) const { return corner == 0 ? 1.0 - b - c : corner == 1 ? b : c; }
 };
@@ -38,7 +39,7 @@ struct ProxiesView {
     const Facet* facets;
     double impulse_scale;
 
-    /// Of the facet's point that is nearest to this one.
+    /// The point of the facet that is nearest to `point`.
     PL_HD SurfacePoint anchor(Index facet, const Vec3& point) const {
         const Facet& own = facets[facet];
         const Vec3 ab = own.b - own.a, ac = own.c - own.a, out = closest_point(own, point) - own.a,
@@ -57,9 +58,9 @@ struct ProxiesView {
         return sum;
     }
 
-    /// The share of an impulse that would do against a fixed wall that is right here, where the proxy surface gives way
-    /// to all that it holds at once.
-    PL_HD float share_at(const SurfacePoint& at) const {
+    /// The fraction of a fixed collider's impulse that applies here. It is less than 1 because the proxy recoils from
+    /// all the nodes that it constrains at once.
+    PL_HD float impulse_fraction_at(const SurfacePoint& at) const {
         double mass_ratio = 0;
         for (int k = 0; k < 3; ++k) {
             mass_ratio += at.weight(k) * vertices[corners[at.facet][k]].mass_ratio;

@@ -114,7 +114,7 @@ Means Readout::means(const Body& body) const {
         return {};
     }
     const Particles particles = particles_;
-    // Moments are summed about a point of the body, so that distance from the origin costs no digits.
+    // Moments are summed about a point of the body, so that no precision is lost far from the origin.
     const auto pivot_loan = scratch_->borrow<Vec3>(1);
     Vec3* pivot = pivot_loan.data();
     for_each(scratch_->executor(), 1, [=] PL_KERNEL(Index) { *pivot = particles.position(body.first); });

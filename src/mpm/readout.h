@@ -9,7 +9,7 @@ namespace pl::mpm {
 /// Means over the particles.
 struct Means {
     Vec3 position, velocity;
-    Vec3 moment; ///< Of velocity, about the mean position.
+    Vec3 moment; ///< The moment of velocity about the mean position.
     double squared_speed = 0;
     double energy = 0; ///< Per rest volume.
     double volume_ratio = 0;
@@ -26,9 +26,9 @@ constexpr int components_of(Quantity quantity) {
     return quantity == Quantity::stress ? 6 : quantity <= Quantity::velocity ? 3 : 1;
 }
 
-/// A material point, held by the particle that started nearest to it.
+/// A material point that follows the particle that started nearest to it.
 struct Tracer {
-    Index first_body = 0, last_body = 0; ///< The particle is of one of these.
+    Index first_body = 0, last_body = 0; ///< The particle belongs to one of these bodies.
     Index id = max_items;                ///< Of the particle; max_items if there is none within two cells.
     Vec3 start;                          ///< In cells.
     Vec3 displacement{};
@@ -36,14 +36,14 @@ struct Tracer {
 
 class Readout {
 public:
-    /// With a `fixed_population` no particle has come or gone, so the range of a body's ids is that of its particles.
+    /// With a `fixed_population` no particle is added or removed, so a body's ids span the same range as its particles.
     Readout(const Particles& particles, double cell_size, bool fixed_population, Scratch& scratch)
         : particles_(particles), cell_size_(cell_size), fixed_population_(fixed_population), scratch_(&scratch) {}
 
     /// All zero for a body with no particles.
     Means means(const Body& body) const;
 
-    /// A body's particles by id, whatever order they are stored in.
+    /// A body's particles in order of id, whatever order they are stored in.
     struct Listing {
         Body body;
         Scratch::Loan<Index> order;
@@ -55,14 +55,14 @@ public:
     std::vector<float> values(const Listing& listing, Quantity quantity) const;
     std::vector<float> floats(const Listing& listing, const Strides& entry, int components) const;
 
-    /// Cauchy's, in the order of storage and the executor's memory.
+    /// Cauchy stresses, in the order of storage. `out` is in the executor's memory.
     void find_stresses(const Body& body, Mat3* out) const;
 
     /// Finds each tracer's particle. The particles must not have moved yet.
     void bind(std::vector<Tracer>& tracers, const GridView& grid) const;
 
-    /// Brings each tracer's displacement up to date: its particle's, carried over to the point by the particle's
-    /// strain. One whose particle has been removed stays as it is.
+    /// Updates each tracer's displacement from its particle's, extrapolated to the point by the particle's strain. A
+    /// tracer whose particle has been removed stays where it is.
     void follow(std::span<Tracer> tracers, Index particle_count) const;
 
 private:

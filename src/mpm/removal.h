@@ -1,4 +1,4 @@
-// What changes when particles come and go.
+// Removes particles, and finds where each body's particles then are.
 #pragma once
 
 #include "mpm/particles.h"
@@ -10,7 +10,7 @@ struct Removal {
     Index sink, body;
 };
 
-/// Compacts away the particles that sinks have caught, and lists them.
+/// Removes the particles that have entered sinks, and lists them.
 std::vector<Removal> remove_caught(Subfield& particles, Scratch& scratch);
 
 /// Sets each body's range, among particles that are sorted by body.

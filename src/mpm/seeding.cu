@@ -8,7 +8,7 @@
 namespace pl::mpm {
 namespace {
 
-/// What is known of a cube of cells. The zero stands for "drop it" in a compaction.
+/// How much of a cube of cells is in the shape. `empty` is zero, so a compaction drops it.
 enum Filling : std::uint8_t { empty, partial, full, overlapped };
 
 PL_HD Filling filling_of(int cover) {
@@ -19,7 +19,7 @@ PL_HD Filling classify(const Solid& solid, const Vec3& center, double radius) {
     if (solid.kind != Solid::Kind::mesh) { // Testing each point of these costs no more than testing the cube.
         return solid.distance(center, radius).value > radius ? empty : partial;
     }
-    // Across a hole the inside ends where there are no triangles, but the winding number gives warning of it.
+    // At a hole in the mesh the inside ends without any triangle, but the winding number shows that one is near.
     const double clearance = solid.has_holes ? 2 * radius : radius;
     if (solid.tree.nearest(center, clearance).facet != max_items) {
         return partial;
@@ -61,7 +61,8 @@ void split_cubes(Subfield& cubes, std::int32_t side, const Solid& solid, double 
 }
 
 /// Turns each cell into the points of the pattern, and drops those that miss the solid.
-void sow_cells(Subfield& cells, std::span<const Vec3> pattern, const Solid& solid, double cell_size, Scratch& scratch) {
+void seed_cells(Subfield& cells, std::span<const Vec3> pattern, const Solid& solid, double cell_size,
+                Scratch& scratch) {
     const auto per_cell = static_cast<Index>(pattern.size());
     repeat_items(cells, per_cell, scratch);
     const Buffer<Vec3> uploaded(cells.executor(), pattern);
@@ -107,7 +108,7 @@ Seeds seed(const PlacedShape& shape, double cell_size, std::span<const Vec3> pat
     for (Index side = std::bit_ceil(static_cast<Index>(extent)) / 2; side >= 1; side /= 2) {
         split_cubes(places, static_cast<std::int32_t>(side), shape.solid(), cell_size, scratch);
     }
-    sow_cells(places, pattern, shape.solid(), cell_size, scratch);
+    seed_cells(places, pattern, shape.solid(), cell_size, scratch);
 
     const Index count = places.size();
     const auto filling = places.view<std::uint8_t>("filling");

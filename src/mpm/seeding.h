@@ -11,7 +11,7 @@ namespace pl::mpm {
 /// Where one body's particles start.
 struct Seeds {
     Subfield places; ///< With the entries "cell" and "seat".
-    /// In cells. It is the shape's own where that is known, and is otherwise counted from the particles.
+    /// In cells. It is the shape's exact volume where that is known, and is otherwise counted from the particles.
     double volume = 0;
     Vec3 center; ///< The mean of the places, in cells.
 };
@@ -24,7 +24,7 @@ Seeds seed(const PlacedShape& shape, double cell_size, std::span<const Vec3> pat
 /// A seed at each point, for a body of this volume. Both are in the scene's units.
 Seeds seed(std::span<const Vec3> points, double volume, double cell_size, Scratch& scratch);
 
-/// The share of the seeds that lie within `solid` in that pose, judged from a few thousand of them.
+/// The fraction of the seeds that lie within `solid` in that pose, estimated from a few thousand of them.
 double share_inside(const Seeds& seeds, const Solid& solid, const Pose& pose, double cell_size, Scratch& scratch);
 
 /// Sets particles `first` onward from the seeds, unstrained and moving as a rigid body. Velocity is in cells.

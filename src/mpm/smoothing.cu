@@ -7,12 +7,13 @@ namespace {
 
 /// Least squares over the particles in one octant of a bin.
 struct Fit {
-    float count = 0, squeeze = 0, sum = 0;
+    float count = 0, compression = 0, sum = 0;
     Vec3f places, moment;
     Mat3f squares;
 
-    /// The room between drops counts only up to the scale of the squeeze, or one drop would relieve all the others.
-    PL_HD float shared_part(float growth) const { return min(growth, 2 * squeeze / count); }
+    /// Expansion counts only up to the scale of the compression, or one separated drop would relieve the pressure of
+    /// all the others.
+    PL_HD float shared_part(float growth) const { return min(growth, 2 * compression / count); }
 
     PL_HD void add(const Vec3f& place, float value) {
         sum += value;
@@ -56,7 +57,7 @@ struct SmoothBin {
         Fit fits[8];
         each(bin, fits, [&](Index i, const Vec3f&, Fit& fit) {
             fit.count += 1;
-            fit.squeeze += max(-particles.volume.load(i), 0.0F);
+            fit.compression += max(-particles.volume.load(i), 0.0F);
         });
         each(bin, fits,
              [&](Index i, const Vec3f& place, Fit& fit) { fit.add(place, fit.shared_part(particles.volume.load(i))); });

@@ -5,9 +5,9 @@
 
 namespace pl::mpm {
 
-/// A cell has eight particles and the grid has three velocities for it, so most patterns of pressure among a liquid's
-/// particles exert no force, and nothing would ever remove them. This does, when the clock says that it is due: it fits
-/// a linear field to the volumes in each cube of two cells. That keeps their sum, and a hydrostatic pressure.
+/// Removes spurious pressure modes from liquids. A cell has eight particles but only three grid velocities, so most
+/// patterns of pressure exert no force and would never decay. When periodic work is due, this replaces the volumes in
+/// each cube of two cells by their linear fit, which preserves their sum and a hydrostatic pressure.
 void smooth_liquids(Executor& executor, const StepContext& context);
 
 } // namespace pl::mpm

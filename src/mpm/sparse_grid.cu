@@ -10,7 +10,7 @@ namespace {
 
 constexpr int cell_bits = 6; // 4 x 4 x 4 cells in a bin
 
-/// As floor would, which is a call to the library on a processor without SSE4.
+/// The same as floor, which is a library call on a processor without SSE4.
 PL_HD Cell whole_below(const Vec3f& v) {
     const Cell near = cast<std::int32_t>(v);
     return near -
@@ -18,7 +18,7 @@ PL_HD Cell whole_below(const Vec3f& v) {
 }
 
 /// One less than the first node of a particle's stencil: the tile starts at the multiple of 4 at or below it.
-PL_HD Cell home_of(const Cell& cell, const Vec3f& within) {
+PL_HD Cell base_node_of(const Cell& cell, const Vec3f& within) {
     return cell + whole_below(within - splat(1.5F));
 }
 
@@ -52,21 +52,21 @@ struct BlockKeys {
     }
 };
 
-/// Carries whole cells out of an offset, which is exact. Each bin will have new walls near it, so the slack is
-/// forgotten.
-struct FindHome {
+/// Moves whole cells from the offset to the cell, which is exact. The bins will have new colliders near them, so the
+/// clearance is reset.
+struct FindBaseNode {
     Particles particles;
-    Cell* homes;
+    Cell* base_nodes;
 
     PL_HD void operator()(Index i) const {
-        // The cell, the seat and the offset lie end to end, and each particle asks for its share of a later tile's.
+        // The cell and the two offsets are contiguous, and each particle prefetches its share of a later tile's.
         const Index lane = i % particle_tile;
         prefetch(particles.cell.address(i - lane + 4 * particle_tile), lane * (sizeof(Cell) + 2 * sizeof(Vec3f)));
         const Vec3f offset = particles.offset.load_strided(i, particle_tile);
         const Cell whole = whole_below(offset + splat(0.5F));
         const Cell cell = particles.cell.load_strided(i, particle_tile) + whole;
         const Vec3f rest = offset - cast<float>(whole);
-        homes[i] = home_of(cell, particles.initial_offset.load_strided(i, particle_tile) + rest);
+        base_nodes[i] = base_node_of(cell, particles.initial_offset.load_strided(i, particle_tile) + rest);
         particles.offset.store_strided(i, particle_tile, rest);
         particles.cell.store_strided(i, particle_tile, cell);
         particles.clearance.store(i, 0);
@@ -74,13 +74,13 @@ struct FindHome {
 };
 
 struct SpanOf {
-    const Cell* homes;
+    const Cell* base_nodes;
 
-    PL_HD Span operator()(Index i) const { return {block_of(homes[i]), block_of(homes[i])}; }
+    PL_HD Span operator()(Index i) const { return {block_of(base_nodes[i]), block_of(base_nodes[i])}; }
 };
 
 struct WriteKey {
-    const Cell* homes;
+    const Cell* base_nodes;
     View<std::uint16_t> body;
     BlockKeys block_keys;
     std::uint64_t* keys;
@@ -88,16 +88,16 @@ struct WriteKey {
 
     PL_HD void operator()(Index i) const {
         const std::uint64_t bin =
-            std::uint64_t{body.load(i)} << block_keys.total_bits() | block_keys(block_of(homes[i]));
-        keys[i] = bin << cell_bits | static_cast<Index>(block_index(homes[i]));
+            std::uint64_t{body.load(i)} << block_keys.total_bits() | block_keys(block_of(base_nodes[i]));
+        keys[i] = bin << cell_bits | static_cast<Index>(block_index(base_nodes[i]));
         order[i] = i;
     }
 };
 
 /// The body that reaches furthest from the origin.
-Index furthest_body(const Cell* homes, View<std::uint16_t> body, Index count, Scratch& scratch) {
+Index furthest_body(const Cell* base_nodes, View<std::uint16_t> body, Index count, Scratch& scratch) {
     const auto distance_and_body = [=] PL_KERNEL(Index i) {
-        return static_cast<std::uint64_t>(max_norm(homes[i])) << 16 | body.load(i);
+        return static_cast<std::uint64_t>(max_norm(base_nodes[i])) << 16 | body.load(i);
     };
     return reduce(scratch, count, std::uint64_t{0}, distance_and_body, Greatest{}) & 0xffff;
 }
@@ -116,7 +116,7 @@ void make_bins(const Particles& particles, Index count, const Body* bodies, cons
     const auto loan = scratch.borrow<Index>(count);
     const Index* firsts = loan.data();
     const Index bin_count = scratch.executor().select(starts_bin, count, loan.data(), scratch);
-    if (bin_count >= max_items / 8) { // Their links could not be numbered.
+    if (bin_count >= max_items / 8) { // Their links would overflow an Index.
         throw std::bad_alloc();
     }
     bin_buffer.reset(bin_count);
@@ -124,14 +124,14 @@ void make_bins(const Particles& particles, Index count, const Body* bodies, cons
     for_each(scratch.executor(), bin_count, [=] PL_KERNEL(Index b) {
         const Index begin = firsts[b], end = b + 1 < bin_count ? firsts[b + 1] : count;
         const Index body = particles.body.load(begin);
-        const Cell home =
-            home_of(particles.cell.load(begin), particles.initial_offset.load(begin) + particles.offset.load(begin));
-        bins[b] = {block_side * block_of(home), body, bodies[body].field, begin, end, {}};
+        const Cell base_node = base_node_of(particles.cell.load(begin),
+                                            particles.initial_offset.load(begin) + particles.offset.load(begin));
+        bins[b] = {block_side * block_of(base_node), body, bodies[body].field, begin, end, {}};
     });
 }
 
-/// Each bin asks for eight blocks. Sorting the requests brings those for one block together, and compaction keeps the
-/// first of each: the active blocks. One more item ends the last block's links.
+/// Each bin requests eight blocks. Sorting brings the requests for one block together, and compaction keeps the first
+/// of each: these are the active blocks. One more item marks the end of the last block's links.
 void find_blocks(Bin* bins, Index link_count, Index* links, const BlockKeys& block_keys, int field_bits,
                  Subfield& blocks, Scratch& scratch) {
     Executor& executor = scratch.executor();
@@ -179,15 +179,15 @@ std::optional<Index> SparseGrid::rebuild(Subfield& particles, const Buffer<Body>
     Span span;
     int key_bits = 0;
     {
-        const auto homes = scratch.borrow<Cell>(count);
-        for_each(executor, count, FindHome{before, homes.data()});
-        span = reduce(scratch, count, Span{}, SpanOf{homes.data()});
+        const auto base_nodes = scratch.borrow<Cell>(count);
+        for_each(executor, count, FindBaseNode{before, base_nodes.data()});
+        span = reduce(scratch, count, Span{}, SpanOf{base_nodes.data()});
         const BlockKeys block_keys(span);
         key_bits = static_cast<int>(std::bit_width(bodies.size() - 1)) + block_keys.total_bits() + cell_bits;
         if (key_bits > 64 || max(max_norm(span.low), max_norm(span.high)) > max_cell / block_side) {
-            return furthest_body(homes.data(), before.body, count, scratch);
+            return furthest_body(base_nodes.data(), before.body, count, scratch);
         }
-        for_each(executor, count, WriteKey{homes.data(), before.body, block_keys, keys.data(), order.data()});
+        for_each(executor, count, WriteKey{base_nodes.data(), before.body, block_keys, keys.data(), order.data()});
     }
     executor.sort_pairs(keys.data(), order.data(), count, key_bits, scratch);
     for_each(executor, count, MarkRun{keys.data(), cell_bits, starts_bin.data()});
@@ -205,7 +205,7 @@ void SparseGrid::link(const Buffer<Body>& bodies, Scratch& scratch) {
     links_.reset(8 * bins_.size());
     find_blocks(bins_.data(), static_cast<Index>(links_.size()), links_.data(), BlockKeys(span),
                 static_cast<int>(std::bit_width(bodies.size() - 1)), *blocks_, scratch);
-    if (blocks_->size() > max_items / block_nodes) { // Their nodes could not be numbered.
+    if (blocks_->size() > max_items / block_nodes) { // Their nodes would overflow an Index.
         throw std::bad_alloc();
     }
     nodes_.reset(std::size_t{blocks_->size() - 1} * block_nodes);

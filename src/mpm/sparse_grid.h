@@ -14,9 +14,8 @@ class SparseGrid {
 public:
     SparseGrid(Field& field, Executor& executor);
 
-    /// There is at least one particle. Sorts them by body, bin and cell, and finds the blocks. The nodes are left
-    /// undefined. If the particles have spread further than a grid can follow, nothing changes and it returns the body
-    /// to blame.
+    /// Sorts the particles, of which there must be one, by body, bin and cell, and finds the blocks. The nodes are left
+    /// undefined. If the particles have spread too far for one grid, nothing changes and it returns the furthest body.
     std::optional<Index> rebuild(Subfield& particles, const Buffer<Body>& bodies, Scratch& scratch);
 
     /// The bins of the last `rebuild`.

@@ -17,7 +17,8 @@ struct Stencil {
     Vector3<T> first;    ///< Its first node in the tile, as whole numbers from 0 to 5.
     Vector3<T> fraction; ///< From there to the particle.
 
-    /// The clock keeps particles within their tiles. The clamp is for those that have failed, and may be NaN.
+    /// The time-step control keeps particles within their tiles. The clamp is for those that have failed, and may be
+    /// NaN.
     PL_HD static Stencil around(const Vector3<T>& place) {
         const auto clamped = [](const T& x) {
             return select((x >= T(0.0F)) & (x <= T(float{tile_side - 3})), x, T(0.0F));

@@ -4,12 +4,12 @@
 
 namespace pl::mpm {
 
-/// A block that lies in the same place as blocks of other fields.
+/// A block at the same position as blocks of other velocity fields.
 struct SharedBlock {
-    Index around[27];  ///< The blocks of its own field, by 9 x + 3 y + z; max_items where there is none.
-    Index field_count; ///< In the first of those in one place, how many there are. In the others, 0.
+    Index around[27];  ///< Its neighbours in its own field, by 9 x + 3 y + z; max_items where there is none.
+    Index field_count; ///< In the first block at a position, how many share that position. In the others, 0.
     Index field;
-    Index body; ///< One that has particles there.
+    Index body; ///< A body that has particles in it.
 };
 
 struct MultiFieldView {
@@ -17,11 +17,11 @@ struct MultiFieldView {
     const SharedBlock* blocks;
     const float* normal_weights; ///< Of each field: see MultiFieldContact.
     float friction;
-    Word* impulse_sums; ///< Three for each pair of bodies, or null: what the later one has given the earlier.
+    Word* impulse_sums; ///< Three for each pair of bodies, or null: the later body's impulse on the earlier.
     double impulse_scale;
 };
 
-/// All that a round of the clock reads and writes, in the executor's memory.
+/// Everything that the kernels of one time step read and write, in the executor's memory.
 struct StepContext {
     StepControl* control;
     Particles particles;

@@ -1,9 +1,9 @@
-// The fused particle pass of MLS-MPM (Hu et al. 2018): gather, move, strain, stress, and prepare the scatter.
-// It is written once: T is a float in a GPU thread and a batch of lanes on the CPU.
-// Locals that hold lanes are not const: GCC keeps a const struct in memory, and the pass is then a tenth slower.
+// The fused particle pass (G2P2G) of MLS-MPM (Hu et al. 2018): gather, advect, update strain and stress, and prepare
+// the scatter. It is written once: T is a float in a GPU thread and a batch of SIMD lanes on the CPU. Locals that hold
+// lanes are not const: GCC keeps a const struct in memory, and the pass is then a tenth slower.
 //
-// A `port` is the back end's way to the particles in hand and their tile. It has load(view), store(view, value),
-// cell_in_tile(view), gather(stencil), near_colliders(), any(mask) and collide(reach, place, passage).
+// A `port` is the back end's access to the current particles and their tile. It has load(view), store(view, value),
+// cell_in_tile(view), gather(stencil), near_colliders(), any(mask) and collide(reach, place, result).
 #pragma once
 
 #include "math/svd.h"
@@ -15,8 +15,8 @@ namespace pl::mpm {
 /// Below this volume ratio, single precision cannot tell a particle from a flat one.
 constexpr float least_volume_ratio = 1e-6F;
 
-/// What a particle gives to the grid: node (i, j, k) of its stencil gets its weight times the particle's mass, and its
-/// weight times `momentum` + (i, j, k) * `slope`.
+/// What a particle scatters to the grid: node (i, j, k) of its stencil gets its weight times the particle's mass, and
+/// its weight times `momentum` + (i, j, k) * `slope`.
 template <class T>
 struct Deposit {
     Stencil<T> stencil;
@@ -24,7 +24,7 @@ struct Deposit {
     Matrix3<T> slope;
 };
 
-/// The extremes among the particles that one thread has passed over.
+/// The extremes among the particles that one thread has processed.
 template <class T>
 struct ParticleExtremes {
     T rate = T(0.0F), reach = T(0.0F);
@@ -44,7 +44,7 @@ PL_HD Matrix3<T> strain_after(const Port& port, const Particles& particles, floa
     return strain + (T(step) * gradient) * add_diagonal(strain, T(1.0F));
 }
 
-// These take the particles through a step, which may be of no length, under a velocity gradient.
+// These advance the particles' deformation by a time step, which may be zero, under a velocity gradient.
 
 template <class T, class Port, class ElasticLaw>
 PL_HD Deformed<T> deform(const Port& port, const Particles& particles, const Body& /*body*/, const ElasticLaw& law,
@@ -54,7 +54,7 @@ PL_HD Deformed<T> deform(const Port& port, const Particles& particles, const Bod
     return {law.respond(strain), detail::volume_change(strain)};
 }
 
-/// An isotropic law does not care how the material has turned, so only the left stretch is kept.
+/// An isotropic model does not depend on the material's rotation, so only the left stretch is stored.
 template <class T, class Port, Plastic PlasticLaw>
 PL_HD Deformed<T> deform(const Port& port, const Particles& particles, const Body& /*body*/, const PlasticLaw& law,
                          float step, const Matrix3<T>& gradient) {
@@ -81,8 +81,8 @@ PL_HD Deformed<T> deform(const Port& port, const Particles& particles, const Bod
     return {{law.kirchhoff(growth, gradient), stiffness}, growth};
 }
 
-/// The part of `travel` that the walls allow. A particle looks at them only if it may be up against one, or has just
-/// come within touch, or is there in a survey.
+/// The part of `travel` that the colliders allow. A particle is tested against them only if it may be within the
+/// contact offset, has just come within Body::touch, or is within that when the constraints are renewed.
 template <class T, class Port>
 PL_HD ContactResult<T> pass_colliders(const Port& port, const Particles& particles, const Body& body,
                                       const PassParameters& pass, const Vector3<T>& place, const Vector3<T>& travel) {
@@ -104,7 +104,7 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
     Vector3<T> offset = port.load(particles.offset), velocity;
     Matrix3<T> gradient;
     if (pass.previous_dt != 0) {
-        // With quadratic weights the inertia of a stencil is 1/4 on every axis, whence the factors of 4.
+        // With quadratic weights, APIC's inertia tensor D is 1/4 times the identity, which gives the factors of 4.
         Stencil<T> before = Stencil<T>::around(anchor + offset);
         Moments<Vector3<T>> moments = port.gather(before);
         velocity = moments.sum;

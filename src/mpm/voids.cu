@@ -39,7 +39,7 @@ struct FindVoids {
     const StepControl* control;
     Index strands;
 
-    /// Whether walls that face along two axes hold the nodes around a place.
+    /// Whether colliders that face along two axes constrain the nodes around a place.
     PL_HD bool in_corner(Index bin, const Vec3f& place) const {
         const Cell first = cast<std::int32_t>(Stencil<float>::around(place).first);
         int axes = 0;

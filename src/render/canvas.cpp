@@ -11,12 +11,12 @@ namespace {
 constexpr float far = -1e30F;
 constexpr Color white{1, 1, 1}, ink{0.15F, 0.18F, 0.24F}, glass{0.52F, 0.57F, 0.66F};
 
-/// The light is over the eye's left shoulder.
+/// The light comes from above and to the left of the camera.
 float brightness(const Vec3& normal) {
     return static_cast<float>(0.52 + 0.48 * max(dot(normal, Vec3{-0.33, -0.54, 0.77}), 0.0));
 }
 
-/// The side that faces the eye.
+/// The normal on the side that faces the camera.
 Vec3 normal_of(const std::array<Vec3, 3>& corners) {
     const Vec3 area = cross(corners[1] - corners[0], corners[2] - corners[0]);
     return area.z == 0 ? Vec3{1, 0, 0} : area / std::copysign(length(area), area.z);
@@ -25,21 +25,21 @@ Vec3 normal_of(const std::array<Vec3, 3>& corners) {
 } // namespace
 
 Canvas::Canvas(int width, int height)
-    : width_(fineness * width), height_(fineness * height), colors_(static_cast<std::size_t>(width_) * height_, white),
-      depths_(colors_.size(), far) {}
+    : width_(supersampling * width), height_(supersampling * height),
+      colors_(static_cast<std::size_t>(width_) * height_, white), depths_(colors_.size(), far) {}
 
 /// Calls visit(sample, x, y). Samples are just off centre, so that none is on the edge between two triangles.
 template <class Visit>
 void Canvas::for_samples(const Vec3& low, const Vec3& high, const Visit& visit) {
     const auto first_after = [](double at, int count) {
-        return static_cast<int>(std::clamp(std::ceil(fineness * at - 0.5), 0.0, 1.0 * count));
+        return static_cast<int>(std::clamp(std::ceil(supersampling * at - 0.5), 0.0, 1.0 * count));
     };
     const int left = first_after(low.x, width_), right = first_after(high.x, width_),
               end = first_after(high.y, height_);
     for (int row = first_after(low.y, height_); row < end; ++row) {
         for (int column = left; column < right; ++column) {
-            visit(static_cast<std::size_t>(row) * width_ + column, (column + 0.50001) / fineness,
-                  (row + 0.500027) / fineness);
+            visit(static_cast<std::size_t>(row) * width_ + column, (column + 0.50001) / supersampling,
+                  (row + 0.500027) / supersampling);
         }
     }
 }
@@ -84,7 +84,7 @@ void Canvas::triangle(const std::array<Corner, 3>& corners) {
     });
 }
 
-void Canvas::shade_hollows() {
+void Canvas::add_ambient_occlusion() {
     const int reach = max(width_ / 160, 1);
     for (int row = reach; row < height_ - reach; ++row) {
         for (int column = reach; column < width_ - reach; ++column) {
@@ -96,14 +96,14 @@ void Canvas::shade_hollows() {
             for (const int step : {1, width_ - 1, width_, width_ + 1}) {
                 const float rise =
                     max(depths_[sample - reach * step], depths_[sample + reach * step]) - depths_[sample];
-                hidden += std::clamp(rise * fineness / static_cast<float>(reach) / 6, 0.0F, 1.0F);
+                hidden += std::clamp(rise * supersampling / static_cast<float>(reach) / 6, 0.0F, 1.0F);
             }
             colors_[sample] = (1.04F - 0.11F * hidden) * colors_[sample];
         }
     }
 }
 
-void Canvas::veil(const std::array<Vec3, 3>& corners) {
+void Canvas::translucent_triangle(const std::array<Vec3, 3>& corners) {
     const Color tint = brightness(normal_of(corners)) * glass;
     for_samples(corners, [&](std::size_t sample, float /*depth*/, const Color& /*share*/) {
         colors_[sample] += 0.13F * (tint - colors_[sample]);
@@ -133,16 +133,17 @@ void Canvas::text(std::string words, double x, double top, double anchor) {
 }
 
 Image Canvas::image() const {
-    Image image{width_ / fineness, height_ / fineness};
-    image.bytes.reserve(3 * colors_.size() / fineness / fineness);
-    for (std::size_t row = 0; std::cmp_less(row, height_); row += fineness) {
-        for (int column = 0; column < width_; column += fineness) {
+    Image image{width_ / supersampling, height_ / supersampling};
+    image.bytes.reserve(3 * colors_.size() / supersampling / supersampling);
+    for (std::size_t row = 0; std::cmp_less(row, height_); row += supersampling) {
+        for (int column = 0; column < width_; column += supersampling) {
             Color sum;
-            for (int k = 0; k < fineness * fineness; ++k) {
-                sum += colors_[(row + k / fineness) * width_ + column + k % fineness];
+            for (int k = 0; k < supersampling * supersampling; ++k) {
+                sum += colors_[(row + k / supersampling) * width_ + column + k % supersampling];
             }
             for (const float part : {sum.x, sum.y, sum.z}) {
-                image.bytes.push_back(static_cast<std::uint8_t>(255 * min(part / (fineness * fineness), 1.0F)));
+                image.bytes.push_back(
+                    static_cast<std::uint8_t>(255 * min(part / (supersampling * supersampling), 1.0F)));
             }
         }
     }

@@ -1,4 +1,4 @@
-// A picture with a depth at each sample. Places are in pixels: x to the right, y down and z toward the eye.
+// A colour buffer with a depth buffer. Positions are in pixels: x to the right, y down and z toward the camera.
 #pragma once
 
 #include "io/png.h"
@@ -21,20 +21,19 @@ public:
 
     void ball(const Vec3& center, double radius, const Color& color);
     void triangle(const std::array<Corner, 3>& corners);
-    /// Darkens what lies beside something nearer, which shows the shape of a heap. It comes after those two.
-    void shade_hollows();
-    /// A triangle that can be seen through.
-    void veil(const std::array<Vec3, 3>& corners);
+    /// Screen-space ambient occlusion, which shows the shape of a heap. Call it after drawing the balls and triangles.
+    void add_ambient_occlusion();
+    void translucent_triangle(const std::array<Vec3, 3>& corners);
 
-    // These go over all the rest.
+    // These are drawn on top of everything else.
     void rectangle(double left, double top, double right, double bottom, const Color& color);
-    /// `anchor` is the share of the text that is left of x.
+    /// `anchor` is the fraction of the text that is left of x.
     void text(std::string words, double x, double top, double anchor);
 
     Image image() const;
 
 private:
-    static constexpr int fineness = 2; ///< Samples along the side of a pixel.
+    static constexpr int supersampling = 2; ///< Samples along the side of a pixel.
 
     template <class Visit>
     void for_samples(const Vec3& low, const Vec3& high, const Visit& visit);

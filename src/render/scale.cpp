@@ -33,7 +33,7 @@ void Scale::include(std::vector<float> values) {
     high_ = max(high_, ranked(values.size() - 1 - values.size() / 100));
 }
 
-void Scale::settle(std::optional<double> top) {
+void Scale::round_range(std::optional<double> top) {
     if (empty()) {
         return;
     }

@@ -1,4 +1,4 @@
-// From the values of an array to colours.
+// A colour scale for the values of an array.
 #pragma once
 
 #include "render/canvas.h"
@@ -9,10 +9,10 @@ namespace pl::rendering {
 
 class Scale {
 public:
-    /// Widens it to all but the furthest hundredth of these.
+    /// Widens the range to cover these values from the 1st to the 99th percentile.
     void include(std::vector<float> values);
-    /// Rounds its ends. It starts from zero unless the values are negative, or all far from it.
-    void settle(std::optional<double> top);
+    /// Rounds the ends of the range. It starts from zero unless the values are negative, or all far from zero.
+    void round_range(std::optional<double> top);
 
     bool empty() const { return low_ > high_; }
     Color color_of(float value) const;

@@ -22,7 +22,8 @@ Mat3 axes_for(const RenderDef& def) {
     return {right, cross(right, out), out};
 }
 
-/// From the distance of some points to their eighth nearest. Zero if there are too few.
+/// The spacing of the points, estimated from the distance of a few to their eighth nearest neighbour. Zero if there are
+/// too few.
 double spacing_of(const std::vector<Vec3>& points) {
     constexpr std::size_t neighbours = 8, readings = 15;
     if (points.size() <= neighbours) {
@@ -53,11 +54,11 @@ Stage::Stage(const std::filesystem::path& folder, std::vector<ListedFrame> frame
     if (const auto index = folder / scenery_folder / "scene.pvd"; std::filesystem::exists(index)) {
         for (const ListedFrame& frame : list_frames(index)) {
             for (const std::filesystem::path& file : frame.files) {
-                props_.push_back(seen(scenery_.emplace_back(read_block(file, ""))));
+                collider_bounds_.push_back(view_bounds(scenery_.emplace_back(read_block(file, ""))));
             }
         }
     }
-    const std::set<std::string> arrays = survey();
+    const std::set<std::string> arrays = scan_frames();
     if (scale_.empty() && !def.color.empty()) {
         const std::vector<std::string> names(arrays.begin(), arrays.end());
         throw InputError(
@@ -73,7 +74,7 @@ std::vector<Block> Stage::read(std::size_t frame) const {
     return blocks;
 }
 
-std::set<std::string> Stage::survey() {
+std::set<std::string> Stage::scan_frames() {
     Bounds bodies;
     std::set<std::string> arrays;
     for (std::size_t frame = 0; frame < frames_.size(); ++frame) {
@@ -81,10 +82,10 @@ std::set<std::string> Stage::survey() {
         for (std::size_t part = 0; part < blocks.size(); ++part) {
             const Block& block = blocks[part];
             if (block.cell_points == 3) {
-                props_.push_back(seen(block));
+                collider_bounds_.push_back(view_bounds(block));
                 continue;
             }
-            bodies = bodies.with(seen(block));
+            bodies = bodies.with(view_bounds(block));
             scale_.include(block.values);
             arrays.insert(block.arrays.begin(), block.arrays.end());
             if (block.cell_points == 1 && block.points.size() > 2 * spacings_[part].first) {
@@ -92,15 +93,15 @@ std::set<std::string> Stage::survey() {
             }
         }
         if (frames_.size() <= 2) {
-            kept_.push_back(std::move(blocks));
+            cached_.push_back(std::move(blocks));
         }
     }
-    scale_.settle(def_.top);
-    aim(bodies.min.x <= bodies.max.x ? bodies : Bounds{{}, {}});
+    scale_.round_range(def_.top);
+    fit_camera(bodies.min.x <= bodies.max.x ? bodies : Bounds{{}, {}});
     return arrays;
 }
 
-Bounds Stage::seen(const Block& block) const {
+Bounds Stage::view_bounds(const Block& block) const {
     Bounds bounds;
     for (const Vec3& point : block.points) {
         bounds = bounds.with(camera_(point));
@@ -108,24 +109,24 @@ Bounds Stage::seen(const Block& block) const {
     return bounds;
 }
 
-/// It takes in the bodies, and each collider that would not make them much smaller.
-void Stage::aim(const Bounds& bodies) {
+/// The view includes the bodies, and each collider that would not make them much smaller.
+void Stage::fit_camera(const Bounds& bodies) {
     const auto zoom_for = [&](const Bounds& bounds) {
         const double zoom = min((def_.width - 2 * margin) / bounds.size().x,
                                 (def_.height - legend_height - 2 * margin) / bounds.size().y);
         return zoom < 1e200 ? zoom : 1;
     };
     Bounds shown = bodies;
-    for (const Bounds& prop : props_) {
-        shown = zoom_for(shown.with(prop)) > 0.7 * zoom_for(bodies) ? shown.with(prop) : shown;
+    for (const Bounds& collider : collider_bounds_) {
+        shown = zoom_for(shown.with(collider)) > 0.7 * zoom_for(bodies) ? shown.with(collider) : shown;
     }
     const Vec3 middle{def_.width / 2.0, (def_.height + legend_height) / 2, 0};
     camera_ = {zoom_for(shown) * camera_.linear, middle - zoom_for(shown) * shown.center()};
 }
 
 Image Stage::draw(std::size_t frame) {
-    const std::vector<Block> fresh = kept_.empty() ? read(frame) : std::vector<Block>{};
-    const std::vector<Block>& blocks = kept_.empty() ? fresh : kept_[frame];
+    const std::vector<Block> fresh = cached_.empty() ? read(frame) : std::vector<Block>{};
+    const std::vector<Block>& blocks = cached_.empty() ? fresh : cached_[frame];
     Canvas canvas(def_.width, def_.height);
     for (std::size_t part = 0; part < blocks.size(); ++part) {
         if (blocks[part].cell_points == 1) {
@@ -134,7 +135,7 @@ Image Stage::draw(std::size_t frame) {
             draw_solid(canvas, blocks[part], part);
         }
     }
-    canvas.shade_hollows();
+    canvas.add_ambient_occlusion();
     for (const auto* list : {&blocks, &std::as_const(scenery_)}) {
         for (const Block& block : *list) {
             draw_collider(canvas, block);
@@ -189,7 +190,7 @@ void Stage::draw_solid(Canvas& canvas, const Block& block, std::size_t part) {
 void Stage::draw_collider(Canvas& canvas, const Block& block) const {
     for (std::size_t i = 0; block.cell_points == 3 && i < block.cells.size(); i += 3) {
         const auto corner = [&](std::size_t k) { return camera_(block.points[block.cells[i + k]]); };
-        canvas.veil({corner(0), corner(1), corner(2)});
+        canvas.translucent_triangle({corner(0), corner(1), corner(2)});
     }
 }
 

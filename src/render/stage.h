@@ -1,4 +1,4 @@
-// Some frames of a results folder, under one camera and one scale of colours.
+// Draws frames of a results folder, all with the same camera and colour scale.
 #pragma once
 
 #include "geometry/affine.h"
@@ -27,9 +27,9 @@ private:
 
     std::vector<Block> read(std::size_t frame) const;
     /// Sets the camera and the scale. Returns the names of the arrays.
-    std::set<std::string> survey();
-    Bounds seen(const Block& block) const;
-    void aim(const Bounds& bodies);
+    std::set<std::string> scan_frames();
+    Bounds view_bounds(const Block& block) const;
+    void fit_camera(const Bounds& bodies);
     void draw_particles(Canvas& canvas, const Block& block, std::size_t part);
     void draw_solid(Canvas& canvas, const Block& block, std::size_t part);
     void draw_collider(Canvas& canvas, const Block& block) const;
@@ -37,15 +37,15 @@ private:
 
     RenderDef def_;
     std::vector<ListedFrame> frames_;
-    std::vector<std::vector<Block>> kept_; ///< The frames themselves, if they are few.
+    std::vector<std::vector<Block>> cached_; ///< The frames' data, cached if there are few.
     std::vector<Block> scenery_;
-    std::vector<Bounds> props_; ///< Of colliders, as the camera sees them.
-    Affine camera_;             ///< To pixels.
+    std::vector<Bounds> collider_bounds_; ///< In the camera's coordinates.
+    Affine camera_;                       ///< To pixels.
     Scale scale_;
     std::map<std::size_t, std::pair<std::size_t, double>>
         spacings_; ///< By part: its most particles, and their spacing.
-    std::map<std::size_t, std::pair<std::vector<std::uint32_t>, std::vector<Face>>>
-        outer_faces_; ///< By part: of these cells.
+    /// By part: its cells, and their outer faces.
+    std::map<std::size_t, std::pair<std::vector<std::uint32_t>, std::vector<Face>>> outer_faces_;
 };
 
 } // namespace pl::rendering

@@ -5,16 +5,17 @@
 namespace pl::solve {
 namespace {
 
-/// Each node's strong ties, the strongest first.
-Lists strong_ties(const Lists& pattern, std::span<const Mat3> blocks, Index rows_per_node) {
-    // Of a node's strongest. Weaker ties cross from soft material to stiff, or run along thin elements.
+/// Each node's strong connections, the strongest first.
+Lists strong_connections(const Lists& pattern, std::span<const Mat3> blocks, Index rows_per_node) {
+    // Relative to a node's strongest connection. Weaker ones cross from soft material to stiff, or run along thin
+    // elements.
     constexpr double least_share = 0.25;
     std::vector<double> diagonals(pattern.size());
     for (Index row = 0; row < pattern.size(); ++row) {
         const std::span<const Index> columns = pattern[row];
         diagonals[row] = norm(blocks[pattern.starts[row] + (std::ranges::lower_bound(columns, row) - columns.begin())]);
     }
-    Lists ties;
+    Lists connections;
     std::vector<std::pair<double, Index>> found;
     for (Index row = 0; row < pattern.size(); row += rows_per_node) {
         found.clear();
@@ -27,33 +28,33 @@ Lists strong_ties(const Lists& pattern, std::span<const Mat3> blocks, Index rows
         std::ranges::sort(found, std::greater{});
         for (const auto& [strength, node] : found) {
             if (strength >= least_share * found.front().first) {
-                ties.items.push_back(node);
+                connections.items.push_back(node);
             }
         }
-        ties.close();
+        connections.close();
     }
-    return ties;
+    return connections;
 }
 
 } // namespace
 
 Aggregates aggregate(const Lists& pattern, std::span<const Mat3> blocks, Index rows_per_node) {
-    const Lists ties = strong_ties(pattern, blocks, rows_per_node);
-    std::vector<Index> founded(ties.size(), max_items);
+    const Lists connections = strong_connections(pattern, blocks, rows_per_node);
+    std::vector<Index> founded(connections.size(), max_items);
     const auto taken = [&](Index node) { return founded[node] != max_items; };
     Index count = 0;
-    for (Index node = 0; node < ties.size(); ++node) {
-        if (!taken(node) && !ties[node].empty() && std::ranges::none_of(ties[node], taken)) {
+    for (Index node = 0; node < connections.size(); ++node) {
+        if (!taken(node) && !connections[node].empty() && std::ranges::none_of(connections[node], taken)) {
             founded[node] = count;
-            std::ranges::for_each(ties[node], [&](Index other) { founded[other] = count; });
+            std::ranges::for_each(connections[node], [&](Index other) { founded[other] = count; });
             ++count;
         }
     }
-    // Each node that is left was kept from founding a group by a neighbour in one, and joins the nearest.
+    // Each remaining node has a neighbour in an aggregate, and joins that of its strongest such neighbour.
     std::vector<Index> joined = founded;
-    for (Index node = 0; node < ties.size(); ++node) {
-        if (!taken(node) && !ties[node].empty()) {
-            joined[node] = founded[*std::ranges::find_if(ties[node], taken)];
+    for (Index node = 0; node < connections.size(); ++node) {
+        if (!taken(node) && !connections[node].empty()) {
+            joined[node] = founded[*std::ranges::find_if(connections[node], taken)];
         }
     }
     return {count, std::move(joined)};

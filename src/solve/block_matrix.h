@@ -1,4 +1,4 @@
-// Sparse matrices of 3x3 blocks. Patterns are worked out once, on the host; values are computed where they live.
+// Sparse matrices of 3x3 blocks. Sparsity patterns are found once, on the host. Values are computed on the device.
 #pragma once
 
 #include "exec/device_lists.h"
@@ -6,7 +6,7 @@
 
 namespace pl::solve {
 
-/// A BlockMatrix as kernels see it.
+/// The view of a BlockMatrix that kernels use.
 struct BlockRows {
     const Index* starts;
     const Index* columns;
@@ -43,7 +43,7 @@ private:
     Buffer<Mat3> blocks_;
 };
 
-/// The pattern of a product. `columns` is the number of b's.
+/// The sparsity pattern of the product a b. `columns` is the number of columns of b.
 Lists product_pattern(const Lists& a, const Lists& b, Index columns);
 Lists transposed_pattern(const Lists& pattern, Index columns);
 

@@ -9,7 +9,7 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-/// `matrix` has a diagonal of size 1, or 0.
+/// Each diagonal entry of `matrix` is 1, -1 or 0.
 MatrixXd invert_scaled(MatrixXd matrix) {
     constexpr double null = 1e-13;
     matrix.diagonal().array() += null;

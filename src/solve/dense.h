@@ -1,4 +1,4 @@
-// The little dense algebra that the solvers need, on the host.
+// Dense linear algebra for the solvers, on the host.
 #pragma once
 
 #include "base/lists.h"
@@ -6,14 +6,15 @@
 
 namespace pl::solve {
 
-/// The blocks, row by row, of the inverse of a symmetric matrix. Negative eigenvalues count as positive, and null ones
-/// are left out, so the result can always precondition.
+/// The inverse of a symmetric matrix, as blocks row by row. Negative eigenvalues are made positive and zero ones are
+/// left out, so the result is always a valid preconditioner.
 std::vector<Mat3> definite_inverse(const Lists& pattern, std::span<const Mat3> blocks);
 
-/// Of a symmetric tridiagonal matrix. `beside` may be as long as `diagonal`; its last is then ignored.
+/// Of a symmetric tridiagonal matrix. `beside` is the off-diagonal. If it is as long as `diagonal`, its last entry is
+/// ignored.
 double greatest_eigenvalue(std::span<const double> diagonal, std::span<const double> beside);
 
-/// The least eigenvalue of a symmetric matrix, and its unit vector.
+/// The smallest eigenvalue of a symmetric matrix, and its unit eigenvector.
 std::pair<double, Vec3> least_eigenpair(const Mat3& matrix);
 
 } // namespace pl::solve

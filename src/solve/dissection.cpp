@@ -9,10 +9,10 @@ namespace {
 
 constexpr std::size_t cliques_in_a_leaf = 12;
 
-/// While it works, fronts list nodes and not ranks.
-class Cutter {
+/// Until the dissection is finished, fronts list nodes in place of ranks.
+class Bisector {
 public:
-    Cutter(const Lists& cliques, std::span<const Vec3> points, Dissection& made)
+    Bisector(const Lists& cliques, std::span<const Vec3> points, Dissection& made)
         : cliques_(&cliques), made_(&made), centers_(cliques.size()), valence_(points.size()), count_(points.size()),
           seen_(points.size()) {
         for (Index c = 0; c < cliques.size(); ++c) {
@@ -60,7 +60,7 @@ private:
         std::ranges::sort(part, {}, [&](Index c) { return std::pair{centers_[c][axis], c}; });
     }
 
-    /// Sorts the part along the axis with the best cut: one that is even, and leaves few nodes on both sides.
+    /// Sorts the part along the axis with the best cut: one that is balanced and has a small separator.
     std::size_t split(std::span<Index> part) {
         const std::vector<Index> nodes = count_nodes(part);
         std::tuple<double, int, std::size_t> best{HUGE_VAL, 0, 0};
@@ -94,7 +94,7 @@ private:
 Dissection::Dissection(const Lists& cliques, std::span<const Vec3> points) : ranks(points.size(), max_items) {
     std::vector<Index> all(cliques.size());
     std::iota(all.begin(), all.end(), 0);
-    Cutter(cliques, points, *this).dissect(all);
+    Bisector(cliques, points, *this).dissect(all);
     for (Front& front : fronts) {
         std::ranges::transform(front.ranks, front.ranks.begin(), [&](Index node) { return ranks[node]; });
         std::ranges::sort(front.ranks);

@@ -1,4 +1,4 @@
-// Orders a sparse matrix for elimination, by cutting its mesh in two again and again (George 1973).
+// Nested dissection (George 1973): a fill-reducing elimination order, from recursive bisection of the mesh.
 #pragma once
 
 #include "base/lists.h"
@@ -6,20 +6,20 @@
 
 namespace pl::solve {
 
-/// The nodes that are eliminated together, and those that this couples.
+/// A front: the nodes that are eliminated together, and the later nodes that their elimination couples.
 struct Front {
-    std::vector<Index> ranks; ///< Ascending. Those of its own nodes come first, and have no gap.
+    std::vector<Index> ranks; ///< Ascending. Those of the eliminated nodes come first, and are consecutive.
     Index own = 0;
     std::vector<Index> children;
 };
 
 struct Dissection {
-    /// All the nodes of each clique are coupled. Every node is in one.
+    /// A clique is a set of nodes that are all coupled, such as an element's. Every node must be in one.
     Dissection(const Lists& cliques, std::span<const Vec3> points);
 
     std::vector<Front> fronts;     ///< Each after its children.
     std::vector<Index> nodes;      ///< In the order of elimination.
-    std::vector<Index> ranks;      ///< Of each node in that.
+    std::vector<Index> ranks;      ///< Each node's position in that order.
     double flops = 0, entries = 0; ///< Of the factor, with three unknowns at a node.
 };
 

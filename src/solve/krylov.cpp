@@ -25,7 +25,7 @@ KrylovResult Krylov::solve(Operator matrix, Operator precondition, const Vector&
         const double squared = abs(inner(*scratch_, residual_, along));
         first = kept == 0 ? squared : first;
         result.reduction = squared == 0 ? 0 : sqrt(squared / first);
-        if (result.reduction < 1e-13) { // What is left is rounding, whose curvature could have either sign.
+        if (result.reduction < 1e-13) { // The residual is rounding error, whose curvature could have either sign.
             break;
         }
 
@@ -41,7 +41,7 @@ KrylovResult Krylov::solve(Operator matrix, Operator precondition, const Vector&
         if (!std::isnormal(curvature) || result.negative_pivots > def.most_negative_pivots) {
             break;
         }
-        // The slope is taken afresh, since making the direction conjugate may have cancelled nearly all of it.
+        // The slope is computed again, since making the direction conjugate may have cancelled nearly all of it.
         const double step = inner(*scratch_, residual_, along) / curvature;
         combine(x, 1, x, step, along);
         combine(residual_, 1, residual_, -step, image);

@@ -8,7 +8,7 @@
 namespace pl::solve {
 namespace {
 
-/// A matrix with no more rows of blocks than this is inverted.
+/// A matrix with at most this many rows of blocks is inverted directly.
 constexpr Index most_dense_rows = 40;
 
 Lists full_pattern(Index size) {
@@ -45,7 +45,7 @@ void find_centers(ListsView members, const Vector& points, Vector& to) {
     });
 }
 
-/// How each node moves when its group moves rigidly about its centre.
+/// The tentative prolongator: how each node moves when its aggregate moves rigidly about its centre.
 void fill_rigid(const BlockMatrix& matrix, const Vector& points, const Vector& centers, BlockMatrix& to) {
     const BlockRows fine = matrix.rows(), rigid = to.rows();
     const Vec3 *point = points.data(), *center = centers.data();
@@ -63,7 +63,7 @@ void fill_rigid(const BlockMatrix& matrix, const Vector& points, const Vector& c
     });
 }
 
-/// One step of Jacobi on each rigid motion. `to` comes as the matrix times them.
+/// Smooths the prolongator by one Jacobi step. On entry, `to` is the matrix times `motions`.
 void smooth_rigid(const BlockMatrix& motions, Smoother& smoother, BlockMatrix& to) {
     const BlockRows rigid = motions.rows(), out = to.rows();
     const Mat3* inverses = smoother.diagonal().data();

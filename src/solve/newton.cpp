@@ -5,7 +5,7 @@
 namespace pl::solve {
 namespace {
 
-/// A tangent with more is far from any stable balance, and would take the solver very long.
+/// A tangent with more is far from any stable equilibrium, and its linear solve would be very slow.
 constexpr int most_negative_pivots = 8;
 
 } // namespace
@@ -27,8 +27,8 @@ void Newton::linearise(const Vector& x, bool exact) {
     if ((++iterations_ > 2 && !symmetric_) || problem_->conservative()) {
         return;
     }
-    // Forces that have no energy in general often have one as they are used, so ask the tangent: is a.Kb = b.Ka?
-    // Taking a and b from products keeps them off the held unknowns.
+    // A follower load is often conservative as it is applied, so test the tangent for symmetry: is a.Kb = b.Ka? Taking
+    // a and b from products makes them zero at the constrained degrees of freedom.
     const auto free_noise = [&](Vector& to, Index seed) {
         fill_with_noise(step_, seed);
         problem_->multiply(step_, to);
@@ -56,7 +56,7 @@ KrylovResult Newton::solve(const Vector& b, double tolerance, bool stop_if_indef
     return result;
 }
 
-/// How well the next linear system is worth solving: roughly while the answer is far, and all the way once it is near.
+/// The forcing term of an inexact Newton method: a loose tolerance far from the solution, and a tight one near it.
 double Newton::forcing() const {
     constexpr double rough = 1e-2;
     return state_.scaled_residual > 1e5 ? rough : std::clamp(0.3 / state_.scaled_residual, 1e-5, rough);
@@ -74,7 +74,7 @@ KrylovResult Newton::full_step(Vector& x, const Vector* prescribed) {
     return result;
 }
 
-/// Whether the step is lost in rounding. The force may then be noise that no step can remove.
+/// Whether the step is as small as rounding error. The residual may then be noise that no step can remove.
 bool Newton::negligible(const Vector& x, const KrylovResult& result) {
     return result.reduction < 0.1 && state_.scaled_residual < 1e3 &&
            largest(*scratch_, step_) <= 1e-14 * problem_->extent() + 1e-12 * largest(*scratch_, x);
@@ -115,8 +115,8 @@ Stability Newton::stability(const Vector& x) {
 }
 
 Stability Newton::test_stability() {
-    // A solve for random forces is drawn to the softest modes, and so meets any that curves downward. It goes
-    // on until the share of one mode, which may be a crease in a few elements, would show.
+    // A solve with a random right-hand side is dominated by the softest modes, and so meets any negative curvature. The
+    // tolerance is tight enough to reveal a single mode, which may be a crease in a few elements.
     fill_with_noise(spare_, 3);
     const KrylovResult result = solve(spare_, min(1e-2, 0.2 / sqrt(static_cast<double>(spare_.size()))), symmetric_);
     if (symmetric_) {
@@ -133,7 +133,7 @@ bool Newton::line_search(Vector& x, const Vector& direction, double length, bool
         found = problem_->evaluate(trial_, force_);
         return state_.energy - found.energy + problem_->work(x, trial_);
     };
-    // Close to the answer the energy is too flat to show progress, and the force has to.
+    // Near the solution the energy is too flat to show progress, so the residual decides.
     const auto better = [&](double gain) {
         return gain > 0 || (gain > -1e-8 * abs(state_.energy) && found.scaled_residual < 0.9 * state_.scaled_residual);
     };
@@ -161,7 +161,7 @@ bool Newton::line_search(Vector& x, const Vector& direction, double length, bool
     return true;
 }
 
-/// Goes downhill along the direction in which the last solve found the energy to curve downward.
+/// Lowers the energy along the direction of negative curvature that the last linear solve found.
 bool Newton::follow_negative_curvature(Vector& x) {
     const Vector& direction = krylov_.last_direction();
     const double length = 1e-4 * problem_->extent() / largest(*scratch_, direction);

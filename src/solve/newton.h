@@ -1,4 +1,4 @@
-// Finds where forces balance. It knows them only through a Problem.
+// Newton's method for the equilibrium of forces, which a Problem supplies.
 #pragma once
 
 #include "solve/krylov.h"
@@ -6,86 +6,90 @@
 
 namespace pl::solve {
 
-/// Some unknowns may be held. Their rows of every force and product are zero.
+/// Some degrees of freedom may be constrained. Their rows of every force and product are zero.
 class Problem {
 public:
     struct State {
-        double energy;          ///< NaN where x is not allowed.
-        double scaled_residual; ///< The size of the net force, over the size that would pass for zero.
+        double energy;          ///< NaN where x is inadmissible.
+        double scaled_residual; ///< The norm of the residual force over its tolerance: converged at 1 or less.
     };
 
     virtual ~Problem() = default;
 
-    /// The net force is minus the gradient of the energy, plus other forces.
+    /// Sets the residual force: minus the gradient of the energy, plus any forces that have no potential.
     virtual State evaluate(const Vector& x, Vector& force) = 0;
-    /// What those other forces do along a straight line.
+    /// The work of the forces that have no potential, along a straight line.
     virtual double work(const Vector& from, const Vector& to) = 0;
 
-    /// Prepares the two operators at the x last evaluated. Unless `exact`, the tangent may be any that serves better
-    /// far from the answer, so long as it tends to the exact one.
+    /// Prepares `multiply` and `precondition` at the x last evaluated. Unless `exact`, the tangent may be modified to
+    /// converge better far from the solution, so long as it tends to the exact one.
     virtual void linearise(const Vector& x, bool exact) = 0;
-    /// Makes later tangents stiffer where they may be indefinite: about enough for that at 1, and not at all at 0.
+    /// Stiffens later tangents where they may be indefinite. At 1 that is about enough to make them definite, and at 0
+    /// it is off.
     virtual void regularise(double share) = 0;
-    /// Minus the derivative of the force.
+    /// Multiplies by the tangent stiffness: minus the derivative of the force.
     virtual void multiply(const Vector& x, Vector& y) = 0;
     virtual void precondition(const Vector& b, Vector& x) = 0;
 
-    /// The most iterations that a linear solve may take.
     virtual int max_linear_iterations() const = 0;
-    /// After a solve that took them all. Returns whether it now has a better preconditioner, or more patience.
+    /// Called after a linear solve has hit that limit. Returns whether there is now a better preconditioner or a higher
+    /// limit.
     virtual bool improve_preconditioner() = 0;
 
     /// Whether the tangent is sure to be symmetric.
     virtual bool conservative() const = 0;
-    /// How large a change of x is, if it changes everything.
+    /// The size of the body: the scale against which a change of x is large or small.
     virtual double extent() const = 0;
 };
 
 enum class Outcome {
+    /// An iterate was inadmissible, as when an element inverts.
     converged,
-    inadmissible,  ///< The search was led to an x that is not allowed.
-    not_converged, ///< It did not converge.
+    inadmissible,
+    not_converged,
 };
 
 enum class Stability {
     stable,
     unstable, ///< The energy falls in some direction, which `solve_line_search` will follow.
-    doubtful, ///< The forces have no energy, and the tangent seems to have a negative eigenvalue.
+    doubtful, ///< The forces have no potential, and the tangent seems to have a negative eigenvalue.
 };
 
-/// The searches start at x. `prescribed` moves the held unknowns to where they must be, and is zero for the others.
-/// After one succeeds, the answer is the x that the problem evaluated last.
+/// Each solve starts at x. `prescribed` is the increment of the constrained degrees of freedom, and is zero for the
+/// others. When a solve has converged, the solution is the x that the problem evaluated last.
 class Newton {
 public:
     Newton(Problem& problem, Scratch& scratch, Index size);
 
-    /// Takes whole steps. This is the fast way: a step that rotates a slender body also stretches it, and raises the
-    /// energy far more than it misses by. It may fail, or find an unstable balance.
+    /// Takes full Newton steps, with no line search. That is faster: a step that rotates a slender body also stretches
+    /// it, so the energy rises sharply even when the step is good. It may fail, or converge to an unstable equilibrium.
     Outcome solve_full_steps(Vector& x, const Vector& prescribed);
 
-    /// Lowers the energy at every step, and leaves each saddle by its way down. It finds only stable balances.
+    /// A line search lowers the energy at every iteration, and follows negative curvature away from a saddle. It
+    /// converges only to stable equilibria.
     Outcome solve_line_search(Vector& x, const Vector& prescribed);
 
-    /// Finds a balance that the obstacles can reach. The problem adds their forces, as they were last sensed, to its
-    /// own. No iteration moves an unknown by more than `furthest`. If `always_line_search`, the length of a step is
-    /// only a guess, as for a body that nothing holds yet.
+    /// Finds an equilibrium that can be reached without crossing the obstacles. The problem must add the contact forces
+    /// of the last `detect` to its own. No iteration moves a degree of freedom by more than `furthest`. Use
+    /// `always_line_search` if the length of a Newton step means little, as for a floating body that touches nothing
+    /// yet.
     Outcome solve_with_contact(Vector& x, Vector& prescribed, Obstacles& obstacles, double furthest,
                                bool always_line_search = false);
     const ContactStatus& status() const { return status_; }
 
-    /// Of the balance just found.
+    /// Of the equilibrium just found.
     Stability stability(const Vector& x);
-    /// If that is unstable, moves x some way down from it, and returns true.
+    /// If that equilibrium is unstable, moves x a little along the unstable mode, and returns true.
     bool perturb_if_unstable(Vector& x);
 
-    /// Of the latest search.
+    /// Of the latest solve.
     int iterations() const { return iterations_; }
     std::int64_t total_iterations() const { return total_iterations_; }
     std::int64_t total_linear_iterations() const { return total_linear_iterations_; }
 
-    /// Later searches then owe nothing to earlier ones.
+    /// Makes later solves independent of earlier ones.
     void drop_caches() { symmetric_ = true; }
-    /// See Columns.
+    /// Lists the members that a checkpoint stores: see Columns.
     template <class Visit>
     void describe(Visit& column) {
         column("iterations", total_iterations_);

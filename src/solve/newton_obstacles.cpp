@@ -1,4 +1,4 @@
-// The part of Newton that searches among obstacles.
+// Newton's method with contact.
 #include "solve/newton.h"
 
 #include <algorithm>
@@ -6,14 +6,15 @@
 namespace pl::solve {
 namespace {
 
-/// Whole steps let many contacts open and close at once. After this many, each step stops where the force turns.
+/// Full steps let many contacts open and close at once. After this many, each iteration has a line search.
 constexpr int full_steps = 8, max_iterations = 80;
 
-/// A few contacts that flicker may keep the last digits from settling, so a long search asks for less: at most this
-/// many times less.
+/// A few chattering contacts can keep the residual from converging fully, so the tolerance is relaxed in a long solve,
+/// by at most this factor.
 constexpr double max_tolerance_factor = 100;
 
-/// Friction's limits lag behind the normal forces. Only a search that is about to fail may end with more lag than this.
+/// The friction limits lag behind the normal forces. A larger error than this is accepted only when the solve is about
+/// to fail.
 constexpr double max_friction_error = 0.02;
 
 double tolerance_factor(int iterations) {
@@ -28,7 +29,7 @@ bool Newton::evaluate_with_contact(Obstacles& obstacles, const Vector& x, double
     return std::isfinite(state_.energy);
 }
 
-/// Takes as much of the step as is allowed, and returns that share, or 0.
+/// Halves the step until it is admissible, and takes it. Returns the fraction taken, or 0.
 double Newton::backtrack(Obstacles& obstacles, Vector& x, double share) {
     for (int halvings = 0; halvings < 12; ++halvings, share /= 2) {
         combine(trial_, 1, x, share, step_);
@@ -40,8 +41,8 @@ double Newton::backtrack(Obstacles& obstacles, Vector& x, double share) {
     return 0;
 }
 
-/// The share of the step, up to `longest`, at which the force along it has about vanished. Beyond a new contact that
-/// force is a steep straight line, so two tries there find the place.
+/// The fraction of the step, up to `longest`, at which the force along it is about zero. Beyond a new contact that
+/// force is steep and linear, so the secant through two trials there finds the place.
 double Newton::find_line_minimum(Obstacles& obstacles, const Vector& x, double longest) {
     const double first = inner(*scratch_, force_, step_);
     double short_of = 0, beyond = HUGE_VAL, slope_beyond = NAN, share = min(1.0, longest);
@@ -66,7 +67,8 @@ double Newton::find_line_minimum(Obstacles& obstacles, const Vector& x, double l
     return std::isfinite(slope_beyond) ? beyond : share;
 }
 
-/// Sets the step, with as little bracing as keeps the tangent definite. Returns whether any was needed.
+/// Finds the Newton step, with the least regularisation that keeps the tangent definite. Returns whether any was
+/// needed.
 bool Newton::find_direction(const Vector& x, const Vector* prescribed) {
     constexpr double min_regularisation = 1.0 / 16, max_regularisation = 4;
     for (regularisation_ = regularisation_ > min_regularisation ? regularisation_ / 2 : 0;;
@@ -78,7 +80,7 @@ bool Newton::find_direction(const Vector& x, const Vector* prescribed) {
             problem_->multiply(*prescribed, spare_);
             combine(trial_, 1, force_, -1, spare_);
         }
-        // While contacts still open and close, an exact step is no better than a rough one.
+        // While contacts still open and close, an accurate linear solve is no better than a rough one.
         const bool rough = iterations_ > 3 && state_.scaled_residual > 2e3;
         const KrylovResult result = solve(trial_, prescribed != nullptr ? 1e-3 : rough ? 0.1 : 0.02, true);
         if (result.negative_pivots == 0 || regularisation_ >= max_regularisation || iterations_ >= max_iterations) {
@@ -99,12 +101,13 @@ Outcome Newton::solve_with_contact(Vector& x, Vector& prescribed, Obstacles& obs
         return Outcome::inadmissible;
     }
     bool prescribing = largest(*scratch_, prescribed) > 0;
-    for (int pressed = 0;;) {
-        // Far from a balance, a gap that has closed says nothing of the load on it.
-        pressed = status_.min_loaded_gap < 0.3 && state_.scaled_residual < 3e4 ? pressed + 1 : 0;
+    for (int overloaded_iterations = 0;;) {
+        // Far from equilibrium, a closed gap says nothing about the load on it.
+        overloaded_iterations =
+            status_.min_loaded_gap < 0.3 && state_.scaled_residual < 3e4 ? overloaded_iterations + 1 : 0;
         obstacles.advance_safe_state();
-        if (pressed == 2) {
-            pressed = 0;
+        if (overloaded_iterations == 2) {
+            overloaded_iterations = 0;
             obstacles.stiffen();
             evaluate_with_contact(obstacles, x, 0);
             obstacles.advance_safe_state();

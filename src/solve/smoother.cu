@@ -35,7 +35,7 @@ void multiply(const Buffer<Mat3>& diagonal, const Vector& x, Vector& to) {
     for_each(to.executor(), size_of(to), [=] PL_KERNEL(Index i) { out[i] = blocks[i] * in[i]; });
 }
 
-/// Noise of the same energy at stiff nodes and soft ones.
+/// A random vector, scaled to have the same energy at stiff nodes and at soft ones.
 void fill_evenly(const Buffer<Mat3>& inverses, Vector& to) {
     fill_with_noise(to, 0);
     const Mat3* blocks = inverses.data();
@@ -75,7 +75,7 @@ void Smoother::update(Operator matrix, int degree) {
     radius_ = 1.05 * max(estimate_radius(matrix), 1.0);
 }
 
-/// By Lanczos' iteration, which approaches it from below.
+/// By Lanczos iteration, which converges from below.
 double Smoother::estimate_radius(Operator matrix) {
     constexpr int steps = 8;
     Vector current(scratch_->executor(), product_.size()), last(scratch_->executor(), product_.size());
@@ -86,7 +86,7 @@ double Smoother::estimate_radius(Operator matrix) {
     for (double last_length = 1; along.size() < steps;) {
         multiply(diagonal_, current, change_);
         const double length = sqrt(inner(*scratch_, current, change_));
-        if (!(length > 1e-8)) { // A small matrix has run out of directions.
+        if (!(length > 1e-8)) { // A small matrix has no more Krylov directions.
             break;
         }
         matrix(change_, product_);

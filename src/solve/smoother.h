@@ -4,8 +4,8 @@
 
 namespace pl::solve {
 
-/// Block Jacobi, sped up by Chebyshev polynomials of the fourth kind (Lottes 2023), which need only the top of the
-/// spectrum and forgive a poor estimate of it. The matrix may be indefinite, and may have rows of zeros.
+/// Block Jacobi with fourth-kind Chebyshev acceleration (Lottes 2023), which needs only the largest eigenvalue and
+/// tolerates a poor estimate of it. The matrix may be indefinite, and may have rows of zeros.
 class Smoother {
 public:
     Smoother(Scratch& scratch, Index size);
@@ -14,11 +14,11 @@ public:
     Buffer<Mat3>& diagonal() { return diagonal_; }
     void update(Operator matrix, int degree);
 
-    /// A bound on the eigenvalues of the matrix over its diagonal.
+    /// A bound on the spectral radius of the inverse diagonal times the matrix.
     double radius() const { return radius_; }
 
-    /// One level of a V-cycle for matrix x = b: smooths from zero, adds what `correct` makes of the residual, and
-    /// smooths again.
+    /// One level of a V-cycle for matrix x = b: smooths from zero, adds the coarse correction that `correct` finds for
+    /// the residual, and smooths again.
     void cycle(Operator matrix, Operator correct, const Vector& b, Vector& x);
 
 private:

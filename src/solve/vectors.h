@@ -18,19 +18,19 @@ inline Index size_of(const Vector& x) {
 
 void assign(Vector& to, const Vector& from);
 
-// Between a vector and as much of a longer one, from `first` on.
+// These copy between a vector and the part of a longer one that starts at `first`.
 void copy_part(Vector& to, const Vector& whole, Index first);
 void copy_into(Vector& whole, Index first, const Vector& from);
 
 /// to = a x + b y. `to` may be either of them.
 void combine(Vector& to, double a, const Vector& x, double b, const Vector& y);
 
-/// Numbers between -1 and 1 that look random, and depend only on the seed.
+/// Pseudorandom numbers between -1 and 1, which depend only on the seed.
 void fill_with_noise(Vector& to, Index seed);
 
 double inner(Scratch& scratch, const Vector& x, const Vector& y);
 
-/// The largest magnitude of any number.
+/// The maximum norm.
 double largest(Scratch& scratch, const Vector& x);
 
 } // namespace pl::solve

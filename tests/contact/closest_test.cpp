@@ -48,7 +48,7 @@ Quad turned(Quad quad, Random& random) {
     return quad;
 }
 
-/// Slivers, needles, points, and edges that are all but parallel or in line, `gap` apart.
+/// Slivers, needles, points, and edges that are almost parallel or collinear, `gap` apart.
 std::vector<Quad> awkward_quads(double thin, double gap) {
     return {{{{0.4, thin / 4, gap}, {0, 0, 0}, {1, 0, 0}, {0.5, thin, 0}}, 1},
             {{{0.9, 0, gap}, {0, 0, 0}, {1, -thin, 0}, {1, thin, 0}}, 1},
@@ -63,7 +63,7 @@ std::vector<Quad> awkward_quads(double thin, double gap) {
 
 } // namespace
 
-TEST_CASE("distances equal those of a plain search, however degenerate the pair", "[contact]") {
+TEST_CASE("distances equal those of a brute-force search, however degenerate the pair", "[contact]") {
     Random random;
     std::vector<Quad> quads;
     quads.reserve(40);
@@ -88,7 +88,8 @@ TEST_CASE("distances equal those of a plain search, however degenerate the pair"
 
 TEST_CASE("the weights and the normal are the distance's derivative", "[contact]") {
     Random random;
-    std::vector<std::pair<Quad, double>> cases; // With the length of a difference, within which it is smooth.
+    // Each with a finite-difference step within which the distance is smooth.
+    std::vector<std::pair<Quad, double>> cases;
     cases.reserve(200);
     for (int n = 0; n < 200; ++n) {
         cases.emplace_back(Quad{{random.vector(), random.vector(), random.vector(), random.vector()}, 1 + n % 2}, 1e-7);

@@ -18,7 +18,7 @@ Vec3 velocity_of(const Simulation& simulation, BodyId body = first_body) {
 
 } // namespace
 
-TEST_CASE("a solid slides down a slope by Coulomb's law, at any step", "[contact]") {
+TEST_CASE("a solid slides down a slope by Coulomb's law, at any time step", "[contact]") {
     const auto [integrator, step, order] =
         GENERATE(std::tuple{Integrator::bdf2, 0.05, 1}, std::tuple{Integrator::bdf2, 0.002, 1},
                  std::tuple{Integrator::backward_euler, 0.01, 2}, std::tuple{Integrator::explicit_steps, 1.0, 1},

@@ -1,4 +1,4 @@
-// Nothing crosses, however it is thrown.
+// Surfaces never intersect, at any speed of impact.
 #include "contact/blocks.h"
 
 using namespace pl;
@@ -27,7 +27,7 @@ TEST_CASE("a solid does not pass a thin wall, at any speed", "[contact]") {
     CHECK(warnings_of(simulation).empty());
 }
 
-TEST_CASE("solids that collide edge to edge keep their momentum", "[contact][device]") {
+TEST_CASE("solids that collide edge to edge conserve momentum", "[contact][device]") {
     const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::explicit_steps);
     Scene scene({.time = {.step = 0.002}, .contact = {.friction = 0.3}, .fem = {integrator}});
     const Box centered{splat(-0.05), splat(0.05)};
@@ -49,7 +49,7 @@ TEST_CASE("solids that collide edge to edge keep their momentum", "[contact][dev
     CHECK(crossings(simulation.snapshot()) == 0);
 }
 
-TEST_CASE("a solid feels its own touch", "[contact]") {
+TEST_CASE("a solid has self-contact", "[contact]") {
     // A ring with a slit, whose ends are pulled past each other.
     const auto ring = [](const Vec3& p) {
         const double angle = 0.1 + p.x / 0.24 * (2 * std::numbers::pi - 0.2), radius = 0.06 - p.y;
@@ -68,7 +68,7 @@ TEST_CASE("a solid feels its own touch", "[contact]") {
     CHECK((crossings(simulation.snapshot()) == 0) == enabled);
 }
 
-TEST_CASE("a fast collider sweeps a solid before it", "[contact]") {
+TEST_CASE("a fast collider pushes a solid ahead of it", "[contact]") {
     const Shape bat = GENERATE(Shape(Box{{-1, -0.1, -1}, {1, -0.099, 1}}), Shape(Sphere{{0.05, -0.6, 0.05}, 0.5}));
     Scene scene({.time = {.step = 0.05}});
     scene.add_solid(block("block"));

@@ -5,7 +5,7 @@
 
 using namespace pl;
 
-TEST_CASE("each block of a stack bears those above it", "[contact][device]") {
+TEST_CASE("each block of a stack carries those above it", "[contact][device]") {
     Scene scene({.time = {.step = 0.05},
                  .gravity = Vec3{0, -g, 0},
                  .contact = {.friction = 0.5},
@@ -38,7 +38,7 @@ TEST_CASE("a static solid needs no support if it lies on something", "[contact]"
     CHECK(distance(simulation.totals(second_body).center, {0.07, 0.15, 0.05}) < 1e-3);
 }
 
-TEST_CASE("a smooth platen presses a block evenly", "[contact]") {
+TEST_CASE("a frictionless platen gives a uniform pressure", "[contact]") {
     const int order = GENERATE(1, 2);
     const Shape platen =
         GENERATE(Shape(Plane{{0, 0.1, 0}, {0, -1, 0}}), Shape(Box{{-1, 0.1, -1}, {1, 0.2, 1}}),
@@ -59,7 +59,7 @@ TEST_CASE("a smooth platen presses a block evenly", "[contact]") {
     }
 }
 
-TEST_CASE("a ball dents a block as Hertz says", "[contact]") {
+TEST_CASE("a ball pressed into a block matches Hertz's solution", "[contact]") {
     // A quarter of the block, whose elements grow away from the ball. It is 80 times as wide as the dent.
     const auto grade = [](double x) { return 0.1 * x + 3.9 * std::pow(x, 10); };
     const auto graded = [&](const Vec3& p) { return Vec3{grade(p.x), -grade(1 - p.y), grade(p.z)}; };
@@ -80,7 +80,7 @@ TEST_CASE("a ball dents a block as Hertz says", "[contact]") {
                  2 / std::numbers::pi * modulus * std::sqrt(depth), 0.15);
 }
 
-TEST_CASE("contact gives the same bits on any number of threads", "[contact]") {
+TEST_CASE("contact is deterministic on any number of threads", "[contact]") {
     Scene scene({.time = {.step = 0.01}, .gravity = Vec3{0, -g, 0}, .contact = {.friction = 0.3}});
     for (int k = 0; k < 2; ++k) {
         scene.add_solid({.name = "ball" + std::to_string(k),

@@ -1,4 +1,4 @@
-// Motion against formulas.
+// Dynamics against closed-form solutions.
 #include "fem/solids.h"
 
 #include <numbers>
@@ -23,7 +23,7 @@ struct Oscillator {
                (1 - std::exp(-decay * time) * (std::cos(damped * time) + decay / damped * std::sin(damped * time)));
     }
 
-    /// After a period and a quarter, as a share of the sag.
+    /// After a period and a quarter, as a fraction of the sag.
     double error(int steps, const Device& device = Device::cpu(1)) const {
         const double end = 2.5 * std::numbers::pi / frequency;
         const Tetrahedra mesh{{{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, 1, {0, 1, 2, 3}, {{"base", {0, 1, 2}}}};
@@ -71,7 +71,7 @@ TEST_CASE("a damped vibration is the same on each device", "[fem][device]") {
     CHECK(oscillator.error(40) < 0.06);
 }
 
-TEST_CASE("a cantilever rings at its first frequency, with the step that pliant chooses", "[fem]") {
+TEST_CASE("a cantilever vibrates at its first natural frequency, with the default time step", "[fem]") {
     const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::explicit_steps);
     const double depth = 0.05, period = 2 * std::numbers::pi / (3.51602 * depth * std::sqrt(1e8 / 1000 / 12));
     Scene scene = solid_scene({.time = {.end = period}, .gravity = {0, -1, 0}, .fem = {integrator}},
@@ -94,7 +94,7 @@ TEST_CASE("a cantilever rings at its first frequency, with the step that pliant 
     CHECK_WITHIN(crossings[2] - crossings[0], period, 0.01);
 }
 
-TEST_CASE("a tumbling body keeps its momentum and spin, and stiffness damping does not brake it", "[fem]") {
+TEST_CASE("a tumbling body conserves linear and angular momentum, even with stiffness damping", "[fem]") {
     const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::explicit_steps);
     Simulation simulation(tumbling({integrator, {.stiffness = 1e-3}}, GENERATE(1, 2), 1e-3), Device::cpu(1));
     const Totals before = simulation.totals(first_body);
@@ -129,7 +129,7 @@ TEST_CASE("a tap far shorter than the default step gives its whole impulse", "[f
     CHECK_WITHIN(run_to(0.2, scene).totals(first_body).momentum.x, 1, 0.005);
 }
 
-TEST_CASE("explicit steps keep the energy of a body that is thrown against its clamp", "[fem]") {
+TEST_CASE("explicit steps conserve the energy of a clamped body with an initial velocity", "[fem]") {
     Scene scene({.fem = {Integrator::explicit_steps}});
     scene.add_solid({.name = "solid",
                      .shape = Box{{0, 0, 0}, {0.4, 0.1, 0.1}},
@@ -147,7 +147,7 @@ TEST_CASE("explicit steps keep the energy of a body that is thrown against its c
     CHECK_WITHIN(energy_at(0.5), early, 0.01);
 }
 
-TEST_CASE("an implicit step that is too long is cut, and the body still arrives", "[fem]") {
+TEST_CASE("an implicit step that is too long is cut back, and the run still finishes", "[fem]") {
     Scene scene =
         solid_scene({.time = {.end = 20, .step = 10}, .gravity = {0, -g, 0}, .fem = {Integrator::backward_euler}},
                     bar({1, 0.05, 0.05}, 0.05, 2), NeoHookean{1000, 2e5, 0.3});

@@ -40,5 +40,5 @@ std::vector<pl::Mat3> element_stresses(const pl::Simulation& simulation);
 /// All of them, a line each.
 std::string warnings_of(const pl::Simulation& simulation);
 
-/// Whether a result is within a share of its reference. With -s, Catch shows the error.
+/// Checks a result against its reference, with a relative tolerance. With -s, Catch shows the error.
 #define CHECK_WITHIN(found, reference, share) CHECK(std::abs((found) / (reference) - 1) < (share))

@@ -1,4 +1,4 @@
-// Static balances against formulas.
+// Static equilibrium against closed-form solutions.
 #include "fem/solids.h"
 #include "geometry/meshing/fill.h"
 #include "geometry/tet_topology.h"
@@ -10,7 +10,7 @@ using std::numbers::pi;
 
 namespace {
 
-/// A unit cube whose nodes are shaken, each within the faces that it is on.
+/// A unit cube whose nodes are moved at random, each within the faces that it is on.
 Tetrahedra patch(int order) {
     Random random;
     const auto shake = [&](Vec3 node) {
@@ -52,7 +52,7 @@ struct Strip {
 
 } // namespace
 
-TEST_CASE("the patch test: uneven elements carry any uniform stress exactly", "[fem][device]") {
+TEST_CASE("the patch test: distorted elements carry any uniform stress exactly", "[fem][device]") {
     const Device device = EACH_DEVICE();
     const int order = GENERATE(1, 2);
     const Mat3 stress{{900, 200, -300}, {200, -500, 400}, {-300, 400, 700}};
@@ -171,7 +171,7 @@ TEST_CASE("a column stays straight under Euler's load, and buckles over it", "[f
     CHECK_WITHIN(std::abs(bent.displacement(first_probe).y), 0.593, 0.01); // Timoshenko and Gere, for 60 degrees.
 }
 
-TEST_CASE("a round bar takes half a turn in one frame, with Rivlin's torque and pull", "[fem]") {
+TEST_CASE("a round bar takes half a turn in one frame, with Rivlin's torque and axial force", "[fem]") {
     const double mu = 1e5, radius = 0.1, twist = pi; // Per length.
     Scene scene = solid_scene(statics(), fill(Cylinder{{0, 0, 0}, {0, 0, 1}, radius}, 0.05, 2).mesh,
                               MooneyRivlin{1000, mu / 2, 0, 200 * mu});
@@ -185,7 +185,7 @@ TEST_CASE("a round bar takes half a turn in one frame, with Rivlin's torque and 
     CHECK(distance(simulation.displacement(first_probe), {-radius, radius, 0}) < 0.01 * radius);
 }
 
-TEST_CASE("materials in a row share a load as springs do", "[fem][device]") {
+TEST_CASE("materials in series share a load as springs do", "[fem][device]") {
     const Device device = EACH_DEVICE();
     Tetrahedra mesh = bar({3, 1, 1}, 1, 2);
     MeshSet soft{.name = "soft"}, stiff{.name = "stiff"};
@@ -222,7 +222,7 @@ TEST_CASE("a leaf spring of flat elements bends as beam theory says, in few iter
     CHECK(simulation.statistics().linear_iterations < 300);
 }
 
-TEST_CASE("neither units nor a far origin change a balance", "[fem]") {
+TEST_CASE("neither units nor a far origin change an equilibrium", "[fem]") {
     const auto sag = [](double metre, double kilogram, const Vec3& origin) {
         const Tetrahedra mesh =
             mapped(bar({1, 0.25, 0.25}, 0.25, 2), [&](const Vec3& p) { return origin + metre * p; });
@@ -249,8 +249,7 @@ TEST_CASE("the iterations of a solve hardly grow with the mesh", "[fem]") {
     CHECK(iterations(24) < 1.5 * iterations(8)); // 27 times the elements. Jacobi's would take 3 times as many.
 }
 
-TEST_CASE("a solve through every level of the multigrid repeats to the bit, and agrees on all devices",
-          "[fem][device]") {
+TEST_CASE("a solve through every level of the multigrid is deterministic, and agrees on all devices", "[fem][device]") {
     const Device device = EACH_DEVICE();
     Scene scene = solid_scene(statics({0, -g, 0}), bar({1.4, 0.3, 0.3}, 0.1, 2), rubber);
     hold(scene, "x_min");

@@ -6,7 +6,7 @@
 using namespace pl;
 using solve::Vector;
 
-TEST_CASE("forces are the slope of the energy, and the tangent that of the forces", "[fem][device]") {
+TEST_CASE("forces are the gradient of the energy, and the tangent that of the forces", "[fem][device]") {
     const std::unique_ptr<Executor> executor = make_executor(EACH_DEVICE());
     Scratch scratch(*executor);
     const int order = GENERATE(1, 2);

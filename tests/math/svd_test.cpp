@@ -37,7 +37,7 @@ void check_svd(const Vec3& sigma, double tolerance) {
 
 } // namespace
 
-TEST_CASE("the SVD takes apart plain, inverted, flat and repeated singular values") {
+TEST_CASE("the SVD handles plain, inverted, flat and repeated singular values") {
     for (const Vec3& sigma : {Vec3{3, 2, 0.5},
                               {1, 1, 1},
                               {2, 2, 0.5},

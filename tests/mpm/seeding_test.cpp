@@ -88,7 +88,7 @@ TEST_CASE("a cavity stays empty, and shells that overlap count once") {
     CHECK(joined.volume == 2 * 216 - 27);
 }
 
-TEST_CASE("a thin rod askew to the grid costs no more than its own size") {
+TEST_CASE("a thin rod at an angle to the grid costs no more than its own size") {
     const Filled rod = fill(Cylinder{{}, {2000, 1711, 2303}, 1}); // Its bounding box has 8e9 cells.
     CHECK(count(rod) == Approx(8 * rod.volume).epsilon(0.02));
     CHECK(rod.scratch_bytes < 200 * rod.points.size());

@@ -157,7 +157,8 @@ TEST_CASE("many waves of bins give the same bits as one") {
     CHECK(largest_gap(after(0.003, scene, Device::cpu(2)), one_wave) == 0);
 }
 
-TEST_CASE("flowing materials, tools and taps agree with the scalar kernel, and repeat to the bit", "[device][shared]") {
+TEST_CASE("flowing materials, tools and emitters agree with the scalar kernel, and are deterministic",
+          "[device][shared]") {
     Scene scene = block_scene({.gravity = {0, -g, 0}, .contact = {0.3}},
                               {.shape = Box{{}, {0.03, 0.02, 0.02}}, .material = sand});
     scene.add_particles({"metal", Sphere{{0.045, 0.012, 0.01}, 0.012}, VonMises{2000, 2e5, 0.3, 1e3, 1e3}, {-1, 0, 0}});
@@ -179,7 +180,7 @@ TEST_CASE("flowing materials, tools and taps agree with the scalar kernel, and r
     }
 }
 
-TEST_CASE("a run repeats to the bit, whatever the thread count", "[device][shared]") {
+TEST_CASE("a run is deterministic, whatever the thread count", "[device][shared]") {
     const Device device = EACH_DEVICE();
     Device other = device;
     other.threads = device.threads + 2;

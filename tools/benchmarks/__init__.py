@@ -1,1 +1,1 @@
-"""The parts of tools/benchmark.py. Each has a function that races its programs and scores the outcome."""
+"""The parts of tools/benchmark.py. Each times its programs, and compares the results with their targets."""

@@ -10,7 +10,7 @@ MILLION, TEN_MILLION, TEN_THOUSAND = 50, 108, 11  # Cells on an edge.
 
 
 def taichi(bench: Bench, *work: object) -> dict[str, Runner | None]:
-    """Its manual and its own solvers scatter with atomics. On a CPU, a grid for each thread is faster."""
+    """Taichi's manual and its own solvers scatter with atomics. On a CPU, a grid for each thread is faster."""
     ways = ("atomic", "private") if bench.on_cpu() else ("atomic",)
     flags = ("--backend", bench.backend, *work)
     return {f"Taichi, {way} scatter": peer("Taichi", "taichi_cube.py", *flags, "--scatter", way) for way in ways}

@@ -1,4 +1,4 @@
-"""Runs programs in turns, so that a busy machine slows all of them alike, and keeps the score."""
+"""Runs programs in turns, so that a busy machine slows all of them alike, and records the results."""
 
 import importlib.util
 import json

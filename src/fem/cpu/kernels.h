@@ -23,7 +23,7 @@ struct CpuKernels {
     CpuKernel<TangentPass<true>> formula_tangents;
     CpuKernel<ProductPass<1>> linear_product;
     CpuKernel<ProductPass<2>> quadratic_product;
-    /// From the 11 rows of F, mu and lambda, to a stage of C^-1 and q: see field/runs.h.
+    /// From the 11 rows of F, mu and lambda to a staging buffer of C^-1 and q: see field/runs.h.
     void (*cinv)(const RunRow* in, double* out);
 };
 

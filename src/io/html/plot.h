@@ -1,4 +1,4 @@
-// A chart in SVG. Its marks take their looks from classes of the page's style sheet.
+// A chart in SVG. Its marks are styled by classes in the page's style sheet.
 #pragma once
 
 #include "io/html/page.h"

@@ -13,8 +13,8 @@ using namespace mpm;
 
 static_assert(particle_tile % lane_count == 0, "a pack of lanes never straddles two tiles");
 
-/// The particles of one bin that share a pack of lanes. At the two ends of a bin, the other lanes belong to other
-/// threads and are neither read nor written: they carry copies of a lane of our own.
+/// The particles of one bin that share a SIMD register. At the two ends of a bin, the other lanes belong to other
+/// threads and are neither read nor written: they hold copies of one of this bin's lanes.
 struct Pack {
     const Quad* tile;
     const StepContext* context;
@@ -66,7 +66,7 @@ struct Pack {
     PL_HD static bool any(const LaneMask& mask) { return any_lane(mask); }
     PL_HD bool near_colliders() const { return near_boundary; }
 
-    /// Few particles have a reach, so they go one at a time.
+    /// Few particles are close to a collider, so they are handled one at a time.
     PL_HD void collide(const Lanes& reach, const Vector3<Lanes>& place, ContactResult<Lanes>& result) const {
         float wanted[lane_count], from[3][lane_count], travel[3][lane_count], clearance[lane_count],
             kick[3][lane_count] = {};
@@ -127,8 +127,8 @@ private:
     }
 };
 
-/// A step uses half of each tile of particles, a pattern that the processor does not foresee. So each particle asks for
-/// its share of what this law reads in a later tile. Asked for all at once, the lines would hold up the pack.
+/// A step uses half of each tile of particles, a pattern that the hardware prefetcher misses. So each particle
+/// prefetches its share of what this model reads in a later tile. Prefetching it all at once would stall the pack.
 template <class AnyLaw>
 class Prefetch {
 public:
@@ -152,7 +152,7 @@ private:
     const char* share_;
 };
 
-/// Pack number `pack` of a bin asks for its share of the tile that the bin will write, and of the next bin's nodes.
+/// Pack number `pack` of a bin prefetches its share of the tile that the bin will write, and of the next bin's nodes.
 PL_HD void prefetch_nodes(const GridView& grid, Index next_bin, const Tile& out, Index pack) {
     constexpr Index each = sizeof(Node) * lane_count, block_bytes = sizeof(Node) * block_nodes;
     const Index start = pack * each % sizeof(Tile);
@@ -163,7 +163,7 @@ PL_HD void prefetch_nodes(const GridView& grid, Index next_bin, const Tile& out,
     }
 }
 
-/// Each law has a function of its own. One function with all of them would take minutes to compile.
+/// Each constitutive model has a function of its own. One function with all of them would take minutes to compile.
 template <class AnyLaw>
 __attribute__((noinline, flatten)) Extremes pass_bin(const StepContext& context, Index b, const AnyLaw law,
                                                      RowSums& sums, const Tile& out) {

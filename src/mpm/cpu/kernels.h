@@ -11,7 +11,7 @@ struct alignas(64) Tile {
     Node octants[8][block_nodes];
 };
 
-/// Later bins take over the tiles of earlier ones.
+/// A ring buffer: later bins reuse the tiles of earlier ones.
 struct TileRing {
     Tile* tiles;
     Index size;

@@ -14,7 +14,7 @@ PL_HD float lane_of(const Quads& lanes, unsigned lane) {
     return reinterpret_cast<const float*>(&lanes)[lane];
 }
 
-/// Makes the compiler keep `value` in memory, from where a lane is broadcast for nothing.
+/// Makes the compiler keep `value` in memory, from where a lane is broadcast at no cost.
 template <class T>
 PL_HD void spill(T& value) {
     asm("" : "+m"(value));
@@ -38,7 +38,7 @@ struct WeightsOfLane {
     PL_HD float weight(int axis, int node) const { return lane_of(all->along[axis][node], lane); }
 };
 
-/// Side by side, as the Quads of a slot are.
+/// The weights of the particles in one slot, side by side as their Quads are.
 struct WeightsOfSlot {
     const LaneWeights* all;
     int slot;
@@ -46,7 +46,7 @@ struct WeightsOfSlot {
     PL_HD Quads weight(int axis, int node) const { return spread(all->along[axis][node], slot); }
 };
 
-/// The sums along y and then x are each particle's own. That along z is for all those of a slot at once.
+/// The sums along y and x are done for each particle, and the sum along z for all the particles of a slot at once.
 PL_HD mpm::Moments<Quads> gather_slot(const Quad* tile, const std::int32_t* first, const LaneWeights& weights,
                                       int slot) {
     using namespace mpm;
@@ -146,7 +146,7 @@ public:
         }
     }
 
-    /// Sets every node of the tile, and is empty again.
+    /// Writes every node of the tile, and clears these sums.
     PL_HD void move_to(mpm::Tile& tile) {
         const auto x_begin = static_cast<int>(-largest_lane(-low_.x)),
                    x_end = static_cast<int>(largest_lane(high_.x)) + 3;

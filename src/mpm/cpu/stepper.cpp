@@ -11,8 +11,8 @@
 namespace pl::mpm {
 namespace {
 
-/// Bins are passed over in waves. A block is summed beside the wave after that of its last bin, so the tiles of only a
-/// few waves are ever wanted, and those are still in the cache.
+/// Bins are processed in batches, or waves. A block is summed during the wave after that of its last bin, so only the
+/// tiles of a few waves are live at once, and those are still in the cache.
 class CpuStepper final : public Stepper {
 public:
     explicit CpuStepper(Executor& executor)
@@ -65,8 +65,8 @@ private:
 
     Executor* executor_;
     const CpuKernels* kernels_;
-    Index wave_;   ///< The bins in one.
-    Lists blocks_; ///< Those that are summed beside each wave.
+    Index wave_;   ///< The number of bins in a wave.
+    Lists blocks_; ///< The blocks that are summed during each wave.
     Buffer<Tile> tiles_;
 };
 
