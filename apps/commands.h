@@ -16,7 +16,7 @@ struct SceneOptions {
     std::string backend = "auto";
     int threads = 0;
     std::vector<std::string> overrides;
-    bool resume = false, no_checkpoints = false, only_check = false;
+    bool resume = false, overwrite = false, no_checkpoints = false, only_check = false;
     std::optional<std::size_t> sample; ///< The run of the scene's study to take in its place.
 };
 

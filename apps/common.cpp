@@ -12,14 +12,27 @@ std::atomic<int> caught = 0;
 
 void catch_signal(int number) {
     caught = number;
-    std::signal(number, SIG_DFL);
+    if (number != SIGHUP) { // A terminal that closes may send that twice: once itself, and once through the shell.
+        std::signal(number, SIG_DFL);
+    }
 }
 
 } // namespace
 
+void say(std::FILE* stream, const std::string& text) {
+    std::fputs(text.c_str(), stream);
+    std::fflush(stream);
+}
+
+void report_set_aside(const std::filesystem::path& previous) {
+    say(stdout, fmt::format("The earlier results are set aside in {0}. To resume them, give the command that made them "
+                            "with --out {0} --resume\n",
+                            previous.string()));
+}
+
 void print_warnings(std::span<const std::string> warnings) {
     for (const std::string& warning : warnings) {
-        fmt::print(stderr, "warning: {}\n", warning);
+        say(stderr, fmt::format("warning: {}\n", warning));
     }
 }
 
@@ -30,6 +43,9 @@ std::filesystem::path folder_for(const SceneOptions& options, const std::string&
 void catch_signals() {
     std::signal(SIGINT, catch_signal);
     std::signal(SIGTERM, catch_signal);
+    if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) { // Under nohup it stays ignored.
+        std::signal(SIGHUP, catch_signal);
+    }
     std::signal(SIGPIPE, SIG_IGN); // The work matters more than its progress lines.
 }
 

@@ -39,6 +39,8 @@ CLI::App* add_scene_command(CLI::App& app, const char* name, const char* descrip
     command->add_option("--set", options.overrides, "Changes a value of the scene; may be repeated")
         ->type_name("PATH=JSON")
         ->allow_extra_args(false);
+    command->add_flag("--overwrite", options.overwrite,
+                      "Deletes pliant's earlier results in the folder, which otherwise go to its previous/");
     return command;
 }
 

@@ -1,5 +1,7 @@
 #include "progress.h"
 
+#include "common.h"
+
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -14,11 +16,6 @@ namespace {
 std::size_t terminal_width() {
     winsize size{};
     return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
-void print_now(const std::string& text) {
-    std::fputs(text.c_str(), stdout);
-    std::fflush(stdout);
 }
 
 } // namespace
@@ -58,7 +55,7 @@ void ProgressMeter::show(double share, const std::function<std::string(double)>&
     const std::string text = fmt::format("{:3.0f}%  {}  {} left", 100 * share, describe(elapsed),
                                          format_duration(elapsed * (1 - share) / (share - first_share_)));
     if (!on_terminal_) {
-        print_now(text + "\n");
+        say(stdout, text + "\n");
         return;
     }
     // A line that wrapped could not be redrawn, so the bar takes what room the text leaves.
@@ -66,12 +63,12 @@ void ProgressMeter::show(double share, const std::function<std::string(double)>&
                       bar = std::clamp<std::size_t>(width - std::min<std::size_t>(width, 65), 5, 40);
     const auto filled = static_cast<std::size_t>(share * static_cast<double>(bar));
     const std::string line = fmt::format("[{:<{}}] {}", std::string(filled, '#'), bar, text);
-    print_now("\r" + line.substr(0, width) + "\033[K");
+    say(stdout, "\r" + line.substr(0, width) + "\033[K");
 }
 
 void ProgressMeter::clear() const {
     if (on_terminal_) {
-        print_now("\r\033[K");
+        say(stdout, "\r\033[K");
     }
 }
 

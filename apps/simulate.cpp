@@ -60,7 +60,9 @@ int with_scene(const SceneOptions& options, const Work& work) {
     pl::RunDef def{.folder = folder_for(options, options.sample ? fmt::format("-{}", *options.sample) : ""),
                    .device = choose_device(options),
                    .checkpoints = !options.no_checkpoints,
-                   .resume = options.resume};
+                   .resume = options.resume,
+                   .overwrite = options.overwrite,
+                   .on_set_aside = report_set_aside};
     def.on_start = [&](const pl::Simulation& simulation) {
         fmt::print("{}", explain_choice(simulation.device()));
         describe(simulation, scene);
@@ -87,12 +89,11 @@ int conclude(const pl::Summary& summary, const pl::Scene& scene, const pl::RunDe
         return done;
     }
     const bool interrupted = summary.status == pl::Summary::Status::interrupted;
-    fmt::print(stderr, "pliant: {}\n",
-               !interrupted      ? summary.error
-               : def.checkpoints ? "interrupted; add --resume to go on"
-                                 : "interrupted");
+    say(stderr, fmt::format("pliant: {}\n", !interrupted      ? summary.error
+                                            : def.checkpoints ? "interrupted; add --resume to go on"
+                                                              : "interrupted"));
     if (summary.frames > 0) {
-        fmt::print(stderr, "The frames up to time {:.6g} are whole. {}\n", summary.time, results);
+        say(stderr, fmt::format("The frames up to time {:.6g} are complete. {}\n", summary.time, results));
     }
     return interrupted ? 128 + caught_signal() : failed;
 }

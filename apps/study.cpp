@@ -7,6 +7,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace cli {
 namespace {
 
@@ -19,15 +21,22 @@ void announce(const pl::StudyStart& start) {
     }
 }
 
-int conclude(const pl::StudyResult& result, const std::filesystem::path& folder) {
+int conclude(const pl::StudyResult& result, const std::filesystem::path& folder,
+             std::span<const std::string> warnings_given) {
     using enum pl::StudyResult::Status;
     const auto [runs, finished_runs, failures] = result.progress;
     if (result.status == helped) {
         return done;
     }
     if (result.status == interrupted) {
-        fmt::print(stderr, "pliant: interrupted after {} of {} runs; add --resume to go on\n", finished_runs, runs);
+        say(stderr,
+            fmt::format("pliant: interrupted after {} of {} runs; add --resume to go on\n", finished_runs, runs));
         return 128 + caught_signal();
+    }
+    for (const std::string& warning : result.warnings) {
+        if (std::ranges::count(warnings_given, warning) == 0) {
+            print_warnings({&warning, 1});
+        }
     }
     if (result.status == failed) {
         fmt::print(stderr, "pliant: every run failed. The first: {}\nSee {}\n", result.first_failure,
@@ -54,12 +63,17 @@ int conclude(const pl::StudyResult& result, const std::filesystem::path& folder)
 
 int study(const SceneOptions& options) {
     const pl::Study study = pl::read_study(options.scene, options.overrides);
-    pl::StudyRunDef def{
-        .folder = folder_for(options, "-study"), .device = choose_device(options), .resume = options.resume};
+    pl::StudyRunDef def{.folder = folder_for(options, "-study"),
+                        .device = choose_device(options),
+                        .resume = options.resume,
+                        .overwrite = options.overwrite,
+                        .on_set_aside = report_set_aside};
     ProgressMeter meter;
+    std::vector<std::string> warnings_given;
     def.on_start = [&](const pl::StudyStart& start) {
         fmt::print("{}", explain_choice(start.device));
         announce(start);
+        warnings_given = start.warnings;
         catch_signals();
         meter.start(static_cast<double>(start.progress.finished) / static_cast<double>(start.progress.runs));
     };
@@ -79,7 +93,7 @@ int study(const SceneOptions& options) {
         }
         const pl::StudyResult result = pl::run_study(study, def);
         meter.clear();
-        return conclude(result, def.folder);
+        return conclude(result, def.folder, warnings_given);
     } catch (const pl::InputError& error) {
         throw error.in_file(options.scene.string());
     }

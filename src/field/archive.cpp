@@ -29,24 +29,23 @@ void Archive::exchange_rows(const std::string& name, std::size_t count, Size siz
     Columns columns;
     visit(count, columns);
     const Type type = Type::record(columns.members_, Packing::packed);
-    std::vector<std::byte> bytes(count * type.size());
-    const auto visit_all = [&] {
+    std::vector<std::byte> bytes;
+    const auto visit_all = [&](std::size_t rows, bool into_rows) {
+        bytes.resize(rows * type.size());
         columns.cursor_ = bytes.data();
-        columns.reading_ = reading();
-        for (std::size_t row = 0; row < bytes.size() / type.size(); ++row) {
+        columns.reading_ = into_rows;
+        for (std::size_t row = 0; row < rows; ++row) {
             visit(row, columns);
         }
     };
-    if (!reading()) {
-        visit_all();
-    }
+    visit_all(count, false);
     exchange(name, type, bytes, size, [&](std::size_t rows) {
         resize(rows);
-        bytes.resize(rows * type.size());
+        visit_all(rows, false); // What the store does not fill then stays as it is.
         return std::span(bytes);
     });
     if (reading()) {
-        visit_all();
+        visit_all(bytes.size() / type.size(), true);
     }
 }
 
@@ -81,8 +80,12 @@ void Archive::items(const std::string& name, Subfield& subfield) const {
         if (!reading()) {
             subfield.download_entry(entry, bytes);
         }
-        within(name).exchange(member, type, bytes, fixed, [&](std::size_t) { return std::span(bytes); });
-        if (reading()) {
+        bool filled = false;
+        within(name).exchange(member, type, bytes, fixed, [&](std::size_t) {
+            filled = true;
+            return std::span(bytes);
+        });
+        if (filled) {
             subfield.upload_entry(entry, bytes);
         }
         ++entry;

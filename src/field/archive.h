@@ -14,7 +14,8 @@ public:
     virtual ~Store() = default;
 
     virtual bool reading() const = 0;
-    /// Writes `bytes` or, when reading, fills what room(count of items) gives. Throws InputError if it cannot.
+    /// Writes `bytes` or, when reading, fills what room(count of items) gives. It leaves alone an entry or a
+    /// member that is newer than the store. Throws InputError if it cannot.
     virtual void exchange(const std::string& name, const Type& type, std::span<const std::byte> bytes,
                           FunctionRef<std::span<std::byte>(std::size_t)> room) = 0;
 };

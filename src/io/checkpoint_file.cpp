@@ -10,18 +10,21 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::uint64_t magic = 0x4b43544e41494c50; // "PLIANTCK"
 constexpr std::uint64_t header_bytes = 12, checksum_bytes = 4;
 
 [[noreturn]] void damaged(const char* how) {
     throw InputError("", fmt::format("it is damaged: {}", how));
 }
 
+[[noreturn]] void refuse_type(const std::string& entry, const Type& stored, const Type& wanted) {
+    throw InputError(entry, fmt::format("it has the type {}, not {}", stored.to_string(), wanted.to_string()));
+}
+
 class Writer final : public Store {
 public:
     explicit Writer(std::ostream& out) : out_(&out) {
-        write_number(magic);
-        write_number(checkpoint_version);
+        write(std::as_bytes(std::span(checkpoint_signature)));
+        write_number(std::uint32_t{format_version});
     }
 
     void finish() { write_number(checksum_.value()); }
@@ -84,22 +87,32 @@ std::vector<std::byte> CheckpointReader::read_counted() {
     return bytes;
 }
 
-CheckpointReader::CheckpointReader(const std::filesystem::path& file) : in_(file, std::ios::binary) {
+int CheckpointReader::read_version(const std::filesystem::path& file) {
     std::error_code error;
     const std::uintmax_t size = std::filesystem::file_size(file, error);
     if (error || !in_) {
         throw InputError("", "it cannot be read: " + (error ? error.message() : "check its permissions"));
     }
-    if (size < header_bytes + checksum_bytes || read_number<std::uint64_t>() != magic) {
+    std::string signature(checkpoint_signature.size(), '\0');
+    if (size >= header_bytes + checksum_bytes) {
+        read(std::as_writable_bytes(std::span(signature)));
+    }
+    if (signature != checkpoint_signature) {
         damaged("it does not begin as a checkpoint does");
     }
-    if (const auto version = read_number<std::uint32_t>(); version > checkpoint_version) {
+    const auto version = read_number<std::uint32_t>();
+    if (version > std::uint32_t{format_version}) {
         throw InputError("",
                          fmt::format("it has format version {}, and this pliant reads up to {}, so it is damaged or "
                                      "needs a newer pliant",
-                                     version, checkpoint_version));
+                                     version, format_version));
     }
     end_ = size - checksum_bytes;
+    return static_cast<int>(version);
+}
+
+CheckpointReader::CheckpointReader(const std::filesystem::path& file, std::span<const Migration> all)
+    : in_(file, std::ios::binary), migrations_(read_version(file), all) {
     verify();
     for (in_.seekg(header_bytes); position() < end_;) {
         const std::vector<std::byte> name = read_counted();
@@ -108,8 +121,10 @@ CheckpointReader::CheckpointReader(const std::filesystem::path& file) : in_(file
         if (position() > end_ || type.size() == 0 || count > (end_ - position()) / type.size()) {
             damaged("an entry runs past its end");
         }
-        entries_.emplace(std::string(reinterpret_cast<const char*>(name.data()), name.size()),
-                         Entry{type, count, position()});
+        const std::string stored_name(reinterpret_cast<const char*>(name.data()), name.size());
+        if (const auto current = migrations_.current_name(Migration::entry, stored_name)) {
+            entries_.emplace(*current, Entry{stored_name, type, count, position()});
+        }
         in_.seekg(static_cast<std::streamoff>(count * type.size()), std::ios::cur);
     }
 }
@@ -127,18 +142,55 @@ void CheckpointReader::verify() {
     }
 }
 
+void CheckpointReader::read_by_member(const std::string& name, const Entry& entry, const Type& type,
+                                      std::span<std::byte> to) {
+    std::map<std::string, std::size_t> stored; // The places of its members, by their current names.
+    for (std::size_t place = 0; const Member& member : entry.type.members()) {
+        if (const auto current = migrations_.current_name(Migration::entry, entry.stored_name + ":" + member.name)) {
+            stored.emplace(*current, place);
+        }
+        ++place;
+    }
+    std::vector<std::byte> rows(entry.count * entry.type.size());
+    read(rows);
+    for (std::size_t place = 0; const auto& [member, wanted] : type.members()) {
+        const std::size_t offset = type.offsets()[place++];
+        const std::string path = fmt::format("{}:{}", name, member);
+        const auto found = stored.extract(path);
+        if (found.empty() && migrations_.is_added(path)) {
+            continue;
+        }
+        if (found.empty() || entry.type.members()[found.mapped()].type != wanted) {
+            refuse_type(name, entry.type, type);
+        }
+        for (std::size_t row = 0; row < entry.count; ++row) {
+            std::memcpy(&to[row * type.size() + offset],
+                        &rows[row * entry.type.size() + entry.type.offsets()[found.mapped()]], wanted.size());
+        }
+    }
+    if (!stored.empty()) {
+        refuse_type(name, entry.type, type);
+    }
+}
+
 void CheckpointReader::exchange(const std::string& name, const Type& type, std::span<const std::byte> /*bytes*/,
                                 FunctionRef<std::span<std::byte>(std::size_t)> room) {
     const auto found = entries_.find(name);
     if (found == entries_.end()) {
+        if (migrations_.is_added(name)) {
+            return;
+        }
         throw InputError(name, "it lacks this entry");
     }
     const Entry& entry = found->second;
-    if (entry.type != type) {
-        throw InputError(name, fmt::format("it has the type {}, not {}", entry.type.to_string(), type.to_string()));
-    }
     in_.seekg(static_cast<std::streamoff>(entry.position));
-    read(room(entry.count));
+    if (entry.type.kind() == TypeKind::record && type.kind() == TypeKind::record) {
+        read_by_member(name, entry, type, room(entry.count));
+    } else if (entry.type == type) {
+        read(room(entry.count));
+    } else {
+        refuse_type(name, entry.type, type);
+    }
 }
 
 } // namespace pl

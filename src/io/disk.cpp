@@ -15,8 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Up to this size a growing file is replaced whole, so that even a reader in mid-read sees it valid. Beyond it the
-/// entry is written in place, in one call: rewriting would make a long run's time grow as the square of its frames.
+/// Up to this size a file with an ending is replaced whole, so that even a reader in mid-read sees it valid. Beyond it
+/// the entry is written in place, in one call: rewriting would make a long run's time grow as the square of its frames.
 constexpr std::size_t rewrite_limit = std::size_t{256} << 10;
 
 std::error_code last_error() {
@@ -35,6 +35,13 @@ bool write_at(const fs::path& file, std::size_t position, std::string_view text,
     out.write(text.data(), static_cast<std::streamsize>(text.size()));
     out.close();
     return !out.fail();
+}
+
+/// Some file systems cannot flush a folder, and say so with EINVAL: see fsync(2).
+bool flushed(const fs::path& path) {
+    const int descriptor = open(path.empty() ? "." : path.c_str(), O_RDONLY | O_CLOEXEC);
+    const bool safe = descriptor >= 0 && (fsync(descriptor) == 0 || errno == EINVAL);
+    return descriptor >= 0 && close(descriptor) == 0 && safe;
 }
 
 } // namespace
@@ -59,6 +66,21 @@ std::string read_file(const fs::path& file, std::uintmax_t max_bytes) {
     return bytes;
 }
 
+bool is_there(const fs::path& path) {
+    std::error_code ignored;
+    return fs::exists(fs::symlink_status(path, ignored));
+}
+
+bool is_own(const fs::path& file, bool (*starts_as_ours)(std::string_view)) {
+    if (std::error_code ignored; !fs::is_regular_file(file, ignored)) {
+        return false;
+    }
+    std::ifstream in(file, std::ios::binary);
+    std::string start(4096, '\0');
+    start.resize(in.read(start.data(), std::ssize(start)).gcount());
+    return in.is_open() && (start.find_first_not_of('\0') == std::string::npos || starts_as_ours(start));
+}
+
 void replace_file(const fs::path& file, FunctionRef<bool(const fs::path&)> write) {
     const fs::path temporary = fs::path(file).concat(partial_suffix);
     std::error_code error, ignored;
@@ -79,10 +101,27 @@ void write_file(const fs::path& file, std::string_view text) {
     replace_file(file, [&](const fs::path& temporary) { return write_at(temporary, 0, text, std::ios::trunc); });
 }
 
-bool flush_to_disk(const fs::path& file) {
-    const int descriptor = open(file.c_str(), O_WRONLY | O_CLOEXEC);
-    const bool safe = descriptor >= 0 && fsync(descriptor) == 0;
-    return descriptor >= 0 && close(descriptor) == 0 && safe;
+void flush_to_disk(const fs::path& path) {
+    if (!flushed(path)) {
+        fail_to_write(path, last_error());
+    }
+}
+
+void start_flushing(const fs::path& file) {
+    if (const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC); descriptor >= 0) {
+        sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+        close(descriptor);
+    }
+}
+
+void replace_durably(const fs::path& file, FunctionRef<void(std::ostream&)> write) {
+    replace_file(file, [&](const fs::path& temporary) {
+        std::ofstream out(temporary, std::ios::binary);
+        write(out);
+        out.close();
+        return !out.fail() && flushed(temporary);
+    });
+    flush_to_disk(file.parent_path());
 }
 
 void refuse_to_resume_without(const fs::path& file) {
@@ -92,21 +131,37 @@ void refuse_to_resume_without(const fs::path& file) {
                      file.string());
 }
 
-std::size_t GrowingFile::reopen(FunctionRef<bool(std::string_view)> wanted) {
-    std::ifstream in(file_, std::ios::binary);
-    std::size_t lines = 0;
-    for (std::string line; std::getline(in, line) && !in.eof() && wanted(line); ++lines) {
-        text_ += line + "\n";
+std::string read_lines_while(const fs::path& file, FunctionRef<bool(std::string_view)> wanted) {
+    std::ifstream in(file, std::ios::binary);
+    std::string lines;
+    for (std::string line; std::getline(in, line) && !in.eof() && wanted(line);) {
+        lines += line + "\n";
     }
-    size_ = text_.size();
     return lines;
+}
+
+void GrowingFile::reopen(std::string entries) {
+    text_ = std::move(entries);
+    size_ = text_.size();
+    durable_ = true;
+}
+
+void GrowingFile::flush() {
+    flush_to_disk(file_);
+    durable_ = true;
+}
+
+void GrowingFile::rewrite(std::string_view tail) const {
+    replace_file(file_, [&](const fs::path& temporary) {
+        return write_at(temporary, 0, text_ + std::string(tail), std::ios::trunc) && (!durable_ || flushed(temporary));
+    });
 }
 
 void GrowingFile::append(std::string_view entry) {
     const std::string tail = std::string(entry) + ending_;
     if (size_ == text_.size()) {
-        write_file(file_, text_ + tail);
-        text_ = size_ + entry.size() <= rewrite_limit ? text_.append(entry) : "";
+        rewrite(tail);
+        text_ = !ending_.empty() && size_ + entry.size() <= rewrite_limit ? text_.append(entry) : "";
     } else if (!write_at(file_, size_, tail, std::ios::in)) {
         const std::error_code cause = last_error();
         std::error_code ignored;

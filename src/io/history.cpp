@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <fstream>
 #include <utility>
@@ -55,10 +56,53 @@ struct Row {
     }
 };
 
+constexpr std::string_view formula_starts = "=+-@";
+constexpr std::string_view contacts_header = "time,body,other,force.x,force.y,force.z\n";
+
+/// The cells of a line, with their quotes.
+std::vector<std::string_view> cells_of(std::string_view line) {
+    line.remove_suffix(line.ends_with('\r') ? 1 : 0);
+    std::vector<std::string_view> cells;
+    bool quoted = false;
+    for (std::size_t start = 0, at = 0; at <= line.size(); ++at) {
+        if (at == line.size() || (line[at] == ',' && !quoted)) {
+            cells.push_back(line.substr(start, at - start));
+            start = at + 1;
+        } else if (line[at] == '"') {
+            quoted = !quoted;
+        }
+    }
+    return cells;
+}
+
+std::map<std::string_view, std::size_t> places_of(std::span<const std::string_view> cells) {
+    std::map<std::string_view, std::size_t> places;
+    for (std::size_t place = 0; place < cells.size(); ++place) {
+        places.emplace(cells[place], place);
+    }
+    return places;
+}
+
+std::string_view take_line(std::string_view& text) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(min(text.size(), line.size() + 1));
+    return line;
+}
+
+/// The inverse of csv_cell.
+std::string text_of_cell(std::string_view cell) {
+    std::string text;
+    for (std::size_t at = cell.starts_with('"') ? 1 : 0; at < cell.size(); ++at) {
+        at += cell[at] == '"' ? 1 : 0;
+        text += cell.substr(at, 1);
+    }
+    return text.starts_with("'") && text.find_first_of(formula_starts, 1) == 1 ? text.substr(1) : text;
+}
+
 } // namespace
 
 std::string csv_cell(std::string text) {
-    if (text.find_first_of("=+-@") == 0) {
+    if (text.find_first_of(formula_starts) == 0) {
         text.insert(0, "'");
     }
     if (text.find_first_of(",\"\r\n") == std::string::npos) {
@@ -75,60 +119,92 @@ std::vector<std::pair<std::string, double>> history_row(const Snapshot& snapshot
     return Row(snapshot).cells;
 }
 
-std::map<std::string, std::vector<double>> read_history(const Scene& scene, int rows,
-                                                        const std::filesystem::path& file) {
-    constexpr int most_rows = 2000;
-    Snapshot blank;
-    const auto name = [](auto& parts, const auto& defs) {
-        for (const auto& def : defs) {
-            parts.emplace_back().name = def.name;
-        }
-    };
-    for (const std::string& body : scene.body_names()) {
-        blank.bodies.emplace_back().name = body;
-    }
-    name(blank.probes, scene.probes());
-    name(blank.supports, scene.supports());
-    name(blank.colliders, scene.colliders());
-    name(blank.sinks, scene.sinks());
-    const auto columns = history_row(blank);
+bool is_reaction_column(std::string_view column) {
+    column = column.substr(0, column.rfind('.'));
+    return column.ends_with(".force") || column.ends_with(".torque");
+}
 
-    std::map<std::string, std::vector<double>> found;
+std::map<std::string, std::vector<double>> read_history(const std::filesystem::path& file, int rows) {
+    constexpr int most_rows = 2000;
     std::ifstream lines(file);
     std::string line;
-    for (int row = -1; row < rows && std::getline(lines, line); ++row) {
-        if (row < 0 || (row % divide_up(rows, most_rows) != 0 && row + 1 < rows)) {
+    std::getline(lines, line);
+    std::vector<std::string> names;
+    std::ranges::transform(cells_of(line), std::back_inserter(names), text_of_cell);
+    std::vector<std::vector<double>> columns(names.size());
+    for (int row = 0; row < rows && std::getline(lines, line); ++row) {
+        if (row % divide_up(rows, most_rows) != 0 && row + 1 < rows) {
             continue;
         }
-        const char *at = line.data(), *end = at + line.size();
-        double value = 0;
-        for (const auto& column : columns) {
-            at = std::min(std::from_chars(at, end, value).ptr, end - 1) + 1;
-            found[column.first].push_back(value);
+        std::vector<std::string_view> cells = cells_of(line);
+        cells.resize(names.size());
+        for (std::size_t c = 0; c < names.size(); ++c) {
+            std::from_chars(cells[c].begin(), cells[c].end(), columns[c].emplace_back(NAN));
         }
+    }
+    std::map<std::string, std::vector<double>> found;
+    for (std::size_t c = 0; c < names.size(); ++c) {
+        found.emplace(names[c], std::move(columns[c]));
     }
     return found;
 }
 
+std::string with_columns(std::string_view history, std::string_view header, const Migrations& migrations) {
+    const std::vector<std::string_view> wanted = cells_of(header);
+    const auto places = places_of(wanted);
+    std::string text(header);
+    std::vector<std::size_t> sources(wanted.size(), SIZE_MAX); // For each column, its place in the stored rows.
+    for (std::size_t place = 0; const std::string_view cell : cells_of(take_line(history))) {
+        const std::string name = text_of_cell(cell);
+        const auto found = places.contains(cell)
+                               ? places.find(cell)
+                               : places.find(csv_cell(migrations.current_name(Migration::column, name).value_or(name)));
+        if (found != places.end() && sources[found->second] == SIZE_MAX) {
+            sources[found->second] = place;
+        } else {
+            text.append(",").append(cell);
+            sources.push_back(place);
+        }
+        ++place;
+    }
+    while (!history.empty()) {
+        const std::vector<std::string_view> cells = cells_of(take_line(history));
+        for (char separator = '\n'; const std::size_t source : sources) {
+            text.append(1, std::exchange(separator, ',')).append(source < cells.size() ? cells[source] : "");
+        }
+    }
+    return text + "\n";
+}
+
+bool starts_as_history(std::string_view start) {
+    const std::string_view header = take_line(start);
+    const auto has = [&](std::string_view column) { return header.find(column) != std::string_view::npos; };
+    return header.starts_with("time,") && has(".mass") && has(".kinetic_energy") && has(".strain_energy");
+}
+
+bool starts_as_contact_history(std::string_view start) {
+    return start.starts_with(contacts_header);
+}
+
 struct History::State {
     GrowingFile file;
-    std::string header;
+    std::string stored{};      ///< What it goes on from, until a snapshot shows which columns there are to be.
+    std::string header{};      ///< Of the snapshots.
+    std::string empty_cells{}; ///< For the columns that only the stored rows have.
 };
 
-History::History(const std::filesystem::path& file) : state_(std::make_unique<State>(State{{file, ""}, ""})) {}
+History::History(const std::filesystem::path& file) : state_(std::make_unique<State>(State{{file, ""}})) {}
 
 History::History(const std::filesystem::path& file, int kept_rows) : History(file) {
     if (kept_rows == 0) {
         return;
     }
-    int rows = -1;
-    const std::size_t lines = state_->file.reopen([&](std::string_view line) {
-        state_->header = rows < 0 ? std::string(line) : state_->header;
-        return rows++ < kept_rows;
-    });
-    if (std::cmp_less_equal(lines, kept_rows)) {
+    int lines = 0;
+    state_->stored = read_lines_while(file, [&](std::string_view /*line*/) { return lines++ <= kept_rows; });
+    if (lines <= kept_rows) {
         refuse_to_resume_without(file);
     }
+    state_->file.reopen(state_->stored);
     state_->file.append("");
 }
 
@@ -145,13 +221,26 @@ void History::write(const Snapshot& snapshot) {
     if (!state_->header.empty() && header != state_->header) {
         throw InputError("snapshot", "it has other columns than the first; use a History for each simulation");
     }
-    state_->file.append((state_->header.empty() ? header + "\n" : "") + values + "\n");
+    if (state_->header.empty() && !state_->stored.empty()) {
+        // The history may be newer than the checkpoint, so its own names tell which migrations it has had.
+        std::string text = with_columns(state_->stored, header, Migrations(1));
+        state_->empty_cells.assign(cells_of(text.substr(0, text.find('\n'))).size() - cells_of(header).size(), ',');
+        state_->file.reopen(std::move(text));
+    } else if (state_->header.empty()) {
+        values.insert(0, header + "\n");
+    }
+    state_->file.append(values + state_->empty_cells + "\n");
     state_->header = header;
+    state_->stored = {};
+}
+
+void History::flush() {
+    state_->file.flush();
 }
 
 struct ContactHistory::State {
     GrowingFile file;
-    std::string header = "time,body,other,force.x,force.y,force.z\n"; ///< Until it is written.
+    std::string header{contacts_header}; ///< Until it is written.
 };
 
 ContactHistory::ContactHistory(const std::filesystem::path& file)
@@ -159,13 +248,15 @@ ContactHistory::ContactHistory(const std::filesystem::path& file)
 
 ContactHistory::ContactHistory(const std::filesystem::path& file, double kept_until) : ContactHistory(file) {
     const auto wanted = [&](std::string_view line) {
-        double time = 0; // As the header is left.
+        double time = HUGE_VAL; // As a damaged line is left.
         std::from_chars(line.begin(), line.end(), time);
-        return time <= kept_until;
+        return line.starts_with("time,") || time <= kept_until;
     };
-    if (state_->file.reopen(wanted) == 0) {
+    std::string rows = read_lines_while(file, wanted);
+    if (rows.empty()) {
         refuse_to_resume_without(file);
     }
+    state_->file.reopen(std::move(rows));
     state_->header.clear();
     state_->file.append("");
 }
@@ -182,6 +273,10 @@ void ContactHistory::write(const Snapshot& snapshot) {
     }
     state_->file.append(rows);
     state_->header.clear();
+}
+
+void ContactHistory::flush() {
+    state_->file.flush();
 }
 
 } // namespace pl

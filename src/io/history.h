@@ -1,7 +1,7 @@
 // The cells and columns of CSV results.
 #pragma once
 
-#include "pliant/scene.h"
+#include "io/migrations.h"
 #include "pliant/snapshot.h"
 
 #include <filesystem>
@@ -15,8 +15,18 @@ std::string csv_cell(std::string text);
 /// The names and values in a snapshot's row of history.csv.
 std::vector<std::pair<std::string, double>> history_row(const Snapshot& snapshot);
 
-/// The columns of the history.csv of a scene, by name. Of many `rows` it takes some evenly, and the last.
-std::map<std::string, std::vector<double>> read_history(const Scene& scene, int rows,
-                                                        const std::filesystem::path& file);
+/// Whether a column is a force or a torque. Those are of an interval of time, so the row at time 0 has none.
+bool is_reaction_column(std::string_view column);
+
+/// The columns of a history.csv, by name. Of many `rows` it takes some evenly, and the last. An empty cell is NaN.
+std::map<std::string, std::vector<double>> read_history(const std::filesystem::path& file, int rows);
+
+/// A history's text with the columns of `header`, and after them any others that it has, under their current names.
+/// Cells that it has no value for are empty.
+std::string with_columns(std::string_view history, std::string_view header, const Migrations& migrations);
+
+// By the first bytes of a file.
+bool starts_as_history(std::string_view start);
+bool starts_as_contact_history(std::string_view start);
 
 } // namespace pl

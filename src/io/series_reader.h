@@ -1,6 +1,7 @@
 // Reads back what a VtkSeries wrote. It takes that layout alone, which it decodes in place and in bulk.
 #pragma once
 
+#include "io/series_files.h"
 #include "pliant/math.h"
 
 #include <cstdint>
@@ -9,9 +10,6 @@
 #include <vector>
 
 namespace pl {
-
-/// Where a run keeps its colliders that never move, as a series of one frame.
-constexpr const char* scenery_folder = "scenery";
 
 /// A body or a collider in one frame.
 struct Block {

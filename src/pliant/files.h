@@ -42,6 +42,8 @@ public:
 
     /// ParaView plays frames in the order of their times. After a restore, start another series.
     void write(const Snapshot& snapshot);
+    /// Waits until the frames so far would outlast a loss of power.
+    void flush();
 
     /// The file to open in ParaView.
     const std::filesystem::path& index_file() const;
@@ -56,13 +58,16 @@ class History {
 public:
     /// The first snapshot replaces `file`, and sets the columns.
     explicit History(const std::filesystem::path& file);
-    /// Goes on after that many rows of the file that is there. Throws InputError if it has fewer.
+    /// Goes on after that many rows of the file that is there. Throws InputError if it has fewer. If the next
+    /// snapshot has other columns, the file gets those of both, with empty cells where a row has no value.
     History(const std::filesystem::path& file, int kept_rows);
     History(History&&) noexcept;
     History& operator=(History&&) noexcept;
     ~History();
 
     void write(const Snapshot& snapshot);
+    /// Waits until the rows so far would outlast a loss of power, once the folder is flushed too.
+    void flush();
 
 private:
     struct State;
@@ -81,6 +86,8 @@ public:
     ~ContactHistory();
 
     void write(const Snapshot& snapshot);
+    /// Waits until the rows so far would outlast a loss of power, once the folder is flushed too.
+    void flush();
 
 private:
     struct State;

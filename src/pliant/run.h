@@ -27,6 +27,10 @@ struct RunDef {
     bool resume = false;
     /// The log: called once with each warning, at the start or with the next frame.
     std::function<void(const std::string&)> on_warning{};
+    /// Deletes the results of an earlier run in the folder, which are otherwise set aside.
+    bool overwrite = false;
+    /// Called with the folder that they were moved to, in which they can be resumed.
+    std::function<void(const std::filesystem::path&)> on_set_aside{};
 };
 
 /// What `summary.json` holds.
@@ -53,9 +57,10 @@ struct Summary {
 /// Makes every check that `run` makes, and writes nothing. Returns the simulation at time 0. Throws InputError.
 Simulation check(const Scene& scene, const RunDef& def);
 
-/// Writes `scene.pvd`, `frames/`, `history.csv`, and the other files of docs/results.md, in place of those of an
-/// earlier run. Throws InputError before it writes anything. A failure after that is in the summary, and the frames so
-/// far stay.
+/// Writes `scene.pvd`, `frames/`, `history.csv`, and the other files of docs/results.md. Those of an earlier run go to
+/// `previous/`. Throws InputError before it writes anything, as when a file that pliant did not write is in the way,
+/// and OutputError if it cannot move the earlier results. A later failure is in the summary, and the frames so far
+/// stay.
 Summary run(const Scene& scene, const RunDef& def);
 
 } // namespace pl

@@ -36,8 +36,8 @@ struct StudyStart {
     StudyProgress progress{};
     Device device{}; ///< Of each run on this rank.
     int ranks = 1;
-    int at_once = 1; ///< Runs, on all the ranks together.
-    std::vector<std::string> warnings{};
+    int at_once = 1;                     ///< Runs, on all the ranks together.
+    std::vector<std::string> warnings{}; ///< About the study's settings, and the scene of its median sample.
 };
 
 struct StudyRunDef {
@@ -48,6 +48,10 @@ struct StudyRunDef {
     std::function<void(const StudyStart&)> on_start{};
     /// Called several times a second. If it returns false the study ends, and can be resumed.
     std::function<bool(const StudyProgress&)> on_progress{};
+    /// Deletes the results of an earlier study in the folder, which are otherwise set aside.
+    bool overwrite = false;
+    /// Called with the folder that they were moved to, in which they can be resumed.
+    std::function<void(const std::filesystem::path&)> on_set_aside{};
 };
 
 struct StudyResult {
@@ -62,6 +66,8 @@ struct StudyResult {
     StudyProgress progress{};
     std::string first_failure{}; ///< The cause of the first run that failed.
     std::vector<OutputStatistics> outputs{};
+    /// A line for each kind of warning that runs gave, with how many did, after any others of StudyStart's.
+    std::vector<std::string> warnings{};
 };
 
 /// Throws InputError if the study is wrong, or the scene of its median sample. Returns the number of runs.
@@ -70,8 +76,9 @@ std::size_t check_study(const Study& study, const Device& device = Device::best(
 /// What a run draws. Runs are numbered from 0, as in samples.csv.
 Sample sample_of(const Study& study, std::size_t run);
 
-/// Writes `samples.csv`, `study.json`, `report.html` and `study.journal`. Under mpirun every rank must call it, and
-/// rank 0 alone writes and calls back. Throws InputError before it writes anything; later, OutputError or DeviceError.
+/// Writes `samples.csv`, `study.json`, `report.html` and `study.journal`. Those of an earlier study go to `previous/`.
+/// Under mpirun every rank must call it, and rank 0 alone writes and calls back. Throws InputError before it writes
+/// anything; later, OutputError or DeviceError.
 StudyResult run_study(const Study& study, const StudyRunDef& def);
 
 } // namespace pl

@@ -9,6 +9,7 @@
 #include "pliant/shape.h"
 #include "pliant/variation.h"
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -216,6 +217,13 @@ public:
     ColliderId collider(const std::string& name) const;
     ProbeId probe(const std::string& name) const;
 
+    /// The files that its meshes and points came from. A run never replaces them. `read_scene` adds its own.
+    void add_input_file(std::filesystem::path file) { input_files_.push_back(std::move(file)); }
+    const std::vector<std::filesystem::path>& input_files() const { return input_files_; }
+
+    /// A copy whose unset keys have the defaults of that format version. A resumed run keeps those that it began with.
+    Scene with_defaults_of(int format_version) const;
+
 private:
     void require_solid(BodyId body, const std::string& place) const;
 
@@ -231,6 +239,7 @@ private:
     std::vector<EmitterDef> emitters_;
     std::vector<SinkDef> sinks_;
     std::vector<std::string> warnings_;
+    std::vector<std::filesystem::path> input_files_;
 };
 
 } // namespace pl

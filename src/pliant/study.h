@@ -31,7 +31,7 @@ struct StudyInput {
     std::variant<Uniform, Normal, Lognormal, CorrelatedField> distribution{};
 };
 
-/// Over the rows of a history, the one at time 0 included.
+/// Over the rows of a history. For a force or a torque, the row at time 0 is left out.
 enum class Take { last, min, max, mean };
 
 struct StudyOutput {

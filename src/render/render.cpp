@@ -28,6 +28,9 @@ void validate(const RenderDef& def) {
 
 void render(const std::filesystem::path& folder, const std::filesystem::path& png, const RenderDef& def) {
     validate(def);
+    if (is_there(png) && !is_own(png, [](std::string_view start) { return start.starts_with("\x89PNG"); })) {
+        throw InputError("", "it is there already, and is not a picture; choose another name", png.string());
+    }
     const std::vector<ListedFrame> all = list_frames(folder / "scene.pvd");
     if (all.empty()) {
         throw InputError("", "it has no frames; run the scene with some output.fields", folder.string());

@@ -1,8 +1,6 @@
 #include "run/checkpoint.h"
 
-#include "io/checkpoint_file.h"
 #include "io/disk.h"
-#include "pliant/error.h"
 #include "run/fingerprint.h"
 
 #include <fmt/core.h>
@@ -10,90 +8,90 @@
 #include <sstream>
 
 namespace pl {
-namespace {
 
-namespace fs = std::filesystem;
-
-void replace_for_good(const fs::path& file, FunctionRef<void(std::ostream&)> write) {
-    replace_file(file, [&](const fs::path& temporary) {
-        std::ofstream out(temporary, std::ios::binary);
-        write(out);
-        out.close();
-        return !out.fail() && flush_to_disk(temporary);
-    });
+Checkpoint::Checkpoint(const std::filesystem::path& folder, const Scene& scene, bool resume)
+    : file_(folder / checkpoint_name), fingerprint_(fingerprint_of(scene)),
+      frame_spacing_(scene.def().time.end / scene.def().time.frames) {
+    if (!resume || !is_there(file_)) {
+        return;
+    }
+    try {
+        reader_ = std::make_unique<CheckpointReader>(file_);
+        require_same_scene(Archive(*reader_), scene.def().time);
+    } catch (const InputError& error) {
+        refuse(error);
+    }
 }
 
-} // namespace
+void Checkpoint::refuse(const InputError& cause) const {
+    throw InputError(
+        cause.place(),
+        fmt::format("the run cannot resume from this checkpoint, since {}; to start afresh, leave out --resume",
+                    cause.problem()),
+        file_.string());
+}
 
-Checkpoint::Checkpoint(const fs::path& folder, const Scene& scene, RestartPoints& restart_points)
-    : file_(folder / "checkpoint.pliant"), scene_(&scene), restart_points_(&restart_points),
-      fingerprint_(fingerprint_of(scene)) {}
-
-void Checkpoint::serialize(const Archive& archive, Place& place) {
-    std::vector<std::string> fingerprint = fingerprint_;
-    archive.texts("scene", fingerprint);
-    if (const auto part = first_difference(fingerprint, fingerprint_)) {
-        throw InputError("", fmt::format("it is of a different scene, in which {} is not the same", *part));
-    }
-    const TimeDef& time = scene_->def().time;
-    double spacing = time.end / time.frames;
+void Checkpoint::serialize_place(const Archive& archive, Place& place, double& frame_spacing) {
     archive.record("run", [&](Columns& column) {
         column("frames", place.frames);
         column("time", place.time);
-        column("frame_spacing", spacing);
+        column("frame_spacing", frame_spacing);
+        column("first_version", first_version_);
     });
-    if (abs(spacing * time.frames / time.end - 1) > 1e-9) {
+}
+
+void Checkpoint::require_same_scene(const Archive& archive, const TimeDef& time) {
+    std::vector<std::string> fingerprint;
+    archive.texts("scene", fingerprint);
+    if (const auto part = first_difference(migrated(fingerprint, reader_->migrations()), fingerprint_)) {
+        throw InputError("", fmt::format("it is of a different scene, in which {} is not the same", *part));
+    }
+    Place place;
+    double spacing = 0;
+    first_version_ = 1; // Later versions store it.
+    serialize_place(archive, place, spacing);
+    if (abs(spacing / frame_spacing_ - 1) > 1e-9) {
         throw InputError(
             "", fmt::format("its frames are {:.9g} apart, and time.end over time.frames must be the same", spacing));
     }
     if (place.frames > time.frames + 1) {
         throw InputError("", fmt::format("it has reached time {:.9g}, which is beyond time.end", place.time));
     }
-    restart_points_->serialize(archive);
+    stored_ = place;
 }
 
-std::optional<Checkpoint::Place> Checkpoint::load() {
-    if (std::error_code ignored; !fs::exists(file_, ignored)) {
-        return {};
-    }
+void Checkpoint::load(RestartPoints& simulation) {
     try {
-        CheckpointReader reader(file_);
-        Place place;
-        serialize(Archive(reader), place);
-        return place;
+        simulation.serialize(Archive(*reader_));
     } catch (const InputError& error) {
-        throw InputError(
-            error.place(),
-            fmt::format("the run cannot resume from this checkpoint, since {}; to start afresh, leave out --resume",
-                        error.problem()),
-            file_.string());
+        refuse(error);
     }
+    reader_.reset();
 }
 
-void Checkpoint::remove() const {
-    std::error_code absent;
-    fs::remove(file_, absent);
-    fs::remove(fs::path(file_).concat(partial_suffix), absent);
-}
-
-void Checkpoint::save(Place place) {
-    replace_for_good(file_, [&](std::ostream& out) {
-        write_checkpoint(out, [&](const Archive& archive) { serialize(archive, place); });
+void Checkpoint::write(std::ostream& out, RestartPoints& simulation, Place place) {
+    write_checkpoint(out, [&](const Archive& archive) {
+        archive.texts("scene", fingerprint_);
+        serialize_place(archive, place, frame_spacing_);
+        simulation.serialize(archive);
     });
 }
 
-void Checkpoint::hold(Place place) {
+void Checkpoint::save(RestartPoints& simulation, Place place) {
+    replace_durably(file_, [&](std::ostream& out) { write(out, simulation, place); });
+}
+
+void Checkpoint::hold(RestartPoints& simulation, Place place) {
     held_.clear();
     std::ostringstream out;
-    write_checkpoint(out, [&](const Archive& archive) { serialize(archive, place); });
+    write(out, simulation, place);
     held_ = out ? std::move(out).str() : "";
 }
 
-bool Checkpoint::save_held() const {
+void Checkpoint::save_held() const {
     if (!held_.empty()) {
-        replace_for_good(file_, [&](std::ostream& out) { out << held_; });
+        replace_durably(file_, [&](std::ostream& out) { out << held_; });
     }
-    return !held_.empty();
 }
 
 } // namespace pl

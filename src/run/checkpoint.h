@@ -1,43 +1,54 @@
 // A run's checkpoint: the state of its simulation, what scene that is of, and how many frames go with it.
 #pragma once
 
+#include "io/checkpoint_file.h"
+#include "pliant/error.h"
 #include "pliant/scene.h"
 #include "sim/restart_points.h"
 
-#include <filesystem>
-
 namespace pl {
+
+constexpr const char* checkpoint_name = "checkpoint.pliant";
 
 class Checkpoint {
 public:
-    /// The scene and the restart points must outlive it.
-    Checkpoint(const std::filesystem::path& folder, const Scene& scene, RestartPoints& restart_points);
-
     /// The frames that had been written, and the time of the last.
     struct Place {
         int frames = 0;
         double time = 0;
     };
 
-    /// Puts the simulation where the file has it, if there is one. Throws InputError.
-    std::optional<Place> load();
-    void remove() const;
+    /// With `resume` it opens the folder's checkpoint, if there is one. Throws InputError if that is damaged or of
+    /// another scene.
+    Checkpoint(const std::filesystem::path& folder, const Scene& scene, bool resume);
+
+    /// Where the opened checkpoint stands.
+    const std::optional<Place>& stored() const { return stored_; }
+    /// The format version that the run began in, whose defaults it keeps to its end.
+    int first_version() const { return first_version_; }
+
+    /// Puts the simulation where the opened checkpoint has it. Throws InputError.
+    void load(RestartPoints& simulation);
 
     /// At a restart point. Throws OutputError, and the old file stays.
-    void save(Place place);
+    void save(RestartPoints& simulation, Place place);
 
-    /// The two halves of that: at a restart point, and at any time until the next. `save_held` returns whether there
-    /// was one.
-    void hold(Place place);
-    bool save_held() const;
+    /// The two halves of that: at a restart point, and at any time until the next.
+    void hold(RestartPoints& simulation, Place place);
+    void save_held() const;
 
 private:
-    void serialize(const Archive& archive, Place& place);
+    void serialize_place(const Archive& archive, Place& place, double& frame_spacing);
+    void require_same_scene(const Archive& archive, const TimeDef& time);
+    void write(std::ostream& out, RestartPoints& simulation, Place place);
+    [[noreturn]] void refuse(const InputError& cause) const;
 
     std::filesystem::path file_;
-    const Scene* scene_;
-    RestartPoints* restart_points_;
     std::vector<std::string> fingerprint_;
+    double frame_spacing_;
+    int first_version_ = format_version;
+    std::unique_ptr<CheckpointReader> reader_; ///< Until it is loaded.
+    std::optional<Place> stored_;
     std::string held_;
 };
 

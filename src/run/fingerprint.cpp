@@ -1,5 +1,6 @@
-// Stored fingerprints must stay valid. So the order here is fixed, and a new key counts only when it is not at its
-// default.
+// Stored fingerprints must stay valid, so what each line covers, and in what order, is fixed. A new key gets a line of
+// its own, and only when it is not at its default. A key that is renamed or dropped gets a row in io/migrations.cpp.
+// A scene counts as it was given: see Scene::with_defaults_of for a default that changes.
 #include "run/fingerprint.h"
 
 #include "io/checksum.h"
@@ -178,6 +179,17 @@ std::vector<std::string> fingerprint_of(const Study& study, const Scene& scene) 
         lines.push_back(line_for("study.outputs." + name, column, static_cast<int>(take)));
     }
     std::ranges::move(fingerprint_of(scene), std::back_inserter(lines));
+    return lines;
+}
+
+std::vector<std::string> migrated(std::span<const std::string> stored, const Migrations& migrations) {
+    std::vector<std::string> lines;
+    for (const std::string& line : stored) {
+        const std::size_t start = min(line.size(), checksum_digits + 1);
+        if (const auto path = migrations.current_name(Migration::scene_key, line.substr(start))) {
+            lines.push_back(line.substr(0, start) + *path);
+        }
+    }
     return lines;
 }
 

@@ -1,7 +1,8 @@
 #include "run/frame_writer.h"
 
 #include "exec/cpu/beside.h"
-#include "io/series_reader.h"
+#include "io/disk.h"
+#include "io/series_files.h"
 #include "run/timer.h"
 #include "sim/collider_views.h"
 
@@ -17,6 +18,14 @@ std::optional<ContactHistory> open_contacts(const std::filesystem::path& file, c
 }
 
 } // namespace
+
+void require_whole_frames(const std::filesystem::path& folder, const Scene& scene, int frames) {
+    const auto& fields = scene.def().output.fields;
+    read_whole_frames(folder, frames, fields && fields->empty() ? 0 : scene.bodies().size());
+    if (is_there(folder / scenery_folder / series_index)) {
+        read_whole_frames(folder / scenery_folder, 1, 0);
+    }
+}
 
 FrameWriter::FrameWriter(const std::filesystem::path& folder, const Scene& scene, Summary& summary)
     : scene_(&scene), history_(folder / "history.csv", summary.frames),
@@ -47,11 +56,9 @@ void FrameWriter::write(const Simulation& simulation) {
     });
 }
 
-void FrameWriter::write_scenery(const Snapshot& first) const {
-    const std::filesystem::path folder = series_.index_file().parent_path() / scenery_folder;
-    const Snapshot scenery = scenery_of(first, *scene_);
-    if (std::error_code absent; !scenery.colliders.empty() || std::filesystem::exists(folder / "scene.pvd", absent)) {
-        VtkSeries(folder).write(scenery);
+void FrameWriter::write_scenery(const Snapshot& first) {
+    if (const Snapshot scenery = scenery_of(first, *scene_); !scenery.colliders.empty()) {
+        scenery_.emplace(series_.index_file().parent_path() / scenery_folder).write(scenery);
     }
 }
 
@@ -62,6 +69,19 @@ void FrameWriter::finish() {
         summary_->time = written_time_;
         ++summary_->frames;
     }
+}
+
+void FrameWriter::flush() {
+    finish();
+    if (scenery_) {
+        scenery_->flush();
+        scenery_.reset();
+    }
+    history_.flush();
+    if (contacts_) {
+        contacts_->flush();
+    }
+    series_.flush(); // It flushes the folder too, so it comes last.
 }
 
 } // namespace pl

@@ -11,6 +11,9 @@ inline double time_of_frame(const TimeDef& time, int frame) {
     return frame == time.frames ? time.end : time.end * frame / time.frames;
 }
 
+/// Throws InputError if the folder lacks one of that many frames, or has one that is cut short. It changes nothing.
+void require_whole_frames(const std::filesystem::path& folder, const Scene& scene, int frames);
+
 /// Writes each frame while the next is simulated, if there is a thread to spare.
 class FrameWriter {
 public:
@@ -21,16 +24,19 @@ public:
     ~FrameWriter();
 
     void write(const Simulation& simulation);
-    /// Waits until the frames so far are on disk.
+    /// Waits until the frames so far are written.
     void finish();
+    /// Waits until they, and the rows that go with them, would outlast a loss of power.
+    void flush();
 
 private:
-    void write_scenery(const Snapshot& first) const;
+    void write_scenery(const Snapshot& first);
 
     const Scene* scene_;
     History history_;
     std::optional<ContactHistory> contacts_;
     VtkSeries series_;
+    std::optional<VtkSeries> scenery_; ///< Until it is flushed.
     Summary* summary_;
     Snapshot snapshot_; ///< Until its writing begins.
     double written_time_ = 0;

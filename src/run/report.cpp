@@ -88,7 +88,7 @@ std::string draw_pictures(const Scene& scene, const fs::path& folder) try {
         pictures += html::picture(png.finish(), frame == 0 ? "The first frame." : "The last frame.");
     }
     return "<div class=\"pair\">" + pictures + "</div>\n";
-} catch (const InputError& error) { // The run is no less done for that.
+} catch (const InputError& error) { // The results are whole without them.
     return "<p>There are no pictures: " + escaped(error.what()) + "</p>\n";
 }
 
@@ -108,8 +108,7 @@ void write_report(const Scene& scene, const Summary& summary, const fs::path& fo
         body += "<p><b>Warning:</b> " + escaped(warning) + ".</p>\n";
     }
     if (summary.frames > 0) {
-        body += draw_pictures(scene, folder) +
-                draw_curves(scene, read_history(scene, summary.frames, folder / "history.csv"));
+        body += draw_pictures(scene, folder) + draw_curves(scene, read_history(folder / "history.csv", summary.frames));
     }
     // Results do not depend on their folder's name, so the first body tells one report from another.
     write_file(folder / "report.html", html::page("pliant run: " + scene.body_names().front(), body));

@@ -29,7 +29,7 @@ double gaussian(std::uint32_t bits) {
 
 } // namespace
 
-Design::Design(const Study& study) : study_(&study) {
+Design::Design(const Study& study, int first_version) : study_(&study), first_version_(first_version) {
     validate(study);
     directions_ = sobol_directions(
         static_cast<std::uint32_t>(max<std::size_t>(3, 2 * study.inputs.size() + 4 * waves * field_count(study))));

@@ -1,6 +1,7 @@
 // Which runs a study has, and what each draws.
 #pragma once
 
+#include "io/migrations.h"
 #include "pliant/study.h"
 
 namespace pl::study {
@@ -15,9 +16,11 @@ struct Run {
 class Design {
 public:
     /// The study must outlive it. Throws InputError.
-    explicit Design(const Study& study);
+    explicit Design(const Study& study, int first_version = format_version);
 
     const Study& study() const { return *study_; }
+    /// The format version that the study began in. All its runs have the defaults of that.
+    int first_version() const { return first_version_; }
     int roles() const { return study_->sensitivity ? Run::first_mixed + static_cast<int>(study_->inputs.size()) : 1; }
     /// The roles that are samples in their own right.
     int free_roles() const { return study_->sensitivity ? 2 : 1; }
@@ -37,6 +40,7 @@ private:
                            std::size_t dimension) const;
 
     const Study* study_;
+    int first_version_;
     std::vector<std::uint32_t> directions_;
 };
 

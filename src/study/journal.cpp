@@ -2,20 +2,20 @@
 
 #include "io/checksum.h"
 #include "io/disk.h"
+#include "io/history.h"
 #include "pliant/error.h"
 #include "run/fingerprint.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cerrno>
 
 namespace pl::study {
 namespace {
 
 using nlohmann::json;
-
-constexpr int journal_version = 1;
 
 std::string checked(std::string_view text) {
     Checksum checksum;
@@ -29,10 +29,46 @@ std::string_view text_of(std::string_view line) {
     return checked(text) == line ? text : std::string_view{};
 }
 
+/// The first line. It has no "version" if it is damaged.
+json read_head(std::istream& in) {
+    std::string line;
+    std::getline(in, line);
+    json head = json::parse(text_of(line), nullptr, false);
+    return head.contains("version") && head["version"].is_number() ? head : json::object();
+}
+
 } // namespace
 
+bool starts_as_journal(std::string_view start) {
+    return start.find_first_not_of("0123456789abcdef") == 8 && start.substr(8).starts_with(" {\"");
+}
+
+int first_version_in(const std::filesystem::path& file) {
+    std::ifstream in(file, std::ios::binary);
+    const json head = read_head(in);
+    return head.value("first_version", head.value("version", format_version));
+}
+
 Journal::Journal(std::filesystem::path file, const Design& design, const Scene& scene)
-    : file_(std::move(file)), study_(&design.study()), fingerprint_(fingerprint_of(design.study(), scene)) {}
+    : file_(std::move(file)), design_(&design), fingerprint_(fingerprint_of(design.study(), scene)),
+      frames_(std::ranges::count(design.study().inputs, "time.frames", &StudyInput::name) == 0 ? scene.def().time.frames
+                                                                                               : 0) {}
+
+/// Version 1 took the outputs of a force over its row at time 0 too, which is 0. Returns false if the value without
+/// that row cannot be told, so that the run must be repeated.
+bool Journal::update_from_version_1(Record& record) const {
+    for (std::size_t o = 0; o < record.outputs.size(); ++o) {
+        const StudyOutput& output = design_->study().outputs[o];
+        if (!is_reaction_column(output.column) || output.take == Take::last) {
+            continue;
+        }
+        if (output.take == Take::mean ? frames_ == 0 : record.outputs[o] == 0) {
+            return false;
+        }
+        record.outputs[o] *= output.take == Take::mean ? (frames_ + 1.0) / frames_ : 1;
+    }
+    return true;
+}
 
 std::vector<Record> Journal::read() const {
     if (std::error_code ignored; !std::filesystem::exists(file_, ignored)) {
@@ -46,23 +82,25 @@ std::vector<Record> Journal::read() const {
             file_.string());
     };
     std::ifstream in(file_, std::ios::binary);
-    std::string line;
-    std::getline(in, line);
-    const json head = json::parse(text_of(line), nullptr, false);
-    if (!head.contains("version") || !head["version"].is_number()) {
+    const json head = read_head(in);
+    if (!head.contains("version")) {
         refuse("it is damaged, or cannot be read");
     }
-    if (head["version"] > journal_version) {
+    const int version = head["version"];
+    if (version > format_version) {
         refuse("it needs a newer pliant");
     }
-    if (const auto part = first_difference(head.value("study", std::vector<std::string>{}), fingerprint_)) {
+    const auto stored = migrated(head.value("study", std::vector<std::string>{}), Migrations(version));
+    if (const auto part = first_difference(stored, fingerprint_)) {
         refuse(fmt::format("it is of a different study, in which {} is not the same", *part));
     }
+    const Study& study = design_->study();
     std::vector<Record> records;
-    while (std::getline(in, line)) {
+    for (std::string line; std::getline(in, line);) {
         std::optional<Record> record = record_from(text_of(line));
-        if (record && record->inputs.size() == study_->inputs.size() &&
-            (record->failed || record->outputs.size() == study_->outputs.size())) {
+        if (record && record->inputs.size() == study.inputs.size() &&
+            (record->failed || record->outputs.size() == study.outputs.size()) &&
+            (version > 1 || update_from_version_1(*record))) {
             records.push_back(std::move(*record));
         }
     }
@@ -70,15 +108,13 @@ std::vector<Record> Journal::read() const {
 }
 
 void Journal::start(std::span<const Record> records) {
-    replace_file(file_, [&](const std::filesystem::path& temporary) {
-        std::ofstream out(temporary, std::ios::binary);
-        const json head{{"version", journal_version}, {"study", fingerprint_}};
+    replace_durably(file_, [&](std::ostream& out) {
+        const json head{
+            {"version", format_version}, {"first_version", design_->first_version()}, {"study", fingerprint_}};
         out << checked(head.dump(-1, ' ', false, json::error_handler_t::replace)) << '\n';
         for (const Record& record : records) {
             out << checked(to_text(record)) << '\n';
         }
-        out.close();
-        return !out.fail();
     });
     out_.open(file_, std::ios::binary | std::ios::app);
 }
@@ -86,6 +122,20 @@ void Journal::start(std::span<const Record> records) {
 void Journal::add(const Record& record) {
     if (!(out_ << checked(to_text(record)) << '\n' << std::flush)) {
         throw OutputError(fmt::format("cannot write {}: {}", file_.string(), std::generic_category().message(errno)));
+    }
+    unflushed_ = true;
+}
+
+void Journal::flush() {
+    if (std::exchange(unflushed_, false)) {
+        flush_to_disk(file_);
+        since_flush_ = {};
+    }
+}
+
+void Journal::flush_if_due() {
+    if (since_flush_.seconds() > 1) {
+        flush();
     }
 }
 

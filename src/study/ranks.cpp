@@ -2,8 +2,8 @@
 
 #include "pliant/error.h"
 
-#include <algorithm>
-#include <array>
+#include <fmt/core.h>
+
 #include <cstdlib>
 
 #if PLIANT_MPI
@@ -15,13 +15,15 @@
 namespace pl::study {
 namespace {
 
-/// Open MPI's mpirun sets the first, Slurm's srun the second, and MPICH's launcher the third.
-bool launched_with_others() {
-    return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS", "PMI_SIZE"},
-                               [](const char* name) {
-                                   const char* value = std::getenv(name);
-                                   return value != nullptr && std::strtol(value, nullptr, 10) > 1;
-                               });
+/// How many processes were started together with this one. Open MPI's mpirun sets the first name, MPICH's launcher the
+/// second, and Slurm's srun the third, which the other two may run under.
+long launched_processes() {
+    for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+        if (const char* value = std::getenv(name)) {
+            return std::strtol(value, nullptr, 10);
+        }
+    }
+    return 1;
 }
 
 } // namespace
@@ -55,17 +57,33 @@ struct Runtime {
     static inline bool broken = false;
 };
 
+/// Under the launcher of another MPI each process finds itself alone, and would do and write the whole study.
+void require_matching_launcher() {
+    int count = 0, length = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &count);
+    if (count == 1 && launched_processes() > 1) {
+        char library[MPI_MAX_LIBRARY_VERSION_STRING] = {};
+        MPI_Get_library_version(library, &length);
+        const std::string_view name(library);
+        throw InputError("",
+                         fmt::format("the launcher started {} processes, but MPI sees this one alone; use the mpirun "
+                                     "of the MPI that pliant was built with ({}), or under Slurm, srun --mpi=pmix",
+                                     launched_processes(), name.substr(0, name.find_first_of(",\n"))));
+    }
+}
+
 } // namespace
 
 Ranks::Ranks() {
     int started = 0;
     MPI_Initialized(&started);
-    if (started == 0 && !launched_with_others()) {
+    if (started == 0 && launched_processes() <= 1) {
         return;
     }
     if (started == 0) {
         static const Runtime runtime;
     }
+    require_matching_launcher();
     world_ = std::make_unique<World>();
     MPI_Comm_dup(MPI_COMM_WORLD, &world_->all);
     MPI_Comm_rank(world_->all, &own_);
@@ -83,6 +101,13 @@ Ranks::~Ranks() {
     } else if (world_) {
         MPI_Comm_free(&world_->all);
     }
+}
+
+int Ranks::broadcast(int value) {
+    if (count_ > 1) {
+        MPI_Bcast(&value, 1, MPI_INT, 0, world_->all);
+    }
+    return value;
 }
 
 void Ranks::send(int to, const std::string& text) {
@@ -106,13 +131,17 @@ std::optional<Ranks::Message> Ranks::receive() {
 struct Ranks::World {};
 
 Ranks::Ranks() {
-    if (launched_with_others()) {
+    if (launched_processes() > 1) {
         throw InputError(
             "", "this pliant was built without MPI; install libopenmpi-dev and build it again, or start one process");
     }
 }
 
 Ranks::~Ranks() = default;
+
+int Ranks::broadcast(int value) {
+    return value;
+}
 
 void Ranks::send(int /*to*/, const std::string& /*text*/) {
     throw std::logic_error("there is no other rank");

@@ -10,7 +10,7 @@ namespace pl::study {
 class Ranks {
 public:
     /// Starts MPI if a launcher started this process and the program has not. Every rank must make one.
-    /// Throws InputError if there are other ranks and this build has no MPI.
+    /// Throws InputError if there are other ranks and this build has no MPI, or another than the launcher's.
     Ranks();
     Ranks(const Ranks&) = delete;
     Ranks& operator=(const Ranks&) = delete;
@@ -26,6 +26,9 @@ public:
         int from;
         std::string text;
     };
+
+    /// Every rank must call it, and gets the value of rank 0.
+    int broadcast(int value);
 
     void send(int to, const std::string& text);
     /// It does not wait.

@@ -9,7 +9,8 @@ using nlohmann::json;
 std::string to_text(const Record& record) {
     const json all{{"run", {record.run.replicate, record.run.sample, record.run.role}},
                    {"failed", record.failed},
-                   {"note", record.note},
+                   {"cause", record.cause},
+                   {"warnings", record.warnings},
                    {"inputs", record.inputs},
                    {"outputs", record.outputs},
                    {"courses", record.courses}};
@@ -20,7 +21,15 @@ std::optional<Record> record_from(std::string_view text) {
     try {
         const json all = json::parse(text);
         const json& run = all.at("run");
-        Record record{.run = {run.at(0), run.at(1), run.at(2)}, .failed = all.at("failed"), .note = all.at("note")};
+        Record record{.run = {run.at(0), run.at(1), run.at(2)}, .failed = all.at("failed")};
+        if (!all.contains("note")) {
+            all.at("cause").get_to(record.cause);
+            all.at("warnings").get_to(record.warnings);
+        } else if (const std::string note = all["note"]; record.failed) { // Version 1 has the cause or one warning.
+            record.cause = note;
+        } else if (!note.empty()) {
+            record.warnings.push_back(note);
+        }
         for (const json& input : all.at("inputs")) {
             record.inputs.push_back(input.is_null() ? NAN : input.get<double>());
         }

@@ -8,7 +8,8 @@ namespace pl::study {
 struct Record {
     Run run{};
     bool failed = false;
-    std::string note{};           ///< Why it failed, or else the first warning that came as it ran.
+    std::string cause{}; ///< Of its failure.
+    std::vector<std::string> warnings{};
     std::vector<double> inputs{}; ///< For a field, its mean over the material.
     std::vector<double> outputs{};
     /// For each output, its column at equal intervals from the start to the end. Only a study's first runs have them.

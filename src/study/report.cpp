@@ -4,18 +4,18 @@
 #include "io/html/page.h"
 #include "pliant/version.h"
 #include "study/charts.h"
+#include "study/messages.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 namespace pl::study {
 namespace {
 
 using pl::html::escaped, pl::html::page;
 
-constexpr std::size_t most_notes = 8;
+constexpr std::size_t most_failures = 8;
 
 struct Describe {
     std::string operator()(const Uniform& own) const {
@@ -44,26 +44,14 @@ std::string with_margin(const Estimate& estimate) {
     return fmt::format("{:.{}g} ± {:.2g}", estimate.value, static_cast<int>(min(digits, 15.0)), margin);
 }
 
-/// Notes that differ only in their numbers are listed once.
-std::string list_notes(const Findings& findings, bool failed) {
-    std::vector<std::pair<const Record*, std::size_t>> kinds;
-    std::map<std::string, std::size_t> places;
-    for (const Record& record : findings.records) {
-        if (record.failed == failed && !record.note.empty()) {
-            std::string words = record.note;
-            std::erase_if(words,
-                          [](char c) { return std::string_view("0123456789.e+-").find(c) != std::string::npos; });
-            const auto [place, is_new] = places.emplace(words, kinds.size());
-            ++(is_new ? kinds.emplace_back(&record, 0) : kinds[place->second]).second;
-        }
-    }
+std::string list_failures(const Findings& findings) {
+    const std::vector<MessageKind> kinds = kinds_of_failures(findings.records);
     std::string list;
-    for (const auto& [record, count] : std::span(kinds).first(min(kinds.size(), most_notes))) {
-        list += fmt::format("<li>Run {}{}: {}\n", findings.design.number_of(record->run),
-                            count > 1 ? fmt::format(", and {} like it", count - 1) : "", escaped(record->note));
+    for (const auto& [cause, first, runs] : std::span(kinds).first(min(kinds.size(), most_failures))) {
+        list += fmt::format("<li>Run {}{}: {}\n", first, runs > 1 ? fmt::format(", and {} like it", runs - 1) : "",
+                            escaped(cause));
     }
-    list += kinds.size() > most_notes ? "<li>samples.csv has the others." : "";
-    return list.empty() ? "" : "<ul>" + list + "</ul>\n";
+    return "<ul>" + list + (kinds.size() > most_failures ? "<li>samples.csv has the others." : "") + "</ul>\n";
 }
 
 std::string describe_study(const Findings& findings) {
@@ -90,13 +78,12 @@ std::string describe_study(const Findings& findings) {
                             "Sensitivities use only the samples whose runs all finished.</p>{}<p>To look at one, use "
                             "<code>pliant run SCENE --sample RUN</code>.</p></div>\n",
                             failed, runs, 100.0 * static_cast<double>(failed) / static_cast<double>(runs),
-                            list_notes(findings, true));
+                            list_failures(findings));
     }
-    for (const std::string& warning : findings.warnings) {
+    for (const std::string& warning : findings.result.warnings) {
         html += fmt::format("<p><b>Warning:</b> {}.</p>\n", escaped(warning));
     }
-    const std::string doubts = list_notes(findings, false);
-    return doubts.empty() ? html : html + "<p><b>These runs finished with a warning, and are counted:</b></p>" + doubts;
+    return html;
 }
 
 std::string list_quantiles(const OutputStatistics& found, Values sorted, double failed) {
@@ -124,7 +111,7 @@ std::string describe_output(const Findings& findings, std::size_t output) {
     if (charts.sorted().empty()) {
         return "";
     }
-    constexpr std::array takes{"last", "least", "greatest", "mean"};
+    constexpr std::array takes{"last", "smallest", "largest", "mean"};
     std::string html = fmt::format(
         "<h2>{}</h2>\n<p>The {} value of {} has a mean of <b>{}</b> and a standard deviation of <b>{}</b>.</p>\n",
         escaped(found.name), takes.at(static_cast<std::size_t>(study.outputs[output].take)),

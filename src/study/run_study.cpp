@@ -2,10 +2,14 @@
 
 #include "exec/cpu/processor.h"
 #include "io/checksum.h"
+#include "io/disk.h"
+#include "io/html/page.h"
 #include "pliant/error.h"
+#include "run/earlier_results.h"
 #include "run/fingerprint.h"
 #include "run/folder.h"
 #include "study/journal.h"
+#include "study/messages.h"
 #include "study/report.h"
 #include "study/sample_run.h"
 #include "study/scheduler.h"
@@ -19,7 +23,19 @@ namespace {
 
 using namespace study;
 
-constexpr std::array result_files{"study.json", "samples.csv", "report.html"};
+ResultSet results_of_study() {
+    return {"study",
+            {{journal_name, starts_as_journal},
+             {"study.json", [](std::string_view start) { return starts_as_json_with(start, "replicates"); }},
+             {"samples.csv", [](std::string_view start) { return start.starts_with(samples_start); }},
+             {"report.html", html::starts_as_page}}};
+}
+
+EarlierResults inspect_folder(const StudyRunDef& def) {
+    using enum EarlierResults::Treatment;
+    const bool resumes = def.resume && is_there(def.folder / journal_name);
+    return {def.folder, results_of_study(), resumes ? resume : def.overwrite ? overwrite : set_aside};
+}
 
 /// This rank's share of its machine.
 Device share_of(Device device, const Ranks& ranks) {
@@ -56,22 +72,28 @@ std::string checksum_of(const Design& design, const DryRun& preview) {
 }
 
 /// Rank 0's part.
-class Lead {
+class Coordinator {
 public:
-    /// Takes the folder, and what its journal has. Throws InputError.
-    Lead(const Design& design, const DryRun& preview, const StudyRunDef& def)
-        : design_(&design), def_(&def), lock_(def.folder),
-          journal_(def.folder / "study.journal", design, preview.scene), records_(design.size()),
-          progress_{.runs = design.size()} {
-        const std::vector<Record> earlier = def.resume ? journal_.read() : std::vector<Record>{};
-        for (const char* name : result_files) { // If this study is killed, they must not be left to speak for it.
-            std::error_code absent;
-            std::filesystem::remove(def.folder / name, absent);
-        }
-        journal_.start(earlier);
-        for (const Record& record : earlier) {
+    /// Locks the folder, and reads its journal. Throws InputError.
+    Coordinator(const Design& design, const DryRun& preview, const StudyRunDef& def)
+        : design_(&design), def_(&def), lock_(def.folder), journal_(def.folder / journal_name, design, preview.scene),
+          stored_(def.resume ? journal_.read() : std::vector<Record>{}), earlier_(inspect_folder(def)),
+          records_(design.size()), progress_{.runs = design.size()} {
+        for (const Record& record : stored_) {
             note(record);
         }
+    }
+
+    void start_journal() {
+        if (const auto previous = earlier_.clear(); previous && def_->on_set_aside) {
+            def_->on_set_aside(*previous);
+        }
+        for (const char* name : {"study.json", "samples.csv", "report.html"}) {
+            std::error_code absent; // If this study is killed, they would be out of date.
+            std::filesystem::remove(def_->folder / name, absent);
+        }
+        journal_.start(stored_);
+        stored_ = std::vector<Record>();
     }
 
     const StudyProgress& progress() const { return progress_; }
@@ -88,7 +110,9 @@ public:
                 journal_.add(record);
                 note(record);
             }
+            journal_.flush_if_due();
         }
+        journal_.flush();
         return progress_.finished == progress_.runs;
     }
 
@@ -96,13 +120,14 @@ public:
         StudyResult result{
             progress_.failed < progress_.runs ? StudyResult::Status::finished : StudyResult::Status::failed, progress_};
         if (const auto failed = std::ranges::find(records_, true, &Record::failed); failed != records_.end()) {
-            result.first_failure = failed->note;
+            result.first_failure = failed->cause;
         }
         for (const StudyOutput& output : design_->study().outputs) {
             result.outputs.push_back(statistics_of(*design_, values_of(records_, result.outputs.size())));
             result.outputs.back().name = output.name;
         }
-        const Findings findings{*design_, records_, result, preview.warnings, preview.scene.def().time.end};
+        result.warnings = counted_warnings(records_, preview.warnings);
+        const Findings findings{*design_, records_, result, preview.scene.def().time.end};
         write_samples(findings, def_->folder / "samples.csv");
         write_report(findings, def_->folder / "report.html");
         write_figures(findings, def_->folder / "study.json");
@@ -122,6 +147,8 @@ private:
     const StudyRunDef* def_;
     FolderLock lock_;
     Journal journal_;
+    std::vector<Record> stored_; ///< Those of the journal, until it is written again.
+    EarlierResults earlier_;
     std::vector<Record> records_; ///< One that is not finished has no inputs.
     StudyProgress progress_;
 };
@@ -143,8 +170,10 @@ Sample sample_of(const Study& study, std::size_t run) {
 }
 
 StudyResult run_study(const Study& study, const StudyRunDef& def) {
-    const Design design(study);
     Ranks ranks;
+    const bool reads_journal = def.resume && ranks.own() == 0;
+    const Design design(study,
+                        ranks.broadcast(reads_journal ? first_version_in(def.folder / journal_name) : format_version));
     const DryRun preview = dry_run(design, share_of(def.device, ranks));
     const auto [workers, device] = split_among_runs(preview, ranks, design.size());
     if (ranks.own() > 0) {
@@ -154,14 +183,16 @@ StudyResult run_study(const Study& study, const StudyRunDef& def) {
     }
     check_folder(def.folder);
     Scheduler scheduler(ranks, checksum_of(design, preview));
-    Lead lead(design, preview, def);
+    Coordinator coordinator(design, preview, def);
     if (def.on_start) {
-        def.on_start({lead.progress(), device, ranks.count(), workers + scheduler.workers(), preview.warnings});
+        def.on_start({coordinator.progress(), device, ranks.count(), workers + scheduler.workers(), preview.warnings});
     }
+    coordinator.start_journal();
     WorkerPool pool(design, device, workers);
-    const bool finished = lead.gather(pool, scheduler);
+    const bool finished = coordinator.gather(pool, scheduler);
     scheduler.release_ranks();
-    return finished ? lead.conclude(preview) : StudyResult{StudyResult::Status::interrupted, lead.progress()};
+    return finished ? coordinator.conclude(preview)
+                    : StudyResult{StudyResult::Status::interrupted, coordinator.progress()};
 }
 
 } // namespace pl

@@ -34,7 +34,9 @@ std::vector<std::size_t> find_columns(const Study& study, const Snapshot& snapsh
     return places;
 }
 
-double taken(std::span<const double> values, Take take) {
+double taken(std::span<const double> values, const StudyOutput& output) {
+    const Take take = output.take;
+    values = values.subspan(is_reaction_column(output.column) ? 1 : 0);
     if (take == Take::mean) {
         return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
     }
@@ -51,20 +53,17 @@ std::vector<float> course_of(std::span<const double> values) {
 }
 
 /// It steps just as `run` would, so that a sample can be looked at again. Returns whether it reached the end.
-bool simulate(const Study& study, const Sample& sample, const Device& device, const std::function<bool()>& keep_going,
-              Record& record) {
-    const Scene scene = study.make_scene(sample);
-    Simulation simulation(scene, device);
+bool simulate(const Study& study, const Sample& sample, const TimeDef& time, Simulation& simulation,
+              const std::function<bool()>& keep_going, Record& record) {
     RestartPoints restart_points(simulation, [] {});
     for (std::size_t i = 0; i < study.inputs.size(); ++i) {
         record.inputs[i] =
             sample.fields[i].waves.empty() ? sample.values[i] : restart_points.mean_of_field(study.inputs[i].name);
     }
-    const std::size_t known = simulation.warnings().size();
     std::vector<std::size_t> places;
     std::vector<std::vector<double>> columns(study.outputs.size());
-    for (int frame = 0; frame <= scene.def().time.frames; ++frame) {
-        const double until = time_of_frame(scene.def().time, frame);
+    for (int frame = 0; frame <= time.frames; ++frame) {
+        const double until = time_of_frame(time, frame);
         if (frame > 0) {
             simulation.advance_to(until, keep_going);
         }
@@ -83,12 +82,11 @@ bool simulate(const Study& study, const Sample& sample, const Device& device, co
     }
     const auto [replicate, number, role] = record.run;
     for (std::size_t o = 0; o < columns.size(); ++o) {
-        record.outputs.push_back(taken(columns[o], study.outputs[o].take));
+        record.outputs.push_back(taken(columns[o], study.outputs[o]));
         if (role == Run::role_a && number < band_samples && replicate < band_replicates) {
             record.courses.push_back(course_of(columns[o]));
         }
     }
-    record.note = simulation.warnings().size() > known ? simulation.warnings()[known] : "";
     return true;
 }
 
@@ -109,16 +107,25 @@ std::optional<Record> run_sample(const Design& design, const Run& run, const Dev
     for (std::size_t i = 0; i < sample.fields.size(); ++i) {
         record.inputs[i] = sample.fields[i].waves.empty() ? record.inputs[i] : NAN;
     }
+    std::optional<Simulation> simulation;
+    record.failed = true;
     try {
-        return simulate(design.study(), sample, device, keep_going, record) ? std::optional(record) : std::nullopt;
+        const Scene scene = design.study().make_scene(sample).with_defaults_of(design.first_version());
+        simulation.emplace(scene, device);
+        if (!simulate(design.study(), sample, scene.def().time, *simulation, keep_going, record)) {
+            return {};
+        }
+        record.failed = false;
     } catch (const DeviceError&) {
         throw;
     } catch (const InputError& error) { // Without the file, whose name may differ from rank to rank.
-        record.note = InputError(error.place(), error.problem()).what();
+        record.cause = InputError(error.place(), error.problem()).what();
     } catch (const Error& error) {
-        record.note = error.what();
+        record.cause = error.what();
     }
-    record.failed = true;
+    if (simulation) {
+        record.warnings = simulation->warnings();
+    }
     return record;
 }
 
@@ -129,7 +136,7 @@ DryRun dry_run(const Design& design, const Device& device) {
     if (std::exchange(chosen.automatic, false)) {
         chosen.reason = "it takes many runs of a study at once, where a GPU takes one";
     }
-    Simulation simulation(scene, chosen);
+    Simulation simulation(scene.with_defaults_of(design.first_version()), chosen);
     const RestartPoints restart_points(simulation, [] {});
     find_columns(study, restart_points.readings());
     DryRun preview{scene, simulation.device(), simulation.statistics().memory, simulation.warnings()};

@@ -25,7 +25,11 @@ std::string row_of(const Design& design, const Record& record) {
     for (std::size_t o = 0; o < design.study().outputs.size(); ++o) {
         row += record.failed ? "," : fmt::format(",{}", record.outputs[o]);
     }
-    return row + (record.failed ? ",failed," : ",ok,") + csv_cell(record.note);
+    std::string note = record.cause;
+    for (const std::string& warning : record.warnings) {
+        note += (note.empty() ? "" : " | ") + warning;
+    }
+    return row + (record.failed ? ",failed," : ",ok,") + csv_cell(note);
 }
 
 Json figures_of(const Findings& findings, std::size_t output) {
@@ -60,7 +64,7 @@ Json figures_of(const Findings& findings, std::size_t output) {
 void write_samples(const Findings& findings, const std::filesystem::path& file) {
     replace_file(file, [&](const std::filesystem::path& temporary) {
         std::ofstream out(temporary, std::ios::binary);
-        out << "run,replicate,sample,role";
+        out << samples_start;
         for (const StudyInput& input : findings.design.study().inputs) {
             out << ',' << csv_cell(input.name);
         }
@@ -86,7 +90,7 @@ void write_figures(const Findings& findings, const std::filesystem::path& file) 
               {"replicates", study.replicates},
               {"runs", findings.result.progress.runs},
               {"failed", findings.result.progress.failed},
-              {"warnings", findings.warnings}};
+              {"warnings", findings.result.warnings}};
     for (std::size_t o = 0; o < study.outputs.size(); ++o) {
         json["outputs"][study.outputs[o].name] = figures_of(findings, o);
     }

@@ -10,9 +10,10 @@ struct Findings {
     const Design& design;
     std::span<const Record> records; ///< In order.
     const StudyResult& result;
-    std::span<const std::string> warnings;
     double end; ///< The median sample's time.end.
 };
+
+constexpr std::string_view samples_start = "run,replicate,sample,role";
 
 void write_samples(const Findings& findings, const std::filesystem::path& file);
 void write_figures(const Findings& findings, const std::filesystem::path& file);

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import tempfile
@@ -128,6 +129,62 @@ class Command(unittest.TestCase):
         self.assertIn("Resuming from time", self.call(*flags, "--resume").stdout)
         for file in (self.out / "history.csv", self.out / "scene.pvd", *self.listed_files()):
             self.assertEqual(file.read_bytes(), (self.folder / "whole" / file.relative_to(self.out)).read_bytes())
+
+    def test_the_launcher_of_another_mpi_is_refused(self):
+        said = self.call(*self.study("out"), status=2, PMI_SIZE="4", PMI_RANK="3", ASAN_OPTIONS="detect_leaks=0").stderr
+        self.assertIn("4 processes", said)
+        self.assertFalse((self.folder / "out").exists())
+
+    def test_a_second_run_says_how_to_resume_the_first(self):
+        self.call("run", DROP, *COARSE)
+        self.assertIn("--out results/drop/previous --resume", self.call("run", DROP, *COARSE).stdout)
+        self.assertIn("Resuming", self.call("run", DROP, *COARSE, "--out", self.out / "previous", "--resume").stdout)
+        self.assertNotIn("previous", self.call("run", DROP, *COARSE, "--overwrite").stdout)
+        self.assertIn("not a picture", self.call("render", self.out, "--out", self.out / "scene.pvd", status=2).stderr)
+
+    def test_a_hangup_saves_the_run_unless_it_is_under_nohup(self):
+        for prefix, status in (([], 129), (["nohup"], 143)):
+            out = self.folder / str(status)
+            command = [*prefix, BUILD / "pliant", "run", DROP, *ENDLESS, "--out", out]
+            with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as run:
+                for frames, how in ((2, signal.SIGHUP), (2, signal.SIGHUP), (6, signal.SIGTERM)):
+                    while run.poll() is None and len(list(out.glob("frames/*.vtu"))) < frames:
+                        time.sleep(0.001)
+                    run.send_signal(how)
+            self.assertEqual(run.returncode, status)
+            self.assertEqual(json.loads((out / "summary.json").read_text())["status"], "interrupted")
+
+    def test_all_that_a_checkpoint_or_a_journal_needs_is_flushed_before_it(self):
+        """Follows the system calls, with the files and folders that a loss of power could still change."""
+        calls = "trace=write,writev,fsync,rename,renameat,renameat2,mkdir,mkdirat"
+        for last, arguments in (("checkpoint.pliant", ["run", DROP, *COARSE]), ("study.journal", ["study", BAR])):
+            log, top = self.folder / "trace", self.folder.resolve() / last
+            command = ["strace", "-fy", "-e", calls, "-o", log, BUILD / "pliant", *arguments, "--out", top / "out"]
+            subprocess.run(
+                command, capture_output=True, check=True, env=os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}
+            )
+            unsafe, saved = set(), 0
+            for call, rest in re.findall(r"^\d+ +(\w+)\((.*)", log.read_text(), re.MULTILINE):
+                paths = [
+                    Path(path) for path in re.findall(rf'[<"]({re.escape(str(self.folder.resolve()))}[^">]*)', rest)
+                ]
+                if not paths or paths[0].name.startswith(("summary", "report", "samples", "study.json")):
+                    continue
+                if call.startswith("write"):
+                    unsafe.add(paths[0])
+                elif call == "fsync":
+                    unsafe.discard(paths[0])
+                elif call.startswith("mkdir"):
+                    unsafe.add(paths[0].parent)
+                else:
+                    source, target = paths
+                    if target.name == last:
+                        self.assertEqual(unsafe, set())
+                        saved += 1
+                    self.assertFalse(saved and source in unsafe and target.suffix != ".vtu", target)
+                    unsafe = {target if path == source else path for path in unsafe} | {target.parent}
+            self.assertEqual(unsafe, set())
+            self.assertGreater(saved, 0)
 
     def test_help_has_examples(self):
         self.assertIn("pliant run scenes/drop.json", self.call("--help").stdout)

@@ -111,13 +111,15 @@ TEST_CASE("a new series removes the old one, and no other file") {
     VtkSeries old(folder.path());
     old.write(two_points(0, "old"));
     old.write(two_points(1, "old"));
-    folder.write("frames/0-old.0002.vtu.partial", "left by a run that was killed");
-    for (const char* mine : {"frames/0-kept.0001.vtu", "frames/0-old.0001 copy.vtu", "mine.vtu"}) {
+    folder.write("frames/0-old.0002.vtu.partial", folder.read("frames/0-old.0001.vtu").substr(0, 300));
+    for (const char* mine :
+         {"frames/0-kept.0001.vtu", "frames/0-old.0001 copy.vtu", "frames/0-old.0007.vtu", "mine.vtu"}) {
         folder.write(mine, "the user's");
     }
     VtkSeries(folder.path()).write(two_points(0, "new"));
     CHECK(folder.files() == std::vector<std::string>{"frames/0-kept.0001.vtu", "frames/0-new.0000.vtu",
-                                                     "frames/0-old.0001 copy.vtu", "mine.vtu", "scene.pvd"});
+                                                     "frames/0-old.0001 copy.vtu", "frames/0-old.0007.vtu", "mine.vtu",
+                                                     "scene.pvd"});
 }
 
 TEST_CASE("a frame that cannot be written whole is absent") {

@@ -1,6 +1,7 @@
 #include "contact/blocks.h"
 #include "pliant/files.h"
 #include "pliant/run.h"
+#include "run/checkpoint.h"
 
 #include <csignal>
 #include <map>
@@ -196,8 +197,8 @@ TEST_CASE("a checkpoint that does not fit is refused with the reason, and nothin
         reason = "damaged";
     }
     SECTION("it is newer") {
-        bytes[8] = 2;
-        reason = "version 2";
+        bytes[8] = 99;
+        reason = "version 99";
     }
     SECTION("the scene is another") {
         scene = falling({0.02, 2}, 9.8);
@@ -223,11 +224,33 @@ TEST_CASE("a checkpoint that does not fit is refused with the reason, and nothin
         fs::resize_file(folder.path() / "frames/0-block.0001.vtu", GENERATE(0, 1000));
         reason = "0-block.0001.vtu";
     }
+    SECTION("the index is cut short") {
+        const std::string index = folder.read("scene.pvd");
+        folder.write("scene.pvd",
+                     index.substr(0, GENERATE(true, false) ? index.find("<DataSet") : index.rfind(".vtu")));
+        reason = "scene.pvd";
+    }
+    SECTION("the history is cut short") {
+        fs::resize_file(folder.path() / "history.csv", fs::file_size(folder.path() / "history.csv") - 1);
+        reason = "history.csv";
+    }
     folder.write("checkpoint.pliant", bytes);
     const auto before = results_in(folder);
     CHECK_THAT(message_of([&] { run_until(HUGE_VAL, scene, folder); }), Mentions(reason) && Mentions("--resume"));
     CHECK((results_in(folder) == before && folder.read("checkpoint.pliant") == bytes));
     CHECK(fs::exists(folder.path() / "summary.json"));
+}
+
+TEST_CASE("a frame that lacks one of its blocks, and scenery that is cut short, are found", "[checkpoint]") {
+    const TemporaryFolder folder;
+    const Scene scene = buried(Integrator::bdf2, false);
+    run_until(0.01, scene, folder);
+    const std::string index = folder.read("scene.pvd");
+    folder.write("scene.pvd", index.substr(0, index.rfind("    <DataSet")));
+    CHECK_THAT(message_of([&] { run_until(0.01, scene, folder); }), Mentions("scene.pvd") && Mentions("cut short"));
+    folder.write("scene.pvd", index);
+    fs::resize_file(folder.path() / "scenery/frames/0-floor.0000.vtu", 300);
+    CHECK_THAT(message_of([&] { run_until(0.01, scene, folder); }), Mentions("0-floor.0000.vtu"));
 }
 
 TEST_CASE("a full disk ends the run, and the last checkpoint serves", "[checkpoint]") {
@@ -274,8 +297,11 @@ TEST_CASE("a checkpoint of version 1 resumes", "[checkpoint]") {
     const Summary summary = run_until(HUGE_VAL, scene, folder);
     CHECK(summary.status == Summary::Status::finished);
     CHECK(summary.resumed_at == 0.01);
+    CHECK(Checkpoint(folder.path(), scene, true).first_version() == 1);
+    CHECK(scene.with_defaults_of(1).solids().front().order == 1);
 
-    run_until(HUGE_VAL, scene, fresh);
+    run_until(HUGE_VAL, scene.with_defaults_of(1), fresh);
+    CHECK(Checkpoint(fresh.path(), scene.with_defaults_of(1), true).first_version() == format_version);
     const auto last_row = [](const TemporaryFolder& results) {
         const std::string history = results.read("history.csv");
         std::istringstream names(history.substr(0, history.find('\n'))),

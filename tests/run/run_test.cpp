@@ -18,9 +18,9 @@ std::ptrdiff_t rows_in(const TemporaryFolder& folder) {
 
 } // namespace
 
-TEST_CASE("a run writes every frame, and a shorter one replaces it", "[device]") {
+TEST_CASE("a run writes every frame, and a shorter one overwrites it", "[device]") {
     const TemporaryFolder folder;
-    const RunDef def{.folder = folder.path(), .device = EACH_DEVICE()};
+    const RunDef def{.folder = folder.path(), .device = EACH_DEVICE(), .overwrite = true};
     CHECK(run(block_scene({.time = {0.003, 3, 1e-4}}), def).status == Summary::Status::finished);
     const nlohmann::json summary = summary_in(folder);
     CHECK((summary["status"] == "finished" && summary["steps"] == 30 && summary["particles"] == 512 &&

@@ -87,6 +87,55 @@ TEST_CASE("a journal of version 1 resumes", "[study]") {
     CHECK_WITHIN(result.outputs[0].mean.value, run_in(TemporaryFolder(), bar_study()).outputs[0].mean.value, 1e-7);
 }
 
+TEST_CASE("the outputs of a force leave out its row at time 0, also in a journal of version 1", "[study]") {
+    const TemporaryFolder folder, fresh;
+    std::filesystem::copy(stored("forces.journal"), folder.path() / "study.journal");
+    const Study study = read_study(stored("forces.json"));
+    std::size_t kept = 0;
+    const StudyResult resumed =
+        run_study(study, {.folder = folder.path(), .resume = true, .on_start = [&](const StudyStart& start) {
+                              kept = start.progress.finished;
+                          }});
+    CHECK(kept == 4); // The others pull the other way, so their stored minimum is the 0 of time 0.
+    for (const StudyResult& result : {resumed, run_in(fresh, study)}) {
+        for (const OutputStatistics& force : result.outputs) { // It is steady, and evenly spread from -1 to 1.
+            CAPTURE(force.name);
+            CHECK_WITHIN(force.deviation.value, result.outputs[0].deviation.value, 1e-6);
+            CHECK_WITHIN(force.deviation.value, 1 / std::sqrt(3), 0.25);
+        }
+    }
+    CHECK_THAT(folder.read("study.journal"), Mentions(R"("first_version":1)"));
+    CHECK_THAT(fresh.read("study.journal"), !Mentions(R"("first_version":1,)"));
+}
+
+TEST_CASE("the warnings of all runs are counted", "[study]") {
+    const TemporaryFolder folder;
+    const Study study =
+        bar_study({R"(study.inputs={"materials.m.poisson": {"uniform": [0.41, 0.49]}})", "bodies.bar.order=1"});
+    const StudyResult result = run_in(folder, study);
+    REQUIRE(result.warnings.size() == 1); // Linear elements lock above 0.45.
+    CHECK_THAT(result.warnings[0], Mentions("in 16 of 32 runs") && Mentions("lock"));
+    CHECK(nlohmann::json::parse(folder.read("study.json"))["warnings"] == result.warnings);
+    CHECK_THAT(folder.read("report.html"), Mentions("in 16 of 32 runs"));
+    CHECK(run_in(folder, study).warnings == result.warnings);
+}
+
+TEST_CASE("a study sets the earlier one aside, and replaces no other file", "[study]") {
+    const TemporaryFolder folder;
+    const StudyRunDef def{.folder = folder.path()};
+    run_study(bar_study(), def);
+    const std::string journal = folder.read("study.journal"), samples = folder.read("samples.csv");
+    run_study(bar_study({"seed=7"}), def);
+    CHECK((folder.read("previous/study.journal") == journal && folder.read("previous/samples.csv") == samples));
+    CHECK(folder.read("samples.csv") != samples);
+
+    const std::string name = GENERATE("study.json", "samples.csv", "report.html", "study.journal");
+    std::filesystem::copy(stored("bar.json"), folder.path() / name, std::filesystem::copy_options::overwrite_existing);
+    const std::string scene = folder.read(name);
+    CHECK_THAT(message_of([&] { run_study(bar_study(), def); }), Mentions(name + ": pliant did not write this"));
+    CHECK((folder.read(name) == scene && folder.read("previous/study.journal") == journal));
+}
+
 TEST_CASE("runs that fail are kept with their cause, and the rest are counted", "[study]") {
     const TemporaryFolder folder;
     const StudyResult result = run_in(folder, bar_study({"study.inputs.materials.m.young.uniform=[-1e6, 3e6]"}));

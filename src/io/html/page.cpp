@@ -64,4 +64,9 @@ std::string page(const std::string& title, const std::string& body) {
                        escaped(title), style, body);
 }
 
+bool starts_as_page(std::string_view start) {
+    return start.starts_with("<!DOCTYPE html>\n<html lang=\"en\"><meta") &&
+           start.find(">\n<title>pliant ") != std::string_view::npos;
+}
+
 } // namespace pl::html

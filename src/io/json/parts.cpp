@@ -173,6 +173,17 @@ Selection ShapeReader::read_selection(const Value& value) {
     return set ? Selection(Set{set->text()}) : read(*shape);
 }
 
+std::vector<std::filesystem::path> ShapeReader::files() const {
+    std::vector<std::filesystem::path> files;
+    for (const auto& [file, mesh] : meshes_) {
+        files.push_back(file);
+    }
+    for (const auto& [source, cloud] : clouds_) {
+        files.push_back(source.second);
+    }
+    return files;
+}
+
 Shape::Form ShapeReader::read_form(const Value& value) {
     const std::string type = read_type(value);
     if (type == "points") {

@@ -27,6 +27,8 @@ public:
     /// Sets the shape of a particle body, and its cloud if the shape is a file of points.
     void read_filling(const Value& value, ParticlesDef& def);
     Selection read_selection(const Value& value);
+    /// Those that have been read.
+    std::vector<std::filesystem::path> files() const;
 
 private:
     Shape::Form read_form(const Value& value);

@@ -265,6 +265,9 @@ Scene read_root(const Value& root, ShapeReader& shapes, const Variations& variat
     for (const Value& probe : list(root, "probes")) {
         scene.add_probe(read_probe(probe, scene));
     }
+    for (std::filesystem::path& file : shapes.files()) {
+        scene.add_input_file(std::move(file));
+    }
     return scene;
 }
 

@@ -1,0 +1,149 @@
+#include "run/earlier_results.h"
+
+#include "io/disk.h"
+#include "pliant/error.h"
+#include "run/folder.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+namespace pl {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// It tells pliant's previous/ from one of the user's, which may hold copies of results that are meant to last.
+constexpr const char* marker = ".pliant-set-aside";
+
+/// Its file system, and its number there. Both are 0 if it is not there.
+std::pair<dev_t, ino_t> identity_of(const fs::path& path) {
+    struct stat facts{};
+    stat(path.c_str(), &facts);
+    return {facts.st_dev, facts.st_ino};
+}
+
+void require_no_input(const fs::path& folder, std::span<const fs::path> files, std::span<const fs::path> inputs) {
+    std::set<std::pair<dev_t, ino_t>> read;
+    std::ranges::transform(inputs, std::inserter(read, read.end()), identity_of);
+    for (const fs::path& file : read.empty() ? files.first(0) : files) {
+        if (read.contains(identity_of(folder / file))) {
+            throw InputError("",
+                             "the scene reads this file, and the new results would replace it; copy it elsewhere, or "
+                             "choose another folder for the results (--out)",
+                             (folder / file).string());
+        }
+    }
+}
+
+/// The folders that `files` are in, the deepest first.
+std::set<fs::path, std::greater<>> folders_of(std::span<const fs::path> files) {
+    std::set<fs::path, std::greater<>> folders;
+    for (const fs::path& file : files) {
+        for (fs::path folder = file.parent_path(); !folder.empty(); folder = folder.parent_path()) {
+            folders.insert(folder);
+        }
+    }
+    return folders;
+}
+
+void remove_empty_folders(const fs::path& folder, std::span<const fs::path> files) {
+    for (const fs::path& inner : folders_of(files)) {
+        rmdir((folder / inner).c_str()); // Unlike fs::remove, it leaves a link to a folder alone.
+    }
+}
+
+void remove_all_of(const fs::path& folder, std::span<const fs::path> files) {
+    for (const fs::path& file : files) {
+        fs::remove(folder / file);
+    }
+    remove_empty_folders(folder, files);
+}
+
+} // namespace
+
+EarlierResults::EarlierResults(const fs::path& folder, const ResultSet& set, Treatment treatment,
+                               std::span<const fs::path> inputs)
+    : folder_(folder), previous_(folder / "previous"), moving_(previous_ / fmt::format(".pliant-moving-{}", set.job)),
+      treatment_(treatment), earlier_(find_own_results(folder, set)) {
+    if (treatment == Treatment::overwrite && is_there(moving_)) {
+        treatment_ = Treatment::set_aside; // What is left here belongs with what was moved.
+    }
+    if (treatment_ == Treatment::set_aside && !earlier_.empty()) {
+        plan_move(set);
+    }
+    require_no_input(folder_, earlier_, inputs);
+    require_no_input(previous_, oldest_, inputs);
+}
+
+void EarlierResults::plan_move(const ResultSet& set) {
+    const auto refuse = [](const fs::path& place, const char* reason) {
+        throw InputError("",
+                         fmt::format("the earlier results cannot be set aside, since {}; choose another folder for the "
+                                     "results (--out), or add --overwrite to delete the earlier ones",
+                                     reason),
+                         place.string());
+    };
+    if (std::error_code ignored; is_there(previous_) && !is_there(previous_ / marker) &&
+                                 !(fs::is_directory(previous_, ignored) && fs::is_empty(previous_, ignored))) {
+        refuse(previous_, "they would go here, and pliant did not make this");
+    }
+    for (const fs::path& inner : folders_of(earlier_)) {
+        if (identity_of(folder_ / inner).first != identity_of(folder_).first) {
+            refuse(folder_ / inner, "this is on another file system");
+        }
+    }
+    if (is_there(moving_)) {
+        return;
+    }
+    oldest_ = find_own_results(previous_, set);
+    const std::set<fs::path> replaced(oldest_.begin(), oldest_.end());
+    for (const fs::path& file : earlier_) {
+        if (is_there(previous_ / file) && !replaced.contains(file)) {
+            refuse_to_replace(previous_ / file);
+        }
+    }
+}
+
+void EarlierResults::move_aside() const {
+    const FolderLock lock(previous_); // The results there may have been resumed, and be running still.
+    write_file(previous_ / marker, "");
+    remove_all_of(previous_, oldest_);
+    write_file(moving_, "");
+    flush_to_disk(previous_);
+    const auto folders = folders_of(earlier_);
+    for (const fs::path& inner : folders) {
+        fs::create_directories(previous_ / inner);
+    }
+    for (const fs::path& file : earlier_) {
+        fs::rename(folder_ / file, previous_ / file);
+    }
+    for (const fs::path& inner : folders) {
+        flush_to_disk(previous_ / inner);
+    }
+    flush_to_disk(previous_);
+    remove_empty_folders(folder_, earlier_);
+    flush_to_disk(folder_);
+}
+
+std::optional<fs::path> EarlierResults::clear() const try {
+    const bool moves = treatment_ == Treatment::set_aside && !earlier_.empty();
+    if (moves) {
+        move_aside();
+    } else if (treatment_ == Treatment::overwrite) {
+        remove_all_of(folder_, earlier_);
+    }
+    if (is_there(moving_)) {
+        fs::remove(moving_);
+        flush_to_disk(previous_);
+    }
+    return moves ? std::optional(previous_) : std::nullopt;
+} catch (const fs::filesystem_error& error) {
+    throw OutputError(
+        fmt::format("cannot clear {} of earlier results: {}", error.path1().string(), error.code().message()));
+}
+
+} // namespace pl

@@ -1,0 +1,118 @@
+#include "io/disk.h"
+#include "io/json/keys.h"
+#include "pliant/files.h"
+#include "run/fingerprint.h"
+#include "support/testing.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <set>
+
+using namespace pl;
+
+namespace {
+
+/// Its fingerprint.txt is of format version 1, and stays as it is for good. New keys go in `newer_keys`.
+const std::filesystem::path every_key = std::filesystem::path(PLIANT_TESTS_FOLDER) / "run/version1/every_key";
+
+nlohmann::json scene_with_every_key() {
+    const nlohmann::json newer_keys = nlohmann::json::object();
+    nlohmann::json scene = nlohmann::json::parse(read_file(every_key / "scene.json", 1 << 20));
+    scene.merge_patch(newer_keys);
+    return scene;
+}
+
+/// Scenes that differ from `scene` at `place`. Some may not be valid.
+std::vector<nlohmann::json> changes_at(const nlohmann::json& scene, const nlohmann::json::json_pointer& place) {
+    const nlohmann::json& value = scene[place];
+    nlohmann::json others;
+    if (place.back() == "name") {
+        return {nlohmann::json::parse(replaced(scene.dump(), ":" + value.dump(), R"(:"other")"))};
+    }
+    if (value.is_boolean()) {
+        others = {!value.get<bool>()};
+    } else if (value.is_number_integer()) {
+        others = {value.get<long>() + 1, value.get<long>() - 1, value.get<double>() + 0.001};
+    } else if (value.is_number()) {
+        others = {value.get<double>() * 1.001};
+    } else {
+        others = {"rubber", "jelly", "weight", "x", "bdf2", "J", "other-" + value.get<std::string>()};
+    }
+    std::vector<nlohmann::json> scenes;
+    for (const nlohmann::json& other : others) {
+        if (other != value) {
+            scenes.emplace_back(scene)[place] = other;
+        }
+    }
+    return scenes;
+}
+
+} // namespace
+
+TEST_CASE("a scene with every key has the fingerprint that format version 1 gave it", "[checkpoint]") {
+    std::vector<std::string> stored;
+    std::istringstream lines(read_file(every_key / "fingerprint.txt", 1 << 20));
+    for (std::string line; std::getline(lines, line);) {
+        stored.push_back(line);
+    }
+    CHECK(fingerprint_of(read_scene(every_key / "scene.json")) == migrated(stored, Migrations(1)));
+}
+
+TEST_CASE("every value of a scene is in its fingerprint, but for its end and its frames", "[checkpoint]") {
+    const nlohmann::json scene = scene_with_every_key();
+    for (const auto& [section, keys] : sections()) {
+        for (const KeyFacts& key : keys) {
+            const bool of_study =
+                key.name == "study" || section.starts_with("study") || section == "distribution" || section == "field";
+            CAPTURE(section, key.name);
+            CHECK((of_study || scene.dump().find('"' + key.name + "\":") != std::string::npos));
+        }
+    }
+
+    const TemporaryFolder folder;
+    std::filesystem::copy(every_key, folder.path());
+    for (const char* file : {"wedge.obj", "pair.inp", "points.csv"}) { // One corner is moved.
+        const std::string text = folder.read(file), from = file[0] == 'w' ? "0 0 1" : "0,0,1";
+        folder.write(fmt::format("other-{}", file), replaced(text, from, from + ".5"));
+    }
+    const auto fingerprint = [&](const nlohmann::json& json) {
+        return fingerprint_of(read_scene(folder.write("changed.json", json.dump())));
+    };
+    const std::vector<std::string> original = fingerprint(scene);
+    const std::set<std::string> free{"/time/end", "/time/frames", "/$schema"};
+    const nlohmann::json values = scene.flatten();
+    for (const auto& [path, value] : values.items()) {
+        const nlohmann::json::json_pointer place(path);
+        if (std::set<std::string>{"version", "method", "type", "model"}.contains(place.back())) {
+            continue; // Other keys would have to change with these.
+        }
+        int tried = 0;
+        for (const nlohmann::json& changed : changes_at(scene, place)) {
+            try {
+                const bool same = fingerprint(changed) == original;
+                CAPTURE(path, changed[place]);
+                CHECK(same == free.contains(path));
+                ++tried;
+                break;
+            } catch (const InputError&) {
+                continue;
+            }
+        }
+        CAPTURE(path);
+        CHECK(tried == 1);
+    }
+    nlohmann::json other_model = scene;
+    other_model["materials"]["rubber"]["model"] = "corotated";
+    CHECK(first_difference(fingerprint(other_model), original) == "bodies.block.material");
+}
+
+TEST_CASE("a stored fingerprint follows keys that are renamed or dropped", "[checkpoint]") {
+    const Migration changes[] = {{2, Migration::scene_key, "sinks.*", "drains.*"},
+                                 {3, Migration::scene_key, "output", ""},
+                                 {3, Migration::entry, "gravity", "weight"}};
+    const std::vector<std::string> stored{"00000001 gravity", "00000002 output", "00000003 sinks.plug"};
+    CHECK(migrated(stored, Migrations(1, changes)) ==
+          std::vector<std::string>{"00000001 gravity", "00000003 drains.plug"});
+    CHECK(migrated(stored, Migrations(3, changes)) == stored);
+}
