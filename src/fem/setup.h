@@ -51,7 +51,7 @@ struct Settings {
     Damping damping{};
     double longest_step = HUGE_VAL;
     Keyed<Vec3> gravity{};
-    bool resolves_keys = false;    ///< Whether steps are also shortened to follow quick changes of loads and motions.
+    bool automatic_step = false;   ///< Whether `longest_step` is pliant's choice for an implicit integrator.
     double max_load_increment = 1; ///< Of the loads that a static analysis has from the start, in one step.
     std::vector<Motion> collider_motions{};
 

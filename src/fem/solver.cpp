@@ -10,38 +10,17 @@
 namespace pl::fem {
 namespace {
 
-double magnitude(double value) {
-    return abs(value);
-}
-
-double magnitude(const Vec3& value) {
-    return length(value);
-}
-
-/// Adds times between the keys, where a step would otherwise change the value by over a tenth of its range.
-template <class T>
-void resolve(const std::vector<Key<T>>& keys, double step, std::vector<double>& times) {
-    double range = 0;
-    for (const Key<T>& key : keys) {
-        range = max(range, magnitude(key.value - keys.front().value));
-    }
-    for (std::size_t k = 1; k < keys.size() && range > 0; ++k) {
-        const double parts = std::round(10 * magnitude(keys[k].value - keys[k - 1].value) / range);
-        const double span = keys[k].time - keys[k - 1].time;
-        for (int part = 1; part < parts && span < parts * step; ++part) {
-            times.push_back(keys[k - 1].time + span * part / parts);
-        }
-    }
-}
-
-std::vector<double> key_times(std::span<const BodySetup> bodies, const Settings& settings) {
+std::vector<double> key_times_of(std::span<const BodySetup> bodies, const Settings& settings) {
     std::vector<double> times;
+    const double step = settings.longest_step;
     const auto add = [&](const auto& keyed) {
-        for (const auto& key : keyed.keys()) {
-            times.push_back(key.time);
-        }
-        if (settings.resolves_keys) {
-            resolve(keyed.keys(), settings.longest_step, times);
+        add_key_times(keyed, times);
+        // An implicit step takes the load at its end. So even with the user's time step, a pulse that is shorter than
+        // that needs several. Two keys make no pulse.
+        if (settings.automatic_step) {
+            add_times_between_keys(keyed, step, HUGE_VAL, times);
+        } else if (settings.has_inertia() && !settings.is_explicit() && keyed.keys().size() > 2) {
+            add_times_between_keys(keyed, step, (1 - 1e-9) * step, times);
         }
     };
     add(settings.gravity);
@@ -64,7 +43,6 @@ std::vector<double> key_times(std::span<const BodySetup> bodies, const Settings&
             }
         }
     }
-    std::ranges::sort(times);
     return times;
 }
 
@@ -88,7 +66,7 @@ std::string describe_place(const Body& body, const ElementSummary& summary) {
 }
 
 Solver::Solver(std::span<const BodySetup> bodies, const Settings& settings, Scratch& scratch)
-    : settings_(settings), first_key_times_(key_times(bodies, settings)), key_times_(first_key_times_) {
+    : settings_(settings), key_times_(key_times_of(bodies, settings)) {
     for (const BodySetup& body : bodies) {
         bodies_.emplace_back(body, settings, scratches_.emplace_back(scratch.executor()));
         reactions_.emplace_back(body.supports.size());
@@ -99,10 +77,7 @@ void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
     bool wanted = true;
     const auto still_wanted = [&] { return wanted = wanted && keep_going(); };
     while (time_ < time) {
-        // A step ends at each key, so that none is missed, unless only rounding parts it from another end.
-        const double slack = 1e-12 * time;
-        const auto key = std::ranges::upper_bound(key_times_, time_ + slack);
-        time_ = step_toward(key != key_times_.end() && *key < time - slack ? *key : time, still_wanted);
+        time_ = step_toward(key_times_.next_stop(time_, time), still_wanted);
         const WorkCounts now = work_counts();
         const WorkCounts since{now.steps - at_restart_point_.steps, 0,
                                now.linear_iterations - at_restart_point_.linear_iterations};
@@ -114,13 +89,6 @@ void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
         }
     }
     synchronise();
-}
-
-void Solver::set_more_keys(std::span<const double> times) {
-    key_times_ = first_key_times_;
-    for (const double time : times) {
-        key_times_.insert(std::ranges::upper_bound(key_times_, time), time);
-    }
 }
 
 void Solver::update_reactions(double elapsed) {
@@ -140,12 +108,7 @@ void Solver::update_reactions(double elapsed) {
 }
 
 double Solver::time_to_next_key() const {
-    const double slack = 1e-12 * time_;
-    const auto next = std::ranges::upper_bound(key_times_, time_ + slack);
-    if (next == key_times_.begin() || next[-1] < time_ - slack) {
-        return 0;
-    }
-    return next == key_times_.end() ? HUGE_VAL : *next - time_;
+    return key_times_.contains(time_) ? key_times_.time_to_next(time_) : 0;
 }
 
 void Solver::warn(const Body& body, const std::string& kind, const std::string& rest) {

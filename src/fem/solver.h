@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fem/body.h"
+#include "math/key_times.h"
 #include "solve/obstacles.h"
 
 #include <deque>
@@ -34,8 +35,10 @@ public:
     void set_collider_motion(std::size_t collider, const Motion& motion) {
         settings_.collider_motions[collider] = motion;
     }
-    /// Steps end at these times, as well as at the keys that it was made with.
-    void set_more_keys(std::span<const double> times);
+    /// Time steps end at these times: the keys that it was made with, and some between keys that are close together.
+    std::span<const double> key_times() const { return key_times_.fixed(); }
+    /// They end at these too, until the next call.
+    void set_steered_keys(std::vector<double> times) { key_times_.set_steered(std::move(times)); }
 
     /// From now on `advance_to` stops at restart points, to call this: see sim/restart_points.h.
     void enable_restart_points(std::function<void()> on_restart_point) {
@@ -87,7 +90,7 @@ private:
     Settings settings_;
     std::deque<Scratch> scratches_; ///< One for each body, so that threads can work on several.
     std::deque<Body> bodies_;
-    std::vector<double> first_key_times_, key_times_;
+    KeyTimes key_times_;
     double time_ = 0;
     std::vector<std::vector<Wrench>> reactions_;
     std::set<std::string> warned_; ///< How each warning began.

@@ -49,7 +49,8 @@ struct Setup {
     std::vector<ColliderSetup> colliders;
     std::span<const PlacedShape> sinks;
     std::span<const ProxySetup> proxies;
-    std::vector<Index> attributes; ///< The number of floats in each of a user's own.
+    std::span<const double> solid_key_times; ///< Those of the solids that the particles are coupled to.
+    std::vector<Index> attributes;           ///< The number of floats in each of a user's own.
 };
 
 } // namespace pl::mpm

@@ -9,6 +9,33 @@
 #include <algorithm>
 
 namespace pl::mpm {
+namespace {
+
+/// Those of the colliders are left to the Boundary. `step` is about the length of a time step.
+std::vector<double> key_times_of(const Setup& setup, double step) {
+    std::vector<double> times(setup.solid_key_times.begin(), setup.solid_key_times.end());
+    add_key_times(setup.gravity, times);
+    const auto add_parameters = [&](const Material& material) {
+        if (const auto* formula = std::get_if<Hyperelastic>(&material)) {
+            for (const auto& [name, value] : formula->coefficients) {
+                add_key_times(value, times);
+                if (value.keys().size() > 2) { // A time step takes the stress at its start, so a pulse needs several.
+                    add_times_between_keys(value, step, HUGE_VAL, times);
+                }
+            }
+        }
+    };
+    for (const BodySetup& body : setup.bodies) {
+        add_parameters(body.material);
+    }
+    for (const EmitterSetup& emitter : setup.emitters) {
+        add_parameters(emitter.material);
+        times.insert(times.end(), {emitter.start, emitter.stop});
+    }
+    return times;
+}
+
+} // namespace
 
 double bytes_needed(double particles, double volume, double area) {
     constexpr double sorting_bytes = 28;
@@ -19,6 +46,8 @@ double bytes_needed(double particles, double volume, double area) {
 
 Solver::Solver(Setup setup, Scratch& scratch)
     : scratch_(&scratch), cell_size_(setup.cell_size), gravity_(setup.gravity), body_table_(setup, scratch.executor()),
+      key_times_(key_times_of(
+          setup, min(StepControl::signal_cells / sqrt(double{body_table_.highest_rate}), setup.longest_step))),
       fixed_population_(setup.emitters.empty() && setup.sinks.empty()), field_(scratch.executor()),
       particles_(&Particles::declare(field_, setup.attributes)), device_bodies_(scratch.executor(), body_table_.bodies),
       grid_(field_, scratch.executor()), boundary_(scratch.executor(), setup, sqrt(double{body_table_.highest_rate})),
@@ -125,14 +154,14 @@ void Solver::sort() {
     control_.latest.reach = tile_reach - 1;
 }
 
-/// Whether some particles should be here and are not, or the reverse.
-bool Solver::has_pending_particles() const {
+/// Whether an emitter has poured particles that are not yet added.
+bool Solver::owes_particles() const {
     for (std::size_t n = 0; n < emitters_.nozzles().size(); ++n) {
         if (emitters_.owed(n, control_.time) > 0) {
             return true;
         }
     }
-    return control_.caught;
+    return false;
 }
 
 /// A guess at the rounds until the end or the next sort. Too few cost a read-back; too many, some idle launches.
@@ -173,30 +202,38 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
 }
 
 void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
-    step_to(time, keep_going);
+    for (bool going = true; going && control_.time < time;) {
+        going = step_to(time, keep_going);
+    }
     synchronise();
 }
 
-void Solver::step_to(double time, FunctionRef<bool()> keep_going) {
-    for (bool going = true; going && control_.time < time;) {
+bool Solver::step_to(double time, FunctionRef<bool()> keep_going) {
+    bool going = true;
+    for (bool at_key = false; going && !at_key && control_.time < time;) {
         if (control_.needs_sort) {
             sort();
         }
-        if (particles_->size() > 0) {
-            going = run(time, keep_going);
-            if (control_.steps == control_.stop_step && control_.time < time) {
-                on_restart_point_();
-            }
+        const double stop = key_times_.next_stop(control_.time, time);
+        const bool empty = particles_->size() == 0;
+        if (empty) {
+            proxies().drift(min(stop, control_.sort_time) - control_.time);
+            control_.time = min(stop, control_.sort_time);
         } else {
-            proxies().drift(min(time, control_.sort_time) - control_.time);
-            control_.time = min(time, control_.sort_time);
-            control_.needs_sort = true;
+            going = run(stop, keep_going);
+        }
+        at_key = key_times_.contains(control_.time);
+        // New particles are placed as if gravity had been constant since their birth, so none may wait past a key.
+        control_.needs_sort |= empty || (at_key && owes_particles());
+        if (!empty && control_.steps == control_.stop_step && control_.time < time) {
+            on_restart_point_();
         }
     }
+    return going;
 }
 
 void Solver::synchronise() {
-    if (has_pending_particles()) {
+    if (owes_particles() || control_.caught) {
         sort();
     }
     for (Body& body : body_table_.bodies) {

@@ -1,6 +1,7 @@
 // The material point method: owns the particles and the grid, and steps them.
 #pragma once
 
+#include "math/key_times.h"
 #include "mpm/body_table.h"
 #include "mpm/boundary.h"
 #include "mpm/emitters.h"
@@ -30,9 +31,14 @@ public:
     /// after which the particles are of no use.
     void advance_to(double time, FunctionRef<bool()> keep_going);
 
-    /// The two halves of that. Until they have settled, particles may be missing, or left in sinks.
-    void step_to(double time, FunctionRef<bool()> keep_going);
+    /// Steps until `time` or the next key time, whichever comes first, so that a coupling step ends at each key too.
+    /// Returns false if keep_going() said no.
+    bool step_to(double time, FunctionRef<bool()> keep_going);
+    /// After step_to, adds the particles that emitters owe, and removes those that are in sinks.
     void synchronise();
+
+    /// Time steps end at these times, until the next call, as well as at the keys of the setup.
+    void set_steered_keys(std::vector<double> times) { key_times_.set_steered(std::move(times)); }
 
     void set_motion(std::size_t collider, const Motion& motion) {
         control_.needs_sort |= boundary_.set_motion(collider, motion);
@@ -91,7 +97,7 @@ private:
     void drain();
     void emit();
     void sort();
-    bool has_pending_particles() const;
+    bool owes_particles() const;
     int steps_ahead() const;
     bool run(double until, FunctionRef<bool()> keep_going);
     void throw_if_failed() const;
@@ -101,6 +107,7 @@ private:
     Keyed<Vec3> gravity_;
     double strongest_gravity_ = 0;
     BodyTable body_table_;
+    KeyTimes key_times_;
     bool fixed_population_; ///< No particle comes or goes.
     Field field_;
     Subfield* particles_;

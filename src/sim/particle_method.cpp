@@ -34,7 +34,8 @@ void append(BodySnapshot& to, const BodySnapshot& more) {
 
 } // namespace
 
-ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::ProxySetup> proxies, Scratch& scratch)
+ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::ProxySetup> proxies,
+                               std::span<const double> solid_key_times, Scratch& scratch)
     : scene_(&scene) {
     for (const ColliderDef& collider : scene.colliders()) {
         colliders_.emplace_back(scratch.executor(), collider.shape, collider.inside_out);
@@ -65,6 +66,7 @@ ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::ProxySet
     warnings_ = std::move(plan.warnings);
     tracers_ = std::move(plan.tracers);
     plan.setup.proxies = proxies;
+    plan.setup.solid_key_times = solid_key_times;
     try {
         solver_ = std::make_unique<mpm::Solver>(std::move(plan.setup), scratch);
     } catch (const SimulationError& error) {
@@ -78,6 +80,7 @@ ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::ProxySet
 }
 
 void ParticleMethod::follow(const Steering& steering) {
+    solver_->set_steered_keys(steering.key_times());
     for (const auto& [collider, motion] : steering.colliders) {
         solver_->set_motion(collider, motion);
     }

@@ -9,8 +9,9 @@ namespace pl {
 class ParticleMethod final : public Method {
 public:
     /// The scene must outlive it, and have particles or an emitter. There is a proxy surface for each of its solids, or
-    /// none. Throws InputError.
-    ParticleMethod(const Scene& scene, std::span<const mpm::ProxySetup> proxies, Scratch& scratch);
+    /// none. Time steps also end at `solid_key_times`. Throws InputError.
+    ParticleMethod(const Scene& scene, std::span<const mpm::ProxySetup> proxies,
+                   std::span<const double> solid_key_times, Scratch& scratch);
 
     void advance_to(double time, FunctionRef<bool()> keep_going) override { solver_->advance_to(time, keep_going); }
     double time() const override { return solver_->time(); }

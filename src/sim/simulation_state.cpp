@@ -66,7 +66,9 @@ Simulation::State::State(Scene description, std::shared_ptr<Executor> place)
     }
     if (scene.bodies().size() > scene.solids().size()) {
         const std::vector<mpm::ProxySetup> proxies = solids ? solids->proxies() : std::vector<mpm::ProxySetup>{};
-        methods.insert(methods.begin(), &particles.emplace(scene, proxies, scratch));
+        const std::span<const double> key_times =
+            solids && !proxies.empty() ? solids->solver().key_times() : std::span<const double>{};
+        methods.insert(methods.begin(), &particles.emplace(scene, proxies, key_times, scratch));
     }
     if (solids && particles && scene.def().contact.enabled) {
         exchange.emplace(particles->solver(), solids->solver(), solids->plan().bodies, solids->plan().surface_meshes,

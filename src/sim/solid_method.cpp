@@ -65,36 +65,26 @@ SolidMethod::SolidMethod(const Scene& scene, Scratch& scratch)
 }
 
 void SolidMethod::follow(const Steering& steering) {
-    std::vector<double> times;
-    const auto add_times = [&](const Keyed<Vec3>& course) {
-        for (const Key<Vec3>& key : course.keys()) {
-            times.push_back(key.time);
-        }
-    };
     for (const auto& [c, motion] : steering.colliders) {
         if (contact_) {
             contact_->contacts().set_motion(plan_.bodies.size() + c, motion);
             solver_->set_collider_motion(c, motion);
-            add_times(motion.translate);
         }
     }
     for (const auto& [s, motion] : steering.supports) {
         const std::size_t b = index_of(scene_->supports()[s].body);
         solver_->body(b).supports.set_motion(place_among(plan_.parts[b].supports, s), motion);
-        add_times(motion.translate);
     }
     for (const auto& [l, load] : steering.loads) {
         const std::size_t b = index_of(scene_->loads()[l].body);
         solver_->body(b).loads.set_curves(place_among(plan_.parts[b].loads, l), load.pressure, load.traction);
-        add_times(load.traction);
     }
     for (const auto& [b, thrust] : steering.thrusts) {
         if (scene_->bodies()[b].method == BodyPlace::Method::fem) {
             solver_->body(index_of({b})).thrust = thrust;
-            add_times(thrust);
         }
     }
-    solver_->set_more_keys(times);
+    solver_->set_steered_keys(steering.key_times());
 }
 
 const Motion& SolidMethod::first_motion(SupportId support) const {

@@ -98,13 +98,20 @@ std::vector<MeshPlace> place_probes(const Scene& scene, std::span<const std::siz
     return places;
 }
 
-/// A support cannot be somewhere else at the very start unless there is no inertia.
+/// With inertia, a support's nodes cannot jump at time 0. So its initial displacement is ramped up over `duration`.
 void ease_in(Motion& motion, const std::string& name, double duration, std::vector<std::string>& warnings) {
     const auto ease = [&]<class T>(Keyed<T>& keyed) {
-        if (keyed.at(0) == T{}) {
+        const T initial = keyed.at(0);
+        if (initial == T{}) {
             return false;
         }
-        std::vector<Key<T>> keys{{0, T{}}, {duration, keyed.at(duration)}};
+        std::vector<Key<T>> keys{{0, T{}}};
+        for (const auto& [time, value] : keyed.keys()) {
+            if (time > 0 && time < duration) {
+                keys.push_back({time, value - (1 - time / duration) * initial});
+            }
+        }
+        keys.push_back({duration, keyed.at(duration)});
         std::ranges::copy_if(keyed.keys(), std::back_inserter(keys),
                              [&](const Key<T>& key) { return key.time > duration; });
         keyed = Keyed<T>::from_keys(std::move(keys));
@@ -197,7 +204,7 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
     }
     if (plan.settings.has_inertia()) {
         plan.settings.longest_step = plan.settings.is_explicit() ? plan.settings.longest_step : step;
-        plan.settings.resolves_keys = !plan.settings.is_explicit() && !settings.time.step;
+        plan.settings.automatic_step = !plan.settings.is_explicit() && !settings.time.step;
         for (std::size_t b = 0; b < plan.bodies.size(); ++b) {
             for (std::size_t s = 0; s < plan.parts[b].supports.size(); ++s) {
                 ease_in(plan.bodies[b].supports[s].motion, scene.supports()[plan.parts[b].supports[s]].name,

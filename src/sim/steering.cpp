@@ -1,5 +1,6 @@
 #include "sim/steering.h"
 
+#include "math/key_times.h"
 #include "scene/validate.h"
 #include "sim/simulation_state.h"
 
@@ -31,6 +32,22 @@ void head_for(std::map<std::size_t, Motion>& steered, std::size_t part, const Mo
 }
 
 } // namespace
+
+std::vector<double> Steering::key_times() const {
+    std::vector<double> times; // The two values of a part are steered together, so they have the same times.
+    for (const auto* motions : {&colliders, &supports}) {
+        for (const auto& [part, motion] : *motions) {
+            add_key_times(motion.translate, times);
+        }
+    }
+    for (const auto& [part, load] : loads) {
+        add_key_times(load.traction, times);
+    }
+    for (const auto& [body, thrust] : thrusts) {
+        add_key_times(thrust, times);
+    }
+    return times;
+}
 
 void Simulation::steer(ColliderId collider, const Placement& target, double time) {
     state_->require_sound();

@@ -1,4 +1,4 @@
-// The courses that a program has given to a simulation's parts, in place of the scene's.
+// The motions and loads that a program has given to a simulation's parts, in place of the scene's.
 #pragma once
 
 #include "pliant/scene.h"
@@ -7,7 +7,7 @@
 
 namespace pl {
 
-/// By the parts' places in the scene.
+/// The maps are keyed by each part's index in the scene.
 struct Steering {
     struct Load {
         Keyed<double> pressure;
@@ -17,6 +17,9 @@ struct Steering {
     std::map<std::size_t, Motion> colliders, supports;
     std::map<std::size_t, Load> loads;
     std::map<std::size_t, Keyed<Vec3>> thrusts; ///< Accelerations of bodies, each with two keys.
+
+    /// Of all of them.
+    std::vector<double> key_times() const;
 
     const Motion& motion_of_collider(const Scene& scene, std::size_t collider) const {
         const auto own = colliders.find(collider);
