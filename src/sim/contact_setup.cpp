@@ -6,6 +6,7 @@
 #include "geometry/surface_of.h"
 #include "material/stress.h"
 #include "pliant/error.h"
+#include "sim/collider_start.h"
 #include "sim/method.h"
 
 #include <fmt/core.h>
@@ -41,8 +42,8 @@ double default_gap(const Scene& scene, const SolidPlan& plan) {
     for (const SupportDef& support : scene.supports()) {
         travel = max(travel, travel_of(support.motion, size));
     }
-    for (const ColliderDef& collider : scene.colliders()) {
-        travel = max(travel, travel_of(collider.motion, size));
+    for (const Motion& motion : plan.settings.collider_motions) {
+        travel = max(travel, travel_of(motion, size));
     }
     const double by_size =
         min((plan.settings.has_inertia() ? 4e-3 : 1e-4) * size, 0.03 * min(face, plan.least_thickness));
@@ -118,17 +119,8 @@ void add_collider(const ColliderDef& def, double size, Executor& executor, conta
     }
 }
 
-} // namespace
-
-contact::Setup plan_contact(const Scene& scene, SolidPlan& plan, fem::Solver& solver, Scratch& scratch) {
+contact::Setup with_all_parts(const Scene& scene, const SolidPlan& plan, fem::Solver& solver, Executor& executor) {
     const ContactDef& def = scene.def().contact;
-    if (def.gap > 0.5 * plan.least_thickness) {
-        throw InputError(
-            "contact.gap",
-            fmt::format(
-                "it is over half of {:.3g}, the thickness of the thinnest solid; leave it out, or check its units",
-                plan.least_thickness));
-    }
     contact::Setup setup{.gap = def.gap.value_or(default_gap(scene, plan)),
                          .first_load_factor = plan.settings.has_inertia() ? 1.0 : 0.0};
     Index first_node = 0;
@@ -141,11 +133,50 @@ contact::Setup plan_contact(const Scene& scene, SolidPlan& plan, fem::Solver& so
     for (const contact::Vertex& vertex : setup.vertices) {
         size += vertex.size / static_cast<double>(setup.vertices.size());
     }
-    for (const ColliderDef& collider : scene.colliders()) {
-        add_collider(collider, size, scratch.executor(), setup);
+    for (std::size_t c = 0; c < scene.colliders().size(); ++c) {
+        add_collider(placed_at(plan.collider_starts[c], scene.colliders()[c]), size, executor, setup);
     }
+    return setup;
+}
 
-    const contact::InitialOverlaps start = contact::open_initial_gaps(setup, scratch);
+/// In a static analysis, a collider that its motion puts inside a body at time 0 is a prescribed displacement. It then
+/// starts where it is drawn, and is pressed in as the initial loads are ramped up. Returns whether that applies.
+bool start_where_drawn(const contact::Overlap& overlap, const Scene& scene, SolidPlan& plan, fem::Solver& solver) {
+    if (plan.settings.has_inertia() || overlap.other < plan.bodies.size()) {
+        return false;
+    }
+    const std::size_t c = overlap.other - plan.bodies.size();
+    if (const Placement start = std::exchange(plan.collider_starts[c], {});
+        start.translate == Vec3{} && start.degrees == 0) {
+        return false;
+    }
+    const ColliderDef& collider = scene.colliders()[c];
+    plan.settings.collider_motions[c] = collider.motion;
+    solver.set_collider_motion(c, collider.motion);
+    if (collider.motion.translate.keys().size() > 1 || collider.motion.rotate.degrees.keys().size() > 1) {
+        plan.warnings.push_back(fmt::format("collider {} overlaps body {} at time 0, so it is first pressed in from "
+                                            "where it is drawn; to choose its path, start its keys clear of the body",
+                                            quote(collider.name), quote(plan.bodies[overlap.body].name)));
+    }
+    return true;
+}
+
+} // namespace
+
+contact::Setup plan_contact(const Scene& scene, SolidPlan& plan, fem::Solver& solver, Scratch& scratch) {
+    if (scene.def().contact.gap > 0.5 * plan.least_thickness) {
+        throw InputError(
+            "contact.gap",
+            fmt::format(
+                "it is over half of {:.3g}, the thickness of the thinnest solid; leave it out, or check its units",
+                plan.least_thickness));
+    }
+    contact::Setup setup;
+    contact::InitialOverlaps start;
+    do {
+        setup = with_all_parts(scene, plan, solver, scratch.executor());
+        start = contact::open_initial_gaps(setup, scratch);
+    } while (start.overlap && start_where_drawn(*start.overlap, scene, plan, solver));
     if (start.overlap) {
         const auto& [body, other, point] = *start.overlap;
         refuse_overlap(plan.bodies[body].name, setup.parts[other].label, point,

@@ -3,6 +3,7 @@
 #include "fem/readout.h"
 #include "material/stress.h"
 #include "pliant/error.h"
+#include "sim/collider_start.h"
 #include "sim/solid_mesh.h"
 
 #include <fmt/core.h>
@@ -67,8 +68,9 @@ SolidMethod::SolidMethod(const Scene& scene, Scratch& scratch)
 void SolidMethod::follow(const Steering& steering) {
     for (const auto& [c, motion] : steering.colliders) {
         if (contact_) {
-            contact_->contacts().set_motion(plan_.bodies.size() + c, motion);
-            solver_->set_collider_motion(c, motion);
+            const Motion rest = motion_from(plan_.collider_starts[c], motion);
+            contact_->contacts().set_motion(plan_.bodies.size() + c, rest);
+            solver_->set_collider_motion(c, rest);
         }
     }
     for (const auto& [s, motion] : steering.supports) {

@@ -6,6 +6,7 @@
 #include "geometry/meshing/fill.h"
 #include "material/stress.h"
 #include "pliant/error.h"
+#include "sim/collider_start.h"
 #include "sim/method.h"
 #include "sim/solid_boundary_conditions.h"
 #include "sim/solid_mesh.h"
@@ -166,7 +167,9 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
     plan.settings = {settings.fem.integrator, settings.fem.damping, settings.time.step.value_or(HUGE_VAL),
                      settings.gravity};
     for (std::size_t c = 0; c < scene.colliders().size() && settings.contact.enabled; ++c) {
-        plan.settings.collider_motions.push_back(scene.colliders()[c].motion);
+        const Motion& motion = scene.colliders()[c].motion;
+        const Placement& start = plan.collider_starts.emplace_back(placement_at_start(motion));
+        plan.settings.collider_motions.push_back(motion_from(start, motion));
     }
     plan.parts = sort_parts(scene);
     plan.memory = static_cast<std::size_t>(check_size(scene, plan.settings, executor));

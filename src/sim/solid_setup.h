@@ -4,7 +4,7 @@
 #include "coupling/surface_mesh.h"
 #include "fem/setup.h"
 #include "pliant/exec/executor.h"
-#include "pliant/scene.h"
+#include "pliant/simulation.h"
 #include "sim/grading.h"
 
 namespace pl {
@@ -19,6 +19,8 @@ struct SolidPlan {
     std::vector<fem::BodySetup> bodies;
     std::vector<SolidParts> parts;
     std::vector<coupling::SurfaceMesh> surface_meshes; ///< None if contact is off.
+    /// Where each collider's shape is put before the first time step. Its motion in `settings` goes on from there.
+    std::vector<Placement> collider_starts;
     double least_thickness = HUGE_VAL;
     std::size_t elements = 0, nodes = 0, memory = 0;
     std::vector<std::string> warnings;
