@@ -123,7 +123,7 @@ std::vector<mpm::BodySetup> grade(const ParticlesDef& def, mpm::BodySetup body, 
     for (std::size_t i = 0; i < points.size(); ++i) {
         points[i] = cell_size * (cast<double>(cells[i]) + cast<double>(seats[i]));
     }
-    for (const auto& [material, members] : sort_into_grades(def.material, def.variations, points, particle_grades,
+    for (const auto& [material, members] : sort_into_grades(body.material, def.variations, points, particle_grades,
                                                             "bodies." + def.name + ".material", means)) {
         Subfield places(all.executor(), {entry<mpm::Cell>("cell"), entry<mpm::Vec3f>("seat")});
         places.resize(static_cast<Index>(members.size()));

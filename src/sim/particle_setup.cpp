@@ -4,6 +4,7 @@
 #include "geometry/point_spacing.h"
 #include "pliant/error.h"
 #include "pliant/sampling/points.h"
+#include "scene/materials.h"
 #include "sim/particle_warnings.h"
 
 #include <fmt/core.h>
@@ -153,8 +154,9 @@ ParticlePlan plan_particles(const Scene& scene, std::span<const PlacedShape> col
     plan.setup = without_bodies(scene, cell, colliders, sinks);
     Sower sower(cell, scene.def().seed, scratch);
     for (std::size_t b = 0; b < bodies.size(); ++b) {
-        plan.setup.bodies.push_back({defs[b].name, defs[b].material, sower.sow(defs[b], bodies[b]), defs[b].velocity,
-                                     defs[b].angular_velocity, length(bodies[b].shape.bounds().size())});
+        plan.setup.bodies.push_back({defs[b].name, oriented(defs[b].material, defs[b].shape.transform),
+                                     sower.sow(defs[b], bodies[b]), defs[b].velocity, defs[b].angular_velocity,
+                                     length(bodies[b].shape.bounds().size())});
     }
     check_step_count(scene, plan.setup);
     plan.warnings = particle_warnings(scene, plan.setup, bodies, scratch);

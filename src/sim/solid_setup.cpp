@@ -6,6 +6,7 @@
 #include "geometry/meshing/fill.h"
 #include "material/stress.h"
 #include "pliant/error.h"
+#include "scene/materials.h"
 #include "sim/collider_start.h"
 #include "sim/method.h"
 #include "sim/solid_boundary_conditions.h"
@@ -179,6 +180,9 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
     for (const SolidDef& def : scene.solids()) {
         const SolidParts& parts = plan.parts[plan.bodies.size()];
         fem::BodySetup& body = plan.bodies.emplace_back(mesh_solid(def, plan.warnings));
+        for (Material& material : body.materials) {
+            material = oriented(std::move(material), def.shape.transform);
+        }
         grade(def, body, plan.field_means);
         const Selector selector(body.mesh, def.name);
         body.supports = place_supports(scene, parts.supports, selector);
