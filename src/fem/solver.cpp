@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "fem/readout.h"
+#include "material/small_strain.h"
 
 #include <fmt/core.h>
 
@@ -99,7 +100,7 @@ void Solver::update_reactions(double elapsed) {
             std::ranges::for_each(reactions_[b], [&](Wrench& impulse) { impulse = (1 / elapsed) * impulse; });
             body.supports.reset_impulses();
         }
-        if (greatest_small_strain(body) > 0.2) {
+        if (greatest_small_strain(body) > small_strain_limit) {
             warn(body, "turns or stretches too far for the \"linear\" model",
                  fmt::format("by time {:.6g}, so its results are not real; use \"neo_hookean\" or \"corotated\"",
                              time_));

@@ -1,7 +1,9 @@
 #include "mpm/solver.h"
 
+#include "material/small_strain.h"
 #include "mpm/cpu/kernels.h"
 #include "mpm/removal.h"
+#include "mpm/small_strain.h"
 #include "pliant/error.h"
 
 #include <fmt/core.h>
@@ -239,6 +241,10 @@ void Solver::synchronise() {
     for (Body& body : body_table_.bodies) {
         set_time(body.law, control_.time);
     }
+}
+
+bool Solver::exceeds_small_strain(Index body) const {
+    return greatest_small_strain(particles(), bodies()[body], *scratch_) > small_strain_limit;
 }
 
 void Solver::throw_if_failed() const {

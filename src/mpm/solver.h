@@ -82,6 +82,8 @@ public:
     Particles particles() const { return Particles::of(*particles_); }
     Strides attribute(std::size_t index) const { return Particles::attribute_of(*particles_, index); }
     Readout readout() const { return {particles(), cell_size_, fixed_population_, *scratch_}; }
+    /// Whether a body has a law of small strains, and has turned or stretched too far for it.
+    bool exceeds_small_strain(Index body) const;
 
     /// What each collider has given to the bodies since the last call, in the scene's units, and then each proxy
     /// surface to each body.

@@ -196,7 +196,25 @@ void ParticleMethod::find_displacements(std::span<Vec3> probes) {
     }
 }
 
+void ParticleMethod::check_small_strains() {
+    for (Index grade = 0; grade < ids_.size(); ++grade) {
+        if (const std::size_t body = ids_[grade].index;
+            !overstrained_.contains(body) && solver_->exceeds_small_strain(grade)) {
+            overstrained_.insert(body);
+            warnings_.push_back(fmt::format("body {} turns or stretches too far for the \"linear\" model, so its "
+                                            "results are not real; use \"neo_hookean\" or \"corotated\"",
+                                            quote(scene_->body_names()[body])));
+        }
+    }
+}
+
+void ParticleMethod::drop_caches() {
+    solver_->drop_caches();
+    check_small_strains(); // A body may turn and come back between two frames.
+}
+
 void ParticleMethod::find_reactions(double elapsed, Reactions& reactions) {
+    check_small_strains();
     const std::vector<mpm::Impulse> impulses = solver_->take_impulses();
     const std::vector<BodyId> solids = ids_of(*scene_, BodyPlace::Method::fem);
     for (std::size_t c = 0; c < impulses.size(); ++c) {

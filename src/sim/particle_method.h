@@ -4,6 +4,8 @@
 #include "mpm/solver.h"
 #include "sim/method.h"
 
+#include <set>
+
 namespace pl {
 
 class ParticleMethod final : public Method {
@@ -30,7 +32,7 @@ public:
     void enable_restart_points(std::function<void()> on_restart_point) override {
         solver_->enable_restart_points(std::move(on_restart_point));
     }
-    void drop_caches() override { solver_->drop_caches(); }
+    void drop_caches() override;
     void serialize(const Archive& archive) override;
 
     /// Where a body's particles begin in storage, and how many there are.
@@ -43,6 +45,7 @@ private:
     Totals totals_of_grade(Index grade) const;
     void add_grade(Index grade, BodyId body, const OutputDef& output, BodySnapshot& snapshot) const;
     void bind_probes();
+    void check_small_strains();
 
     const Scene* scene_;
     std::vector<BodyId> ids_;         ///< Of the solver's bodies.
@@ -54,6 +57,7 @@ private:
     std::vector<mpm::Tracer> tracers_;
     std::vector<std::size_t> probes_; ///< That of each tracer.
     std::vector<std::string> warnings_;
+    std::set<std::size_t> overstrained_; ///< The bodies that check_small_strains has warned of.
     std::size_t memory_ = 0;
 };
 

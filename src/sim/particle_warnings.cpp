@@ -51,14 +51,11 @@ public:
         }
     }
 
-    void check_emitter(const EmitterDef& def, double end) {
+    void check_emitter(const EmitterDef& def) {
         if (def.radius < 0.75 * cell_) {
             add(fmt::format("emitter {} is only {:.2g} cells across, so its jet is a string of drops; use an mpm.cell "
                             "of {:.2g} or less",
                             quote(def.name), 2 * def.radius / cell_, def.radius));
-        }
-        if (def.start >= end) {
-            add(fmt::format("emitter {} starts at {}, when time.end has come", quote(def.name), def.start));
         }
     }
 
@@ -124,7 +121,7 @@ std::vector<std::string> particle_warnings(const Scene& scene, const mpm::Setup&
         }
     }
     for (const EmitterDef& emitter : scene.emitters()) {
-        warnings.check_emitter(emitter, scene.def().time.end);
+        warnings.check_emitter(emitter);
         for (std::size_t c = 0; c < setup.colliders.size(); ++c) {
             if (const PlacedShape& shape = *setup.colliders[c].shape; !shape.solid().has_holes) {
                 warnings.check_nozzle(emitter, scene.colliders()[c], shape);

@@ -1,8 +1,7 @@
 #include "sim/simulation_state.h"
 
-#include "base/text.h"
-#include "material/parser.h"
 #include "pliant/error.h"
+#include "scene/warnings.h"
 
 #include <fmt/core.h>
 
@@ -23,41 +22,20 @@ void require_finite(const std::vector<DataArray>& arrays, const std::string& bod
     }
 }
 
-/// Such a parameter is most often a term that was left out, or one that was spelled as another.
-std::vector<std::string> warnings_of_unused_parameters(const Scene& scene) {
-    std::vector<std::string> warnings;
-    const auto check = [&](const std::string& body, const Material& material) {
-        if (const auto* own = std::get_if<Hyperelastic>(&material)) {
-            const std::set<std::string> words = words_of(own->energy.text());
-            for (const auto& [name, value] : own->coefficients) {
-                if (!words.contains(name)) {
-                    warnings.push_back(
-                        fmt::format("the energy of body {} does not use its parameter {}", quote(body), quote(name)));
-                }
-            }
-        }
-    };
-    for (const ParticlesDef& def : scene.particle_bodies()) {
-        check(def.name, def.material);
-    }
-    for (const EmitterDef& def : scene.emitters()) {
-        check(def.name, def.material);
-    }
-    for (const SolidDef& def : scene.solids()) {
-        if (const auto* parts = std::get_if<std::vector<SetMaterial>>(&def.material)) {
-            std::ranges::for_each(*parts, [&](const SetMaterial& part) { check(def.name, part.material); });
-        } else {
-            check(def.name, std::get<Material>(def.material));
+/// After a restart, a method may give a warning that it gave before.
+void add_new(std::vector<std::string> more, std::vector<std::string>& warnings) {
+    for (std::string& warning : more) {
+        if (std::ranges::find(warnings, warning) == warnings.end()) {
+            warnings.push_back(std::move(warning));
         }
     }
-    return warnings;
 }
 
 } // namespace
 
 Simulation::State::State(Scene description, std::shared_ptr<Executor> place)
-    : scene(std::move(description)), executor(std::move(place)), scratch(*executor),
-      warnings(warnings_of_unused_parameters(scene)) {
+    : scene(std::move(description)), executor(std::move(place)), scratch(*executor), warnings(scene_warnings(scene)),
+      scene_warning_count(warnings.size()) {
     if (scene.bodies().empty()) {
         throw InputError("bodies", "the scene has nothing to simulate; add a body or an emitter");
     }
@@ -95,7 +73,7 @@ void Simulation::State::clear_reactions() {
 
 void Simulation::State::gather_warnings() {
     for (Method* method : methods) {
-        std::ranges::move(method->take_warnings(), std::back_inserter(warnings));
+        add_new(method->take_warnings(), warnings);
     }
 }
 
@@ -144,7 +122,13 @@ void Simulation::State::reach_restart_point() {
 
 void Simulation::State::serialize(const Archive& archive) {
     archive.record("simulation", [&](Columns& column) { column("read_at", read_at); });
-    archive.texts("warnings", warnings);
+    // Those of the scene are found anew, since a run may be resumed with another time.end.
+    std::vector<std::string> later(warnings.begin() + static_cast<std::ptrdiff_t>(scene_warning_count), warnings.end());
+    archive.texts("warnings", later);
+    if (archive.reading()) {
+        warnings.resize(scene_warning_count);
+        add_new(std::move(later), warnings);
+    }
     collider_views.serialize(archive);
     for (Method* method : methods) {
         method->serialize(archive);

@@ -145,17 +145,21 @@ bool depends_on_path(const Scene& scene) {
     return std::ranges::any_of(scene.solids(), yields) || (may_touch && rubs);
 }
 
-void warn_of_unused(const Scene& scene, std::vector<std::string>& warnings) {
+void warn_of_static_coupling(const Scene& scene, std::vector<std::string>& warnings) {
     if (scene.def().fem.integrator == Integrator::statics && scene.def().contact.enabled &&
         scene.bodies().size() > scene.solids().size()) {
         warnings.emplace_back("static solids have no inertia, so they follow the particles stably only if they are "
                               "much the stiffer; otherwise use \"bdf2\"");
     }
-    for (const SolidDef& def : scene.solids()) {
-        if (scene.def().fem.integrator == Integrator::statics &&
-            (def.velocity != Vec3{} || def.angular_velocity != Vec3{})) {
-            warnings.push_back(
-                fmt::format("the velocity of body {} has no effect on a static analysis", quote(def.name)));
+}
+
+void warn_of_unused_supports(const Scene& scene, const SolidParts& parts, const fem::BodySetup& body,
+                             std::vector<std::string>& warnings) {
+    for (std::size_t s = 0; s < body.supports.size(); ++s) {
+        if (body.supports[s].nodes.empty()) {
+            warnings.push_back(fmt::format("support {} has no effect, since earlier supports constrain all its degrees "
+                                           "of freedom and take the reaction",
+                                           quote(scene.supports()[parts.supports[s]].name)));
         }
     }
 }
@@ -174,7 +178,7 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
     }
     plan.parts = sort_parts(scene);
     plan.memory = static_cast<std::size_t>(check_size(scene, plan.settings, executor));
-    warn_of_unused(scene, plan.warnings);
+    warn_of_static_coupling(scene, plan.warnings);
 
     double step = settings.time.end / 100;
     for (const SolidDef& def : scene.solids()) {
@@ -186,6 +190,7 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
         grade(def, body, plan.field_means);
         const Selector selector(body.mesh, def.name);
         body.supports = place_supports(scene, parts.supports, selector);
+        warn_of_unused_supports(scene, parts, body, plan.warnings);
         body.floating = !plan.settings.has_inertia() && is_floating(scene, body);
         for (const std::size_t l : parts.loads) {
             const LoadDef& load = scene.loads()[l];

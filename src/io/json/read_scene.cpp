@@ -4,6 +4,7 @@
 #include "io/disk.h"
 #include "io/json/document.h"
 #include "io/json/keys.h"
+#include "io/json/unused_keys.h"
 #include "pliant/error.h"
 #include "pliant/files.h"
 #include "scene/validate.h"
@@ -268,6 +269,7 @@ Scene read_root(const Value& root, ShapeReader& shapes, const Variations& variat
     for (std::filesystem::path& file : shapes.files()) {
         scene.add_input_file(std::move(file));
     }
+    warn_of_unused_keys(root, scene);
     return scene;
 }
 
@@ -283,7 +285,9 @@ Scene read_scene(const std::filesystem::path& file, const std::vector<std::strin
     try {
         const nlohmann::json root = read_document(file, overrides);
         ShapeReader shapes(file.parent_path());
-        return read_root(Value(root, ""), shapes);
+        Scene scene = read_root(Value(root, ""), shapes);
+        warn_of_unused_seed(Value(root, ""), scene);
+        return scene;
     } catch (const InputError& error) {
         throw error.in_file(file.string());
     }
