@@ -1,4 +1,4 @@
-// Central differences with a lumped mass. Velocities are half a step behind, but for when the bodies are read.
+// Central differences with a lumped mass. Velocities are half a time step behind, except when results are read.
 #include "base/text.h"
 #include "fem/contact_impulses.h"
 #include "fem/solver.h"
@@ -46,7 +46,7 @@ public:
         }
         update_stable_step(0);
         if (settings.damping.stiffness > 10 * undamped_limit_) {
-            warn(*stiffest_, "needs steps over 20 times shorter",
+            warn(*stiffest_, "needs time steps over 20 times shorter",
                  "because of fem.damping.stiffness; use mass damping, or \"bdf2\"");
         }
     }
@@ -91,7 +91,7 @@ private:
         });
     }
 
-    /// Only the last of these steps reads anything back.
+    /// Takes several time steps. Only the last copies anything back from the device.
     double step_toward(double stop, FunctionRef<bool()> /*keep_going*/) override {
         double now = time();
         for (int left = burst_; left > 0 && now < stop; --left) {
@@ -100,7 +100,7 @@ private:
             const double next = count > 1 ? now + (stop - now) / count : stop;
             if (!(count < 1e12 && next > now)) {
                 throw SimulationError(now, stiffest_->name,
-                                      "is so distorted that its stable step is too short ever to finish; ease the "
+                                      "is so distorted that its stable time step is too short ever to finish; ease the "
                                       "loads, or use \"bdf2\"");
             }
             for (Work& work : work_) {
@@ -159,7 +159,7 @@ private:
         const auto [body, other] = impulses.obstacles().describe_tightest();
         warn(bodies()[body], "is pressed into",
              other + " at time " + format_number(time) +
-                 ", and explicit steps cannot keep it out; check that it has room, or use \"bdf2\"");
+                 ", and explicit time steps cannot keep it out; check that it has room, or use \"bdf2\"");
     }
 
     static void find_forces(Work& work, bool with_stiffness) {
@@ -168,7 +168,7 @@ private:
         work.body->loads.add_forces(work.x, work.force);
     }
 
-    /// Checks the bodies, and finds the stable step. Damping takes the velocity of half a step ago, and so shortens it.
+    /// Checks the bodies, and finds the stable time step. Damping lags by half a step, and so shortens it.
     void update_stable_step(double now) {
         limit_ = HUGE_VAL;
         for (const Body& body : bodies()) {

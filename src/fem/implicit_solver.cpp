@@ -1,4 +1,4 @@
-// Static and implicit steps: how long each is, and what is done when one fails.
+// Static and implicit time stepping: the length of each time step, and the cutback when one does not converge.
 #include "fem/global_system.h"
 #include "fem/solver.h"
 #include "pliant/error.h"
@@ -68,11 +68,11 @@ public:
     double step() const override { return std::ldexp(settings().longest_step, -cuts_); }
 
 private:
-    /// The nearest balance to a support that has turned much further could be the other way round.
+    /// If a support turned much further in one step, Newton's method could find an equilibrium twisted the other way.
     static constexpr double most_degrees = 30;
     /// A collider is swept along the chords of its turn, which then miss a thousandth of the radius.
     static constexpr double most_collider_degrees = 5;
-    /// A step is halved this often before the slow and sure search is tried, and before giving up.
+    /// A time step is halved this often before the slower line search is tried, and before giving up.
     static constexpr int cuts_before_line_search = 4, most_cuts = 12;
 
     struct Interruption {};
@@ -114,8 +114,8 @@ private:
     }
 
     double step_toward(double stop, FunctionRef<bool()> keep_going) override {
-        // A step is given up only once, so that a caller who always stops early still gets on.
-        // A small body's step is soon over, and is better finished than given up, so it asks less often.
+        // A time step is interrupted only once, so that a caller who always stops early still makes progress.
+        // A small body's time step is soon over, so it calls keep_going less often.
         const bool large = std::ranges::any_of(bodies(), [](const Body& body) { return body.nodes.count > 2000; });
         on_iteration_ = [keep_going, large, may_stop = !std::exchange(gave_up_, false), count = 0]() mutable {
             if ((++count % 16 == 0 || large) && may_stop && !keep_going()) {
@@ -135,7 +135,7 @@ private:
     }
 
     double take_step(double stop) {
-        // At a key the past says little of the future, so BDF2 starts afresh, if there is time for that to pay.
+        // A load's slope jumps at a key, so BDF2 restarts there, unless the next key is only a few steps away.
         if (last_length_ > 0 && time_to_next_key() > 4 * last_length_) {
             first_length_ = std::exchange(last_length_, 0) / 2;
         }
@@ -183,13 +183,13 @@ private:
         return {{to, 1}, length, {length * (1 + growth) / (1 + 2 * growth), growth * growth / (1 + 2 * growth)}};
     }
 
-    /// How a search ended and, if it failed, the body to blame.
+    /// How Newton's method ended and, if it failed, in which body.
     struct Finding {
         Outcome outcome = Outcome::converged;
         std::size_t body = 0;
     };
 
-    /// Bodies that touch nothing are balanced one by one, which is faster, and goes further where they buckle.
+    /// Bodies that touch nothing are solved one by one, which is faster, and goes further where they buckle.
     Finding search(const Step& step) {
         together_ =
             global_ && (obstacles_->status_at_start().touching || std::ranges::any_of(bodies(), &Body::floating));
@@ -204,7 +204,7 @@ private:
 
     Finding search_together(GlobalSystem& global, const Step& step) {
         Outcome outcome = global.search(step);
-        // A loose body rests on a few vertices, from which it could always tip a little.
+        // A body without supports rests on a few vertices, from which it could always tip a little.
         const bool in_doubt = step.length == 0 && !std::ranges::any_of(bodies(), &Body::floating) &&
                               !std::ranges::all_of(bodies(), &Body::small_strain);
         if (outcome == Outcome::converged && in_doubt && global.newton().iterations() > 0) {
@@ -226,7 +226,7 @@ private:
              when(step.to) + ". It may go another way in reality; a small side load would choose one");
     }
 
-    /// Whole Newton steps can also land where the body is inside out, or on a balance that it would fall from.
+    /// Full Newton steps can also converge to a state that is inside out, or to an unstable equilibrium.
     Outcome search_alone(std::size_t b, const Step& step) {
         Equilibrium& equilibrium = equilibria_[b];
         Outcome outcome = equilibrium.solve_full_steps(step);
@@ -245,8 +245,7 @@ private:
             return outcome == Outcome::converged ? Outcome::not_converged : outcome;
         }
         if (stability == Stability::doubtful) {
-            warn(bodies()[b], "may be in a balance that it would fall from",
-                 when(step.to) + "; check it with \"bdf2\"");
+            warn(bodies()[b], "may be in an unstable equilibrium", when(step.to) + "; check it with \"bdf2\"");
             return outcome;
         }
         outcome = equilibrium.solve_line_search(step);
@@ -297,35 +296,36 @@ private:
                                                                : equilibria_[b].summary()));
         }
         if (together_) {
-            return fmt::format("finds no balance{} against {}; {}", reached, obstacles_->describe_tightest().second,
+            return fmt::format("finds no equilibrium{} against {}; {}", reached, obstacles_->describe_tightest().second,
                                bodies()[b].floating
                                    ? "if it or a body on it slips or falls, add friction or a support, or use \"bdf2\""
                                    : "check that no support or collider leaves it without room");
         }
         if (settings().has_inertia()) {
-            return "finds no balance of forces, even with a step 4096 times shorter; check the units of its loads and "
+            return "does not converge, even with a time step 4096 times shorter; check the units of its loads and "
                    "material, or try the \"explicit\" integrator";
         }
-        return fmt::format("finds no balance{}: it bursts or collapses there, or a part of it is not held; check the "
-                           "units of its loads, density and material, or ease the loads and motions{}",
-                           reached,
-                           uses<detail::StVenantKirchhoffLaw>(bodies()[b])
-                               ? ". The \"stvk\" model collapses when pressed to 58% of its length"
-                               : "");
+        return fmt::format(
+            "finds no equilibrium{}: it bursts or collapses there, or a part of it is not held; check the "
+            "units of its loads, density and material, or ease the loads and motions{}",
+            reached,
+            uses<detail::StVenantKirchhoffLaw>(bodies()[b])
+                ? ". The \"stvk\" model collapses when pressed to 58% of its length"
+                : "");
     }
 
     std::deque<Equilibrium> equilibria_;
     solve::Obstacles* obstacles_ = nullptr;
     std::optional<GlobalSystem> global_;
-    bool together_ = false; ///< Whether the last search was of all the bodies at once.
+    bool together_ = false; ///< Whether the last time step solved the global system.
     double load_factor_;
     std::vector<ElementSummary> summaries_; ///< After the last step.
-    double stop_ = 0, span_ = 0;            ///< The end and the length of the stretch of time that is being crossed.
-    double last_length_ = 0;                ///< Zero where there is no past.
+    double stop_ = 0, span_ = 0;            ///< The end and the length of the interval up to the next key or frame.
+    double last_length_ = 0;                ///< Zero when BDF2 starts or restarts.
     double first_length_ = HUGE_VAL;
     int cuts_ = 0;
-    int line_search_from_ = cuts_before_line_search; ///< A descent that fails is slow, so the next waits for more cuts.
-    /// A cut is undone after `patience_` easy steps, which doubles each time that the longer step then fails.
+    int line_search_from_ = cuts_before_line_search; ///< Raised when a line search fails, which is slow.
+    /// A cutback is undone after `patience_` easy steps, which doubles each time that the longer step then fails.
     int easy_steps_ = 0, patience_ = 1;
     bool just_grew_ = false;
     std::int64_t steps_ = 0;

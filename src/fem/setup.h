@@ -19,7 +19,7 @@ struct ConstrainedNode {
     AxisBits axes;
 };
 
-/// No two supports of a body hold the same axis of the same node.
+/// No two supports of a body constrain the same degree of freedom.
 struct SupportSetup {
     Motion motion{};
     std::vector<ConstrainedNode> nodes{};

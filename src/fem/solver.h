@@ -23,7 +23,8 @@ public:
     Solver(std::span<const BodySetup> bodies, const Settings& settings, Scratch& scratch);
     virtual ~Solver() = default;
 
-    /// From now on the bodies meet these, which must outlive it. Their vectors are the bodies', end to end.
+    /// From now on the bodies are in contact with these, which must outlive it. Their vectors are the bodies', end to
+    /// end.
     virtual void set_obstacles(solve::Obstacles& obstacles) = 0;
 
     /// Steps until `time`, or until keep_going(), which is asked every few steps, says no. Throws SimulationError,
@@ -46,13 +47,13 @@ public:
     }
     void drop_caches();
     void serialize(const Archive& archive);
-    /// Makes the bodies fit to be read at `time()`, after their state has been restored.
+    /// Recomputes the bodies' results at `time()`, after their state has been restored.
     virtual void refresh_results() = 0;
 
     const Settings& settings() const { return settings_; }
     double time() const { return time_; }
     virtual WorkCounts work_counts() const = 0;
-    /// The longest step that it would take now.
+    /// The longest time step that it would take now.
     virtual double step() const = 0;
 
     Body& body(std::size_t index) { return bodies_[index]; }
@@ -61,14 +62,14 @@ public:
     /// now.
     const std::vector<Wrench>& reactions(std::size_t body) const { return reactions_[body]; }
 
-    /// What has come to be doubtful since the last call.
+    /// The warnings since the last call.
     std::vector<std::string> take_warnings() { return std::exchange(warnings_, {}); }
 
 protected:
     /// Takes a step or a few toward `stop`, before which no load or motion has a key. Returns the time reached.
-    /// A long step may ask `keep_going`, and be given up.
+    /// A long step may ask `keep_going`, and be interrupted.
     virtual double step_toward(double stop, FunctionRef<bool()> keep_going) = 0;
-    /// Makes the bodies fit to be read.
+    /// Brings the velocities to the time of the displacements, so that results can be read.
     virtual void synchronise() {}
 
     /// Whether the work since the last restart point is worth the cost of another.

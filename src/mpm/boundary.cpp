@@ -111,7 +111,7 @@ SpeedBound Boundary::place_colliders(double time) {
         collider.turn = rotation_matrix(rotate.axis, collider.segment.degrees);
         collider.move_to(time, {});
         // Before the next sort, the particles and the pivot can part by no more than a tile. The nodes that a
-        // collider holds may be 3 cells further out than its surface.
+        // collider constrains may be 3 cells further out than its surface.
         const double radius =
             min(furthest_from_axis(setups_[c].shape->bounds(), rotate.about, rotate.axis) / cell_size_,
                 furthest_from_axis(bounds_, collider.pivot, rotate.axis) + tile_side);

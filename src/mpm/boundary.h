@@ -1,4 +1,4 @@
-// Keeps the colliders, sinks and proxy surfaces: where they are, which bins they are near, and what they have given.
+// Keeps the colliders, sinks and proxy surfaces: where they are, which bins they are near, and their impulses.
 #pragma once
 
 #include "field/archive.h"
@@ -19,26 +19,26 @@ struct SpeedBound {
 
 class Boundary {
 public:
-    /// `usual_speed`, in cells, sets the scale of the tallies.
+    /// `usual_speed`, in cells, sets the scale of the fixed-point impulse sums.
     Boundary(Executor& executor, const Setup& setup, double usual_speed);
 
-    /// Finds the walls near each bin of a new grid, whose particles are within `bounds`, in cells.
+    /// Finds the colliders near each bin of a new grid, whose particles are within `bounds`, in cells.
     void attach(const GridView& grid, const Bounds& bounds, double time, Scratch& scratch);
 
     /// Puts the colliders where they are at `time`, and on their way to their next keys.
     SpeedBound place_colliders(double time);
 
-    /// Returns whether the collider was still until now. The walls near each bin must then be found again.
+    /// Returns whether the collider was still until now. The colliders near each bin must then be found again.
     bool set_motion(std::size_t collider, const Motion& motion);
 
     BoundaryView view() const;
 
     const ProxySurfaces& proxies() const { return proxies_; }
 
-    /// What each collider has given since the last call, in the grid's units, and then each proxy surface to each body.
+    /// The impulse of each collider since the last call, in the grid's units; then of each proxy surface on each body.
     std::vector<Impulse> take_impulses();
 
-    /// Between runs of steps: lets go of the holds, which the next run finds again.
+    /// Between runs of steps: clears the node constraints, which the next run finds again.
     void drop_caches();
     /// After that. `grid` is null if there are no particles.
     void serialize(const Archive& archive, const GridView* grid, Scratch& scratch);

@@ -166,7 +166,7 @@ bool Solver::owes_particles() const {
     return false;
 }
 
-/// A guess at the rounds until the end or the next sort. Too few cost a read-back; too many, some idle launches.
+/// An estimate of the passes until the end or the next sort. Too few cost a read-back; too many, some idle launches.
 int Solver::steps_ahead() const {
     const double until_sort =
         min(min((tile_reach - control_.latest.reach) / (sqrt(double{control_.latest.speed}) + 1e-30),
@@ -175,11 +175,11 @@ int Solver::steps_ahead() const {
     return static_cast<int>(std::clamp(min(control_.steps_left(), until_sort / step()) + 1, 2.0, 1e6));
 }
 
-/// One run of steps. Returns false if it was told to stop.
+/// One run of time steps with no sort. Returns false if it was told to stop.
 bool Solver::run(double until, FunctionRef<bool()> keep_going) {
     Executor& executor = scratch_->executor();
     const SpeedBound bound = boundary_.place_colliders(control_.time);
-    if (bound.speed < control_.collider_speed / 2) { // After a sudden move, the step need not creep back.
+    if (bound.speed < control_.collider_speed / 2) { // After a sudden move, the time step may grow back at once.
         control_.steady = {};
     }
     control_.collider_speed = bound.speed;
@@ -263,7 +263,7 @@ void Solver::throw_if_failed() const {
         }
         throw SimulationError(
             control_.time, info()[std::ranges::max_element(speeds) - speeds.begin()].name,
-            fmt::format("allows a step of only {:.3g}, which would never reach time {:.6g}; check the "
+            fmt::format("allows a time step of only {:.3g}, which would never reach time {:.6g}; check the "
                         "units of its material and of the speeds",
                         step(), control_.end));
     }

@@ -57,7 +57,7 @@ public:
     double time() const { return control_.time; }
     std::int64_t steps() const { return control_.steps; }
     std::int64_t sorts() const { return sorts_; }
-    /// The step that it would take now.
+    /// The time step that it would take now.
     double step() const { return control_.allowed_step(); }
 
     /// Of the fastest material, in cells.

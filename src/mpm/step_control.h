@@ -1,9 +1,9 @@
-// Step control. The clock lives in the executor's memory and ticks there, so a GPU takes many steps, each of its own
-// length, with no word from the host.
+// Time-step control. It lives in the executor's memory and is updated there, so a GPU takes many time steps, each of
+// its own length, without waiting for the host.
 //
-// A round is: the particle pass (end one step by gathering, begin the next by scattering), the grid pass, contact,
-// and a tick.
-// A run of n steps is n + 1 rounds: the first has no step to end, and the last has none to begin.
+// A pass does: grid to particles (which ends one time step), particles to grid (which begins the next), the grid
+// update, contact, and StepControl::advance.
+// A run of n time steps takes n + 1 passes: the first has no step to end, and the last has none to begin.
 #pragma once
 
 #include "math/steady_step.h"
@@ -12,7 +12,7 @@
 
 namespace pl::mpm {
 
-/// The orders for one round.
+/// The parameters of one pass.
 struct PassParameters {
     float previous_dt = 0;           ///< The length of the step that the gather ends, or 0.
     float next_dt = 0;               ///< The length of the step that the scatter begins, or 0.
@@ -21,8 +21,8 @@ struct PassParameters {
     float speed_limit = 1;           ///< One cell in a stable step: the scale of the GPU's fixed-point momentum.
     float least_mass = 0;            ///< A lighter node is empty. Its velocity would be rounding error.
     float collider_travel = 0;       ///< No collider has moved further than this in the step that ends.
-    bool renew_constraints = true;   ///< Every particle that touches a collider renews its holds on the nodes.
-    bool release_constraints = true; ///< The holds are let go after this step, so the next one has a survey.
+    bool renew_constraints = true;   ///< Every particle that touches a collider renews its node constraints.
+    bool release_constraints = true; ///< The constraints are cleared after this step, so the next one renews them.
 
     PL_HD bool idle() const { return previous_dt == 0 && next_dt == 0; }
 };
@@ -31,7 +31,7 @@ struct PassParameters {
 enum Failure : Index { crushed, torn, failure_kinds };
 constexpr Index no_failure = UINT32_MAX;
 
-/// The extremes of one round. They are never negative, so their bits order as they do and atomics can merge them.
+/// The extremes of one pass. They are never negative, so their bits order as they do and atomics can merge them.
 struct Extremes {
     float rate = 0;  ///< The largest squared signal speed of a particle.
     float speed = 0; ///< The largest squared speed of a node.
@@ -44,7 +44,7 @@ PL_HD Extremes merge(const Extremes& a, const Extremes& b) {
 }
 
 struct StepControl {
-    /// A lone particle, the worst case, is stable while a signal crosses less than a cell in a step.
+    /// The CFL number. A lone particle, the worst case, is stable while a wave crosses less than a cell in a step.
     static constexpr double signal_cells = 0.7;
     /// Material moves no more than this in a step, so that a step cannot turn it inside out.
     static constexpr double travel_cells = 0.4;
@@ -52,14 +52,14 @@ struct StepControl {
     static constexpr double max_steps = 1e12;
     /// Colliders may move this far before the bins must look again for those that are near.
     static constexpr double collider_margin = 2;
-    /// Holds last for this many steps, or until a collider has moved this far.
+    /// Node constraints last for this many steps, or until a collider has moved this far.
     static constexpr int constraint_steps = 8;
     static constexpr double constraint_travel = 0.05;
-    /// Once in this many steps, liquids are smoothed, voids are found, and what sinks have caught goes.
+    /// Once in this many steps, liquids are smoothed, voids are found, and particles in sinks are removed.
     static constexpr int periodic_work_steps = 64;
 
     PassParameters pass;
-    Extremes seen;   ///< Being gathered in this round.
+    Extremes seen;   ///< Being gathered in this pass.
     Extremes latest; ///< From the last one.
     double time = 0, end = 0;
     double step = 0; ///< The one that is under way.
@@ -71,9 +71,9 @@ struct StepControl {
     bool caught = false;         ///< A sink has caught a particle since the last sort.
     double sort_time = HUGE_VAL; ///< When particles are to be added or removed.
     double collider_speed = 0, collider_travel = 0; ///< The latter since the last sort.
-    float proxy_speed = 0, proxy_speed_seen = 0;    ///< The latter is being gathered in this round.
+    float proxy_speed = 0, proxy_speed_seen = 0;    ///< The latter is being gathered in this pass.
     double jet_speed = 0;                           ///< Of the particles that are yet to be poured.
-    double stale_travel = 0;                        ///< Of colliders, since the holds were let go.
+    double stale_travel = 0;                        ///< Of colliders, since the constraints were cleared.
 
     SteadyStep steady;
     double longest_step = HUGE_VAL;
@@ -92,12 +92,12 @@ struct StepControl {
     PL_HD double allowed_step() const { return min(steady.within(stable_step()), longest_step); }
     PL_HD double steps_left() const { return std::ceil((end - time) / allowed_step() * (1 - 1e-9)); }
 
-    /// That is in the midst of the life of the holds.
+    /// It comes halfway between two renewals of the node constraints.
     PL_HD bool periodic_work_due() const {
         return pass.previous_dt != 0 && steps % periodic_work_steps == periodic_work_steps - constraint_steps / 2;
     }
 
-    /// Chooses the next step, so that equal ones would land on `end`.
+    /// Chooses the next time step, so that equal ones would land on `end`.
     PL_HD void begin_step() {
         steady.observe(stable_step());
         const double count = steps_left();
@@ -139,7 +139,7 @@ struct StepControl {
         ++steps;
         collider_travel += pass.collider_travel;
         sort_time = caught ? min(sort_time, time + periodic_work_steps * step) : sort_time;
-        // A wall may add to a particle's travel: by what it moves, and by easing the particle out.
+        // A collider may add to a particle's travel: by its own motion, and by pushing the particle out.
         needs_sort =
             latest.reach + pass.previous_dt * sqrt(latest.speed) + 2 * pass.collider_travel > tile_reach - 0.05F ||
             collider_travel > collider_margin - travel_cells || time >= sort_time;

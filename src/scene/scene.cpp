@@ -96,9 +96,9 @@ void validate_axes(const std::string& axes, const std::string& place) {
     std::string sorted = lower_case(axes);
     std::ranges::sort(sorted);
     if (sorted.empty() || !std::ranges::includes(std::string_view("xyz"), sorted)) {
-        throw InputError(
-            place,
-            fmt::format("must name each axis to hold once, as \"xyz\", \"xz\" or \"y\" does; found {}", quote(axes)));
+        throw InputError(place,
+                         fmt::format("must name each constrained axis once, as \"xyz\", \"xz\" or \"y\" does; found {}",
+                                     quote(axes)));
     }
 }
 

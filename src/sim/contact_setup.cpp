@@ -184,9 +184,10 @@ contact::Setup plan_contact(const Scene& scene, SolidPlan& plan, fem::Solver& so
                                             : advice_for_body_inside(scene.colliders()[other - setup.bodies]));
     }
     for (const contact::Overlap& self_intersection : start.self_intersections) {
-        plan.warnings.push_back(fmt::format(
-            "the mesh of body {} passes through itself near {}, so it will not feel its own touch; mend the mesh there",
-            quote(plan.bodies[self_intersection.body].name), format_point(self_intersection.point)));
+        plan.warnings.push_back(fmt::format("the mesh of body {} passes through itself near {}, so its self-contact is "
+                                            "turned off; repair the mesh there",
+                                            quote(plan.bodies[self_intersection.body].name),
+                                            format_point(self_intersection.point)));
     }
     return setup;
 }

@@ -24,11 +24,11 @@ void refuse_probe(const ProbeDef& probe, const std::string& body) {
                                  quote(body)));
 }
 
-void refuse_overlap(const std::string& body, const std::string& other, const Vec3& point, const std::string& mend) {
+void refuse_overlap(const std::string& body, const std::string& other, const Vec3& point, const std::string& advice) {
     throw InputError("bodies." + body + ".shape",
                      fmt::format("body {} and {} overlap at the start, at {}; {}. They may just touch. For solids that "
                                  "pass through things, say \"contact\": {{\"enabled\": false}}",
-                                 quote(body), other, format_point(point), mend));
+                                 quote(body), other, format_point(point), advice));
 }
 
 const char* advice_for_body_inside(const ColliderDef& collider) {

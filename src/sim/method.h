@@ -76,7 +76,7 @@ inline bool wants(const OutputDef& output, const char* field) {
 [[noreturn]] void refuse_probe(const ProbeDef& probe, const std::string& body);
 /// `other` is a kind and a quoted name.
 [[noreturn]] void refuse_overlap(const std::string& body, const std::string& other, const Vec3& point,
-                                 const std::string& mend);
+                                 const std::string& advice);
 const char* advice_for_body_inside(const ColliderDef& collider);
 
 } // namespace pl

@@ -51,7 +51,7 @@ double path_of(const Keyed<T>& keyed, double end, const Size& size) {
     return path;
 }
 
-/// Time must have digits enough for the steps between two keys.
+/// The time steps between two keys must not be lost in the rounding of the time.
 template <class T>
 void check_keys(const Keyed<T>& keyed, const std::string& place) {
     for (std::size_t k = 1; k < keyed.keys().size(); ++k) {
@@ -131,9 +131,10 @@ void check_step_count(const Scene& scene, const mpm::Setup& setup) {
     const auto require_few = [&](double step, const std::string& place) {
         if (!(end / step < mpm::StepControl::max_steps / 100)) {
             throw InputError(
-                place, fmt::format("it limits the step to {:.3g}, so time.end would take {:.3g} steps, and the limit "
-                                   "is 1e10; check the units",
-                                   step, end / step));
+                place,
+                fmt::format("it limits the time step to {:.3g}, so time.end would take {:.3g} steps, and the limit "
+                            "is 1e10; check the units",
+                            step, end / step));
         }
     };
     require_few(setup.longest_step, "time.step");

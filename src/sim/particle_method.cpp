@@ -58,7 +58,7 @@ ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::ProxySet
         throw InputError(
             "bodies",
             fmt::format(
-                "{} solids and {} bodies of particles make over {} pairs that may meet; join some into one body",
+                "{} solids and {} bodies of particles make over {} pairs that may touch; join some into one body",
                 proxies.size(), ids_.size(), max_pairs));
     }
     field_means_ = plan.field_means;

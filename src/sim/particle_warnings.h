@@ -4,7 +4,7 @@
 
 namespace pl {
 
-/// What is doubtful about a scene of particles, though it can be simulated.
+/// The warnings that depend on a scene's particles and grid.
 std::vector<std::string> particle_warnings(const Scene& scene, const mpm::Setup& setup,
                                            std::span<const PlacedBody> bodies, Scratch& scratch);
 

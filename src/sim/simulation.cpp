@@ -20,7 +20,7 @@ void Simulation::advance_to(double time, const std::function<bool()>& keep_going
     if (!(time >= start && std::isfinite(time))) {
         throw InputError("advance_to", fmt::format("time only goes forward: it is {} now; asked for {}", start, time));
     }
-    std::exception_ptr thrown_by_caller; // It waits until the step is whole, so that the simulation can go on later.
+    std::exception_ptr thrown_by_caller; // It is rethrown after the time step, so that the simulation can go on.
     const auto ask = [&] {
         try {
             return !keep_going || keep_going();

@@ -48,16 +48,17 @@ void require_agreement(const SupportDef& first, const SupportDef& second, std::s
             const double one = a.displacement(rest)[axis], other = b.displacement(rest)[axis];
             if (abs(one - other) >
                 1e-6 * max(abs(one), abs(other)) + selector.tolerance() * (1e-6 + norm(a.turn - b.turn))) {
-                throw InputError("supports." + second.name,
-                                 fmt::format("it and support {} both hold the node at {} along {}, and at time {:.6g} "
-                                             "they move it by {:.6g} and {:.6g}; leave the node or the axis out of one",
-                                             quote(first.name), format_point(rest), "xyz"[axis], time, other, one));
+                throw InputError(
+                    "supports." + second.name,
+                    fmt::format("it and support {} both constrain the node at {} along {}, and at time {:.6g} "
+                                "they move it by {:.6g} and {:.6g}; leave the node or the axis out of one",
+                                quote(first.name), format_point(rest), "xyz"[axis], time, other, one));
             }
         }
     }
 }
 
-/// The nodes of one piece that are held along one axis.
+/// The nodes of one piece that are constrained along one axis.
 struct Spread {
     double count = 0;
     Vec3 mean;
@@ -136,11 +137,11 @@ std::optional<InputError> why_floating(const fem::BodySetup& body) {
     for (Index piece = 0; piece < spreads.size(); ++piece) {
         if (const std::string freedom = freedom_of(spreads[piece], size); !freedom.empty()) {
             const Vec3& place = body.mesh.nodes[std::ranges::find(pieces, piece) - pieces.begin()];
-            return InputError("supports",
-                              fmt::format("{}body {} is free to {}, so it has no static balance; add a support that "
-                                          "holds it, or use the \"bdf2\" integrator",
-                                          spreads.size() > 1 ? "the piece at " + format_point(place) + " of " : "",
-                                          quote(body.name), freedom));
+            return InputError(
+                "supports", fmt::format("{}body {} is free to {}, so it has no static equilibrium; add a support that "
+                                        "holds it, or use the \"bdf2\" integrator",
+                                        spreads.size() > 1 ? "the piece at " + format_point(place) + " of " : "",
+                                        quote(body.name), freedom));
         }
     }
     return {};

@@ -1,4 +1,4 @@
-// Which nodes the supports of a solid hold, and whether that is enough.
+// The degrees of freedom that a solid's supports constrain, and whether they prevent all rigid body motion.
 #pragma once
 
 #include "pliant/error.h"

@@ -10,7 +10,7 @@ namespace pl {
 
 class SolidContact {
 public:
-    /// Makes the solver's bodies meet. All that it is given must outlive it. Throws InputError.
+    /// Turns contact on in the solver. All that it is given must outlive it. Throws InputError.
     SolidContact(const Scene& scene, SolidPlan& plan, fem::Solver& solver, Scratch& scratch);
 
     /// See Method::find_reactions.

@@ -56,7 +56,7 @@ SolidMethod::SolidMethod(const Scene& scene, Scratch& scratch)
     solver_ = make(plan_.bodies, plan_.settings, scratch);
     if (const double steps = scene.def().time.end / solver_->step(); !(steps < 1e10)) {
         throw InputError(solver_->step() == scene.def().time.step ? "time.step" : "fem.integrator",
-                         fmt::format("it limits the step to {:.3g}, so time.end would take {:.3g} steps, and the "
+                         fmt::format("it limits the time step to {:.3g}, so time.end would take {:.3g} steps, and the "
                                      "limit is 1e10; check the units",
                                      solver_->step(), steps));
     }

@@ -31,9 +31,9 @@ public:
     void drop_caches() override;
     void serialize(const Archive& archive) override;
 
-    /// What particles meet. There are none if contact is off.
+    /// The surfaces that particles collide with. There are none if contact is off.
     std::vector<mpm::ProxySetup> proxies() const;
-    /// The scene's, once it has been made to start from rest.
+    /// The scene's motion, with any initial displacement ramped up from zero.
     const Motion& first_motion(SupportId support) const;
     const SolidPlan& plan() const { return plan_; }
     fem::Solver& solver() { return *solver_; }

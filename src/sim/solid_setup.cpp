@@ -120,13 +120,14 @@ void ease_in(Motion& motion, const std::string& name, double duration, std::vect
         return true;
     };
     if (const bool turned = ease(motion.rotate.degrees); ease(motion.translate) || turned) {
-        warnings.push_back(fmt::format("the motion of support {} does not start from rest, so it is jerked into place "
-                                       "by time {:.3g}; give it keys that start at 0",
-                                       quote(name), duration));
+        warnings.push_back(
+            fmt::format("the motion of support {} is not zero at time 0, so that displacement is applied suddenly, "
+                        "by time {:.3g}; give it keys that start at 0",
+                        quote(name), duration));
     }
 }
 
-/// Throws InputError if it is, and there is nothing for it to rest on.
+/// Whether the supports leave a rigid body motion. Throws InputError if so, and there is nothing to rest on.
 bool is_floating(const Scene& scene, const fem::BodySetup& body) {
     const std::optional<InputError> complaint = why_floating(body);
     const bool is_supported = !scene.colliders().empty() || (scene.solids().size() > 1 && !scene.supports().empty());
@@ -136,7 +137,7 @@ bool is_floating(const Scene& scene, const fem::BodySetup& body) {
     return complaint.has_value();
 }
 
-/// Plastic flow and friction remember the way that the loads came.
+/// With plastic flow or friction, the result depends on the load path.
 bool depends_on_path(const Scene& scene) {
     const bool may_touch = scene.def().contact.enabled && (!scene.colliders().empty() || scene.solids().size() > 1);
     const bool rubs =

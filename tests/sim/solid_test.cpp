@@ -29,7 +29,7 @@ TEST_CASE("a static body that is not held is refused, with what it can still do"
     CHECK(run_to(1, scene).totals(first_body).strain_energy == 0);
 }
 
-TEST_CASE("a piece that hangs from the rest by one node has no static balance", "[fem]") {
+TEST_CASE("a piece that hangs from the rest by one node has no static equilibrium", "[fem]") {
     const Tetrahedra mesh{{{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {1, 0, 2}, {0, 1, 2}, {0, 0, 2}},
                           1,
                           {0, 1, 2, 3, 3, 4, 5, 6},
@@ -93,7 +93,7 @@ TEST_CASE("a pull that the material cannot bear is an error", "[fem]") {
     for (const char* set : {"x_max", "y_max", "z_max"}) { // The stress of an even stretch peaks at 0.385 mu.
         scene.add_load({.body = first_body, .where = Set{set}, .pressure = ramp(-0.5 * 5e5)});
     }
-    CHECK_THAT(message_of<SimulationError>([&] { run_to(1, scene); }), Mentions("finds no balance"));
+    CHECK_THAT(message_of<SimulationError>([&] { run_to(1, scene); }), Mentions("finds no equilibrium"));
 }
 
 TEST_CASE("a long step can be stopped, and leaves the body as it was", "[fem]") {

@@ -27,23 +27,23 @@ Sections settings() {
           {"time", "time", "When to stop, and how often to write", required},
           {"gravity", "vector|keyed_vector", "An acceleration; none by default"},
           {"seed", "whole", "Scrambles every Sobol sequence"},
-          {"materials", "{material}", "By name", required},
-          {"bodies", "[body]", "What deforms"},
-          {"colliders", "[collider]", "Rigid shapes that bodies meet"},
-          {"supports", "[support]", "Hold or move the nodes of solids"},
+          {"materials", "{material}", "Constitutive models, by name", required},
+          {"bodies", "[body]", "The deformable bodies"},
+          {"colliders", "[collider]", "Rigid surfaces that bodies collide with"},
+          {"supports", "[support]", "Displacement boundary conditions on solids"},
           {"loads", "[load]", "Pressure or traction on solids"},
           {"probes", "[probe]", "Points whose displacement is recorded"},
           {"emitters", "[emitter]", "Nozzles that pour particles"},
           {"sinks", "[sink]", "Shapes that remove particles"},
-          {"mpm", "mpm", "The grid of the particles"},
-          {"fem", "fem", "How solids go through time"},
-          {"contact", "contact", "How bodies touch"},
+          {"mpm", "mpm", "The background grid of the particles"},
+          {"fem", "fem", "The analysis type and damping of solids"},
+          {"contact", "contact", "Contact between bodies"},
           {"output", "output", "What the frames hold"},
           {"study", "study", "Uncertain inputs, for pliant study"}}},
         {"time",
          {{"end", "positive", "The last time", required},
           {"frames", "whole", "Results are written at this many equal intervals, and at 0", required},
-          {"step", "positive", "The longest step; found from the scene by default"}}},
+          {"step", "positive", "The longest time step; found from the scene by default"}}},
         {"mpm", {{"cell", "positive", "The grid spacing: a quarter of the thinnest part, or less"}}},
         {"fem",
          {{"integrator",
@@ -51,11 +51,11 @@ Sections settings() {
            "bdf2 by default",
            false,
            {"bdf2", "backward_euler", "explicit", "static"}}, // As in the enum.
-          {"damping", "damping", "Rayleigh's"}}},
-        {"damping", {{"mass", "number", "A rate: 1 / time"}, {"stiffness", "number", "A time"}}},
+          {"damping", "damping", "Rayleigh damping"}}},
+        {"damping", {{"mass", "number", "Alpha, a rate: 1 / time"}, {"stiffness", "number", "Beta, a time"}}},
         {"contact",
          {{"friction", "number", "Coulomb's coefficient between bodies"},
-          {"gap", "positive", "The distance from which solids push"},
+          {"gap", "positive", "The distance below which solids push each other apart"},
           {"enabled", "boolean", "If false, solids pass through everything"},
           {"stick", "boolean", "Particles bond to the bodies that they touch"}}},
         {"output", {{"fields", "[word]", "The arrays to write; [] writes no frames", false, output_fields()}}},
@@ -65,11 +65,13 @@ Sections settings() {
 Sections parts() {
     const KeyFacts name{"name", "text", "Its name in the results", required},
         body{"body", "text", "The name of a body", required}, shape{"shape", "shape", "Its shape at rest", required},
-        select{"select", "select", "Where on the body", required}, motion{"motion", "motion", "From its place at rest"},
+        select{"select", "select", "Where on the body", required},
+        motion{"motion", "motion", "Prescribed, from where it is drawn"},
         material{"material", "text", "The name of one of the materials", required},
         per_cell{"particles_per_cell", "whole", "8 by default"};
-    const Keys speeds{{"velocity", "vector", "At the start"},
-                      {"angular_velocity", "vector", "At the start, in radians, about the centre of mass"}};
+    const Keys speeds{
+        {"velocity", "vector", "The initial velocity"},
+        {"angular_velocity", "vector", "The initial one, in radians per unit of time, about the centre of mass"}};
     return {
         {"body.mpm",
          Keys{name, {"method", "word", "Particles", required, {"mpm"}}, material, shape} + speeds + Keys{per_cell}},
@@ -88,12 +90,13 @@ Sections parts() {
           {"stick", "boolean", "What touches it moves with it"},
           {"inside_out", "boolean", "A container"},
           motion}},
-        {"support", {name, body, select, {"axes", "text", "Those that it holds; xyz by default"}, motion}},
+        {"support",
+         {name, body, select, {"axes", "text", "The degrees of freedom that it constrains; xyz by default"}, motion}},
         {"load",
          {body,
           select,
           {"pressure", "number|keyed_number", "It follows the surface; positive pushes in"},
-          {"traction", "vector|keyed_vector", "A force per rest area, in a fixed direction"}}},
+          {"traction", "vector|keyed_vector", "A force per undeformed area, in a fixed direction"}}},
         {"probe", {name, body, {"point", "vector", "Where it starts", required}}},
         {"emitter",
          {name,
@@ -136,9 +139,9 @@ Sections shapes_and_motions() {
         {"turn", {axis, {"degrees", "number|keyed_number", "The angle", required}, about}},
         {"motion", {{"rotate", "turn", "It comes first"}, {"translate", "vector|keyed_vector", "After the rotation"}}},
         {"keyed_number",
-         {{"keys", "[number_key]", "[time, value]: linear between keys, and held outside them", required}}},
+         {{"keys", "[number_key]", "[time, value]: linear between keys, and constant outside them", required}}},
         {"keyed_vector",
-         {{"keys", "[vector_key]", "[time, [x, y, z]]: linear between keys, and held outside them", required}}},
+         {{"keys", "[vector_key]", "[time, [x, y, z]]: linear between keys, and constant outside them", required}}},
     };
 }
 
@@ -167,7 +170,7 @@ Sections studies() {
 
 template <class Model>
 Keys keys_of_model() {
-    Keys keys{{"model", "word", "The law", required, {Model::name}}};
+    Keys keys{{"model", "word", "The constitutive model", required, {Model::name}}};
     for (const Parameter<Model>& own : Model::parameters()) {
         const std::string range = own.may_be_zero ? "0 by default" : fmt::format("Over {:g}", own.above);
         keys.push_back({own.name, "number",
@@ -184,8 +187,8 @@ Sections materials(std::type_identity<std::variant<Models...>> /*list*/) {
     formula = formula +
               Keys{{"energy", "text", "A formula of J, I1, I2, C11 to C33, E11 to E33 and the parameters", required},
                    {"parameters", "{number|keyed_number}", "By name"},
-                   {"fibre", "vector", "The first axis of the strains"},
-                   {"sheet", "vector", "The second"}};
+                   {"fibre", "vector", "The first axis of the strains; it turns with the body's shape"},
+                   {"sheet", "vector", "The second axis of the strains"}};
     return all;
 }
 
