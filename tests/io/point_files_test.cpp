@@ -30,6 +30,16 @@ TEST_CASE("tables of points are read as people save them") {
              "//X Y Z Intensity\n2\n512345.5  -2 0.25 7\n4 5 6 9\n",
              "id\tNorthing (m)\tEasting (m)\tElevation (m)\tcode\nP1\t-2\t512345.5\t0.25\ttop\nP2\t5\t4\t6\t\n",
              "\"note\",\"Points:0\",\"Points:1\",\"Points:2\"\n\"a, b\",\"512345,5\",-2,0.25\n,4,5,6\n",
+             "x [m] y [m] z [m] vx vy vz\n512345.5 -2 0.25 7 8 9\n4 5 6 7 8 9\n",
+             "Northing,Easting,Elev\n-2,512345.5,0.25\n5,4,6\n",
+             "n;Z in mm;y_mm;X Coordinate\n;;;\n1;0,25;-2;512345,5\n2;6;5;4\n",
+             "# Columns: z y x\n0.25,-2,512345.5\n6,5,4\n",
+             "Scan 3 of 12 May 2024 by the north gate\nx,y,z\nm,m,m\n512345.5,-2,0.25\nx,y,z\n4,5,6\n",
+             "0,1,2\n512345.5,-2.0,0.25\n4.0,5.0,6.0\n",
+             ",0,1,2\n0,512345.5,-2,0.25\n1,4,5,6\n",
+             "id\tx\ty\tz\tw\n\t512345.5\t-2\t0.25\t7\n#N/A\t4\t5\t6\t7\n",
+             "512345.5,\u22122,0.25\n4,5,6\u00a0\n",
+             "512345,5 -2 0,25\n4 5\t6\n",
          }) {
         CAPTURE(text);
         CHECK(read_points(folder.write("points.CSV", text)) == expected);
@@ -46,6 +56,21 @@ TEST_CASE("a doubtful table of points is refused, with its line") {
     CHECK_THAT(refusal("x,y,z\n1,,3\n4,5,6\n"), Mentions("line 2") && Mentions("y should be a number"));
     CHECK_THAT(refusal("1,2,3\n4,5,nan\n"), Mentions("p.csv") && Mentions("line 2"));
     CHECK_THAT(refusal("x,y\n1,2\n"), Mentions("three numbers"));
+    CHECK_THAT(refusal("0,1,2\n0,1,3\n"), Mentions("line 1") && Mentions("pandas"));
+    for (const char* first : {"#REF!,1,2", "#DIV/0!,#DIV/0!,#N/A", "####,1,2", "Err:502,1,2", "1,,2", "1,2", ",,2"}) {
+        for (const std::string heading : {"Pile\n", "x,y,z\n"}) {
+            CAPTURE(first, heading);
+            CHECK_THAT(refusal((heading + first + "\n4,5,6\n").c_str()),
+                       Mentions("line 2") && Mentions("should be a number"));
+        }
+    }
+    CHECK_THAT(refusal("1,2,3\n#VALUE!,5,6\n"), Mentions("line 2") && Mentions("#VALUE!"));
+    CHECK_THAT(refusal("id,x,y\n1,2,3\n"), Mentions("line 1") && Mentions("name the columns"));
+    CHECK_THAT(refusal("lat,lon,h\n1,2,3\n"), Mentions("project"));
+    CHECK_THAT(refusal("x (m),y (m),z (mm)\n1,2,3\n"), Mentions("different units"));
+    CHECK_THAT(refusal("Point ID x y z I\n1 2 3 4 5\n"), Mentions("line 2") && Mentions("one word"));
+    CHECK_THAT(refusal("0.5\t2\t3\n1,250\t2\t3\n"), Mentions("line 2") && Mentions("thousands"));
+    CHECK_THAT(refusal("1.250;2;3\n0,5;2;3\n"), Mentions("line 1") && Mentions("thousands"));
 }
 
 TEST_CASE("the spacing of a lattice and of a random scatter is estimated") {

@@ -1,147 +1,302 @@
-// Points in a table of text, as spreadsheets, ParaView, CloudCompare and survey instruments save it.
+// Points in a table of text, as spreadsheets, pandas, ParaView, CloudCompare and survey instruments save it.
 #include "base/text.h"
 #include "io/mesh/point_formats.h"
+#include "io/mesh/table_cells.h"
 #include "io/mesh/text_reader.h"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <set>
+#include <span>
 
 namespace pl {
 namespace {
 
-using Cells = std::vector<std::string_view>;
-using Columns = std::array<std::size_t, 3>;
+struct TableLine {
+    std::string_view text;     ///< Without blanks at its ends.
+    std::string_view indented; ///< With those at its start, which may be tabs after empty cells.
+    std::size_t number = 0;
 
-constexpr auto npos = std::string_view::npos;
+    [[noreturn]] void fail(const std::string& problem) const { fail_at_line(number, problem); }
+};
 
-/// A semicolon, a tab or a bar comes before a comma, which is then a decimal mark. With none, blanks separate.
-char separator_of(std::string_view line) {
-    for (const char mark : {';', '\t', '|', ','}) {
-        if (line.find(mark) != npos) {
-            return mark;
-        }
-    }
-    return ' ';
+std::size_t count_numbers(std::span<const std::string_view> cells) {
+    return std::ranges::count_if(cells, [](std::string_view cell) { return number_in_cell(cell).has_value(); });
 }
 
-Cells split(std::string_view line, char separator) {
-    Cells cells;
-    for (std::string_view cell : fields_of(line, separator)) {
-        if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
-            cell = trimmed(cell.substr(1, cell.size() - 2));
-        }
-        if (!cell.empty() || separator != ' ') {
-            cells.push_back(cell);
-        }
-    }
-    while (!cells.empty() && cells.back().empty()) {
-        cells.pop_back();
-    }
-    return cells;
-}
-
-std::optional<double> number_in(std::string_view cell) {
-    if (cell.find(',') == npos) {
-        return to_real(cell);
-    }
-    std::string plain(cell);
-    std::ranges::replace(plain, ',', '.');
-    return to_real(plain);
-}
-
-/// The axis that a heading such as "X (m)", "Points:0" or "Easting" stands for, or 3.
-std::size_t axis_of(std::string_view heading) {
-    constexpr std::array<std::array<std::string_view, 7>, 3> names{
-        {{"x", "points0", "easting", "east", "e", "posx", "positionx"},
-         {"y", "points1", "northing", "north", "n", "posy", "positiony"},
-         {"z", "points2", "elevation", "height", "h", "posz", "positionz"}}};
-    std::string plain = lower_case(heading.substr(0, heading.find_first_of("([")));
-    std::erase_if(plain, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
-    const auto names_it = [&](const auto& list) { return std::ranges::count(list, plain) > 0; };
-    return static_cast<std::size_t>(std::ranges::find_if(names, names_it) - names.begin());
-}
-
-/// Nothing, unless the line names all three axes. A column named x is a better choice than one named e, say.
-std::optional<Columns> columns_named(const Cells& headings) {
-    std::array<std::size_t, 4> found{npos, npos, npos, npos};
-    for (std::size_t column = 0; column < headings.size(); ++column) {
-        const std::size_t axis = axis_of(headings[column]);
-        if (found[axis] == npos || (axis < 3 && is_keyword(headings[column], std::array{"x", "y", "z"}[axis]))) {
-            found[axis] = column;
-        }
-    }
-    const Columns columns{found[0], found[1], found[2]};
-    return std::ranges::count(columns, npos) == 0 ? std::optional(columns) : std::nullopt;
-}
-
-bool is_row(const Cells& cells) {
-    return std::ranges::count_if(cells, [](std::string_view cell) { return number_in(cell).has_value(); }) >= 3;
-}
-
+/// A row can start with "#REF!".
 bool is_comment(std::string_view line) {
-    return line.starts_with('#') || line.starts_with("//") || line.starts_with('%');
+    if (!line.starts_with('#')) {
+        return line.starts_with("//") || line.starts_with('%');
+    }
+    return std::ranges::none_of(table_separators, [&](char separator) {
+        const TableRow cells = split_row(line, separator);
+        return cells.size() >= 3 && is_spreadsheet_error(cells[0]) &&
+               (count_numbers(cells) >= 2 || cells[0].back() != '#');
+    });
 }
 
-Vec3 point_in(const Cells& cells, const Columns& columns, const TextReader& text) {
-    Vec3 point;
-    for (int axis = 0; axis < 3; ++axis) {
-        const std::string_view cell = columns[axis] < cells.size() ? cells[columns[axis]] : "";
-        const std::optional<double> value = number_in(cell);
-        if (!value || !std::isfinite(*value)) {
-            text.fail(fmt::format("{} should be a number in column {}; found {}; correct the row, or remove it",
-                                  "xyz"[axis], columns[axis] + 1, cell.empty() ? "nothing" : quote(cell)));
+/// That of a line with three numbers or more, unless it is a title whose words outnumber them.
+std::optional<char> separator_of_row(std::string_view line) {
+    for (const char separator : table_separators) {
+        const TableRow cells = split_row(line, separator);
+        if (const std::size_t numbers = count_numbers(cells);
+            numbers >= 3 && (separator != ' ' || 2 * numbers >= cells.size())) {
+            return separator;
         }
-        point[axis] = *value;
     }
-    return point;
+    return std::nullopt;
 }
+
+struct Heading {
+    TableLine line;
+    char separator = 0;
+    TableRow cells{};
+    std::array<std::size_t, 3> columns{};
+};
+
+/// Nothing, unless the line names all three axes. pandas heads unnamed columns with 0, 1 and 2, after its index.
+std::optional<Heading> heading_in(const TableLine& line, bool is_first) {
+    for (const char separator : table_separators) {
+        const std::string_view text =
+            is_comment(line.text) ? line.text.substr(std::min(line.text.find_first_not_of("#/% \t"), line.text.size()))
+                                  : line.indented;
+        const TableRow cells = split_row(text, separator);
+        if (is_first && cells == TableRow{"", "0", "1", "2"} && separator != '\t') {
+            return Heading{line, separator, cells, {1, 2, 3}};
+        }
+        if (const auto [x, y, z] = find_axes(cells); x && y && z) {
+            return Heading{line, separator, cells, {*x, *y, *z}};
+        }
+    }
+    return std::nullopt;
+}
+
+/// Finds a number such as 1,250 in a table whose other numbers show that its mark may be for thousands.
+class DecimalMarks {
+public:
+    void note(std::string_view cell, const TableLine& line) {
+        const std::string_view digits = cell.substr(cell.find_first_of("+-") == 0 ? 1 : 0);
+        const std::size_t at = digits.find_first_of(".,");
+        if (at == std::string_view::npos) {
+            has_hundreds_ = has_hundreds_ || digits.size() == 3;
+            integers_ += to_integer(cell) ? 1 : 0;
+            return;
+        }
+        Mark& mark = digits[at] == ',' ? comma_ : point_;
+        if (at == 0 || at > 3 || digits[0] == '0' || digits.size() != at + 4 || !to_integer(digits.substr(at + 1))) {
+            mark.is_decimal = true;
+        } else if (mark.doubtful.empty()) {
+            mark.doubtful = cell;
+            mark.line = line;
+        }
+    }
+
+    std::size_t integers() const { return integers_; }
+
+    void check() const {
+        const auto refuse_if = [](const Mark& mark, bool contradicted) {
+            if (!mark.is_decimal && !mark.doubtful.empty() && contradicted) {
+                mark.line.fail(fmt::format("{} may have a thousands separator; save all numbers without one, and with "
+                                           "the same decimal mark",
+                                           quote(mark.doubtful)));
+            }
+        };
+        refuse_if(comma_, point_.is_decimal || !point_.doubtful.empty() || has_hundreds_);
+        refuse_if(point_, comma_.is_decimal);
+    }
+
+private:
+    struct Mark {
+        bool is_decimal = false;
+        std::string_view doubtful{};
+        TableLine line{};
+    };
+
+    Mark point_, comma_;
+    bool has_hundreds_ = false;
+    std::size_t integers_ = 0;
+};
+
+class PointTableReader {
+public:
+    explicit PointTableReader(std::string_view bytes) : bytes_(bytes), text_(bytes) {}
+
+    PointFile read() && {
+        const TableLine first = find_first_row();
+        choose_columns(first);
+        std::ranges::for_each(preamble_, [&](const TableLine& line) { check_is_not_a_row(line); });
+        const bool may_be_pandas = !heading_ && split_row(first.text, separator_) == TableRow{"0", "1", "2"};
+        for (std::optional<TableLine> line = first; line; line = next_line()) {
+            if (!is_comment(line->text) && !(heading_ && line->text == heading_->line.text)) {
+                read_row(*line);
+            }
+        }
+        marks_.check();
+        if (may_be_pandas) {
+            if (marks_.integers() > 3 || file_.points.size() == 1) {
+                first.fail(
+                    "0, 1, 2 may be a point, or the heading that pandas writes; if it is a heading, change it to "
+                    "x, y, z, and if it is a point, put that heading above it");
+            }
+            file_.points.erase(file_.points.begin()); // All other numbers have decimals, so it was written as text.
+        }
+        return std::move(file_);
+    }
+
+private:
+    std::optional<TableLine> next_line() {
+        if (!text_.next_line()) {
+            return std::nullopt;
+        }
+        const std::string_view text = text_.words();
+        const std::size_t start = text.data() - bytes_.data();
+        const std::size_t indent_start = bytes_.substr(0, start).find_last_not_of(" \t") + 1;
+        return TableLine{text, bytes_.substr(indent_start, start + text.size() - indent_start), text_.line_number()};
+    }
+
+    /// Titles, comments, headings, units and a count may come before it.
+    TableLine find_first_row() {
+        while (const std::optional<TableLine> line = next_line()) {
+            const bool commented = is_comment(line->text);
+            if (std::optional<Heading> heading = heading_in(*line, !heading_)) {
+                if (!commented || !heading_ || is_comment(heading_->line.text)) {
+                    heading_ = std::move(heading);
+                }
+            } else if (const std::optional<char> separator = commented ? std::nullopt : separator_of_row(line->text)) {
+                separator_ = *separator;
+                return *line;
+            } else if (!commented) {
+                preamble_.push_back(*line);
+            }
+        }
+        throw InputError("", "no row has three numbers; a point needs x, y and z, in columns of their own");
+    }
+
+    void choose_columns(const TableLine& first) {
+        if (!heading_) {
+            check_partial_heading();
+            return;
+        }
+        columns_ = heading_->columns;
+        width_ = heading_->cells.size();
+        std::set<std::string> units;
+        std::ranges::for_each(columns_, [&](std::size_t column) { units.insert(unit_of(heading_->cells[column])); });
+        if (units.erase(""); units.size() > 1) {
+            heading_->line.fail("the coordinates are in different units; convert them to one");
+        }
+        // Words such as "Columns: x y z" give only the order of three columns.
+        if ((heading_->separator == ' ' || is_comment(heading_->line.text)) &&
+            split_row(first.text, separator_).size() == 3) {
+            std::ranges::transform(heading_->columns, columns_.begin(), [&](std::size_t column) {
+                return std::ranges::count_if(heading_->columns, [&](std::size_t other) { return other < column; });
+            });
+            width_ = 3;
+        }
+    }
+
+    /// Three columns are x, y and z in that order, unless the line above says otherwise of any.
+    void check_partial_heading() const {
+        for (const TableLine& line : preamble_) {
+            const TableRow cells = split_row(line.text, separator_);
+            if (cells.size() != 3) {
+                continue;
+            }
+            if (std::ranges::any_of(cells, names_an_angle)) {
+                line.fail("latitude and longitude are not lengths; project the points to eastings and northings");
+            }
+            const auto named = find_axes(cells);
+            for (std::size_t axis = 0; axis < 3; ++axis) {
+                if (named[axis].value_or(axis) != axis) {
+                    line.fail("the heading does not name all three coordinates, and they are not in the order x, y, z; "
+                              "name the columns x, y and z");
+                }
+            }
+        }
+    }
+
+    /// A damaged first row must not pass for a title.
+    void check_is_not_a_row(const TableLine& line) const {
+        const TableRow cells = split_row(line.text, separator_);
+        const std::size_t numbers = count_numbers(cells), empty = std::ranges::count(cells, "");
+        const bool is_count = to_integer(line.text).has_value();
+        const bool below_heading = heading_ && !is_comment(heading_->line.text) && line.number > heading_->line.number;
+        const bool looks_like_row =
+            numbers >= 2 ? 2 * numbers >= cells.size() : numbers == 1 && empty + 1 == cells.size();
+        const bool has_error = cells.size() >= 3 && std::ranges::any_of(cells, is_spreadsheet_error);
+        const bool above_heading = heading_ && line.number < heading_->line.number;
+        if (!is_count && !above_heading && (has_error || (below_heading ? numbers > 0 : looks_like_row))) {
+            point_in(cells, line);
+            line.fail("the line is neither a heading nor a row like those below; correct it, or remove it");
+        }
+    }
+
+    void read_row(const TableLine& line) {
+        TableRow cells = split_row(separator_ == '\t' && heading_ ? line.indented : line.text, separator_);
+        if (cells.size() > width_ && line.indented.starts_with('\t')) { // The tabs only indent it.
+            cells = split_row(line.text, separator_);
+        }
+        if (cells.empty()) {
+            return;
+        }
+        if (!heading_ && cells.size() > 3) {
+            line.fail(fmt::format("there are {} columns, and no heading says which are the coordinates; put a line "
+                                  "such as \"x,y,z,intensity\" above them",
+                                  cells.size()));
+        }
+        if (cells.size() > width_) {
+            line.fail(fmt::format("the row has {} columns and the headings {}; if commas are decimal marks too, "
+                                  "separate the columns with semicolons",
+                                  cells.size(), width_));
+        }
+        // Between blanks, an empty cell or a heading of two words would move the columns that follow it.
+        const bool may_shift =
+            heading_ && (separator_ == ' ' || heading_->separator == ' ') && std::ranges::max(columns_) > 2;
+        if (may_shift && cells.size() < width_) {
+            line.fail(fmt::format("the row has {} columns and the headings {}; give each column a heading of one word "
+                                  "and a value, or separate them with commas",
+                                  cells.size(), width_));
+        }
+        file_.points.push_back(point_in(cells, line));
+        std::ranges::for_each(columns_, [&](std::size_t column) { marks_.note(cells[column], line); });
+    }
+
+    Vec3 point_in(const TableRow& cells, const TableLine& line) const {
+        Vec3 point;
+        for (int axis = 0; axis < 3; ++axis) {
+            const std::string_view cell = columns_[axis] < cells.size() ? cells[columns_[axis]] : "";
+            const std::optional<double> value = number_in_cell(cell);
+            if (!value || !std::isfinite(*value)) {
+                line.fail(fmt::format("{} should be a number in column {}; found {}; correct the row, or remove it",
+                                      "xyz"[axis], columns_[axis] + 1, cell.empty() ? "nothing" : quote(cell)));
+            }
+            point[axis] = *value;
+        }
+        return point;
+    }
+
+    std::string_view bytes_;
+    TextReader text_;
+    std::vector<TableLine> preamble_; ///< The lines before the first row that are not comments or headings.
+    std::optional<Heading> heading_;
+    char separator_ = 0;
+    std::array<std::size_t, 3> columns_{0, 1, 2};
+    std::size_t width_ = 3;
+    DecimalMarks marks_;
+    PointFile file_;
+};
 
 } // namespace
 
 PointFile parse_point_table(std::string_view bytes) {
-    TextReader text(bytes);
-    PointFile file;
-    std::optional<Columns> columns;
-    std::size_t width = 0; // Of the headings, or of the first row.
-    char separator = 0;
-    while (text.next_line()) {
-        const std::string_view line = text.words();
-        const bool before_rows = file.points.empty();
-        separator = before_rows ? separator_of(line) : separator;
-        const Cells cells = split(line, separator);
-        if (before_rows && (is_comment(line) || !is_row(cells))) { // A title, the headings, or a count.
-            const Cells headings = split(line.substr(std::min(line.find_first_not_of("#/% "), line.size())), separator);
-            if (const auto named = columns_named(headings)) {
-                columns = named;
-                width = headings.size();
-                continue;
-            }
-            if (!columns || is_comment(line) || to_integer(line) ||
-                std::ranges::none_of(cells, [](auto cell) { return number_in(cell).has_value(); })) {
-                continue;
-            }
-        }
-        if (is_comment(line) || cells.empty()) {
-            continue;
-        }
-        if (!columns && cells.size() > 3) {
-            text.fail(fmt::format("there are {} columns, and no heading says which are the coordinates; put a line "
-                                  "such as \"x,y,z,intensity\" above them",
-                                  cells.size()));
-        }
-        if (columns && cells.size() > width) {
-            text.fail(fmt::format("the row has {} columns and the headings {}; if commas are decimal marks too, "
-                                  "separate the columns with semicolons",
-                                  cells.size(), width));
-        }
-        file.points.push_back(point_in(cells, columns.value_or(Columns{0, 1, 2}), text));
-    }
-    if (file.points.empty()) {
-        throw InputError("", "no row has three numbers; a point needs x, y and z, in columns of their own");
-    }
-    return file;
+    // Word processors and spreadsheets write the minus sign U+2212, the en dash and the no-break space.
+    std::string text(bytes);
+    boost::replace_all(text, "\u2212", "-");
+    boost::replace_all(text, "\u2013", "-");
+    boost::replace_all(text, "\u00a0", " ");
+    return PointTableReader(text).read();
 }
 
 } // namespace pl
