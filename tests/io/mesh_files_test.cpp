@@ -142,3 +142,38 @@ TEST_CASE("a damaged mesh file gives a mesh or an InputError, never anything els
     CHECK(accepted + refused == 5 * 1500);
     CHECK(min(accepted, refused) > 1000);
 }
+
+TEST_CASE("a backslash continues an OBJ statement, with or without a blank before it") {
+    for (const auto& [from, to] : {std::pair{"f 1 2 4 3", "f 1 2 4\\\n3"},
+                                   {"6//1 2//1", "6//1\\\n 2//1"},
+                                   {"f 1 2 4 3", "f\\\n\\\n1 2\\ \r\n4 3 \\\n"},
+                                   {"v 0 0 0\n", "v 0 0\\\n0 \\\n1 1 1\n"},
+                                   {"f 1 2 4 3", "usemtl C:\\maps\\\nfo 1 2 4 3"}}) {
+        CAPTURE(to);
+        check_is_brick(read("a.obj", replaced(obj(), from, to)));
+    }
+}
+
+TEST_CASE("geometry that a surface reader cannot use is refused") {
+    const auto refusal = [](const std::string& name, const std::string& bytes) {
+        return message_of([&] { read(name, bytes); });
+    };
+    CHECK_THAT(refusal("a.obj", replaced(obj(), "f 1 2 4 3", "f 1 2 4\n3")),
+               Mentions("line 21") && Mentions("backslash"));
+    CHECK_THAT(refusal("a.obj", obj() + "cstype bezier\nsurf 0 1 0 1 1 2 3 4\n"), Mentions("free-form"));
+    CHECK_THAT(refusal("a.obj", obj() + "call lid.obj\n"), Mentions("another file"));
+    CHECK_THAT(refusal("a.obj", obj() + "f,1,2,3\n"), Mentions("plain spaces"));
+    CHECK_THAT(refusal("a.ply", replaced(ply("ascii"), "vertex_indices", "corners")), Mentions("vertex_indices"));
+    CHECK_THAT(refusal("a.ply", replaced(ply("binary_big_endian"), "face 12", "face 11")),
+               Mentions("more than its header"));
+}
+
+TEST_CASE("PLY triangle strips are read") {
+    const Mesh mesh =
+        read("a.ply", "ply\nformat ascii 1.0\nelement vertex 4\nproperty float x\nproperty float y\nproperty "
+                      "float z\nelement tristrips 1\nproperty list int int vertex_indices\nend_header\n"
+                      "0 0 0\n1 0 0\n0 2 0\n0 0 3\n9 0 2 1 3 -1 1 3 0 2\n");
+    CHECK(mesh.triangles().size() == 4);
+    CHECK(mesh.closed());
+    CHECK(mesh.volume() == Approx(1));
+}

@@ -1,4 +1,4 @@
-// Stanford PLY, as text or as binary of either byte order. Other elements and properties are passed over.
+// Stanford PLY, as text or as binary of either byte order. Other elements and properties are skipped.
 #include "base/text.h"
 #include "io/mesh/byte_reader.h"
 #include "io/mesh/point_formats.h"
@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <optional>
 
@@ -29,7 +30,7 @@ struct Element {
 struct Header {
     std::optional<std::endian> binary;
     std::vector<Element> elements;
-    bool points_only = false; ///< A face of one corner, as meshio writes for a vertex, is then passed over.
+    bool points_only = false; ///< A face of one corner, as meshio writes for a vertex, is then skipped.
 };
 
 Scalar scalar_named(const TextReader& text, std::string_view word) {
@@ -57,6 +58,21 @@ Property read_property(TextReader& text) {
     return property;
 }
 
+bool lists_corners(const Property& property) {
+    return property.count_type && (property.name == "vertex_indices" || property.name == "vertex_index");
+}
+
+void check_elements(const Header& header, const TextReader& text) {
+    for (const Element& element : header.elements) {
+        if (element.count < 0) {
+            text.fail(fmt::format("the count of element {} is negative; correct it", quote(element.name)));
+        }
+        if (element.name == "face" && element.count > 0 && std::ranges::none_of(element.properties, lists_corners)) {
+            text.fail("the faces have no list named vertex_indices; give that name to the list of their corners");
+        }
+    }
+}
+
 Header read_header(TextReader& text) {
     if (!is_keyword(text.word_anywhere(), "ply")) {
         text.fail("a PLY file starts with the word \"ply\"");
@@ -65,6 +81,7 @@ Header read_header(TextReader& text) {
     while (text.next_line()) {
         const std::string keyword = lower_case(text.word());
         if (keyword == "end_header") {
+            check_elements(header, text);
             return header;
         }
         if (keyword == "format") {
@@ -100,10 +117,30 @@ std::uint32_t read_below(Reader& in, Scalar type, double limit, const char* what
     return static_cast<std::uint32_t>(value);
 }
 
+/// Each vertex makes a triangle with the two before it, and -1 starts a new strip.
+template <class Reader>
+void read_strips(Reader& in, Scalar type, std::uint32_t length, double vertex_count, Polygons& polygons) {
+    Triangle last{};
+    for (std::uint32_t in_strip = 0; length > 0; --length) {
+        if (Reader ahead = in; read_value(ahead, type) == -1) {
+            in = ahead;
+            in_strip = 0;
+            continue;
+        }
+        last = {last[1], last[2], read_below(in, type, vertex_count, "a vertex number")};
+        if (++in_strip >= 3) {
+            const std::uint32_t flip = 1 - in_strip % 2;
+            polygons.corners.insert(polygons.corners.end(), {last[flip], last[1 - flip], last[2]});
+            polygons.close();
+        }
+    }
+}
+
 template <class Reader>
 void read_item(Reader& in, const Element& element, double vertex_count, bool points_only, Polygons& polygons) {
     Vec3 point = splat(double{NAN});
-    for (const auto& [name, type, count_type] : element.properties) {
+    for (const Property& property : element.properties) {
+        const auto& [name, type, count_type] = property;
         if (!count_type) {
             const double value = read_value(in, type);
             if (name == "x" || name == "y" || name == "z") {
@@ -112,8 +149,11 @@ void read_item(Reader& in, const Element& element, double vertex_count, bool poi
             continue;
         }
         const std::uint32_t length = read_below(in, *count_type, 0x1p31, "the length of a list");
-        const bool corners = element.name == "face" && (name == "vertex_indices" || name == "vertex_index") &&
-                             !(points_only && length < 3);
+        if (element.name == "tristrips" && lists_corners(property)) {
+            read_strips(in, type, length, vertex_count, polygons);
+            continue;
+        }
+        const bool corners = element.name == "face" && lists_corners(property) && !(points_only && length < 3);
         for (std::uint32_t left = length; left > 0; --left) {
             if (corners) {
                 polygons.corners.push_back(read_below(in, type, vertex_count, "a vertex number"));
@@ -153,13 +193,18 @@ Polygons read_ply(std::string_view bytes, bool points_only) {
     TextReader text(bytes, '#');
     Header header = read_header(text);
     header.points_only = points_only;
+    constexpr const char* too_long = "the file holds more than its header promises; check the counts there";
     if (header.binary) {
         ByteReader in(bytes, text.rest(), *header.binary);
-        return read_body(in, header);
+        Polygons polygons = read_body(in, header);
+        if (std::ranges::any_of(in.rest(), [](unsigned char c) { return c != 0 && std::isspace(c) == 0; })) {
+            in.fail(too_long);
+        }
+        return polygons;
     }
     Polygons polygons = read_body(text, header);
     if (!text.word_anywhere().empty()) {
-        text.fail("the file holds more than its header promises; check the counts there");
+        text.fail(too_long);
     }
     return polygons;
 }

@@ -1,4 +1,4 @@
-// STL, as text or binary. Normals are passed over: the winding is mended anyway.
+// STL, as text or binary. Normals are skipped, since Mesh orients the triangles itself.
 #include "io/mesh/byte_reader.h"
 #include "io/mesh/surface_formats.h"
 #include "io/mesh/text_reader.h"
