@@ -26,7 +26,8 @@ void print_json(const pl::Mesh& mesh) {
                {"volume", mesh.volume()},
                {"min", list(mesh.bounds().min)},
                {"max", list(mesh.bounds().max)},
-               {"sets", Json::array()}};
+               {"sets", Json::array()},
+               {"warnings", tets ? tets->warnings : std::vector<std::string>{}}};
     if (tets) {
         for (const pl::MeshSet& set : tets->sets) {
             facts["sets"].push_back(set.name);
@@ -39,13 +40,20 @@ void print_json(const pl::Mesh& mesh) {
     fmt::print("{}\n", facts.dump(2, ' ', false, Json::error_handler_t::replace)); // A set's name may not be UTF-8.
 }
 
+std::string counted(std::size_t count, const char* kind) {
+    return fmt::format("{} {}{}", count, kind, count == 1 ? "" : "s");
+}
+
 std::string contents_of(const pl::MeshSet& set) {
     std::vector<std::string> parts;
     for (const auto& [kind, count] :
          {std::pair{"node", set.nodes.size()}, {"face", set.faces.size()}, {"element", set.elements.size()}}) {
         if (count > 0) {
-            parts.push_back(fmt::format("{} {}{}", count, kind, count == 1 ? "" : "s"));
+            parts.push_back(counted(count, kind));
         }
+    }
+    if (set.dropped_nodes > 0 && !parts.empty()) {
+        parts.push_back(fmt::format("without {} in no tetrahedron", counted(set.dropped_nodes, "node")));
     }
     return parts.empty() ? "nothing that is part of a tetrahedron" : fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -81,6 +89,9 @@ void print_text(const pl::Mesh& mesh) {
     }
     if (tets) {
         print_quality_and_sets(*tets);
+        for (const std::string& warning : tets->warnings) {
+            fmt::print("warning    {}\n", warning);
+        }
     }
 }
 

@@ -3,10 +3,12 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "geometry/bounds.h"
+#include "geometry/weld.h"
 #include "pliant/error.h"
 
 #include <boost/pending/disjoint_sets.hpp>
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
@@ -91,6 +93,44 @@ void merge_repeated_elements(Tetrahedra& mesh) {
     }
 }
 
+/// A surface that was meshed apart from the volume has its own copies of the nodes. This moves the faces of sets on to
+/// the elements' nodes at the same positions, and counts the nodes of sets that no element uses.
+void attach_sets(Tetrahedra& mesh) {
+    std::vector<bool> used(mesh.nodes.size());
+    std::ranges::for_each(mesh.elements, [&](Index node) { used[node] = true; });
+    std::vector<Index*> loose_corners;
+    std::vector<Vec3> loose_positions;
+    for (MeshSet& set : mesh.sets) {
+        sort_and_merge(set.nodes);
+        set.dropped_nodes += std::ranges::count_if(set.nodes, [&](Index node) { return !used[node]; });
+        for (Triangle& face : set.faces) {
+            for (Index& corner : face) {
+                if (!used[corner]) {
+                    loose_corners.push_back(&corner);
+                    loose_positions.push_back(mesh.nodes[corner]);
+                }
+            }
+        }
+    }
+    if (loose_corners.empty()) {
+        return;
+    }
+    std::vector<Index> used_nodes;
+    std::vector<Vec3> used_positions;
+    for (Index node = 0; node < used.size(); ++node) {
+        if (used[node]) {
+            used_nodes.push_back(node);
+            used_positions.push_back(mesh.nodes[node]);
+        }
+    }
+    const std::vector<Index> matches = match_points(loose_positions, used_positions);
+    for (std::size_t i = 0; i < matches.size(); ++i) {
+        if (matches[i] != max_items) {
+            *loose_corners[i] = used_nodes[matches[i]];
+        }
+    }
+}
+
 void drop_unused_nodes(Tetrahedra& mesh) {
     std::vector<Index> numbers(mesh.nodes.size(), max_items);
     for (const Index node : mesh.elements) {
@@ -124,16 +164,28 @@ void tidy_sets(Tetrahedra& mesh) {
         set.nodes.insert(set.nodes.end(), part.nodes.begin(), part.nodes.end());
         set.faces.insert(set.faces.end(), part.faces.begin(), part.faces.end());
         set.elements.insert(set.elements.end(), part.elements.begin(), part.elements.end());
+        set.dropped_nodes += part.dropped_nodes;
     }
     const std::vector<ElementFace> faces = faces_of(mesh);
+    std::vector<std::string> losses;
     for (MeshSet& set : sets) {
+        const std::size_t listed = set.faces.size();
         std::erase_if(set.faces, [&](const Triangle& face) { return find_face(faces, face) == nullptr; });
+        if (set.faces.size() < listed) {
+            losses.push_back(fmt::format("{} of the {} in set {}", listed - set.faces.size(), listed, quote(set.name)));
+        }
         std::ranges::for_each(set.faces, std::ranges::sort);
         sort_and_merge(set.nodes);
         sort_and_merge(set.faces);
         sort_and_merge(set.elements);
     }
     mesh.sets = std::move(sets);
+    if (!losses.empty()) {
+        mesh.warnings.push_back(fmt::format("faces that no tetrahedron has are left out, so no load or support acts on "
+                                            "them: {}; mesh the surface together with the volume (in Gmsh, with "
+                                            "BooleanFragments)",
+                                            fmt::join(losses, ", ")));
+    }
 }
 
 /// Which of the new nodes belong to a set that lists only corners? Those on the outer faces that the set covers, those
@@ -338,6 +390,7 @@ const ElementFace* find_face(std::span<const ElementFace> faces, Triangle corner
 Tetrahedra tidied(Tetrahedra mesh) {
     validate(mesh);
     merge_repeated_elements(mesh);
+    attach_sets(mesh);
     drop_unused_nodes(mesh);
     for (std::size_t e = 0; e < mesh.size(); ++e) {
         if (volume_of(positions_of(mesh, e)) < 0) {

@@ -1,6 +1,6 @@
 #include "geometry/weld.h"
 
-#include "pliant/base/integers.h"
+#include "geometry/bounds.h"
 
 #include <algorithm>
 #include <tuple>
@@ -19,7 +19,8 @@ public:
         : tolerance_(weld_tolerance * max_norm(bounds.size())), bucket_size_(16 * tolerance_),
           origin_(bounds.min - splat(bucket_size_ / 2)) {}
 
-    Index add(const Vec3& point) {
+    /// The number of a point within the tolerance, or max_items.
+    Index find(const Vec3& point) const {
         const Vector3<int> low = bucket(point - splat(tolerance_)), high = bucket(point + splat(tolerance_));
         for (int x = low.x; x <= high.x; ++x) {
             for (int y = low.y; y <= high.y; ++y) {
@@ -31,6 +32,13 @@ public:
                     }
                 }
             }
+        }
+        return max_items;
+    }
+
+    Index add(const Vec3& point) {
+        if (const Index known = find(point); known != max_items) {
+            return known;
         }
         vertices_.push_back(point);
         return buckets_.emplace(key(bucket(point)), static_cast<Index>(vertices_.size() - 1))->second;
@@ -119,6 +127,27 @@ std::vector<Vec3> weld(const std::vector<Vec3>& vertices, std::vector<Triangle>&
         return static_cast<Index>(used.size() - 1);
     });
     return used;
+}
+
+std::vector<Index> match_points(std::span<const Vec3> points, std::span<const Vec3> targets) {
+    const Bounds bounds = bounds_of(targets);
+    VertexPool pool(bounds);
+    std::vector<Index> only_target; // For each point of the pool.
+    for (Index target = 0; target < targets.size(); ++target) {
+        if (const Index pooled = pool.add(targets[target]); pooled == only_target.size()) {
+            only_target.push_back(target);
+        } else {
+            only_target[pooled] = max_items;
+        }
+    }
+    const double margin = 2 * weld_tolerance * max_norm(bounds.size());
+    std::vector<Index> matches;
+    for (const Vec3& point : points) {
+        const bool in_range = std::isfinite(length(point)) && bounds.squared_distance(point) <= margin * margin;
+        const Index pooled = in_range ? pool.find(point) : max_items;
+        matches.push_back(pooled == max_items ? max_items : only_target[pooled]);
+    }
+    return matches;
 }
 
 } // namespace pl

@@ -10,14 +10,18 @@
 
 namespace pl {
 
-const MeshSet& set_named(const Tetrahedra& mesh, const std::string& name, const std::string& body,
-                         const std::string& place) {
+const MeshSet* find_set(const Tetrahedra& mesh, const std::string& name) {
     if (const auto exact = std::ranges::find(mesh.sets, name, &MeshSet::name); exact != mesh.sets.end()) {
-        return *exact;
+        return &*exact;
     }
     const auto alike = [&](const MeshSet& set) { return lower_case(set.name) == lower_case(name); };
-    if (std::ranges::count_if(mesh.sets, alike) == 1) {
-        return *std::ranges::find_if(mesh.sets, alike);
+    return std::ranges::count_if(mesh.sets, alike) == 1 ? &*std::ranges::find_if(mesh.sets, alike) : nullptr;
+}
+
+const MeshSet& set_named(const Tetrahedra& mesh, const std::string& name, const std::string& body,
+                         const std::string& place) {
+    if (const MeshSet* set = find_set(mesh, name)) {
+        return *set;
     }
     std::vector<std::string> names(mesh.sets.size());
     std::ranges::transform(mesh.sets, names.begin(), &MeshSet::name);

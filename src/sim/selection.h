@@ -6,7 +6,10 @@
 
 namespace pl {
 
-/// Letter case matters only between sets that differ by nothing else. Throws InputError, at `place`.
+/// Null if there is none. Letter case matters only between sets that differ by nothing else.
+const MeshSet* find_set(const Tetrahedra& mesh, const std::string& name);
+
+/// The same, but throws InputError at `place` if there is none.
 const MeshSet& set_named(const Tetrahedra& mesh, const std::string& name, const std::string& body,
                          const std::string& place);
 

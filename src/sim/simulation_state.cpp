@@ -2,6 +2,7 @@
 
 #include "pliant/error.h"
 #include "scene/warnings.h"
+#include "sim/mesh_warnings.h"
 
 #include <fmt/core.h>
 
@@ -39,6 +40,7 @@ Simulation::State::State(Scene description, std::shared_ptr<Executor> place)
     if (scene.bodies().empty()) {
         throw InputError("bodies", "the scene has nothing to simulate; add a body or an emitter");
     }
+    std::ranges::move(warnings_of_meshes(scene), std::back_inserter(warnings));
     if (!scene.solids().empty()) {
         methods.push_back(&solids.emplace(scene, scratch));
     }

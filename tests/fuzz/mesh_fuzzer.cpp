@@ -27,6 +27,8 @@ std::vector<SampleFiles> seeds() {
           "solid\nfacet\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 0\nendloop\nendfacet\nendsolid\n"}},
         {{"a.stl",
           std::string(80, ' ') + bytes_of(1) + std::string(26, '\0') + "?@" + std::string(14, '\0') + "?@abcdef"}},
+        {{"a.msh", "$NOD\n4\n1 0 0 0\n2 1 0 0\n3 0 1 0\n4 0 0 1\n$ENDNOD\n$ELM\n2\n1 4 1 1 4 1 2 3 4\n2 3 2 2 4 1 2 3 "
+                   "4\n$ENDELM\n"}},
         {{"a.inp", "*include, input=b.inp\n"}, {"b.inp", abaqus_assembly()}}};
     for (const std::string format : {"ascii", "binary_big_endian"}) {
         all.push_back({{"a.ply", "ply\nformat " + format +

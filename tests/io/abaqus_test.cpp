@@ -32,6 +32,12 @@ Points positions(const Tetrahedra& mesh, std::span<const std::uint32_t> nodes) {
     return points;
 }
 
+/// Two tetrahedra, of which the second comes after `between`. Node 6 is in neither.
+std::string plain_deck(const std::string& between = "") {
+    return "*NODE\n1,0,0,0\n2,1,0,0\n3,0,1,0\n4,0,0,1\n5,1,1,1\n6,3,0,0\n*ELEMENT,TYPE=C3D4\n1,1,2,3,4\n" + between +
+           "2,2,3,4,5\n";
+}
+
 } // namespace
 
 TEST_CASE("an Abaqus assembly places its parts, and keeps their sets apart") {
@@ -137,9 +143,9 @@ TEST_CASE("bad Abaqus input is refused with the line and the cause") {
     check("1, 1, 2, 3, 5", "1, 1, 2, 3, 5, 6", "line 10: an element of this type has 4 nodes");
     check("1., 0., 0.", "1,5, 0, 0", "line 6: a node needs");
     check("2, 1., 0., 0.", "2 1. 0. 0.", "put commas between");
-    check(", type=C3D4H", "", "line 9: *element needs type=");
+    check(", type=C3D4H", "", "line 9: *ELEMENT needs type=");
     check("1, 5, 1", "1, 5, 0", "line 12: a range");
-    check("*End Part", "", "line 3: *part has no *end part");
+    check("*End Part", "", "line 3: *PART has no *END PART");
     check("Moved, part=\"Corner", "Moved, part=\"Edge", "line 21: there is no part");
     check("name=Moved", "name=STILL", "two instances");
     check("1., 1., 90.", "1., 0., 90.", "line 23: a rotation needs");
@@ -147,6 +153,100 @@ TEST_CASE("bad Abaqus input is refused with the line and the cause") {
     check("Still.5", "Still.4", "line 30: there is no node 4");
     check("Tips, 1.", "Toes, 1.", "no node or node set \"Toes\"");
     check("S1, S1", "S1, S5", "no face \"S5\"");
-    check("*Preprint", "*Ngen\n1, 5\n**", "line 2: *ngen");
+    check("*Preprint", "*Ngen\n1, 5\n**", "line 2: *NGEN");
     CHECK_THAT(refusal(good.substr(0, good.find("*Surface"))), Mentions("cut short"));
+}
+
+TEST_CASE("Abaqus keywords, parameters and their values may be shortened") {
+    const Tetrahedra mesh =
+        read_deck("*Nod, ns=all, sys=rect\n1\n2,1\n3,0,1\n4,0,0,1\n*ELEM, TY=C3D 4, EL=e\n1,1,2,3,4\n"
+                  "*NS, NS=a, GEN\n1,4,1\n*NSET, NSET=b,\n** odd ones\nGener\n1,4,2\n"
+                  "*Surf, na=c, ty=elem\ne, S1\n*Surf, na=d, ty=no\nb\n");
+    CHECK(set_of(mesh, "all").nodes.size() == 4);
+    CHECK(set_of(mesh, "a").nodes.size() == 4);
+    CHECK(set_of(mesh, "b").nodes == std::vector{0U, 2U});
+    CHECK(set_of(mesh, "c").faces == std::vector<Triangle>{{0, 1, 2}});
+    CHECK(set_of(mesh, "d").nodes == std::vector{0U, 2U});
+    CHECK(mesh.warnings.empty());
+}
+
+TEST_CASE("Abaqus comments may come anywhere") {
+    const std::string plain = abaqus_assembly();
+    for (const std::string& text : {replaced(plain, "\n", "\n** note, a=b\n"), replaced(plain, "\n", " ** note\n"),
+                                    replaced(plain, ", instance", ",\n**\n instance")}) {
+        CAPTURE(text);
+        const Tetrahedra mesh = read_deck(text);
+        CHECK(mesh.nodes == read_deck(plain).nodes);
+        CHECK(set_of(mesh, "Tips").nodes == set_of(read_deck(plain), "Tips").nodes);
+    }
+}
+
+TEST_CASE("empty Abaqus fields are zero") {
+    for (const std::string translation : {"0,0,0", ",,", ",", ""}) {
+        CAPTURE(translation);
+        const Tetrahedra mesh = read_deck(
+            replaced(abaqus_assembly(), " 10., 0., 0.\n 10., 1., 0., 10., 1., 1., 90.", translation + "\n5,,,5,,1,90"));
+        CHECK(positions(mesh, mesh.element(1)) == Points{{5, -5, 0}, {5, -4, 0}, {3, -5, 0}, {5, -5, 3}});
+    }
+    CHECK(read_deck(replaced(plain_deck(), "4,0,0,1", "4,,,1.,,1.,")).nodes[3] == Vec3{0, 0, 1});
+    CHECK(set_of(read_deck(plain_deck() + "*Surface, name=all\n,\n"), "all").faces.size() == 6);
+    CHECK_THAT(refusal(replaced(plain_deck(), "5,1,1,1", "5,1,5,1,5,1,5")), Mentions("decimal points"));
+    CHECK_THAT(refusal(replaced(abaqus_assembly(), " 10., 0., 0.", "10,5,0,0")), Mentions("line 22: a translation"));
+}
+
+TEST_CASE("a stray or misspelt Abaqus keyword never drops a part of the mesh") {
+    for (const char* line :
+         {"* right half", "*", "*-----", "* first\n* second", "* head", "* load", "*ELEMNT,TYPE=C3D4", "*Elements",
+          "*ELEMENT TYPE=C3D4", "*EL, TYPE=C3D4", "*ELEMENT, TYPE=C3D4 ELSET=a", "*ELEMENT, TYPE=C3D4, ELSTE=a"}) {
+        CAPTURE(line);
+        CHECK_THAT(refusal(plain_deck(line + std::string("\n"))), Mentions("a.inp: line 1"));
+    }
+    CHECK_THAT(refusal(plain_deck() + "*NSTE, NSET=a\n1\n"), Mentions("line 11") && Mentions("write *NSET"));
+    CHECK_THAT(refusal(plain_deck() + "*NSET, NSET=a, GENRATE\n1,4,1\n"), Mentions("did you mean generate"));
+    CHECK_THAT(refusal(plain_deck() + "*NSET, NSET=a\n1\n* and\n2\n"), Mentions("line 13") && Mentions("two stars"));
+    CHECK_THAT(refusal(plain_deck() + "*SURFACE, NAME=a\n1,S1\n* and\n2,S2\n"), Mentions("line 13"));
+    CHECK_THAT(refusal("*Part, name=a\n" + plain_deck("*End Part\n")), Mentions("takes no data lines"));
+}
+
+TEST_CASE("what an Abaqus file has and pliant does not use is named in a warning") {
+    const auto [more, name] = GENERATE(table<std::string, std::string>(
+        {{"*ELEMENT,TYPE=S3\n3,2,6,3\n4,6,3,5", "2 of type \"S3\" (line 11)"},
+         {"*ELEMENT,TYPE=S3R\n3,1,2,3", "\"S3R\""},
+         {"*ELEMENT,TYPE=S4\n3,2,6,5,3", "\"S4\""},
+         {"*ELEMENT,TYPE=B31\n3,2,6", "\"B31\""},
+         {"*ELEMENT,TYPE=T3D2\n3,1,5", "\"T3D2\""},
+         {"*ELEMENT,TYPE=T3D2,ELSET=bar\n3,1,2\n*SOLID SECTION,ELSET=bar\n1.", "\"T3D2\""},
+         {"*ELEMENT,TYPE=MASS\n3,4", "\"MASS\""},
+         {"*ELEMENT,TYPE=SPRINGA\n3,4,5", "\"SPRINGA\""},
+         {"*ELEMENT,TYPE=AC3D4\n3,2,3,5,6", "acoustic"},
+         {"*Tie, name=a\nb, c", "*TIE (line 11)"},
+         {"*EQUATION\n2\n1,1,1.,4,1,-1.", "*EQUATION"},
+         {"*MPC\nBEAM,1,2", "*MPC"},
+         {"*Coupling, ref node=6\n*Kinematic", "*COUPLING (line 11), *KINEMATIC (line 12)"},
+         {"*Transform, nset=a\n0,1,0,1,0,0", "*TRANSFORM"},
+         {"*BOUND\nfixed,1,3", "*BOUNDARY"},
+         {"*Boundary\n1,1,3", "*BOUNDARY"},
+         {"*Cload\n1,1,3.", "*CLOAD"},
+         {"*Material, name=a\n*Elastic\n1e6, 0.3", "*ELASTIC"},
+         {"*Contact Pair\na,b", "*CONTACT PAIR"},
+         {"*Step\n*Static\n*End Step", "*STATIC"},
+         {"*Surface, name=die, type=CYLINDER\nSTART,0,0", "\"die\""},
+         {"*Nset, nset=a, colour=red\n1", "\"colour\" of *NSET"},
+         {"*Adaptive Mesh, elset=a", "\"*Adaptive Mesh\""}}));
+    CAPTURE(more);
+    const Tetrahedra mesh = read_deck(plain_deck() + more + "\n");
+    REQUIRE_FALSE(mesh.warnings.empty());
+    CHECK_THAT(mesh.warnings.front(), Mentions(name));
+}
+
+TEST_CASE("an Abaqus warning names the included file") {
+    const Mesh mesh = read_from_memory({{"a.inp", plain_deck() + "*Inc, inp=b/c.inp"}, {"b/c.inp", "\n*Tie\n"}});
+    CHECK_THAT(mesh.tetrahedra()->warnings.at(0), Mentions("*TIE (line 2 of c.inp)"));
+}
+
+TEST_CASE("a plain Abaqus file brings no warning") {
+    CHECK(read_deck("*Heading\nA part\n*Preprint, echo=NO\n" + plain_deck() + "*Node Print\nU\n*System\n")
+              .warnings.empty());
+    // As Gmsh marks its groups.
+    CHECK(read_deck(plain_deck() + "*ELEMENT,type=CPS3\n3,1,2,3\n*ELEMENT,type=T3D2\n4,1,2\n").warnings.empty());
 }

@@ -47,6 +47,7 @@ void check_is_sample(const Mesh& mesh, int order) {
     check_elements(mesh, order);
     const std::vector<Vec3>& nodes = mesh.tetrahedra()->nodes;
     const std::vector<MeshSet>& sets = mesh.tetrahedra()->sets;
+    CHECK(mesh.tetrahedra()->warnings.empty());
     REQUIRE(sets.size() == 3);
     CHECK(upper_case(sets[0].name + sets[1].name + sets[2].name) == "SURFACE_7VOLUME_1VOLUME_3");
     REQUIRE(sets[0].faces.size() == 1);
@@ -247,4 +248,66 @@ TEST_CASE("a damaged volume mesh gives a sound mesh or an InputError, never anyt
     }
     CHECK(accepted + refused == 400 * std::ssize(samples));
     CHECK(min(accepted, refused) > 1000);
+}
+
+TEST_CASE("Gmsh version 1 is read, with its groups") {
+    const std::string text = "$NOD\n5\n11 0 0 0\n12 1.5 0 0\n13 0 2 0\n14 0 0 4\n15 0 0 -2\n$ENDNOD\n$ELM\n3\n"
+                             "1 2 7 9 3 11 12 14\n2 4 1 9 4 11 12 13 14\n3 4 3 9 4 11 12 13 15\n$ENDELM\n";
+    check_is_sample(read_bytes("a.msh", text), 1);
+    CHECK_THAT(refusal_of_bytes("a.msh", replaced(text, "3 9 4", "3 9 5")), Mentions("line 13") && Mentions("4 nodes"));
+}
+
+TEST_CASE("Gmsh version 2.0 names a group without its dimension") {
+    const std::string names = "$PhysicalNames\n1\n7 \"seat\"\n$EndPhysicalNames\n$Comments";
+    CHECK(names_in(read_bytes("a.msh", replaced(gmsh2_sample(1), "$Comments", names))).front() == "seat");
+}
+
+TEST_CASE("binary Gmsh needs no line break before an end mark, and may have single precision") {
+    const auto integers = [](std::initializer_list<int> values) {
+        std::string bytes;
+        std::ranges::for_each(values, [&](int value) { bytes += bytes_of(value); });
+        return bytes;
+    };
+    const auto check = [&]<class Real>(Real side) {
+        std::string bytes =
+            "$MeshFormat\n2.2 1 " + std::to_string(sizeof(Real)) + "\n" + bytes_of(1) + "$EndMeshFormat\n$Nodes\n4\n";
+        for (int node = 1; node <= 4; ++node) {
+            bytes += bytes_of(node) + bytes_of(node == 2 ? side : 0) + bytes_of(node == 3 ? side : 0) +
+                     bytes_of(node == 4 ? side : 0);
+        }
+        bytes += "$EndNodes\n$Elements\n1\n" + integers({4, 1, 0, 1, 1, 2, 3, 4}) + "$EndElements\n";
+        const std::string data = "$ElementData\n1\n\"energy\"\n1\n0.0\n3\n0\n1\n1\n" + bytes_of(1) + bytes_of(side);
+        CHECK(read_bytes("a.msh", bytes + data + "$EndElementData\n" + data + "$EndElementData\n").volume() ==
+              Approx(4.5));
+        CHECK_THAT(refusal_of_bytes("a.msh", bytes + data), Mentions("cut short"));
+    };
+    check(3.0);
+    check(3.0F);
+}
+
+TEST_CASE("VTK's metadata and arrays of bits are skipped") {
+    const bool binary = GENERATE(false, true);
+    for (const char* block :
+         {"METADATA\nCOMPONENT_NAMES\na\n\nc\n\n", "METADATA\nCOMPONENT_NAMES\n\n\nSCALARS\n\n",
+          "METADATA\nCOMPONENT_NAMES\na\n\n\nINFORMATION 2\nNAME RANGE LOCATION vtkDataArray\nDATA 2 0 1\n"
+          "NAME Words LOCATION Key\nDATA 3\nx\n\ny%20z\n\n",
+          "METADATA\nINFORMATION 0\n", ""}) {
+        CAPTURE(binary, block);
+        const std::string bits =
+            std::string("SCALARS seen bit\nLOOKUP_TABLE default\n") + (binary ? "\xA0\n" : "1 0 1\n");
+        check_is_sample(
+            read_bytes("a.vtk", replaced(vtk_sample(1, binary), "SCALARS mat_id", block + bits + "SCALARS mat_id")), 1);
+    }
+}
+
+TEST_CASE("the two VTK formats are told apart by their contents") {
+    check_is_sample(read_bytes("a.vtk", vtu_sample(1)), 1);
+    CHECK_THAT(refusal_of_bytes("a.vtu", vtk_sample(1)), Mentions("extension to .vtk"));
+    CHECK_THAT(refusal_of_bytes("a.vtk", vtk_sample(1) + "POINTS 1 float\n0 0 0\n"), Mentions("second list of points"));
+}
+
+TEST_CASE("a TetGen region that is not a whole number brings a warning") {
+    SampleFiles files = tetgen_sample(1);
+    files[1].bytes = replaced(files[1].bytes, " 3\n", " 2.5\n");
+    CHECK_THAT(read_from_memory(files).tetrahedra()->warnings.at(0), Mentions("whole numbers"));
 }

@@ -1,7 +1,7 @@
-// Abaqus and CalculiX input. This file sorts the cards into parts and instances; materials, steps and the like are
-// passed over.
+// Abaqus and CalculiX input. This file sorts the cards into parts and instances.
 #include "base/text.h"
 #include "io/mesh/abaqus_model.h"
+#include "io/mesh/abaqus_review.h"
 #include "io/mesh/text_reader.h"
 #include "io/mesh/volume_formats.h"
 
@@ -12,31 +12,33 @@
 namespace pl {
 namespace {
 
-/// To pass over these would give another mesh than the file means.
-void refuse_generators(const Card& card) {
-    static const std::set<std::string> generators{"ngen", "nfill", "ncopy", "nmap", "elgen", "elcopy", "system"};
-    if (generators.contains(card.keyword) && (!card.data.empty() || card.keyword.ends_with("copy"))) {
-        card.head.fail(fmt::format("*{} makes or moves nodes or elements by rule, which cannot be read; export a file "
-                                   "that lists them all in global coordinates",
-                                   card.keyword));
-    }
-}
-
-/// The first line shifts the part. The second then turns it about the axis through two points.
+/// The first line translates the part. The second then rotates it about the axis through two points.
 Affine place_of(const Card& card) {
     Affine place;
-    if (!card.data.empty()) {
-        blame(card.data[0], [&] { place.offset = vector_in(card.data[0].fields(), 0); });
+    // A blank first line is not among the data, but a line of more than three fields can only be the rotation.
+    std::span<const DeckLine> lines = card.data;
+    if (!lines.empty() && lines[0].fields().size() <= 3) {
+        blame(lines[0], [&] { place.offset = vector_in(lines[0].fields(), 0); });
+        lines = lines.subspan(1);
+    } else if (!lines.empty() && (lines.size() > 1 || lines[0].fields().size() != 7)) {
+        lines[0].fail("a translation is three numbers, with decimal points; correct it");
     }
-    if (card.data.size() > 1) {
-        blame(card.data[1], [&] {
-            const std::vector<std::string_view> fields = card.data[1].fields();
+    if (lines.size() > 1) {
+        lines[1].fail(
+            "an instance has one translation and one rotation; remove this line, or put its keyword above it");
+    }
+    if (!lines.empty()) {
+        blame(lines[0], [&] {
+            const std::vector<std::string_view> fields = lines[0].fields();
             const Vec3 start = vector_in(fields, 0), axis = vector_in(fields, 3) - start;
-            if (fields.size() != 7 || !(length(axis) > 0)) {
+            const double degrees = vector_in(fields, 6).x;
+            if (fields.size() > 7 || (degrees != 0 && !(length(axis) > 0))) {
                 throw InputError("", "a rotation needs two different points on its axis, and an angle; correct it");
             }
-            place.linear = rotation_matrix(axis, vector_in(fields, 6).x);
-            place.offset = start + place.linear * (place.offset - start);
+            if (degrees != 0) {
+                place.linear = rotation_matrix(axis, degrees);
+                place.offset = start + place.linear * (place.offset - start);
+            }
         });
     }
     return place;
@@ -47,7 +49,6 @@ public:
     explicit Assembler(Allowance& allowance) : allowance_(&allowance), model_(allowance) {}
 
     void take(const Card& card) {
-        refuse_generators(card);
         if (card.keyword == "part" || card.keyword == "instance" || card.keyword == "assembly") {
             open(card);
         } else if (card.keyword == "endpart" || card.keyword == "endinstance" || card.keyword == "endassembly") {
@@ -57,7 +58,7 @@ public:
         }
     }
 
-    Mesh finish() && {
+    Mesh finish(std::vector<std::string> warnings) && {
         require_closed();
         Instance whole;
         for (const auto& [name, cards] : parts_) {
@@ -67,14 +68,15 @@ public:
         }
         whole.cards.insert(whole.cards.end(), outside_.begin(), outside_.end());
         model_.add(whole);
-        return std::move(model_).finish();
+        return std::move(model_).finish(std::move(warnings));
     }
 
 private:
     void require_closed() const {
         if (!open_.empty()) {
-            open_.back()->head.fail(fmt::format(
-                "*{0} has no *end {0}; add it, or export the file again if it is cut short", open_.back()->keyword));
+            open_.back()->head.fail(
+                fmt::format("*{0} has no *END {0}; add it, or export the file again if it is cut short",
+                            open_.back()->title.substr(1)));
         }
     }
 
@@ -133,11 +135,12 @@ private:
 Mesh read_abaqus(const std::filesystem::path& file, const FileSource& source) {
     Allowance allowance;
     const Deck deck(file, source, allowance);
+    std::vector<std::string> warnings = review_cards(deck.cards());
     Assembler assembler(allowance);
     for (const Card& card : deck.cards()) {
         blame(card.head, [&] { assembler.take(card); });
     }
-    return std::move(assembler).finish();
+    return std::move(assembler).finish(std::move(warnings));
 }
 
 } // namespace pl

@@ -16,36 +16,65 @@ namespace fs = std::filesystem;
 constexpr int max_depth = 16, max_includes = 1000;
 constexpr std::size_t longest_value = 255; // An instance's name is copied into that of each of its sets.
 
-std::string plain(std::string_view word) {
-    std::string letters = lower_case(word);
-    std::erase_if(letters, [](char c) { return c == ' ' || c == '\t'; });
-    return letters;
+/// Moves to the next line that is not a comment, and returns it without any comment at its end. Empty if there is none.
+std::string_view next_deck_line(TextReader& text) {
+    while (text.next_line()) {
+        std::string_view line = text.words();
+        bool quoted = false;
+        for (std::size_t at = 0; at + 1 < line.size(); ++at) {
+            quoted = quoted != (line[at] == '"');
+            if (!quoted && line[at] == '*' && line[at + 1] == '*') {
+                line = trimmed(line.substr(0, at));
+            }
+        }
+        if (!line.empty()) {
+            return line;
+        }
+    }
+    return {};
 }
 
 void add_parameters(Card& card, std::span<const std::string_view> fields) {
     for (const std::string_view field : fields) {
         const std::size_t equals = std::min(field.find('='), field.size());
-        card.parameters[plain(field.substr(0, equals))] =
-            unquoted(trimmed(field.substr(std::min(equals + 1, field.size()))));
+        const std::string typed = without_case_or_blanks(field.substr(0, equals));
+        const std::string_view value = trimmed(field.substr(std::min(equals + 1, field.size())));
+        const std::string* name = find_name(typed, parameters_of(card.keyword));
+        if (name != nullptr && *name != "input" && !value.starts_with('"') &&
+            value.find('=') != std::string_view::npos) {
+            card.head.fail(fmt::format("found {}; put a comma between parameters", quote(field)));
+        }
+        if (!typed.empty()) {
+            card.parameters[name != nullptr ? *name : typed] = unquoted(value);
+        }
     }
 }
 
-/// A keyword line that ends in a comma goes on in the next, but people also leave a comma there before data.
-bool holds_parameters(std::string_view line) {
-    const std::string first = plain(line.substr(0, line.find(',')));
-    return !line.starts_with('*') && (line.find('=') != std::string_view::npos || first == "generate" ||
-                                      first == "internal" || first == "unsorted");
+/// A keyword line that ends in a comma continues in the next, but people also leave a comma there before data.
+bool holds_parameters(const Card& card, std::string_view line) {
+    const std::string first = without_case_or_blanks(line.substr(0, line.find(',')));
+    const std::string* name = first.size() >= 3 ? find_name(first, parameters_of(card.keyword)) : nullptr;
+    const bool is_flag = name != nullptr && (*name == "generate" || *name == "internal" || *name == "unsorted");
+    return !line.starts_with('*') && (is_flag || line.find('=') != std::string_view::npos);
 }
 
 /// `text` has just given `head`.
 Card read_card(const DeckLine& head, TextReader& text) {
     const std::vector<std::string_view> fields = head.fields();
-    Card card{.head = head, .keyword = plain(fields[0].substr(1)), .bytes = head.text.size()};
+    Card card{.head = head, .keyword = without_case_or_blanks(fields[0].substr(1)), .bytes = head.text.size()};
+    if (const Keyword* known = find_keyword(card.keyword)) {
+        card.is_shortened = card.keyword != known->name;
+        card.keyword = known->name;
+        card.title = known->title;
+        card.kind = known->kind;
+    } else {
+        card.title = quote(fields[0]);
+    }
     add_parameters(card, std::span(fields).subspan(1));
     TextReader ahead = text;
-    for (DeckLine line = head; line.text.ends_with(',') && ahead.next_line(); text = ahead) {
-        line.text = ahead.words();
-        if (!holds_parameters(line.text)) {
+    for (DeckLine line = head; line.text.ends_with(','); text = ahead) {
+        line.text = next_deck_line(ahead);
+        if (!holds_parameters(card, line.text)) {
             break;
         }
         add_parameters(card, line.fields());
@@ -60,6 +89,11 @@ std::vector<std::string_view> DeckLine::fields() const {
     return fields_of(text, ',');
 }
 
+std::string DeckLine::place() const {
+    return is_included ? fmt::format("line {} of {}", number, fs::path(*file).filename().string())
+                       : fmt::format("line {}", number);
+}
+
 void DeckLine::fail(const std::string& problem) const {
     throw InputError(fmt::format("line {}", number), problem, *file);
 }
@@ -71,8 +105,8 @@ std::string Card::value(const std::string& parameter) const {
 std::string Card::required(const std::string& parameter) const {
     std::string found = value(parameter);
     if (found.empty() || found.size() > longest_value) {
-        head.fail(fmt::format("*{} needs {}= and a value of up to {} letters; correct it", keyword, parameter,
-                              longest_value));
+        head.fail(
+            fmt::format("{} needs {}= and a value of up to {} letters; correct it", title, parameter, longest_value));
     }
     return found;
 }
@@ -90,26 +124,34 @@ void Deck::read(const fs::path& file, int depth) {
         allowance_->earn(bytes.size());
     }
     allowance_->spend(bytes.size());
-    for (TextReader text(bytes); text.next_line();) {
-        const bool is_unended = text.rest().empty() && bytes.back() != '\n' && bytes.back() != '\r';
-        const DeckLine line{text.words(), &name, text.line_number(), is_unended};
-        if (line.text.starts_with("**") || line.text.find_first_not_of(", \t\f\v") == std::string_view::npos) {
-            continue;
-        }
-        if (!line.text.starts_with('*')) {
-            if (!cards_.empty()) { // Else it is a title.
-                cards_.back().data.push_back(line);
-                cards_.back().bytes += line.text.size();
-            }
+    TextReader text(bytes);
+    for (std::string_view words = next_deck_line(text); !words.empty(); words = next_deck_line(text)) {
+        const bool lacks_line_break = text.rest().empty() && bytes.back() != '\n' && bytes.back() != '\r';
+        const DeckLine line{words, &name, text.line_number(), lacks_line_break, depth > 0};
+        if (!words.starts_with('*')) {
+            add_data(line);
             continue;
         }
         const Card card = read_card(line, text);
         if (card.keyword != "include") {
             cards_.push_back(card);
         }
-        if (card.keyword == "include" || ((card.keyword == "node" || card.keyword == "element") && card.has("input"))) {
+        if (card.keyword == "include" || (card.kind == KeywordKind::mesh && card.has("input"))) {
             include(line, card.required("input"), depth + 1);
         }
+    }
+}
+
+void Deck::add_data(const DeckLine& line) {
+    if (cards_.empty()) { // It is a title.
+        return;
+    }
+    // A line of empty fields is a zero translation for an instance, and the whole model for a surface.
+    Card& card = cards_.back();
+    const bool is_empty = line.text.find_first_not_of(", \t\f\v") == std::string_view::npos;
+    if (!is_empty || (card.data.empty() && (card.keyword == "instance" || card.keyword == "surface"))) {
+        card.data.push_back(line);
+        card.bytes += line.text.size();
     }
 }
 

@@ -1,6 +1,7 @@
 // The syntax of an Abaqus input file: keyword lines, each with the data lines that follow it.
 #pragma once
 
+#include "io/mesh/abaqus_keywords.h"
 #include "io/mesh/allowance.h"
 #include "io/mesh/file_source.h"
 
@@ -13,17 +14,25 @@ struct DeckLine {
     std::string_view text;
     const std::string* file = nullptr;
     std::size_t number = 0;
-    bool is_unended = false; ///< Whether its file stops with no line break after it.
+    bool lacks_line_break = false; ///< Whether its file stops in it.
+    bool is_included = false;      ///< Whether its file is not the main one.
 
     /// What lies between the commas, without blanks at its ends. Empty fields at the end of the line are left out.
     std::vector<std::string_view> fields() const;
 
+    /// "line 7", or "line 7 of parts.inp" in an included file.
+    std::string place() const;
+
     [[noreturn]] void fail(const std::string& problem) const;
 };
 
+/// A keyword line, with the data lines that follow it.
 struct Card {
     DeckLine head;
-    std::string keyword{}; ///< In lower case and without blanks, as are the parameters' names.
+    std::string keyword{}; ///< In full, in lower case and without blanks, as are the names of the mesh's parameters.
+    std::string title{};   ///< The keyword, for messages.
+    KeywordKind kind = KeywordKind::unknown;
+    bool is_shortened = false;
     std::map<std::string, std::string> parameters{};
     std::vector<DeckLine> data{};
     std::size_t bytes = 0; ///< Of all its lines.
@@ -45,6 +54,7 @@ public:
 
 private:
     void read(const std::filesystem::path& file, int depth);
+    void add_data(const DeckLine& line);
     void include(const DeckLine& line, std::string name, int depth);
 
     const FileSource* source_;

@@ -5,6 +5,7 @@
 #include "io/mesh/text_reader.h"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -34,6 +35,15 @@ std::vector<std::string_view> element_fields(const Card& card, CellType type, st
     return fields;
 }
 
+/// Three more fields may give the direction cosines of a shell's normal. Decimal commas give more fields too.
+bool is_node_line(const DeckLine& line, std::span<const std::string_view> fields) {
+    if (fields.size() <= 4) {
+        return true;
+    }
+    const bool has_points = line.text.find('.') != std::string_view::npos;
+    return fields.size() <= 7 && (has_points || (fields.size() == 7 && length(vector_in(fields, 4)) <= 1));
+}
+
 Triangle face_of(std::span<const Index> nodes, int opposite) {
     const auto [a, b, c] = face_corners(opposite);
     return {nodes[a], nodes[b], nodes[c]};
@@ -48,7 +58,7 @@ void AbaqusModel::add(const Instance& instance) {
         {{{"node", &AbaqusModel::read_nodes}},
          {{"element", &AbaqusModel::read_elements}},
          {{"nset", &AbaqusModel::read_node_set}, {"elset", &AbaqusModel::read_element_set}},
-         {{"surface", &AbaqusModel::read_surface}}}};
+         {{"surface", &AbaqusModel::read_surface}, {"solidsection", &AbaqusModel::read_section}}}};
     nodes_.numbers(instance.name);
     elements_.numbers(instance.name);
     for (const std::map<std::string, Read>& pass : passes) {
@@ -61,16 +71,16 @@ void AbaqusModel::add(const Instance& instance) {
 }
 
 void AbaqusModel::read_nodes(const Instance& instance, const Card& card) {
-    if (card.has("system") && !is_keyword(card.value("system"), "r")) {
+    if (!std::string_view("rectangular").starts_with(without_case_or_blanks(card.value("system")))) {
         card.head.fail("only rectangular coordinates can be read; export the mesh without SYSTEM=");
     }
     Numbering& numbers = nodes_.numbers(instance.name);
-    Register::Set* set = card.has("nset") ? &nodes_.set(instance.name, card.required("nset")) : nullptr;
+    LabelTable::Set* set = card.has("nset") ? &nodes_.set(instance.name, card.required("nset")) : nullptr;
     for (const DeckLine& line : card.data) {
         blame(line, [&] {
             const std::vector<std::string_view> fields = line.fields();
             const std::int64_t number = label_in(fields[0]);
-            if (fields.size() > 4 && fields.size() != 7) { // Three more may give a shell's normal.
+            if (!is_node_line(line, fields)) {
                 line.fail("a node needs its number and three coordinates, with decimal points; correct it");
             }
             const Index node = mesh_.add_node(instance.place(vector_in(fields, 1)));
@@ -83,19 +93,21 @@ void AbaqusModel::read_nodes(const Instance& instance, const Card& card) {
 }
 
 void AbaqusModel::read_elements(const Instance& instance, const Card& card) {
+    const std::string type_name = without_case_or_blanks(card.required("type"));
     const CellType type = abaqus_cell_type(card.required("type"));
+    const std::size_t first = cells_.size();
     if (!card.data.empty()) {
         require_usable(type);
     }
     const Numbering& node_numbers = nodes_.numbers(instance.name);
     Numbering& numbers = elements_.numbers(instance.name);
-    Register::Set* set = card.has("elset") ? &elements_.set(instance.name, card.required("elset")) : nullptr;
+    LabelTable::Set* set = card.has("elset") ? &elements_.set(instance.name, card.required("elset")) : nullptr;
     std::vector<Index> nodes;
     for (std::size_t line = 0; line < card.data.size();) {
         blame(card.data[line], [&] {
             const std::vector<std::string_view> fields = element_fields(card, type, line);
-            if (card.data[line - 1].is_unended) {
-                unended_element_ = &card.data[line - 1];
+            if (card.data[line - 1].lacks_line_break) {
+                last_line_element_ = &card.data[line - 1];
             }
             nodes.clear();
             for (const std::string_view field : std::span(fields).subspan(1)) {
@@ -110,13 +122,20 @@ void AbaqusModel::read_elements(const Instance& instance, const Card& card) {
             }
         });
     }
+    has_section_.resize(cells_.size());
+    if (type.shape != CellShape::tetrahedron && cells_.size() > first) {
+        other_elements_.push_back({&card, type_name, first, cells_.size()});
+    } else if (type_name.starts_with("ac") && cells_.size() > first) {
+        acoustic_elements_ = &card;
+    }
 }
 
 void AbaqusModel::read_node_set(const Instance& instance, const Card& card) {
     nodes_.read_set(instance.name, card);
     if (card.has("elset")) {
         std::vector<Index>& members = nodes_.set(instance.name, card.required("nset")).members;
-        for (const Index cell : elements_.members(instance.name, card.required("elset"))) {
+        const std::string owner = card.has("instance") ? card.required("instance") : instance.name;
+        for (const Index cell : elements_.members(owner, card.required("elset"))) {
             const std::span<const Index> nodes = mesh_.nodes_of(cells_[cell]);
             allowance_->spend(nodes.size());
             members.insert(members.end(), nodes.begin(), nodes.end());
@@ -129,26 +148,40 @@ void AbaqusModel::read_element_set(const Instance& instance, const Card& card) {
 }
 
 void AbaqusModel::read_surface(const Instance& instance, const Card& card) {
-    const std::string type = card.has("type") ? lower_case(card.value("type")) : "element";
-    if ((type != "element" && type != "node") || card.has("combine") || card.has("crop")) {
+    const std::string type = without_case_or_blanks(card.value("type"));
+    const bool of_elements = std::string_view("element").starts_with(type);
+    if ((!of_elements && !std::string_view("node").starts_with(type)) || card.has("combine") || card.has("crop")) {
+        unread_surfaces_.emplace(card.value("name"), &card);
         return;
     }
     MeshSet& surface = result(qualified(instance.name, card.required("name")));
     for (const DeckLine& line : card.data) {
         blame(line, [&] {
             const std::vector<std::string_view> fields = line.fields();
-            if (type == "node") {
+            if (fields.empty() || fields[0].empty()) { // All the outer faces of the model.
+                allowance_->spend(cells_.size());
+                std::ranges::for_each(cells_, [&](Cell cell) { add_side(surface, cell, ""); });
+                return;
+            }
+            if (!of_elements) {
                 const std::vector<Index> nodes = nodes_.members(instance.name, fields[0]);
                 surface.nodes.insert(surface.nodes.end(), nodes.begin(), nodes.end());
                 return;
             }
-            if (Register::Set* set = elements_.find_set(instance.name, fields[0])) {
+            if (LabelTable::Set* set = elements_.find_set(instance.name, fields[0])) {
                 set->in_surface = true;
             }
             for (const Index cell : elements_.members(instance.name, fields[0])) {
                 add_side(surface, cells_[cell], fields.size() > 1 ? fields[1] : "");
             }
         });
+    }
+}
+
+void AbaqusModel::read_section(const Instance& instance, const Card& card) {
+    if (const LabelTable::Set* set = elements_.find_set(instance.name, card.value("elset"))) {
+        allowance_->spend(set->members.size());
+        std::ranges::for_each(set->members, [&](Index cell) { has_section_[cell] = true; });
     }
 }
 
@@ -177,11 +210,56 @@ void AbaqusModel::add_free_sides() {
     }
 }
 
+/// Gmsh marks the faces and edges of its groups with plane stress and truss elements. Those are no structure, so they
+/// bring no warning if they lie on the solid and have no section.
+void AbaqusModel::warn_of_other_elements() {
+    if (other_elements_.empty()) {
+        return;
+    }
+    const SolidIndex solid(mesh_.tetrahedra());
+    std::map<std::string, std::pair<std::size_t, const Card*>> by_type;
+    for (const auto& [card, type, begin, end] : other_elements_) {
+        const bool may_mark = type.starts_with("cps") || type.starts_with("t3d");
+        for (std::size_t cell = begin; cell < end; ++cell) {
+            mesh_.mark_reported(cells_[cell]);
+            if (!may_mark || has_section_[cell] || !mesh_.lies_on(solid, cells_[cell])) {
+                ++by_type.try_emplace(type, 0, card).first->second.first;
+            }
+        }
+    }
+    std::vector<std::string> kinds;
+    for (const auto& entry : by_type) {
+        const auto [count, card] = entry.second;
+        kinds.push_back(fmt::format("{} of type {} ({})", count, quote(card->value("type")), card->head.place()));
+    }
+    if (!kinds.empty()) {
+        mesh_.warn(fmt::format("elements that are not tetrahedra are left out, with their stiffness and mass: {}; mesh "
+                               "those parts as solids",
+                               fmt::join(kinds, ", ")));
+    }
+}
+
 MeshSet& AbaqusModel::result(const std::string& name) {
     return results_.try_emplace(lower_case(name), MeshSet{name}).first->second;
 }
 
-Mesh AbaqusModel::finish() && {
+Mesh AbaqusModel::finish(std::vector<std::string> warnings) && {
+    warn_of_other_elements();
+    if (acoustic_elements_ != nullptr) {
+        mesh_.warn(fmt::format("acoustic elements are read as solid ones: type {} ({})",
+                               quote(acoustic_elements_->value("type")), acoustic_elements_->head.place()));
+    }
+    std::vector<std::string> surfaces;
+    for (const auto& [name, card] : unread_surfaces_) {
+        surfaces.push_back(fmt::format("{} ({})", quote(name), card->head.place()));
+    }
+    if (!surfaces.empty()) {
+        mesh_.warn(
+            fmt::format("analytical, combined and cropped surfaces are not read: {}", fmt::join(surfaces, ", ")));
+    }
+    for (std::string& warning : warnings) {
+        mesh_.warn(std::move(warning));
+    }
     for (const auto& [key, set] : nodes_.sets()) {
         std::vector<Index>& nodes = result(set.name).nodes;
         nodes.insert(nodes.end(), set.members.begin(), set.members.end());
@@ -201,10 +279,10 @@ Mesh AbaqusModel::finish() && {
     // The format has no end mark. Unused nodes are normal, and so is a last line with no break, but not both at once.
     constexpr std::size_t most_loose_nodes = 9;
     const std::size_t unused = listed_nodes - mesh.tetrahedra()->nodes.size();
-    if (unended_element_ != nullptr && unused > most_loose_nodes) {
-        unended_element_->fail(fmt::format("the file stops in this element's line, and {} nodes are unused, so it "
-                                           "seems to be cut short; export it again or, if it is whole, end the line",
-                                           unused));
+    if (last_line_element_ != nullptr && unused > most_loose_nodes) {
+        last_line_element_->fail(fmt::format("the file stops in this element's line, and {} nodes are unused, so it "
+                                             "seems to be cut short; export it again or, if it is whole, end the line",
+                                             unused));
     }
     return mesh;
 }

@@ -20,25 +20,39 @@ public:
 
     /// Those that it refers to must have been added.
     void add(const Instance& instance);
-    Mesh finish() &&;
+    /// `warnings` are those of the cards that were not read.
+    Mesh finish(std::vector<std::string> warnings) &&;
 
 private:
+    /// The elements of an *ELEMENT card, other than solid tetrahedra.
+    struct OtherElements {
+        const Card* card;
+        std::string type;
+        std::size_t begin, end; ///< In `cells_`.
+    };
+
     void read_nodes(const Instance& instance, const Card& card);
     void read_elements(const Instance& instance, const Card& card);
     void read_node_set(const Instance& instance, const Card& card);
     void read_element_set(const Instance& instance, const Card& card);
     void read_surface(const Instance& instance, const Card& card);
+    void read_section(const Instance& instance, const Card& card);
     void add_side(MeshSet& surface, Cell cell, std::string_view side);
     void add_free_sides();
+    void warn_of_other_elements();
     MeshSet& result(const std::string& name);
 
     Allowance* allowance_;
-    Register nodes_{"node", *allowance_}, elements_{"element", *allowance_};
+    LabelTable nodes_{"node", *allowance_}, elements_{"element", *allowance_};
     MeshBuilder mesh_;
     std::vector<Cell> cells_;
     std::map<std::string, MeshSet> results_;             ///< By their names in lower case.
     std::vector<std::pair<MeshSet*, Index>> free_sides_; ///< A surface that takes the outer faces of a tetrahedron.
-    const DeckLine* unended_element_ = nullptr;
+    std::vector<OtherElements> other_elements_;
+    std::vector<bool> has_section_; ///< For each of `cells_`.
+    std::map<std::string, const Card*> unread_surfaces_;
+    const Card* acoustic_elements_ = nullptr;
+    const DeckLine* last_line_element_ = nullptr; ///< One in whose line a file stops.
 };
 
 } // namespace pl

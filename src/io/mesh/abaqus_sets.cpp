@@ -7,21 +7,21 @@
 
 namespace pl {
 
-Numbering& Register::numbers(const std::string& instance) {
+Numbering& LabelTable::numbers(const std::string& instance) {
     return numbers_.try_emplace(lower_case(instance), kind_).first->second;
 }
 
-Register::Set& Register::set(const std::string& instance, const std::string& name) {
+LabelTable::Set& LabelTable::set(const std::string& instance, const std::string& name) {
     const std::string full = qualified(instance, name);
     return sets_.try_emplace(lower_case(full), Set{full}).first->second;
 }
 
-Register::Set* Register::find_set(const std::string& instance, std::string_view name) {
+LabelTable::Set* LabelTable::find_set(const std::string& instance, std::string_view name) {
     const auto found = sets_.find(lower_case(qualified(instance, unquoted(name))));
     return found == sets_.end() ? nullptr : &found->second;
 }
 
-std::vector<Index> Register::members(const std::string& instance, std::string_view field) {
+std::vector<Index> LabelTable::members(const std::string& instance, std::string_view field) {
     if (const std::optional<std::int64_t> number = to_integer(field)) {
         return {numbers(instance).at(*number)};
     }
@@ -32,7 +32,7 @@ std::vector<Index> Register::members(const std::string& instance, std::string_vi
     return {of_instance(field)};
 }
 
-Index Register::of_instance(std::string_view field) const {
+Index LabelTable::of_instance(std::string_view field) const {
     const std::size_t dot = field.rfind('.');
     const auto owner = numbers_.find(lower_case(unquoted(field.substr(0, dot))));
     if (dot == std::string_view::npos || owner == numbers_.end() || !to_integer(field.substr(dot + 1))) {
@@ -43,7 +43,7 @@ Index Register::of_instance(std::string_view field) const {
 }
 
 /// A range may span gaps in the numbering.
-std::vector<Index> Register::range(const std::string& instance, std::span<const std::string_view> fields) {
+std::vector<Index> LabelTable::range(const std::string& instance, std::span<const std::string_view> fields) {
     const std::int64_t first = label_in(fields[0]), last = label_in(fields.size() > 1 ? fields[1] : "");
     const std::int64_t step = fields.size() > 2 ? label_in(fields[2]) : 1;
     if (last < first || step == 0 || fields.size() > 3) {
@@ -61,7 +61,7 @@ std::vector<Index> Register::range(const std::string& instance, std::span<const 
     return found;
 }
 
-void Register::read_set(const std::string& instance, const Card& card) {
+void LabelTable::read_set(const std::string& instance, const Card& card) {
     Set& target = set(instance, card.required(card.keyword));
     target.internal = card.has("internal");
     const std::string owner = card.has("instance") ? card.required("instance") : instance;

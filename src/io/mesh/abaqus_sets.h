@@ -8,7 +8,7 @@ namespace pl {
 
 /// The nodes or the elements of a whole model, as its cards refer to them: by number or by set, within an instance or
 /// from outside it. Letter case does not matter in names. The model itself is the instance with no name.
-class Register {
+class LabelTable {
 public:
     struct Set {
         std::string name; ///< As it was first spelt, after its instance's name and a dot.
@@ -16,7 +16,7 @@ public:
         bool internal = false, in_surface = false;
     };
 
-    Register(const char* kind, Allowance& allowance) : kind_(kind), allowance_(&allowance) {}
+    LabelTable(const char* kind, Allowance& allowance) : kind_(kind), allowance_(&allowance) {}
 
     Numbering& numbers(const std::string& instance);
     /// Makes it if it is new.

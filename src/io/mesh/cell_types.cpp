@@ -74,31 +74,58 @@ void require_usable(CellType type) {
 
 CellType gmsh_cell_type(std::int64_t code) {
     // Lines and faces of high order are here so that a reader gets past them, to the volume element that it can name.
-    static const std::map<std::int64_t, CellType> types{
-        {1, {line, 2}},          {2, {triangle, 3}},      {3, {stray, 4}},         {4, {tetrahedron, 4}},
-        {5, {hexahedron, 8}},    {6, {wedge, 6}},         {7, {pyramid, 5}},       {8, {line, 3}},
-        {9, {triangle, 6}},      {10, {stray, 9}},        {11, {tetrahedron, 10}}, {12, {hexahedron, 27}},
-        {13, {wedge, 18}},       {14, {pyramid, 14}},     {15, {point, 1}},        {16, {stray, 8}},
-        {17, {hexahedron, 20}},  {18, {wedge, 15}},       {19, {pyramid, 13}},     {20, {triangle, 9}},
-        {21, {triangle, 10}},    {22, {triangle, 12}},    {23, {triangle, 15}},    {24, {triangle, 15}},
-        {25, {triangle, 21}},    {26, {line, 4}},         {27, {line, 5}},         {28, {line, 6}},
-        {29, {tetrahedron, 20}}, {30, {tetrahedron, 35}}, {31, {tetrahedron, 56}}, {36, {stray, 16}},
-        {37, {stray, 25}},       {90, {wedge, 40}},       {92, {hexahedron, 64}},  {93, {hexahedron, 125}},
-        {118, {pyramid, 30}},    {137, {tetrahedron, 16}}};
+    static const std::map<std::int64_t, CellType> types{{1, {line, 2}},
+                                                        {2, {triangle, 3}},
+                                                        {3, {quadrilateral, 4}},
+                                                        {4, {tetrahedron, 4}},
+                                                        {5, {hexahedron, 8}},
+                                                        {6, {wedge, 6}},
+                                                        {7, {pyramid, 5}},
+                                                        {8, {line, 3}},
+                                                        {9, {triangle, 6}},
+                                                        {10, {quadrilateral, 9}},
+                                                        {11, {tetrahedron, 10}},
+                                                        {12, {hexahedron, 27}},
+                                                        {13, {wedge, 18}},
+                                                        {14, {pyramid, 14}},
+                                                        {15, {point, 1}},
+                                                        {16, {quadrilateral, 8}},
+                                                        {17, {hexahedron, 20}},
+                                                        {18, {wedge, 15}},
+                                                        {19, {pyramid, 13}},
+                                                        {20, {triangle, 9}},
+                                                        {21, {triangle, 10}},
+                                                        {22, {triangle, 12}},
+                                                        {23, {triangle, 15}},
+                                                        {24, {triangle, 15}},
+                                                        {25, {triangle, 21}},
+                                                        {26, {line, 4}},
+                                                        {27, {line, 5}},
+                                                        {28, {line, 6}},
+                                                        {29, {tetrahedron, 20}},
+                                                        {30, {tetrahedron, 35}},
+                                                        {31, {tetrahedron, 56}},
+                                                        {36, {quadrilateral, 16}},
+                                                        {37, {quadrilateral, 25}},
+                                                        {90, {wedge, 40}},
+                                                        {92, {hexahedron, 64}},
+                                                        {93, {hexahedron, 125}},
+                                                        {118, {pyramid, 30}},
+                                                        {137, {tetrahedron, 16}}};
     return look_up(types, code);
 }
 
 CellType vtk_cell_type(std::int64_t code) {
-    static const std::map<std::int64_t, CellType> types{{0, {stray}},
+    static const std::map<std::int64_t, CellType> types{{0, {lumped}},
                                                         {1, {point, 1}},
                                                         {2, {point}},
                                                         {3, {line, 2}},
                                                         {4, {line}},
                                                         {5, {triangle, 3}},
-                                                        {6, {stray}},
-                                                        {7, {stray}},
-                                                        {8, {stray}},
-                                                        {9, {stray}},
+                                                        {6, {polygon}},
+                                                        {7, {polygon}},
+                                                        {8, {polygon}},
+                                                        {9, {quadrilateral}},
                                                         {10, {tetrahedron, 4}},
                                                         {11, {hexahedron}},
                                                         {12, {hexahedron}},
@@ -108,26 +135,26 @@ CellType vtk_cell_type(std::int64_t code) {
                                                         {16, {wedge}},
                                                         {21, {line, 3}},
                                                         {22, {triangle, 6}},
-                                                        {23, {stray}},
+                                                        {23, {quadrilateral}},
                                                         {24, {tetrahedron, 10}},
                                                         {25, {hexahedron}},
                                                         {26, {wedge}},
                                                         {27, {pyramid}},
-                                                        {28, {stray}},
+                                                        {28, {quadrilateral}},
                                                         {29, {hexahedron}},
-                                                        {30, {stray}},
+                                                        {30, {quadrilateral}},
                                                         {31, {wedge}},
                                                         {32, {wedge}},
                                                         {33, {hexahedron}},
                                                         {34, {triangle, 7}},
                                                         {35, {line, 4}},
-                                                        {36, {stray}},
+                                                        {36, {quadrilateral}},
                                                         {37, {pyramid}},
                                                         {41, {polyhedron}},
                                                         {42, {polyhedron}},
                                                         {68, {line}},
                                                         {69, {triangle}},
-                                                        {70, {stray}},
+                                                        {70, {quadrilateral}},
                                                         {71, {tetrahedron}},
                                                         {72, {hexahedron}},
                                                         {73, {wedge}},
@@ -136,25 +163,30 @@ CellType vtk_cell_type(std::int64_t code) {
 }
 
 CellType abaqus_cell_type(std::string_view name) {
-    const std::string type = lower_case(name);
+    std::string type = lower_case(name);
+    std::erase(type, ' ');
     if (const auto nodes = number_after(type, {"c3d", "dc3d", "ac3d", "ec3d", "sc", "css", "coh3d"})) {
         return {solid_with(*nodes), *nodes};
     }
     if (const auto nodes = number_after(type, {"cps", "cpe", "cax", "dc2d", "s", "ds", "m3d", "r3d", "sfm3d"})) {
-        return {*nodes == 3 || *nodes == 6 ? triangle : stray, *nodes};
+        return {*nodes == 3 || *nodes == 6 ? triangle : quadrilateral, *nodes};
     }
     if (const auto code = number_after(type, {"stri"})) {
         return {triangle, *code == 3 ? 3U : 6U};
     }
+    if (type.starts_with("frame")) {
+        return {line, 2};
+    }
     if (const auto code = number_after(type, {"t2d", "t3d", "rb3d"})) {
         return {line, *code == 3 ? 3U : 2U};
     }
-    if (const auto code = number_after(type, {"b", "pipe"})) { // The second digit is the order.
+    if (const auto code = number_after(type, {"b", "pipe", "elbow"})) { // The second digit is the order.
         return {line, *code % 10 == 2 ? 3U : 2U};
     }
-    for (const std::string_view family : {"mass", "rotaryi", "spring", "dashpot", "conn", "dcoup", "gap"}) {
+    for (const std::string_view family :
+         {"mass", "rotaryi", "spring", "dashpot", "conn", "dcoup", "gap", "joint", "heatcap"}) {
         if (type.starts_with(family)) {
-            return {stray};
+            return {lumped};
         }
     }
     refuse_element("an element of type " + quote(name));

@@ -1,5 +1,4 @@
-// What each format's element types are. Those that are not known may fill a volume, so each function throws an
-// InputError for them rather than let them be dropped.
+// The element types of each format. An unknown type may fill a volume, so it throws an InputError and is never dropped.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +11,9 @@ enum class CellShape : std::uint8_t {
     point,
     line,
     triangle,
-    stray, ///< Has no volume, and cannot be part of a tetrahedron: a quadrilateral or a spring, say.
+    quadrilateral,
+    polygon, ///< Any other surface element, such as a strip of triangles.
+    lumped,  ///< A point mass, a spring or an empty cell, whose nodes are not read.
     tetrahedron,
     hexahedron,
     wedge,
@@ -21,7 +22,7 @@ enum class CellShape : std::uint8_t {
 };
 
 struct CellType {
-    CellShape shape = CellShape::stray;
+    CellShape shape = CellShape::lumped;
     std::size_t nodes = 0; ///< Zero if the type does not say.
 };
 

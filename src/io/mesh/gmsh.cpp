@@ -1,4 +1,4 @@
-// Gmsh's MSH 2.2 and 4.1, as text or binary. Physical groups become sets; results and other sections are passed over.
+// Gmsh's MSH 1, 2 and 4.1, as text or binary. Physical groups become sets; results and other sections are skipped.
 #include "base/text.h"
 #include "io/mesh/allowance.h"
 #include "io/mesh/mesh_builder.h"
@@ -7,6 +7,8 @@
 #include "io/mesh/volume_formats.h"
 
 #include <fmt/core.h>
+
+#include <utility>
 
 namespace pl {
 namespace {
@@ -37,6 +39,11 @@ private:
         const std::string name = lower_case(title), end = "$end" + name;
         if (name == "meshformat") {
             read_format();
+        } else if (version_ < 2 && (name == "nod" || name == "noe")) {
+            version_ = 1;
+            read_node_list(false);
+        } else if (version_ == 1 && name == "elm") {
+            read_version1_elements();
         } else if (name == "physicalnames") {
             read_names();
         } else if (version_ == 2 && (name == "nodes" || name == "parametricnodes")) {
@@ -48,18 +55,26 @@ private:
         } else if (version_ == 4 && (name == "nodes" || name == "elements")) {
             read_blocks(name == "nodes" ? &GmshReader::read_node_block : &GmshReader::read_element_block);
         } else {
-            while (!is_keyword(in_.word(), end)) {
-                if (!in_.next_line()) {
-                    in_.fail(fmt::format("section {} does not end; the file seems to be cut short, so export it again",
-                                         quote(title)));
-                }
-            }
+            skip_section(title, end);
             return;
         }
         if (const std::string_view word = in_.word_anywhere(); !is_keyword(word, end)) {
             in_.fail(fmt::format(
                 "expected $End{}, found {}; the file is cut short or a count above is wrong, so export it again", title,
                 quote(word)));
+        }
+    }
+
+    void skip_section(std::string_view title, const std::string& end) {
+        if (in_.binary()) { // fTetWild and libigl put no line break between binary data and the end mark.
+            const std::size_t mark = in_.rest().find("$End" + std::string(title));
+            in_.resume_at(in_.rest().substr(mark == std::string_view::npos ? 0 : mark));
+        }
+        while (!is_keyword(in_.word(), end)) {
+            if (!in_.next_line()) {
+                in_.fail(fmt::format("section {} does not end; the file seems to be cut short, so export it again",
+                                     quote(title)));
+            }
         }
     }
 
@@ -70,7 +85,9 @@ private:
         }
         version_ = static_cast<int>(version);
         const bool binary = in_.count_in_heading() != 0;
-        size_type_ = in_.count_in_heading() == 8 && version_ == 4 ? Scalar::u64 : Scalar::u32;
+        const std::int64_t data_size = in_.count_in_heading(); // Of a real in version 2, and of a count in version 4.
+        size_type_ = data_size == 8 && version_ == 4 ? Scalar::u64 : Scalar::u32;
+        real_type_ = data_size == 4 && version_ == 2 ? Scalar::f32 : Scalar::f64;
         if (binary) { // The number 1 follows, to show the byte order.
             in_.set_binary(in_.rest().starts_with('\1') ? std::endian::little : std::endian::big);
             if (in_.next_integer("the number 1") != 1) {
@@ -82,11 +99,16 @@ private:
 
     void read_names() {
         for (std::int64_t left = in_.count_in_heading(); left > 0; --left) {
-            const std::int64_t dimension = in_.integer(in_.word_anywhere(), "a dimension");
-            const std::int64_t number = in_.integer(in_.word(), "a group's number");
+            const std::int64_t first = in_.integer(in_.word_anywhere(), "a dimension");
+            const bool any_dimension = NumberReader(in_).word().starts_with('"'); // Version 2.0 gives none.
+            const std::int64_t number = any_dimension ? first : in_.integer(in_.word(), "a group's number");
             const std::string_view name = in_.words();
             const bool quoted = name.size() > 1 && name.starts_with('"');
-            mesh_.name_group(dimension, number, quoted ? name.substr(1, name.find('"', 1) - 1) : name);
+            for (int dimension = 0; dimension < 4; ++dimension) {
+                if (any_dimension || dimension == first) {
+                    mesh_.name_group(dimension, number, quoted ? name.substr(1, name.find('"', 1) - 1) : name);
+                }
+            }
         }
     }
 
@@ -98,7 +120,7 @@ private:
         return std::abs(std::max(number, -INT64_MAX));
     }
 
-    void read_node(std::int64_t number) { nodes_.add(number, mesh_.add_node(in_.next_point())); }
+    void read_node(std::int64_t number) { nodes_.add(number, mesh_.add_node(in_.next_point(real_type_))); }
 
     CellType read_type() {
         const CellType type = gmsh_cell_type(in_.next_integer("an element type"));
@@ -115,7 +137,7 @@ private:
         return mesh_.add_cell(type.shape, cell_nodes_);
     }
 
-    // Version 2 has plain lists, and each element names its group.
+    // Versions 1 and 2 have plain lists, and each element names its group.
 
     void read_node_list(bool parametric) {
         for (std::int64_t left = in_.count_in_heading(); left > 0; --left) {
@@ -123,9 +145,22 @@ private:
             if (parametric) { // Its entity, and its place on that if it is a curve or a surface.
                 const std::int64_t dimension = in_.next_count();
                 in_.skip(1, Scalar::i32);
-                in_.skip(dimension < 3 ? dimension : 0, Scalar::f64);
+                in_.skip(dimension < 3 ? dimension : 0, real_type_);
             }
             in_.end_line();
+        }
+    }
+
+    void read_version1_elements() {
+        for (std::int64_t left = in_.count_in_heading(); left > 0; --left) {
+            next_number("an element number");
+            const CellType type = read_type();
+            const std::int64_t group = next_group();
+            next_number("an entity's number");
+            if (const std::int64_t count = in_.next_count(); std::cmp_not_equal(count, type.nodes)) {
+                in_.fail(fmt::format("an element of this type has {} nodes, not {}; correct it", type.nodes, count));
+            }
+            mesh_.add_to_group(group, read_cell(type));
         }
     }
 
@@ -227,7 +262,7 @@ private:
 
     NumberReader in_;
     int version_ = 0;
-    Scalar size_type_ = Scalar::u32;
+    Scalar size_type_ = Scalar::u32, real_type_ = Scalar::f64;
     MeshBuilder mesh_;
     Numbering nodes_{"node"};
     Allowance allowance_;

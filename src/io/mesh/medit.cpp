@@ -1,4 +1,4 @@
-// Medit's .mesh, as text. The reference that ends each item is its group; other sections are passed over.
+// Medit's .mesh, as text. The reference that ends each item is its group; other sections are skipped.
 #include "base/text.h"
 #include "geometry/tetrahedron.h"
 #include "io/mesh/mesh_builder.h"
@@ -19,7 +19,8 @@ std::optional<CellType> cell_type(const std::string& keyword) {
                                                        {"edgesp2", {line, 3}},
                                                        {"triangles", {triangle, 3}},
                                                        {"trianglesp2", {triangle, 6}},
-                                                       {"quadrilaterals", {stray, 4}},
+                                                       {"quadrilaterals", {quadrilateral, 4}},
+                                                       {"quadrilateralsq2", {quadrilateral, 9}},
                                                        {"tetrahedra", {tetrahedron, 4}},
                                                        {"tetrahedrap2", {tetrahedron, 10}},
                                                        {"tetrahedrap3", {tetrahedron, 20}},
@@ -63,7 +64,7 @@ public:
     }
 
 private:
-    /// Returns false for one that is to be passed over.
+    /// Returns false for a section that is skipped.
     bool read_section(const std::string& keyword) {
         if (keyword == "dimension") {
             if (in_.next_count() != 3) {

@@ -2,6 +2,7 @@
 
 #include "base/lists.h"
 #include "io/mesh/cell_types.h"
+#include "io/mesh/solid_index.h"
 #include "pliant/mesh.h"
 
 #include <map>
@@ -25,11 +26,18 @@ public:
     Cell add_cell(CellShape shape, std::span<const Index> nodes);
     std::span<const Index> nodes_of(Cell cell) const;
 
-    /// A tetrahedron joins a set's elements, a triangle its faces, and a point or a line its nodes.
-    void add_to(MeshSet& set, Cell cell) const;
+    /// Whether a line is along an edge of a tetrahedron, or a surface element covers faces of tetrahedra.
+    bool lies_on(const SolidIndex& solid, Cell cell) const;
+
+    /// `finish` warns of the lines and surface elements that are not on the solid, except those passed to this.
+    void mark_reported(Cell cell) { reported_[cell.index] = true; }
+    void warn(std::string warning) { mesh_.warnings.push_back(std::move(warning)); }
+
+    /// A tetrahedron is added to a set's elements, a surface element to its faces, and a point or a line to its nodes.
+    void add_to(MeshSet& set, Cell cell);
     void add_set(MeshSet set) { mesh_.sets.push_back(std::move(set)); }
 
-    /// Groups are numbered apart in each dimension. Zero means none, unless it tells one volume from others.
+    /// Groups are numbered apart in each dimension. Zero means none, unless other tetrahedra are in other groups.
     void add_to_group(std::int64_t number, Cell cell);
     void add_node_to_group(std::int64_t number, Index node);
     /// Without this, a group gets a name such as "surface_7".
@@ -43,10 +51,15 @@ public:
 private:
     using GroupKey = std::pair<std::int64_t, std::int64_t>; ///< The dimension and the number.
 
+    std::vector<Triangle> triangles_of(const SolidIndex& solid, Cell cell) const;
     void add_groups_as_sets();
+    void split_faces_of_sets(const SolidIndex& solid);
+    void warn_of_unused_cells(const SolidIndex& solid);
 
     Tetrahedra mesh_;
-    Lists others_;
+    Lists others_;                  ///< The nodes of the cells that are not tetrahedra,
+    std::vector<CellShape> shapes_; ///< their shapes,
+    std::vector<bool> reported_;    ///< and whether another warning covers them.
     std::map<GroupKey, MeshSet> groups_;
     std::map<GroupKey, std::string> names_;
 };

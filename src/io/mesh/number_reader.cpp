@@ -32,8 +32,8 @@ std::int64_t NumberReader::next_count(Scalar type) {
     return checked_count(next_integer("a count", type));
 }
 
-Vec3 NumberReader::next_point() {
-    return {next_real("a coordinate"), next_real("a coordinate"), next_real("a coordinate")};
+Vec3 NumberReader::next_point(Scalar type) {
+    return {next_real("a coordinate", type), next_real("a coordinate", type), next_real("a coordinate", type)};
 }
 
 void NumberReader::skip(std::int64_t count, Scalar type) {

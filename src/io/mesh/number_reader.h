@@ -20,7 +20,7 @@ public:
     double next_real(const char* what, Scalar type = Scalar::f64);
     std::int64_t next_integer(const char* what, Scalar type = Scalar::i32);
     std::int64_t next_count(Scalar type = Scalar::i32);
-    Vec3 next_point();
+    Vec3 next_point(Scalar type = Scalar::f64);
     void skip(std::int64_t count, Scalar type);
 
     /// A count within a heading, and so in text.

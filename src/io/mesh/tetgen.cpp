@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace pl {
 namespace {
@@ -79,7 +80,12 @@ public:
         const Cell cell =
             read_cell(table, {count == 3 || count == 6 ? CellShape::triangle : CellShape::tetrahedron, count});
         if (attributes > 0) { // TetGen puts the region after any that its input had.
-            mesh_.add_to_group(whole(table.real(count + attributes, "an attribute")).value_or(0), cell);
+            const std::optional<std::int64_t> region = whole(table.real(count + attributes, "an attribute"));
+            if (!region && !std::exchange(has_fractional_regions_, true)) {
+                mesh_.warn("region attributes that are not whole numbers are read as 0; use whole numbers to tell the "
+                           "regions apart");
+            }
+            mesh_.add_to_group(region.value_or(0), cell);
         }
     }
 
@@ -105,13 +111,14 @@ private:
 
     MeshBuilder mesh_;
     Numbering nodes_{"node"};
+    bool has_fractional_regions_ = false;
 };
 
 /// The file with this extension, in any letter case if it is the one named, else in lower or upper case.
 fs::path companion(const fs::path& file, const char* lower, const char* upper, const FileSource& source) {
-    const fs::path shouted = fs::path(file).replace_extension(upper);
+    const fs::path upper_name = fs::path(file).replace_extension(upper);
     return is_keyword(file.extension().string(), lower) ? file
-           : source.has(shouted)                        ? shouted
+           : source.has(upper_name)                     ? upper_name
                                                         : fs::path(file).replace_extension(lower);
 }
 

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <utility>
 
 namespace pl {
 namespace {
@@ -56,6 +57,9 @@ private:
     }
 
     void read_section(const std::string& keyword) {
+        if ((keyword == "points" && !grid_.points.empty()) || (keyword == "cells" && !grid_.ends.empty())) {
+            in_.fail(fmt::format("there is a second list of {}; save one grid in each file", keyword));
+        }
         if (keyword == "points") {
             const std::int64_t count = in_.count_in_heading();
             grid_.points = read_array(3 * count, in_.word());
@@ -139,17 +143,33 @@ private:
 
     std::vector<double> read_array(std::int64_t count, std::string_view type) {
         std::vector<double> values;
-        if (is_keyword(type, "string")) {
+        if (is_keyword(type, "string") || is_keyword(type, "utf8_string")) {
             skip_strings(count);
+        } else if (is_keyword(type, "bit")) {
+            in_.skip(in_.binary() ? (count + 7) / 8 : count, Scalar::u8);
         } else {
             for (const Scalar scalar = scalar_named(type); count > 0; --count) {
                 values.push_back(in_.next_real("a number", scalar));
             }
         }
         if (take("metadata")) {
-            skip_lines_while([&](const TextReader& next) { return next.line_number() == in_.line_number() + 1; });
+            skip_metadata();
         }
         return values;
+    }
+
+    /// A blank line should end the block, but a component with no name is a blank line too. So lines are told by their
+    /// form: names and strings have their spaces escaped, and are one word, which no section's heading is.
+    void skip_metadata() {
+        bool after_key = false;
+        skip_lines_while([&](TextReader line) {
+            const std::string first = lower_case(line.word());
+            const std::string_view second = line.word(), third = line.word();
+            const bool is_key = first == "name" && is_keyword(third, "location");
+            const bool is_value = std::exchange(after_key, is_key) && first == "data";
+            return is_key || is_value || (first == "information" && third.empty()) ||
+                   (second.empty() && first != "null_array");
+        });
     }
 
     /// In text, each is a line, which may be blank. In binary, each follows its length, whose top two bits give its
@@ -185,7 +205,8 @@ private:
             {"float", f32},         {"double", f64},         {"vtkidtype", i32},
             {"vtktypeint8", i8},    {"vtktypeuint8", u8},    {"vtktypeint16", i16},
             {"vtktypeuint16", u16}, {"vtktypeint32", i32},   {"vtktypeuint32", u32},
-            {"vtktypeint64", i64},  {"vtktypeuint64", u64}};
+            {"vtktypeint64", i64},  {"vtktypeuint64", u64},  {"vtktypefloat32", f32},
+            {"vtktypefloat64", f64}};
         const auto found = names.find(lower_case(word));
         if (found == names.end()) {
             in_.fail(
@@ -203,7 +224,9 @@ private:
 } // namespace
 
 Mesh parse_vtk(std::string_view bytes) {
-    return VtkReader(bytes).read();
+    const std::string_view first = TextReader(bytes).word_anywhere();
+    const bool is_xml = first.starts_with("<?xml") || first.starts_with("<VTKFile") || first.starts_with("<!--");
+    return is_xml ? parse_vtu(bytes) : VtkReader(bytes).read();
 }
 
 } // namespace pl

@@ -16,7 +16,7 @@ namespace pl {
 namespace {
 
 /// A place in the XML.
-struct Spot {
+struct XmlPlace {
     std::string_view file;
     std::ptrdiff_t offset;
 
@@ -57,6 +57,9 @@ std::vector<double> numbers_in(std::string_view words) {
 class VtuReader {
 public:
     explicit VtuReader(std::string_view bytes) : bytes_(bytes) {
+        if (bytes.starts_with("# vtk DataFile")) {
+            throw InputError("", "the file is in VTK's legacy format, not XML; change its extension to .vtk");
+        }
         allowance_.earn(bytes.size());
         load_xml();
         const pugi::xml_node root = xml_.child("VTKFile");
@@ -72,7 +75,7 @@ public:
             throw InputError("", "there is no UnstructuredGrid with a Piece; mesh the volume, and save it as one");
         }
         if (const pugi::xml_node second = piece.next_sibling("Piece")) {
-            spot(second).fail(
+            place_of(second).fail(
                 "the grid is in pieces that share no points; merge them, as ParaView's Clean to Grid does");
         }
         const auto cell_array = [&](const char* name) {
@@ -127,16 +130,16 @@ private:
         if (const pugi::xml_parse_result result =
                 xml_.load_buffer(text.data(), text.size(), pugi::parse_default, pugi::encoding_utf8);
             !result) {
-            Spot{text, result.offset}.fail(fmt::format("the XML is cut short or damaged ({}); export the file again",
-                                                       lower_case(result.description())));
+            XmlPlace{text, result.offset}.fail(fmt::format(
+                "the XML is cut short or damaged ({}); export the file again", lower_case(result.description())));
         }
     }
 
-    Spot spot(pugi::xml_node node) const { return {bytes_, node.offset_debug()}; }
+    XmlPlace place_of(pugi::xml_node node) const { return {bytes_, node.offset_debug()}; }
 
     std::vector<double> read_array(pugi::xml_node piece, pugi::xml_node array, const char* what, double promised) {
         std::vector<double> values;
-        const Spot place = spot(array.empty() ? piece : array);
+        const XmlPlace place = place_of(array.empty() ? piece : array);
         if (!array.empty() && promised != 0) {
             blame(place, [&] { values = decode(array); });
         }
