@@ -135,7 +135,7 @@ TEST_CASE("a run refuses to replace a frame that its scene starts from", "[folde
     run(two_blocks(), def);
     const std::string frame = GENERATE("out/frames/0-block.0004.vtu", "out/previous/frames/0-block.0004.vtu");
     fs::create_symlink(folder.path() / frame, folder.path() / "link.vtu");
-    const std::string file = GENERATE_COPY(frame, std::string("link.vtu"));
+    const std::string file = GENERATE(false, true) ? "link.vtu" : frame;
     const Scene scene =
         read_scene(folder.write("next.json", R"({"time": {"end": 1e-4, "frames": 1}, "mpm": {"cell": 0.01},
         "materials": {"m": {"model": "neo_hookean", "density": 1000, "young": 1e4, "poisson": 0.3}},

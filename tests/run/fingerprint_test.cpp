@@ -37,7 +37,8 @@ std::vector<nlohmann::json> changes_at(const nlohmann::json& scene, const nlohma
     } else if (value.is_number()) {
         others = {value.get<double>() * 1.001};
     } else {
-        others = {"rubber", "jelly", "weight", "x", "bdf2", "J", "other-" + value.get<std::string>()};
+        const std::string text = value;
+        others = {"rubber", "jelly", "weight", "x", "bdf2", "J", "other-" + text, text + " + E22^2"};
     }
     std::vector<nlohmann::json> scenes;
     for (const nlohmann::json& other : others) {
