@@ -13,9 +13,9 @@ ColliderDef plate(double top, double travel, double end, bool elsewhere) {
     const Box box{{-2 * top, 0, -2 * top}, {2 * top, top / 2, 2 * top}};
     const Vec3 start = elsewhere ? Vec3{0, top, 0} : Vec3{};
     ColliderDef def{.name = "plate",
-                    .shape = {box, {.translate = {top / 2, top, 0}}},
+                    .shape = {box, {.rotate = {{0, 1, 0}, 90}, .translate = {top / 2, top, 0}}},
                     .motion = {.translate = Keyed<Vec3>::from_keys({{0, start}, {end, start - Vec3{0, travel, 0}}})}};
-    if (elsewhere) { // The shape's rotation takes y to -x, and the motion's takes that back.
+    if (elsewhere) { // These two rotations add up to that one.
         def.shape.transform = {.rotate = {{-1, 1, 1}, 120}, .translate = {top / 2, 0, 0}};
         def.motion.rotate = {{0, 0, 1}, -90.0, {top / 2, 0, 0}};
     }
@@ -70,7 +70,7 @@ TEST_CASE("a dynamic analysis does not depend on where a collider is drawn", "[c
         scene.add_collider(plate(0.1, squeeze, 0.01, elsewhere));
         return run_to(0.01, scene, device).totals(first_body).strain_energy;
     };
-    CHECK_WITHIN(solid(true), solid(false), 1e-3);
+    CHECK_WITHIN(solid(true), solid(false), 1e-6);
 }
 
 TEST_CASE("particles do not depend on where a collider is drawn", "[colliders][device]") {
