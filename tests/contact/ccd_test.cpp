@@ -3,6 +3,7 @@
 #include "support/testing.h"
 
 #include <fstream>
+#include <optional>
 
 using namespace pl;
 using contact::never;
@@ -34,6 +35,54 @@ std::vector<Query> read_queries(const std::filesystem::path& file) {
         query.collides = n[6] != 0;
     }
     return queries;
+}
+
+using Whole = Vector3<std::int64_t>;
+
+/// A vertex and a face, or two edges, of which the first moves without turning. Its coordinates are whole numbers, so
+/// Cramer's rule gives the exact answer. They are on a coarse lattice or one unit off it, so many queries meet just at
+/// an edge, a corner or an end of the step, and many miss by a hair. There is none if the motion is in their plane.
+std::optional<Query> exact_query(int split, Random& random) {
+    const auto off = static_cast<std::int64_t>(random.engine() % 2);
+    const auto coordinate = [&] {
+        const auto coarse = static_cast<std::int64_t>(random.engine() % 5) - 2;
+        return 4096 * coarse + off * (static_cast<std::int64_t>(random.engine() % 3) - 1);
+    };
+    const auto point = [&] { return Whole{coordinate(), coordinate(), coordinate()}; };
+    const Whole x[4]{point(), point(), point(), point()}, travel = point(), drift = point();
+    // They meet where a u + b v - t travel = gap.
+    const Whole u = split == 1 ? x[2] - x[1] : x[0] - x[1], v = x[3] - x[split], gap = x[0] - x[split];
+    const std::int64_t signed_whole = -dot(cross(u, v), travel), sign = signed_whole < 0 ? -1 : 1;
+    const std::int64_t whole = sign * signed_whole, a = -sign * dot(cross(gap, v), travel),
+                       b = -sign * dot(cross(u, gap), travel), t = sign * dot(cross(u, v), gap);
+    if (whole == 0) {
+        return std::nullopt;
+    }
+    Query query{{{}, split}, {{}, split}, min(a, min(b, t)) >= 0 && max(t, split == 1 ? a + b : max(a, b)) <= whole};
+    for (int k = 0; k < 4; ++k) {
+        query.start.points[k] = cast<double>(x[k]) / 4096.0;
+        query.end.points[k] = cast<double>(x[k] + drift + (k < split ? travel : Whole{})) / 4096.0;
+    }
+    return query;
+}
+
+struct Score {
+    int collisions = 0, missed = 0, others = 0, false_alarms = 0;
+
+    void add(const Query& query) {
+        const double time = time_of_impact(query.start, query.end, 0);
+        const bool found = time < never;
+        if (found && !query.collides) { // Only rounding may excuse it.
+            CHECK(closest_of(query.start.toward(query.end, time)).distance() < 3e-13);
+        }
+        ++(query.collides ? collisions : others);
+        missed += query.collides && !found ? 1 : 0;
+        false_alarms += found && !query.collides ? 1 : 0;
+    }
+};
+
+const char* published_queries() {
+    return std::getenv("PLIANT_CCD_QUERIES");
 }
 
 } // namespace
@@ -101,27 +150,35 @@ TEST_CASE("sliding and turning across a narrow gap is no impact", "[contact]") {
     CHECK(time_of_impact(above, turned, 1e-5) == never);
 }
 
-// The queries of Wang et al. 2021, whose answers are exact. PLIANT_CCD_QUERIES names a folder of them.
-TEST_CASE("no published collision is missed", "[contact]") {
-    const char* folder = std::getenv("PLIANT_CCD_QUERIES");
-    if (folder == nullptr) {
-        WARN("PLIANT_CCD_QUERIES is not set, so the published queries were not run");
-        return;
-    }
-    int collisions = 0, others = 0, missed = 0, false_alarms = 0;
-    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-        for (const Query& query :
-             entry.path().extension() == ".csv" ? read_queries(entry.path()) : std::vector<Query>{}) {
-            const double time = time_of_impact(query.start, query.end, 0);
-            const bool found = time < never;
-            CHECK((!found || query.collides || closest_of(query.start.toward(query.end, time)).distance() < 3e-13));
-            ++(query.collides ? collisions : others);
-            missed += query.collides && !found ? 1 : 0;
-            false_alarms += found && !query.collides ? 1 : 0;
+TEST_CASE("queries whose answers are known exactly get those answers", "[contact]") {
+    Random random;
+    Score score;
+    for (int n = 0; n < 20000; ++n) {
+        if (const std::optional<Query> query = exact_query(1 + n % 2, random)) {
+            score.add(*query);
         }
     }
-    WARN(collisions << " collisions, " << missed << " missed; " << others << " others, " << false_alarms
-                    << " false alarms");
-    CHECK(collisions > 0);
-    CHECK(missed == 0);
+    CAPTURE(score.collisions, score.others);
+    CHECK(min(score.collisions, score.others) > 500);
+    CHECK(score.missed == 0);
+    CHECK(score.false_alarms == 0);
+}
+
+// The queries of Wang et al. 2021, whose answers are exact. PLIANT_CCD_QUERIES names a folder of them. Where it is not
+// set, the test is hidden: it runs only if it is asked for, and then fails.
+TEST_CASE("no published collision is missed", published_queries() != nullptr ? "[published]" : "[.][published]") {
+    if (published_queries() == nullptr) {
+        FAIL("set PLIANT_CCD_QUERIES to the folder of the published queries");
+    }
+    Score score;
+    for (const auto& entry : std::filesystem::directory_iterator(published_queries())) {
+        for (const Query& query :
+             entry.path().extension() == ".csv" ? read_queries(entry.path()) : std::vector<Query>{}) {
+            score.add(query);
+        }
+    }
+    WARN(score.collisions << " collisions, " << score.missed << " missed; " << score.others << " others, "
+                          << score.false_alarms << " false alarms");
+    CHECK(score.collisions > 0);
+    CHECK(score.missed == 0);
 }

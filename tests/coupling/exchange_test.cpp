@@ -18,6 +18,24 @@ Scene tank_scene(SceneDef def, const Material& filling, const SolidDef& solid) {
     return scene;
 }
 
+/// A raft 0.05 square and 0.02 thick, which starts on top of a liquid.
+Scene raft_scene(double density) {
+    return tank_scene({.gravity = ramp(Vec3{0, -g, 0}, 0.1)}, Fluid{.density = 1000, .bulk = 1e5, .viscosity = 2},
+                      {.name = "raft",
+                       .shape = Box{{-0.025, 0.04, -0.025}, {0.025, 0.06, 0.025}},
+                       .material = NeoHookean{.density = density, .young = 1e6, .poisson = 0.3},
+                       .element_size = 0.025});
+}
+
+/// Advances to `time`, and checks the raft's height and its buoyancy over the last 0.4.
+void check_draught(Simulation& simulation, double draught, double time) {
+    simulation.advance_to(time - 0.4);
+    simulation.advance_to(time);
+    const double level = 0.04 + draught * 25 / 64;
+    CHECK(simulation.totals(second_body).center.y == Approx(level - draught + 0.01).margin(0.004));
+    CHECK_WITHIN(simulation.contact_force(second_body, first_body).y, g * 1000 * draught * 0.05 * 0.05, 0.03);
+}
+
 } // namespace
 
 TEST_CASE("particles that hit a solid pass it their momentum", "[coupling][device]") {
@@ -73,21 +91,24 @@ TEST_CASE("a stiff slab rests on sand, with steps far longer than its sound woul
     CHECK(simulation.statistics().steps < 5000); // Sound crosses the slab 500,000 times.
 }
 
-TEST_CASE("a solid floats as Archimedes says, however light", "[coupling]") {
-    const double density = GENERATE(10.0, 500.0);
-    CAPTURE(density);
-    const Scene scene =
-        tank_scene({.gravity = ramp(Vec3{0, -g, 0}, 0.1)}, Fluid{.density = 1000, .bulk = 1e5, .viscosity = 2},
-                   {.name = "raft",
-                    .shape = Box{{-0.025, 0.04, -0.025}, {0.025, 0.06, 0.025}},
-                    .material = NeoHookean{.density = density, .young = 1e6, .poisson = 0.3},
-                    .element_size = 0.025});
-    Simulation simulation = run_to(0.6, scene);
-    simulation.advance_to(1);
+TEST_CASE("a solid floats as Archimedes says", "[coupling]") {
+    Simulation simulation(raft_scene(500), Device::cpu(1));
+    check_draught(simulation, 0.01, 1);
     const Totals raft = simulation.totals(second_body);
-    const double draught = 0.02 * density / 1000, level = 0.04 + draught * 25 / 64;
-    CHECK(raft.center.y == Approx(level - draught + 0.01).margin(0.004));
-    CHECK_WITHIN(simulation.contact_force(second_body, first_body).y, g * raft.mass, 0.03);
+    CHECK(length(raft.momentum) < 0.02 * raft.mass);
+}
+
+// Its own draught is a fiftieth of a cell, which could not be told from none. So a force pulls it down, adding no mass.
+TEST_CASE("a solid of a hundredth of the liquid's density floats under a load, and rises without it", "[coupling]") {
+    Scene scene = raft_scene(10);
+    const double own = 0.0002, loaded = 0.016;
+    const LoadId load = scene.add_load(
+        {.body = second_body, .where = Set{"y_min"}, .traction = ramp(Vec3{0, -g * 1000 * (loaded - own), 0}, 0.1)});
+    Simulation simulation(scene, Device::cpu(1));
+    check_draught(simulation, loaded, 0.7);
+    simulation.steer(load, {}, 0.8);
+    check_draught(simulation, own, 1.5);
+    const Totals raft = simulation.totals(second_body);
     CHECK(length(raft.momentum) < 0.02 * raft.mass);
 }
 

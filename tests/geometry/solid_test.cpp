@@ -46,7 +46,7 @@ TEST_CASE("a box and its mesh agree everywhere, under a mirroring transform") {
     for (int trial = 0; trial < 300; ++trial) {
         const Vec3 point = plain.bounds().center() + random.vector();
         const Distance a = plain.solid().distance(point, HUGE_VAL), b = meshed.solid().distance(point, HUGE_VAL);
-        CHECK(a.value == Approx(b.value).margin(1e-12));
+        CHECK(a.value == Approx(b.value).epsilon(0).margin(1e-12));
         CHECK(distance(a.normal, b.normal) < 1e-9);
     }
 }

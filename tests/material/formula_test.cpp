@@ -65,7 +65,7 @@ TEST_CASE("a formula's derivatives match differences, and its stiffness bounds t
     for (int trial = 0; trial < 40; ++trial) {
         const Mat3 h = random.matrix(0.25), any = random.matrix(), unit = (1 / norm(any)) * any, nudge = 1e-6 * unit;
         CHECK(dot(law.first_piola(h), unit) ==
-              Approx((law.energy(h + nudge) - law.energy(h - nudge)) / 2e-6).margin(1e-6));
+              Approx((law.energy(h + nudge) - law.energy(h - nudge)) / 2e-6).epsilon(0).margin(1e-6));
         const Mat3 flow = unit * add_diagonal(h, 1.0);
         const Mat3 change = 5e5 * (law.first_piola(h + 1e-6 * flow) - law.first_piola(h - 1e-6 * flow));
         CHECK(distance(law.tangent(h, flow), change) < 1e-5);
@@ -86,7 +86,8 @@ TEST_CASE("a formula's moduli are the changes of its stress, carried with the ma
     law.stress_and_moduli(h, [&](int row, int column, double modulus) {
         const Mat3 rate = basis(column), nudge = 1e-6 * (rate * f);
         const Mat3 change = 5e5 * (kirchhoff(h + nudge) - kirchhoff(h - nudge));
-        CHECK(modulus == Approx(dot(basis(row), change - rate * kirchhoff(h) - kirchhoff(h) * rate)).margin(1e-6));
+        CHECK(modulus ==
+              Approx(dot(basis(row), change - rate * kirchhoff(h) - kirchhoff(h) * rate)).epsilon(0).margin(1e-6));
         ++count;
     });
     CHECK(count == 21);

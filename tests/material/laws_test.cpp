@@ -84,7 +84,8 @@ TEST_CASE("the stress is the derivative of the energy, and the tangent that of t
     Random random;
     for (int trial = 0; trial < 40; ++trial) {
         const Mat3 h = trial == 0 ? Mat3{} : strain_for(law, random), along = random.matrix(), nudge = 1e-6 * along;
-        CHECK(dot(law.stress(h), along) == Approx((law.energy(h + nudge) - law.energy(h - nudge)) / 2e-6).margin(1e-7));
+        CHECK(dot(law.stress(h), along) ==
+              Approx((law.energy(h + nudge) - law.energy(h - nudge)) / 2e-6).epsilon(0).margin(1e-7));
         CHECK(distance(law.tangent(h, along), 5e5 * (law.stress(h + nudge) - law.stress(h - nudge))) < 1e-6);
     }
 }

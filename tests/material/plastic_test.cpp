@@ -45,7 +45,7 @@ std::pair<PlasticState<double>, Mat3> worked_point(const Law& law, Random& rando
 TEST_CASE("a metal ends on its hardened yield surface, and keeps its volume") {
     wander(law_of(metal), [](const Vec3& trial, const auto& before, const auto& after) {
         const double limit = metal.yield + metal.hardening * after.past.plastic_strain;
-        CHECK(sum_of(after.strain) == Approx(sum_of(trial)).margin(1e-15));
+        CHECK(sum_of(after.strain) == Approx(sum_of(trial)).epsilon(0).margin(1e-15));
         if (after.past.plastic_strain > before.past.plastic_strain) {
             CHECK(mises(after.kirchhoff) == Approx(limit).epsilon(1e-12));
         } else {
@@ -69,9 +69,10 @@ TEST_CASE("soil ends on its cone, and gains no volume that it cannot lose again"
         const double pressure = -sum_of(after.kirchhoff) / 3, limit = law.slope * pressure + law.strength;
         CHECK(mises(after.kirchhoff) <= limit + 1e-12);
         if (after.past.plastic_strain > before.past.plastic_strain + 1e-12) {
-            CHECK(mises(after.kirchhoff) == Approx(limit).margin(1e-12));
+            CHECK(mises(after.kirchhoff) == Approx(limit).epsilon(0).margin(1e-12));
         }
-        CHECK(sum_of(after.strain) + after.past.volume == Approx(sum_of(trial) + before.past.volume).margin(1e-15));
+        CHECK(sum_of(after.strain) + after.past.volume ==
+              Approx(sum_of(trial) + before.past.volume).epsilon(0).margin(1e-15));
         CHECK(after.past.volume >= 0);
         CHECK((pressure < 1e-12 || after.past.volume == 0));
     });
@@ -84,7 +85,7 @@ TEST_CASE("snow keeps its stretches within their bounds, and hardens as it packs
             const double stretch = std::clamp(std::exp(trial[axis]), 0.975, 1.0075);
             CHECK(std::exp(after.strain[axis]) == Approx(stretch).epsilon(1e-14));
             CHECK(after.kirchhoff[axis] ==
-                  Approx(hardness * (200 * (stretch - 1) * stretch + 150 * (j - 1) * j)).margin(1e-12));
+                  Approx(hardness * (200 * (stretch - 1) * stretch + 150 * (j - 1) * j)).epsilon(0).margin(1e-12));
         }
     });
 }
