@@ -52,10 +52,11 @@ std::string contents_of(const pl::MeshSet& set) {
             parts.push_back(counted(count, kind));
         }
     }
-    if (set.dropped_nodes > 0 && !parts.empty()) {
-        parts.push_back(fmt::format("without {} in no tetrahedron", counted(set.dropped_nodes, "node")));
+    if (parts.empty()) {
+        return "nothing that is part of a tetrahedron";
     }
-    return parts.empty() ? "nothing that is part of a tetrahedron" : fmt::format("{}", fmt::join(parts, ", "));
+    const std::string dropped = fmt::format(" (left out: {} in no tetrahedron)", counted(set.dropped_nodes, "node"));
+    return fmt::format("{}{}", fmt::join(parts, ", "), set.dropped_nodes > 0 ? dropped : "");
 }
 
 void print_quality_and_sets(const pl::Tetrahedra& tets) {

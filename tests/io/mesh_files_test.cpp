@@ -111,7 +111,10 @@ TEST_CASE("a bad mesh file is refused with its name and the place") {
     CHECK_THAT(refusal("a.obj", replaced(obj(), "f 2 6", "f 2 9")), Mentions("line 26") && Mentions("vertex 9"));
     CHECK_THAT(refusal("a.obj", replaced(obj(), "f 2 6", "f 0 6")), Mentions("numbered from 1"));
     CHECK_THAT(refusal("a.obj", obj() + "f 1 2"), Mentions("has 2"));
-    CHECK_THAT(refusal("a.obj", ""), Mentions("no triangles"));
+    CHECK_THAT(refusal("a.obj", ""), Mentions("is empty"));
+    CHECK_THAT(refusal("a.obj", "v 0 0 0\n"), Mentions("no triangles"));
+    CHECK_THAT(refusal("a.ply", replaced(ply("ascii"), "property uchar", "property\u00a0uchar")),
+               Mentions("plain spaces"));
     CHECK_THAT(refusal("a.obj", "\xFF\xFEv"), Mentions("UTF-16"));
     CHECK_THAT(refusal("a.stl", text_stl().substr(0, 700)), Mentions("cut short"));
     CHECK_THAT(refusal("a.stl", binary_stl().substr(0, 400)), Mentions("promises 12"));

@@ -1,4 +1,6 @@
 #include "geometry/point_spacing.h"
+#include "io/mesh/point_formats.h"
+#include "io/volume_samples.h"
 #include "pliant/files.h"
 #include "support/scenes.h"
 #include "support/testing.h"
@@ -56,6 +58,8 @@ TEST_CASE("a doubtful table of points is refused, with its line") {
     CHECK_THAT(refusal("x,y,z\n1,,3\n4,5,6\n"), Mentions("line 2") && Mentions("y should be a number"));
     CHECK_THAT(refusal("1,2,3\n4,5,nan\n"), Mentions("p.csv") && Mentions("line 2"));
     CHECK_THAT(refusal("x,y\n1,2\n"), Mentions("three numbers"));
+    CHECK_THAT(refusal("x;y;z\n1.000,5;2;3\n"), Mentions("line 2") && Mentions("x should be a number"));
+    CHECK_THAT(refusal("1 (2) 3\n"), Mentions("line 1") && Mentions("minus sign"));
     CHECK_THAT(refusal("0,1,2\n0,1,3\n"), Mentions("line 1") && Mentions("pandas"));
     for (const char* first : {"#REF!,1,2", "#DIV/0!,#DIV/0!,#N/A", "####,1,2", "Err:502,1,2", "1,,2", "1,2", ",,2"}) {
         for (const std::string heading : {"Pile\n", "x,y,z\n"}) {
@@ -71,6 +75,25 @@ TEST_CASE("a doubtful table of points is refused, with its line") {
     CHECK_THAT(refusal("Point ID x y z I\n1 2 3 4 5\n"), Mentions("line 2") && Mentions("one word"));
     CHECK_THAT(refusal("0.5\t2\t3\n1,250\t2\t3\n"), Mentions("line 2") && Mentions("thousands"));
     CHECK_THAT(refusal("1.250;2;3\n0,5;2;3\n"), Mentions("line 1") && Mentions("thousands"));
+}
+
+TEST_CASE("a damaged table gives finite points or an InputError, never anything else") {
+    Random random;
+    int refused = 0, accepted = 0;
+    for (const char* good : {"Pile\n# metres\nid\tx [m]\ty [m]\tz [m]\n\t1,5\t-2\t3\n2\t4\t5\t6\n",
+                             "0,1,2\n1.250,2.5,\"3.0\"\n4.0,5.0,6.0\n", "// z (m) y x\n2\n1 2 3\n4 5 6\n"}) {
+        for (int trial = 0; trial < 1000; ++trial) {
+            try {
+                const PointFile file = parse_point_table(damaged(good, trial, random.engine));
+                accepted +=
+                    std::ranges::all_of(file.points, [](const Vec3& p) { return std::isfinite(max_norm(p)); }) ? 1 : 0;
+            } catch (const InputError&) {
+                ++refused;
+            }
+        }
+    }
+    CHECK(accepted + refused == 3000);
+    CHECK(min(accepted, refused) > 300);
 }
 
 TEST_CASE("the spacing of a lattice and of a random scatter is estimated") {

@@ -250,6 +250,7 @@ Mesh AbaqusModel::finish(std::vector<std::string> warnings) && {
                                quote(acoustic_elements_->value("type")), acoustic_elements_->head.place()));
     }
     std::vector<std::string> surfaces;
+    surfaces.reserve(unread_surfaces_.size());
     for (const auto& [name, card] : unread_surfaces_) {
         surfaces.push_back(fmt::format("{} ({})", quote(name), card->head.place()));
     }

@@ -10,7 +10,7 @@
 
 namespace pl {
 
-/// Reads binary numbers from a file, and blames errors on the byte it is at.
+/// Reads binary numbers from a file, and its errors name the byte it is at.
 class ByteReader {
 public:
     /// Starts at `from`, which is a tail of `file`.

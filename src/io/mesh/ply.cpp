@@ -95,6 +95,10 @@ Header read_header(TextReader& text) {
             header.elements.push_back({lower_case(text.word()), text.integer(text.word(), "a count"), {}});
         } else if (keyword == "property" && !header.elements.empty()) {
             header.elements.back().properties.push_back(read_property(text));
+        } else if (keyword.starts_with("property") || keyword.starts_with("element") || keyword.starts_with("format")) {
+            text.fail(fmt::format("found {}; put plain spaces between the words of the header, and each property below "
+                                  "its element",
+                                  quote(keyword)));
         }
     }
     text.fail("the header has no \"end_header\"");

@@ -172,7 +172,21 @@ private:
                 preamble_.push_back(*line);
             }
         }
-        throw InputError("", "no row has three numbers; a point needs x, y and z, in columns of their own");
+        fail_without_rows();
+    }
+
+    [[noreturn]] void fail_without_rows() {
+        constexpr const char* problem = "no row has three numbers; a point needs x, y and z in columns of their own, "
+                                        "with no thousands separators or units, and any minus sign in front";
+        if (preamble_.empty() || (heading_ && preamble_.back().number < heading_->line.number)) {
+            throw InputError("", problem);
+        }
+        const TableLine& last = preamble_.back();
+        if (heading_) { // Name the cell at fault.
+            columns_ = heading_->columns;
+            point_in(split_row(last.text, heading_->separator), last);
+        }
+        last.fail(fmt::format("found {}, and {}", quote(last.text), problem));
     }
 
     void choose_columns(const TableLine& first) {

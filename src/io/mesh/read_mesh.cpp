@@ -32,7 +32,11 @@ public:
 
 template <Mesh (*parse)(std::string_view)>
 Mesh read_alone(const fs::path& file, const FileSource& source) {
-    return parse(source.read(file));
+    const std::string bytes = source.read(file);
+    if (bytes.empty()) {
+        throw InputError("", "the file is empty; export it again");
+    }
+    return parse(bytes);
 }
 
 } // namespace

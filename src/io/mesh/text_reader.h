@@ -10,7 +10,7 @@
 
 namespace pl {
 
-/// Reads a text file by lines and words, and blames errors on the line it is at. It passes over a byte-order mark,
+/// Reads a text file by lines and words, and its errors name the line it is at. It skips a byte-order mark,
 /// and takes LF, CRLF or CR as the end of a line.
 class TextReader {
 public:
@@ -61,7 +61,7 @@ bool is_keyword(std::string_view word, std::string_view keyword);
 
 [[noreturn]] void fail_at_line(std::size_t line, const std::string& problem);
 
-/// Runs `work`, and blames an InputError that has no place on wherever `reader` then is.
+/// Runs `work`, and gives the position of `reader` to any InputError that has no place.
 template <class Reader, class Work>
 void blame(const Reader& reader, const Work& work) {
     try {
