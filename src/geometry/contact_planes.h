@@ -26,13 +26,13 @@ struct ContactPlaneQuery {
 
 namespace contact_plane_steps {
 
-/// Whether a point stands clear of a plane, so that keeping to the plane does not keep us from it.
+/// Whether a point is so far in front of a plane that the moving point could still reach it.
 PL_HD bool in_front(const Vec3& point, const Distance& plane, const ContactPlaneQuery& query) {
     return plane.value + dot(plane.normal, point - query.point) >
            0.5 * min(plane.value, query.contact_offset) + 1e-4 * query.contact_offset;
 }
 
-/// Passes over the facets that the planes hide.
+/// Skips the facets that the planes hide.
 struct Exposed {
     const ContactPlanes* nearby;
     const ContactPlaneQuery* query;
@@ -65,7 +65,8 @@ PL_HD Distance plane_of(const Facet& facet, const Nearest& found, const ContactP
     return {found.distance, found.distance > 0 ? (query.point - found.point) / found.distance : Vec3{0, 0, 1}};
 }
 
-/// Whether a point that is nearest to this plane is in a closed mesh. Straight before a facet, it needs no count.
+/// Whether a point that is nearest to this plane is in a closed mesh. Directly in front of a facet, no winding number
+/// is needed.
 PL_HD bool is_inside(const Solid& solid, const Facet& facet, const Distance& plane, const Vec3& point) {
     const Vec3 area = solid.inside_out ? -facet.area_vector() : facet.area_vector();
     return !solid.has_holes && dot(plane.normal, area) <= 0.9 * length(area) && solid.cover(point) > 0;

@@ -56,7 +56,7 @@ struct FacetTreeView {
         return angle / (4 * std::numbers::pi);
     }
 
-    /// Of the facets for which `wanted` holds.
+    /// The nearest point on the facets for which wanted(facet) is true.
     template <class Filter = EveryFacet>
     PL_HD Nearest nearest(const Vec3& point, double reach, const Filter& wanted = {}) const {
         Nearest best{reach, point, max_items};

@@ -19,7 +19,7 @@ std::optional<Barycentric> coordinates_in(const ElementVectors& element, const V
     return std::nullopt;
 }
 
-Bounds generous_bounds(const ElementVectors& element) {
+Bounds padded_bounds(const ElementVectors& element) {
     Bounds bounds;
     for (int n = 0; n < node_count(element.order); ++n) {
         bounds = bounds.with(element.at_node[n]);
@@ -39,7 +39,7 @@ std::vector<std::optional<MeshPlace>> locate(const Tetrahedra& mesh, std::span<c
     std::vector<double> depths(points.size(), -0.1);
     for (Index e = 0; e < mesh.size() && !points.empty(); ++e) {
         const ElementVectors element = positions_of(mesh, e);
-        const Bounds bounds = generous_bounds(element);
+        const Bounds bounds = padded_bounds(element);
         for (auto p = std::ranges::lower_bound(by_x, bounds.min.x, {}, x_of);
              p != by_x.end() && x_of(*p) <= bounds.max.x; ++p) {
             const auto at =

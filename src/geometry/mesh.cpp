@@ -3,6 +3,7 @@
 #include "geometry/bounds.h"
 #include "geometry/facet_tree.h"
 #include "geometry/orient.h"
+#include "geometry/shell_union.h"
 #include "geometry/tet_topology.h"
 #include "geometry/weld.h"
 #include "pliant/error.h"
@@ -55,6 +56,7 @@ Mesh::Mesh(const std::vector<Vec3>& vertices, std::vector<Triangle> triangles) {
     for (const Triangle& triangle : triangles) {
         data.volume += facet_of(data.vertices, triangle).volume_from(data.bounds.center());
     }
+    data.volume -= data.closed ? overlap_volume(data.vertices, triangles) : 0;
     data.triangles = std::move(triangles);
     data_ = std::make_shared<const Data>(std::move(data));
 }

@@ -1,8 +1,10 @@
 #include "geometry/orient.h"
 
 #include "base/disjoint_sets.h"
-#include "base/lists.h"
+#include "geometry/edge_uses.h"
 #include "geometry/facet_tree.h"
+#include "geometry/nesting.h"
+#include "geometry/shared_patches.h"
 
 #include <algorithm>
 #include <map>
@@ -12,47 +14,11 @@
 namespace pl {
 namespace {
 
-/// One triangle's use of the edge between two vertices.
-struct EdgeUse {
-    Index low, high, triangle;
-    bool ascending;
-};
-
-/// The uses of one edge are next to each other.
-std::vector<EdgeUse> edge_uses(const std::vector<Triangle>& triangles) {
-    const auto use = [&](Index side) {
-        const Index from = triangles[side / 3][side % 3], to = triangles[side / 3][(side + 1) % 3];
-        return EdgeUse{min(from, to), max(from, to), side / 3, from < to};
-    };
-    std::vector<Index> lows(3 * triangles.size());
-    for (Index side = 0; side < lows.size(); ++side) {
-        lows[side] = use(side).low;
-    }
-    const Lists sides = Lists::group(std::ranges::max(lows) + 1, lows, [](Index side) { return side; });
-    std::vector<EdgeUse> uses(lows.size());
-    std::ranges::transform(sides.items, uses.begin(), use);
-    for (Index low = 0; low < sides.size(); ++low) {
-        std::ranges::sort(std::span(uses).subspan(sides.starts[low], sides[low].size()), {},
-                          [](const EdgeUse& own) { return std::tie(own.high, own.triangle); });
-    }
-    return uses;
-}
-
-/// Calls visit(uses) with all the uses of each edge.
-template <class Visit>
-void for_each_edge(const std::vector<EdgeUse>& uses, Visit visit) {
-    for (auto first = uses.begin(), last = first; first != uses.end(); first = last) {
-        last = std::find_if(first, uses.end(),
-                            [&](const EdgeUse& use) { return use.low != first->low || use.high != first->high; });
-        visit(std::span<const EdgeUse>(first, last));
-    }
-}
-
 void flip(Triangle& triangle) {
     std::swap(triangle[1], triangle[2]);
 }
 
-/// Makes neighbours agree across each edge that just two triangles share. The side with more area has its way.
+/// Makes neighbours agree across each edge that just two triangles share. The winding with more area is kept.
 void make_consistent(std::span<const Vec3> vertices, std::vector<Triangle>& triangles) {
     // Item 2t is triangle t as it is, and 2t + 1 is the same flipped. Each set is one consistent winding of a patch.
     DisjointSets windings(2 * triangles.size());
@@ -82,8 +48,9 @@ struct Shell {
 
 struct Shells {
     std::vector<Shell> enclosing; ///< Those with a clear inside.
-    Shell scraps;                 ///< The rest, such as the faces of a CAD export that do not quite meet.
+    Shell loose;                  ///< The rest, such as the faces of a CAD export that do not quite meet.
     bool closed = true;
+    bool has_boundary = false; ///< Whether some edge has only one triangle.
 };
 
 double area_of(const Shell& shell, std::span<const Vec3> vertices, const std::vector<Triangle>& triangles) {
@@ -94,20 +61,20 @@ double area_of(const Shell& shell, std::span<const Vec3> vertices, const std::ve
     return area;
 }
 
-/// Neighbours are in one shell. Where more than two triangles meet, a patch that brings a pair of them is whole there
-/// without the others: two solids that only share an edge stay two shells.
+/// Neighbours are in one shell. At a non-manifold edge, a patch that has two of the triangles is closed there without
+/// the others, so two solids that only share an edge stay two shells.
 DisjointSets join_shells(const std::vector<EdgeUse>& edges) {
     DisjointSets patches(edges.size() / 3);
-    std::vector<std::span<const EdgeUse>> crowded_edges;
+    std::vector<std::span<const EdgeUse>> non_manifold;
     for_each_edge(edges, [&](std::span<const EdgeUse> uses) {
         if (uses.size() == 2) {
             patches.join(uses[0].triangle, uses[1].triangle);
         } else if (uses.size() > 2) {
-            crowded_edges.push_back(uses);
+            non_manifold.push_back(uses);
         }
     });
     DisjointSets shells = patches;
-    for (const std::span<const EdgeUse> uses : crowded_edges) {
+    for (const std::span<const EdgeUse> uses : non_manifold) {
         std::set<Index> unpaired;
         for (const EdgeUse& use : uses) {
             if (const Index patch = patches.find(use.triangle); unpaired.erase(patch) == 0) {
@@ -124,16 +91,18 @@ DisjointSets join_shells(const std::vector<EdgeUse>& edges) {
 Shells find_shells(std::span<const Vec3> vertices, const std::vector<Triangle>& triangles) {
     const std::vector<EdgeUse> edges = edge_uses(triangles);
     DisjointSets joined = join_shells(edges), rims(vertices.size());
+    Shells shells;
     std::vector<EdgeUse> open_edges;
     for_each_edge(edges, [&](std::span<const EdgeUse> uses) {
         const auto ascending = static_cast<std::size_t>(std::ranges::count(uses, true, &EdgeUse::ascending));
+        shells.has_boundary = shells.has_boundary || uses.size() == 1;
         if (uses.size() % 2 == 1) {
             open_edges.push_back({uses[0].low, uses[0].high, uses[0].triangle, 2 * ascending > uses.size()});
             rims.join(uses[0].low, uses[0].high);
         }
     });
 
-    std::map<std::pair<Index, Index>, Vec3> holes; // By shell and rim: the area vector of the lid that would close it.
+    std::map<std::pair<Index, Index>, Vec3> holes; // By shell and rim: the area vector of the cap that would close it.
     for (const EdgeUse& edge : open_edges) {
         const Index rim = rims.find(edge.low);
         const Vec3 area = Facet{vertices[rim], vertices[edge.low], vertices[edge.high]}.area_vector();
@@ -147,14 +116,12 @@ Shells find_shells(std::span<const Vec3> vertices, const std::vector<Triangle>& 
         all[hole.first].hole_area += length(area);
     }
 
-    Shells shells;
     shells.closed = open_edges.empty();
     for (auto& [name, shell] : all) {
         if (shell.hole_area < 0.25 * area_of(shell, vertices, triangles)) {
             shells.enclosing.push_back(std::move(shell));
         } else {
-            shells.scraps.triangles.insert(shells.scraps.triangles.end(), shell.triangles.begin(),
-                                           shell.triangles.end());
+            shells.loose.triangles.insert(shells.loose.triangles.end(), shell.triangles.begin(), shell.triangles.end());
         }
     }
     return shells;
@@ -166,7 +133,8 @@ void flip(const Shell& shell, std::vector<Triangle>& triangles) {
     }
 }
 
-void face_outward(const Shell& shell, std::span<const Vec3> vertices, std::vector<Triangle>& triangles) {
+/// Returns the signed volume that it had.
+double face_outward(const Shell& shell, std::span<const Vec3> vertices, std::vector<Triangle>& triangles) {
     Bounds bounds;
     for (const Index t : shell.triangles) {
         bounds = bounds.with(facet_of(vertices, triangles[t]).center());
@@ -178,37 +146,38 @@ void face_outward(const Shell& shell, std::span<const Vec3> vertices, std::vecto
     if (volume < 0) {
         flip(shell, triangles);
     }
-}
-
-/// How many other shells hold all of this one, when every shell in `tree` faces outward.
-long nesting_depth(const Shell& shell, const FacetTree& tree, std::span<const Vec3> vertices,
-                   const std::vector<Triangle>& triangles) {
-    long depth = max_items;
-    for (std::size_t i = 0; i < shell.triangles.size() && depth > 0; ++i) {
-        const Facet facet = facet_of(vertices, triangles[shell.triangles[i]]);
-        if (const double area = length(facet.area_vector()); area > 0) {
-            const Vec3 just_outside = facet.center() + (1e-3 / sqrt(area)) * facet.area_vector();
-            depth = min(depth, std::lround(tree.view().winding_number(just_outside)));
-        }
-    }
-    return depth;
+    return volume;
 }
 
 } // namespace
 
 bool orient(std::span<const Vec3> vertices, std::vector<Triangle>& triangles) {
     make_consistent(vertices, triangles);
-    const Shells shells = find_shells(vertices, triangles);
-    for (const Shell& shell : shells.enclosing) {
-        face_outward(shell, vertices, triangles);
+    Shells shells = find_shells(vertices, triangles);
+    if (!shells.closed && !shells.has_boundary && restore_shared_patches(triangles)) {
+        shells = find_shells(vertices, triangles);
     }
-    face_outward(shells.scraps, vertices, triangles); // All together, so that they keep the file's relative winding.
-    if (shells.enclosing.size() + (shells.scraps.triangles.empty() ? 0 : 1) > 1) {
-        const FacetTree outward(vertices, triangles);
-        for (const Shell& shell : shells.enclosing) {
-            if (nesting_depth(shell, outward, vertices, triangles) % 2 == 1) {
-                flip(shell, triangles);
-            }
+    std::vector<Shell>& all = shells.enclosing;
+    const std::size_t enclosing = all.size();
+    if (!shells.loose.triangles.empty()) { // They count as one shell, so that they keep the file's relative winding.
+        all.push_back(std::move(shells.loose));
+    }
+    std::vector<OutwardShell> outward(all.size());
+    for (std::size_t s = 0; s < all.size(); ++s) {
+        outward[s].given_volume = face_outward(all[s], vertices, triangles);
+    }
+    if (all.size() == 1) {
+        return shells.closed;
+    }
+    for (std::size_t s = 0; s < all.size(); ++s) {
+        for (const Index t : all[s].triangles) {
+            outward[s].triangles.push_back(triangles[t]);
+        }
+    }
+    const std::vector<bool> cavity = find_cavities(vertices, outward);
+    for (std::size_t s = 0; s < enclosing; ++s) {
+        if (cavity[s]) {
+            flip(all[s], triangles);
         }
     }
     return shells.closed;

@@ -6,8 +6,8 @@
 
 namespace pl {
 
-/// Winds the triangles of a welded surface so that they face away from the solid. A shell that lies wholly inside an
-/// odd number of others is a cavity. Returns whether the surface is closed.
+/// Winds the triangles of a welded surface so that they face away from the solid. nesting.h says which shells are
+/// cavities. Returns whether the surface is closed.
 bool orient(std::span<const Vec3> vertices, std::vector<Triangle>& triangles);
 
 } // namespace pl

@@ -2,6 +2,7 @@
 
 #include "geometry/across.h"
 #include "geometry/affine.h"
+#include "geometry/shell_union.h"
 
 namespace pl {
 namespace {
@@ -89,7 +90,9 @@ void PlacedShape::place_mesh(const Mesh& mesh, const Transform& transform) {
     solid_.has_holes = !mesh.closed();
     solid_.tree = {nodes_.data(), facets_.data()};
     bounds_ = tree.nodes[0].bounds;
-    volume_ = abs(determinant(place.linear) * mesh.volume());
+    // The volume of a mesh of tetrahedra is the sum of theirs, even if its pieces overlap.
+    const double overlap = mesh.tetrahedra() != nullptr ? overlap_volume(mesh.vertices(), mesh.triangles()) : 0;
+    volume_ = abs(determinant(place.linear) * (mesh.volume() - overlap));
     thickness_ = area_ > 0 ? 2 * volume_ / area_ : 0;
 }
 

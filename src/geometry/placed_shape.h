@@ -15,7 +15,7 @@ public:
     const Solid& solid() const { return solid_; }
 
     /// Solids whose union is this one. Each wall of a container is its own piece, because a point in a corner is
-    /// held by several walls at once.
+    /// constrained by several walls at once.
     std::vector<Solid> pieces() const;
 
     // These describe the shape as given, not inside out. They are infinite for a plane.

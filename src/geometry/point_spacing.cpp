@@ -13,8 +13,8 @@ namespace {
 
 constexpr std::size_t neighbours = 120;
 
-struct Reading {
-    double lopsidedness; ///< How far the neighbours' centre is from the point, as a share of their reach.
+struct DensitySample {
+    double asymmetry; ///< How far the neighbours' centre is from the point, as a share of their reach.
     double density;
 };
 
@@ -26,7 +26,7 @@ public:
         std::ranges::sort(points_, {}, along_);
     }
 
-    /// The ways from `center` to its nearest points, with the longest first.
+    /// The vectors from `center` to its nearest points, with the longest first.
     std::vector<Vec3> around(const Vec3& center) const {
         const auto nearer = [](const Vec3& a, const Vec3& b) { return dot(a, a) < dot(b, b); };
         std::vector<Vec3> heap;
@@ -59,18 +59,19 @@ private:
 };
 
 /// The kernel r^2 (1 - r^2)^2 leaves out the point itself, so a lattice and a random scatter need the same formula.
-Reading read_around(const Vec3& center, const SortedCloud& cloud) {
-    const std::vector<Vec3> ways = cloud.around(center);
-    const double reach = length(ways.front());
+DensitySample sample_around(const Vec3& center, const SortedCloud& cloud) {
+    const std::vector<Vec3> offsets = cloud.around(center);
+    const double reach = length(offsets.front());
     double sum = 0;
     Vec3 moment;
-    for (const Vec3& away : ways) {
+    for (const Vec3& away : offsets) {
         const double square = dot(away, away) / (reach * reach), weight = square * (1 - square) * (1 - square);
         sum += weight;
         moment += (weight / reach) * away;
     }
     constexpr double integral = 32 * std::numbers::pi / 315;
-    return sum > 0 ? Reading{length(moment) / sum, sum / (integral * reach * reach * reach)} : Reading{1, 0};
+    return sum > 0 ? DensitySample{length(moment) / sum, sum / (integral * reach * reach * reach)}
+                   : DensitySample{1, 0};
 }
 
 } // namespace
@@ -81,15 +82,15 @@ double volume_per_point(std::span<const Vec3> points) {
     }
     const SortedCloud cloud(points);
     std::mt19937_64 random; // NOLINT(cert-msc32-c,cert-msc51-cpp): every run must pick the same points.
-    std::vector<Reading> readings(std::clamp<std::size_t>(1'000'000'000 / points.size(), 64, 1024));
-    std::ranges::generate(readings, [&] { return read_around(points[random() % points.size()], cloud); });
-    std::ranges::stable_sort(readings, {}, &Reading::lopsidedness);
-    readings.resize(readings.size() / 16);
+    std::vector<DensitySample> samples(std::clamp<std::size_t>(1'000'000'000 / points.size(), 64, 1024));
+    std::ranges::generate(samples, [&] { return sample_around(points[random() % points.size()], cloud); });
+    std::ranges::stable_sort(samples, {}, &DensitySample::asymmetry);
+    samples.resize(samples.size() / 16);
     double sum = 0;
-    for (const Reading& reading : readings) {
-        sum += reading.density;
+    for (const DensitySample& sample : samples) {
+        sum += sample.density;
     }
-    return sum > 0 ? static_cast<double>(readings.size()) / sum : 0;
+    return sum > 0 ? static_cast<double>(samples.size()) / sum : 0;
 }
 
 } // namespace pl

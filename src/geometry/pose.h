@@ -7,7 +7,7 @@
 
 namespace pl {
 
-/// Where a Motion has come to.
+/// The rigid displacement of a Motion at one time.
 struct Pose {
     Mat3 turn; ///< The rotation, less the identity.
     Vec3 about, translate;

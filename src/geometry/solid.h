@@ -1,4 +1,4 @@
-// A shape in its place, as kernels see it.
+// A shape with its transform applied, as kernels see it.
 #pragma once
 
 #include "geometry/facet_tree.h"
@@ -12,7 +12,7 @@ struct Distance {
 
 struct Solid {
     /// Each is the image of a unit form: z < 0; the cube from -1 to 1; the unit ball; x^2 + y^2 < 1, endless or cut
-    /// off at z = -1 and 1. A mesh has its vertices in place already.
+    /// off at z = -1 and 1. A mesh has its vertices transformed already.
     enum class Kind { plane, box, sphere, tube, cylinder, mesh };
 
     Kind kind = Kind::plane;

@@ -1,5 +1,5 @@
-// Pointwise facts about one tetrahedron, linear or quadratic. A place in it is four barycentric coordinates; the last
-// three are its reference coordinates.
+// The geometry and shape functions of one tetrahedron, linear or quadratic. A point in it is four barycentric
+// coordinates; the last three are its reference coordinates.
 #pragma once
 
 #include "pliant/math.h"
@@ -26,7 +26,7 @@ PL_HD constexpr std::array<int, 3> face_corners(int opposite) {
     return opposite % 2 == 0 ? std::array{a, b, c} : std::array{a, c, b};
 }
 
-/// The weight of each node at a place.
+/// The shape function of each node at a point.
 PL_HD std::array<double, 10> shape_values(int order, const Barycentric& at) {
     std::array<double, 10> values{};
     for (int a = 0; a < 4; ++a) {

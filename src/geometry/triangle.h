@@ -1,4 +1,4 @@
-// Pointwise facts about one triangle.
+// The geometry of one triangle.
 #pragma once
 
 #include "pliant/math.h"

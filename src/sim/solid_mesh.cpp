@@ -51,7 +51,7 @@ void check_quality(const fem::BodySetup& body, std::vector<std::string>& warning
     if (quality.worst < 0.02) {
         warnings.push_back(
             fmt::format("body {} has a nearly flat element at {}, of quality {:.2g}; the stress there is "
-                        "not to be trusted, and it slows the solver",
+                        "unreliable, and it slows the solver",
                         quote(body.name), place, quality.worst));
     }
     if (const std::vector<Index> pieces = pieces_of(body.mesh); std::ranges::max(pieces) > 0) {
@@ -80,14 +80,14 @@ void assign_materials(std::span<const SetMaterial> by_set, fem::BodySetup& body)
         }
         body.materials.push_back(material);
     }
-    if (const auto bare = std::ranges::find(body.material_of, max_items); bare != body.material_of.end()) {
-        const auto element = static_cast<Index>(bare - body.material_of.begin());
-        const auto holder = std::ranges::find_if(
+    if (const auto unassigned = std::ranges::find(body.material_of, max_items); unassigned != body.material_of.end()) {
+        const auto element = static_cast<Index>(unassigned - body.material_of.begin());
+        const auto its_set = std::ranges::find_if(
             body.mesh.sets, [&](const MeshSet& set) { return std::ranges::binary_search(set.elements, element); });
         throw InputError(place,
                          fmt::format("the element at {} has no material; {}", place_of(body.mesh, element),
-                                     holder != body.mesh.sets.end()
-                                         ? "add one for the set " + quote(holder->name)
+                                     its_set != body.mesh.sets.end()
+                                         ? "add one for the set " + quote(its_set->name)
                                          : "it is in no set, so put it in one, or give the whole body one material"));
     }
 }
@@ -165,9 +165,9 @@ void warn_of_locking(const fem::BodySetup& body, std::span<const ElementFace> fa
                         "ratio is {:.5g}; use \"order\": 2",
                         quote(body.name), poisson));
     } else if (std::ranges::any_of(body.materials, [](const Material& material) { return is_plastic(material); })) {
-        warnings.push_back(
-            fmt::format("the linear elements of body {} will lock where it yields, and bear too much; use \"order\": 2",
-                        quote(body.name)));
+        warnings.push_back(fmt::format(
+            "the linear elements of body {} will lock where it yields, and carry too much load; use \"order\": 2",
+            quote(body.name)));
     } else if (slender && outer > 0.22 * static_cast<double>(body.mesh.size())) {
         warnings.push_back(
             fmt::format("body {} is only a few linear elements thick, so it will be too stiff in bending; "

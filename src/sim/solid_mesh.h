@@ -10,15 +10,15 @@ namespace pl {
 const Tetrahedra* tetrahedra_of(const SolidDef& def);
 int order_of(const SolidDef& def);
 
-/// The body, but for what acts on it. Throws InputError.
+/// The body, without its supports, loads and probes. Throws InputError.
 fem::BodySetup mesh_solid(const SolidDef& def, std::vector<std::string>& warnings);
 
 double area_of(const Tetrahedra& mesh, std::span<const fem::FaceNodes> faces);
 
-/// That of a plate with the same volume and area.
+/// The thickness of a plate with the same volume and area.
 double thickness_of(const Tetrahedra& mesh, std::span<const ElementFace> faces);
 
-/// Linear elements are too stiff in a material that keeps its volume, and in a wall that bends.
+/// Linear elements are too stiff in a nearly incompressible material, and in a wall that bends.
 void warn_of_locking(const fem::BodySetup& body, std::span<const ElementFace> faces,
                      std::vector<std::string>& warnings);
 

@@ -160,7 +160,7 @@ TEST_CASE("a box's cells are counted after its transform, and its sets named bef
     CHECK(greatest_on(mesh, "x_max", [](const Vec3& node) { return node.y - 12; }) < 1e-12);
 }
 
-TEST_CASE("flat cells get a warning, with a size that mends them", "[fill]") {
+TEST_CASE("flat cells get a warning, with a size that fixes them", "[fill]") {
     const Box sheet{{0, 0, 0}, {1, 1, 0.05}};
     CHECK_THAT(only_warning(sheet, 0.5), Mentions("flat") && Mentions("element_size to 0.05 or less"));
     CHECK(filled(sheet, 0.05).size() == 6 * 20 * 20);
@@ -274,16 +274,16 @@ TEST_CASE("what is too small for the elements is not lost quietly", "[fill]") {
     CHECK_THAT(only_warning(pin, 0.25), Mentions("lacks a detail") && Mentions(", 2)"));
 }
 
-TEST_CASE("a coarse ball gets a warning of its volume, with a size that mends it", "[fill]") {
+TEST_CASE("a coarse ball gets a warning of its volume, with a size that fixes it", "[fill]") {
     CHECK_THAT(only_warning(unit_sphere, 2), Mentions("less volume") && Mentions("element_size to 0.25 or less"));
     CHECK(total_volume(filled(unit_sphere, 0.25)) == Approx(4 * pi / 3).epsilon(0.02));
 }
 
-TEST_CASE("what cannot be filled is refused, with the mend", "[fill]") {
+TEST_CASE("what cannot be filled is refused, with the fix", "[fill]") {
     const auto refusal = [](const Shape& shape, double size) { return message_of([&] { fill(shape, size, 1); }); };
     Soup open = box_soup(unit_box);
     open.triangles.pop_back();
-    CHECK_THAT(refusal(open.mesh(), 0.25), Mentions("shape") && Mentions("mend its holes"));
+    CHECK_THAT(refusal(open.mesh(), 0.25), Mentions("shape") && Mentions("close its holes"));
     CHECK_THAT(refusal(Plane{}, 0.25), Mentions("use a box"));
     for (const Shape& shape : std::vector<Shape>{unit_box, unit_sphere, box_soup(unit_box).mesh()}) {
         CHECK_THAT(refusal(shape, 1e-4), Mentions("element_size") && Mentions("make it larger"));

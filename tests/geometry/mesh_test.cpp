@@ -49,13 +49,13 @@ TEST_CASE("repeated vertices are welded, at any scale") {
     CHECK(ball.closed());
 }
 
-TEST_CASE("winding is mended shell by shell, and a shell inside another is a cavity") {
+TEST_CASE("winding is corrected shell by shell, and a shell inside another is a cavity") {
     for (const double share : {0.0, 0.5, 1.0}) {
         CAPTURE(share);
         CHECK(flipped(cube(0, 1).add(flipped(cube(2, 4), 1)), share).mesh().volume() == Approx(1 + 8));
         CHECK(flipped(cube(0, 5).add(cube(1, 4)), share).mesh().volume() == Approx(125 - 27));
         CHECK(flipped(cube(2, 3).add(cube(0, 5)).add(cube(1, 4)), share).mesh().volume() == Approx(125 - 27 + 1));
-        CHECK(flipped(cube(0, 5).add(cube(3, 6)), share).mesh().volume() == Approx(125 + 27)); // It sticks out.
+        CHECK(flipped(cube(0, 5).add(cube(3, 6)), share).mesh().volume() == Approx(125 + 27 - 8)); // It sticks out.
     }
 }
 

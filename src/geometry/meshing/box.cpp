@@ -16,7 +16,7 @@ Vec3 cells_of(const Vec3& sides, double size) {
 
 } // namespace
 
-Plan plan_for(const Box& box, const Affine& place, double size) {
+MeshEstimate estimate_for(const Box& box, const Affine& place, double size) {
     const Vec3 sides = sides_of(box, place), cells = cells_of(sides, size);
     return {6 * cells.x * cells.y * cells.z, sides.x * sides.y * sides.z, min(sides.x, min(sides.y, sides.z))};
 }

@@ -2,7 +2,7 @@
 // from one node. That covers flips, collapses, splits and moves alike.
 #pragma once
 
-#include "geometry/meshing/draft.h"
+#include "geometry/meshing/working_mesh.h"
 
 #include <algorithm>
 
@@ -11,40 +11,40 @@ namespace pl {
 struct Cavity {
     std::vector<Index> core; ///< The nodes that all of its elements have.
     std::vector<Index> elements{};
-    std::vector<Triangle> walls{}; ///< The faces that stay, anticlockwise from outside the cavity.
-    std::vector<Triangle> lids{};  ///< The outer faces that go, anticlockwise from outside the mesh.
-    std::vector<Edge> rim{};       ///< The border of the lids, anticlockwise too, and so not ascending.
+    std::vector<Triangle> kept_faces{};     ///< The faces that stay, anticlockwise from outside the cavity.
+    std::vector<Triangle> boundary_faces{}; ///< The boundary faces that go, anticlockwise from outside the mesh.
+    std::vector<Edge> rim{};                ///< The outline of those, anticlockwise too, and so not ascending.
 };
 
-/// A draft, and the elements around each of its nodes. Elements that are taken out stay in it until `finish`.
-class Editor {
+/// A mesh, and the elements around each of its nodes. Elements that are taken out stay in it until `finish`.
+class MeshEditor {
 public:
-    explicit Editor(Draft& draft);
+    explicit MeshEditor(WorkingMesh& mesh);
 
-    bool is_alive(Index element) const { return draft_->elements[element][0] != max_items; }
+    bool is_alive(Index element) const { return mesh_->elements[element][0] != max_items; }
     Cavity cavity_around(std::vector<Index> core) const;
 
     /// Whether a cone from this node of the cavity would repeat an edge that the mesh has elsewhere.
-    bool would_pinch(const Cavity& cavity, Index apex) const;
-    /// Joins `apex` to the walls that do not have it.
+    bool would_repeat_edge(const Cavity& cavity, Index apex) const;
+    /// Joins `apex` to the kept faces that do not have it.
     void refill(const Cavity& cavity, Index apex);
     void remove(Index element);
     /// Moves the node that is the core of the cavity.
     void move(const Cavity& cavity, const Vec3& point);
 
-    /// Whether the elements around a node have changed since `clock` had this value.
+    /// Whether the elements around a node have changed since `edit_count` had this value.
     bool has_changed(Index node, std::size_t since) const { return changed_at_[node] > since; }
-    std::size_t clock() const { return clock_; }
+    std::size_t edit_count() const { return edit_count_; }
 
     void finish();
 
 private:
     std::vector<Index> elements_with(std::span<const Index> nodes) const;
 
-    Draft* draft_;
+    WorkingMesh* mesh_;
     std::vector<std::vector<Index>> around_;
     std::vector<std::size_t> changed_at_;
-    std::size_t clock_ = 0;
+    std::size_t edit_count_ = 0;
 };
 
 template <class Nodes>

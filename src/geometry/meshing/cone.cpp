@@ -2,7 +2,7 @@
 
 namespace pl {
 
-double grade_of(const Vec3& apex, const Facet& base) {
+double element_quality(const Vec3& apex, const Facet& base) {
     const Mat3 edges{base.a - apex, base.b - apex, base.c - apex}, normals = cofactor(edges);
     const Mat3 far_edges{base.c - base.b, base.a - base.c, base.b - base.a};
     const auto square = [](const Vec3& v) { return dot(v, v); };
@@ -21,35 +21,35 @@ double grade_of(const Vec3& apex, const Facet& base) {
     return mean_square > 0 && max_norm(sides) > 0 ? determinant(edges) * sqrt(least) : 0;
 }
 
-Apex Cones::graded(Apex apex, double needed) const {
-    for (std::size_t w = 0; w < cavity_->walls.size() && apex.grade >= needed; ++w) {
-        if (!has(cavity_->walls[w], apex.node)) {
-            apex.grade = min(apex.grade, grade_of(apex.point, facet_of(draft_->nodes, cavity_->walls[w])));
+Apex Cones::evaluate(Apex apex, double needed) const {
+    for (std::size_t w = 0; w < cavity_->kept_faces.size() && apex.quality >= needed; ++w) {
+        if (!has(cavity_->kept_faces[w], apex.node)) {
+            apex.quality =
+                min(apex.quality, element_quality(apex.point, facet_of(mesh_->nodes, cavity_->kept_faces[w])));
         }
     }
     return apex;
 }
 
-// A pattern search, since the worst of several grades has no slope where it matters.
-Apex Cones::best_near(const Vec3& start, Seat seat) const {
-
-    constexpr double worth_a_step = 2.5e-4;
-    Apex best = graded({skin_->settle(start, seat)}, -1);
-    const std::vector<Vec3> directions = skin_->directions_at(best.point, seat);
+// A pattern search, since the minimum of several qualities has no gradient at its optimum.
+Apex Cones::best_near(const Vec3& start, NodeKind kind) const {
+    constexpr double min_improvement = 2.5e-4;
+    Apex best = evaluate({target_->project(start, kind)}, -1);
+    const std::vector<Vec3> directions = target_->directions_at(best.point, kind);
     double step = HUGE_VAL;
-    for (const Triangle& wall : cavity_->walls) {
-        step = min(step, length(facet_of(draft_->nodes, wall).center() - best.point) / 4);
+    for (const Triangle& wall : cavity_->kept_faces) {
+        step = min(step, length(facet_of(mesh_->nodes, wall).center() - best.point) / 4);
     }
     for (int round = 0, failures = 0; round < 8 && failures < 3; ++round) {
         const Vec3 before = best.point;
         for (const Vec3& direction : directions) {
             for (const double signed_step : {step, -step}) {
-                // Settling is slow, so the step is first tried along the tangent.
-                Apex trial = graded({best.point + signed_step * direction}, best.grade);
-                if (seat != Seat::interior && trial.grade > best.grade + worth_a_step) {
-                    trial = graded({skin_->settle(trial.point, seat)}, best.grade);
+                // Projection is slow, so the step is first tried along the tangent.
+                Apex trial = evaluate({best.point + signed_step * direction}, best.quality);
+                if (kind != NodeKind::interior && trial.quality > best.quality + min_improvement) {
+                    trial = evaluate({target_->project(trial.point, kind)}, best.quality);
                 }
-                best = trial.grade > best.grade + worth_a_step ? trial : best;
+                best = trial.quality > best.quality + min_improvement ? trial : best;
             }
         }
         if (best.point == before) {
@@ -65,11 +65,11 @@ bool Cones::fits(const Apex& apex, double allowed) const {
         if (edge.first == apex.node || edge.second == apex.node) {
             return true;
         }
-        const double misfit = skin_->misfit({apex.point, draft_->nodes[edge.first], draft_->nodes[edge.second]});
-        const auto is_no_closer = [&](const Triangle& lid) {
-            return misfit <= skin_->misfit(facet_of(draft_->nodes, lid));
+        const double deviation = target_->deviation({apex.point, mesh_->nodes[edge.first], mesh_->nodes[edge.second]});
+        const auto is_no_closer = [&](const Triangle& face) {
+            return deviation <= target_->deviation(facet_of(mesh_->nodes, face));
         };
-        return misfit <= allowed || std::ranges::any_of(cavity_->lids, is_no_closer);
+        return deviation <= allowed || std::ranges::any_of(cavity_->boundary_faces, is_no_closer);
     });
 }
 

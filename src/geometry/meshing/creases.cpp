@@ -2,6 +2,7 @@
 
 #include "base/disjoint_sets.h"
 #include "base/lists.h"
+#include "geometry/edge_uses.h"
 #include "geometry/facet_tree.h"
 
 #include <set>
@@ -21,23 +22,17 @@ struct Hinge {
     double angle, length;
 };
 
-std::vector<Hinge> hinges_of(std::span<const Vec3> vertices, std::span<const Triangle> triangles) {
-    std::vector<std::array<Index, 3>> edges; // Its ends, and a triangle.
-    for (Index t = 0; t < triangles.size(); ++t) {
-        for (int c = 0; c < 3; ++c) {
-            const auto [low, high] = std::minmax(triangles[t][c], triangles[t][(c + 1) % 3]);
-            edges.push_back({low, high, t});
-        }
-    }
-    std::ranges::sort(edges);
-    const auto normal = [&](Index t) { return facet_of(vertices, triangles[t]).area_vector(); };
+std::vector<Hinge> hinges_of(const ClosedSurface& surface) {
     std::vector<Hinge> hinges;
-    for (std::size_t e = 0; e + 1 < edges.size(); e += 2) { // On a closed surface they come in pairs.
-        const auto [a, b, left] = edges[e];
-        const Index right = edges[e + 1][2];
-        hinges.push_back(
-            {{a, b}, {left, right}, angle_between(normal(left), normal(right)), length(vertices[a] - vertices[b])});
-    }
+    for_each_edge(edge_uses(surface.triangles), [&](std::span<const EdgeUse> uses) {
+        for (std::size_t u = 0; u + 1 < uses.size(); u += 2) {
+            const Index a = uses[u].low, b = uses[u].high, left = uses[u].triangle, right = uses[u + 1].triangle;
+            hinges.push_back({{a, b},
+                              {left, right},
+                              angle_between(surface.normals[left], surface.normals[right]),
+                              length(surface.vertices[a] - surface.vertices[b])});
+        }
+    });
     return hinges;
 }
 
@@ -66,10 +61,11 @@ std::vector<bool> in_wide_faces(std::span<const Vec3> vertices, std::span<const 
     return wide;
 }
 
-/// Strings edges together. Edge e is followed from its first end as step 2e, and from its second as step 2e + 1.
-class Tracer {
+/// Chains edges into creases. Edge e is followed from its first end as step 2e, and from its second as step 2e + 1.
+class CreaseTracer {
 public:
-    Tracer(std::span<const Vec3> vertices, std::span<const Hinge> hinges) : vertices_(vertices), used_(hinges.size()) {
+    CreaseTracer(std::span<const Vec3> vertices, std::span<const Hinge> hinges)
+        : vertices_(vertices), used_(hinges.size()) {
         for (const Hinge& hinge : hinges) {
             starts_.insert(starts_.end(), hinge.ends.begin(), hinge.ends.end());
         }
@@ -91,7 +87,7 @@ public:
 private:
     Vec3 along(Index step) const { return vertices_[starts_[step ^ 1]] - vertices_[starts_[step]]; }
 
-    /// Even a slight bend is one if it ends an edge that is longer than an element.
+    /// Even a slight bend is a corner if it ends an edge that is longer than an element.
     bool is_corner(Index vertex) const {
         const std::span<const Index> steps = leaving_[vertex];
         if (steps.size() != 2) {
@@ -121,7 +117,7 @@ private:
 };
 
 /// A rough surface is covered in short creases. One that belongs to a design is long, or ends on one that is.
-void drop_roughness(std::vector<Crease>& creases) {
+void drop_short_creases(std::vector<Crease>& creases) {
     const auto key = [](const Vec3& point) { return std::array{point.x, point.y, point.z}; };
     std::set<std::array<double, 3>> anchors;
     for (const Crease& crease : creases) {
@@ -163,14 +159,15 @@ std::vector<Crease> tips_of(std::span<const Vec3> vertices, std::span<const Tria
 
 } // namespace
 
-std::vector<Crease> creases_of(std::span<const Vec3> vertices, std::span<const Triangle> triangles) {
-    std::vector<Hinge> hinges = hinges_of(vertices, triangles);
+std::vector<Crease> creases_of(const ClosedSurface& surface) {
+    const auto& [vertices, triangles, normals] = surface;
+    std::vector<Hinge> hinges = hinges_of(surface);
     const std::vector<bool> wide = in_wide_faces(vertices, triangles, hinges);
     std::erase_if(hinges, [&](const Hinge& hinge) {
         return hinge.angle < (wide[hinge.sides[0]] || wide[hinge.sides[1]] ? flat_angle : sharp_angle);
     });
-    std::vector<Crease> creases = Tracer(vertices, hinges).trace_all();
-    drop_roughness(creases);
+    std::vector<Crease> creases = CreaseTracer(vertices, hinges).trace_all();
+    drop_short_creases(creases);
     std::ranges::move(tips_of(vertices, triangles, hinges), std::back_inserter(creases));
     return creases;
 }

@@ -9,16 +9,16 @@
 namespace pl {
 namespace {
 
-/// The least that curving may leave of an element's volume at any place in it, against the straight element's.
-constexpr double least_share = 0.2;
+/// The least Jacobian anywhere in a curved element, as a share of that of the straight element.
+constexpr double min_jacobian_ratio = 0.2;
 
-struct Bend {
+struct MidsideShift {
     Vec3 straight, shift;
     double share = 1;
 };
 
-bool is_spoiled(const ElementVectors& positions) {
-    const double needed = least_share * determinant(ElementVectors{1, positions.at_node}.slopes({}));
+bool is_too_distorted(const ElementVectors& positions) {
+    const double needed = min_jacobian_ratio * determinant(ElementVectors{1, positions.at_node}.slopes({}));
     std::array<Mat3, 4> slopes;
     for (int corner = 0; corner < 4; ++corner) {
         Barycentric at{};
@@ -42,42 +42,43 @@ bool is_spoiled(const ElementVectors& positions) {
     return false;
 }
 
-std::map<Index, Bend> bends_of(const Tetrahedra& mesh, FunctionRef<Vec3(Index, Index)> place) {
-    std::map<Index, Bend> bends;
+std::map<Index, MidsideShift> midside_shifts(const Tetrahedra& mesh, FunctionRef<Vec3(Index, Index)> place) {
+    std::map<Index, MidsideShift> shifts;
     for (const ElementFace& face : faces_of(mesh)) {
         const std::array<Index, 6> nodes = face.nodes(mesh);
         for (int c = 0; face.outer && c < 3; ++c) {
-            if (const Index middle = nodes[3 + c]; !bends.contains(middle)) {
-                bends[middle] = {mesh.nodes[middle], place(nodes[c], nodes[(c + 1) % 3]) - mesh.nodes[middle]};
+            if (const Index middle = nodes[3 + c]; !shifts.contains(middle)) {
+                shifts[middle] = {mesh.nodes[middle], place(nodes[c], nodes[(c + 1) % 3]) - mesh.nodes[middle]};
             }
         }
     }
-    return bends;
+    return shifts;
 }
 
 } // namespace
 
 Tetrahedra curved(Tetrahedra mesh, FunctionRef<Vec3(Index, Index)> place) {
     mesh = with_order(std::move(mesh), 2);
-    std::map<Index, Bend> bends = bends_of(mesh, place);
+    std::map<Index, MidsideShift> shifts = midside_shifts(mesh, place);
     std::vector<bool> moved(mesh.nodes.size());
     while (true) {
-        for (const auto& [node, bend] : bends) {
-            const Vec3 point = bend.straight + bend.share * bend.shift;
+        for (const auto& [node, midside] : shifts) {
+            const Vec3 point = midside.straight + midside.share * midside.shift;
             moved[node] = std::exchange(mesh.nodes[node], point) != point;
         }
         std::vector<Index> too_far;
         for (std::size_t e = 0; e < mesh.size(); ++e) {
             const std::span<const Index> nodes = mesh.element(e);
-            if (std::ranges::any_of(nodes, [&](Index n) { return moved[n]; }) && is_spoiled(positions_of(mesh, e))) {
-                std::ranges::copy_if(nodes, std::back_inserter(too_far), [&](Index n) { return bends.contains(n); });
+            if (std::ranges::any_of(nodes, [&](Index n) { return moved[n]; }) &&
+                is_too_distorted(positions_of(mesh, e))) {
+                std::ranges::copy_if(nodes, std::back_inserter(too_far), [&](Index n) { return shifts.contains(n); });
             }
         }
         if (too_far.empty()) {
             return mesh;
         }
         for (const Index node : too_far) {
-            bends[node].share = max(0.0, bends[node].share - 0.25);
+            shifts[node].share = max(0.0, shifts[node].share - 0.25);
         }
     }
 }

@@ -1,4 +1,4 @@
-// A cylinder is a block whose square rings are each blown up to a circle. Uneven scale makes the circle an ellipse,
+// A cylinder is a block whose square rings are each mapped to a circle. Uneven scale makes the circle an ellipse,
 // which gets extra columns of cells across its middle.
 #include "geometry/across.h"
 #include "geometry/meshing/curve.h"
@@ -38,7 +38,7 @@ Layout layout_of(const Cylinder& cylinder, const Affine& place, double size) {
             min(length(minor) / 3, length(axis))};
 }
 
-/// Each node lies on a spoke, from a line along the long axis to the rim.
+/// Each node lies on a radial line, from a segment along the long axis to the rim.
 Vec3 in_unit_cylinder(const Vec3& node, const Layout& layout) {
     const double columns = layout.rings + layout.extra_columns;
     const double hub = std::clamp(node.x - columns, -layout.extra_columns, layout.extra_columns);
@@ -60,7 +60,7 @@ Vec3 middle_of(const Vec3& a, const Vec3& b, bool on_side) {
 
 } // namespace
 
-Plan plan_for(const Cylinder& cylinder, const Affine& place, double size) {
+MeshEstimate estimate_for(const Cylinder& cylinder, const Affine& place, double size) {
     const Layout layout = layout_of(cylinder, place, size);
     const double volume = std::numbers::pi * abs(determinant(layout.from_unit.linear));
     return {6 * layout.cells().x * layout.cells().y * layout.layers, volume, layout.good_size};

@@ -25,7 +25,7 @@ Wide triple_product(const Vector3<std::int64_t>& a, const Vector3<std::int64_t>&
     return dot(cast<Wide>(a), cast<Wide>(cross(b, c)));
 }
 
-/// The place along Morton's curve.
+/// The Morton code.
 std::uint64_t z_order(const Vector3<std::int64_t>& point) {
     std::uint64_t key = 0;
     for (int bit = 3 * grid_bits - 1; bit >= 0; --bit) {
@@ -59,7 +59,7 @@ const Delaunay::GridPoint& Delaunay::at(Index corner) const {
     return corner < far ? points_[corner] : enclosure[corner - far];
 }
 
-bool Delaunay::sphere_holds(const Cell& cell, const GridPoint& point) const {
+bool Delaunay::circumsphere_contains(const Cell& cell, const GridPoint& point) const {
     const GridPoint a = at(cell.corners[0]) - point, b = at(cell.corners[1]) - point;
     const GridPoint c = at(cell.corners[2]) - point, d = at(cell.corners[3]) - point;
     return dot(a, a) * triple_product(b, c, d) + dot(c, c) * triple_product(a, b, d) >
@@ -81,18 +81,18 @@ Index Delaunay::locate(const GridPoint& point) const {
     return cell;
 }
 
-/// Kills the cells whose spheres hold the point. There are none if it repeats another.
-std::vector<Index> Delaunay::dig_cavity(const GridPoint& point) {
+/// Removes the cells whose circumspheres contain the point. There are none if it repeats another.
+std::vector<Index> Delaunay::remove_conflicts(const GridPoint& point) {
     std::vector<Index> cavity;
-    const auto dig = [&](Index cell) {
-        if (cell != far && cells_[cell].alive && sphere_holds(cells_[cell], point)) {
+    const auto remove = [&](Index cell) {
+        if (cell != far && cells_[cell].alive && circumsphere_contains(cells_[cell], point)) {
             cells_[cell].alive = false;
             cavity.push_back(cell);
         }
     };
-    dig(locate(point));
+    remove(locate(point));
     for (std::size_t next = 0; next < cavity.size();) {
-        std::ranges::for_each(cells_[cavity[next++]].across, dig);
+        std::ranges::for_each(cells_[cavity[next++]].across, remove);
     }
     return cavity;
 }
@@ -109,8 +109,9 @@ Index Delaunay::add(const Cell& cell) {
 }
 
 void Delaunay::insert(Index point) {
-    const std::vector<Index> cavity = dig_cavity(points_[point]);
-    std::vector<std::tuple<std::uint64_t, Index, int>> seams; // An edge of the cavity's wall, a new cell and its side.
+    const std::vector<Index> cavity = remove_conflicts(points_[point]);
+    std::vector<std::tuple<std::uint64_t, Index, int>>
+        new_faces; // An edge of the cavity's wall, a new cell and its side.
     for (const Index old : cavity) {
         for (int side = 0; side < 4; ++side) {
             Cell cell{cells_[old].corners, cells_[old].across};
@@ -126,14 +127,14 @@ void Delaunay::insert(Index point) {
             const std::array<int, 3> wall = face_corners(side);
             for (int c = 0; c < 3; ++c) {
                 const auto [low, high] = std::minmax(cell.corners[wall[(c + 1) % 3]], cell.corners[wall[(c + 2) % 3]]);
-                seams.emplace_back(std::uint64_t{low} << 32 | high, newest_, wall[c]);
+                new_faces.emplace_back(std::uint64_t{low} << 32 | high, newest_, wall[c]);
             }
         }
     }
-    std::ranges::sort(seams, {}, [](const auto& seam) { return std::get<0>(seam); });
-    for (std::size_t s = 0; s < seams.size(); ++s) {
-        const auto [edge, cell, side] = seams[s];
-        cells_[cell].across[side] = std::get<1>(seams[s ^ 1]);
+    std::ranges::sort(new_faces, {}, [](const auto& face) { return std::get<0>(face); });
+    for (std::size_t s = 0; s < new_faces.size(); ++s) {
+        const auto [edge, cell, side] = new_faces[s];
+        cells_[cell].across[side] = std::get<1>(new_faces[s ^ 1]);
     }
     spare_.insert(spare_.end(), cavity.begin(), cavity.end());
 }

@@ -36,9 +36,9 @@ private:
     using GridPoint = Vector3<std::int64_t>;
 
     const GridPoint& at(Index corner) const;
-    bool sphere_holds(const Cell& cell, const GridPoint& point) const;
+    bool circumsphere_contains(const Cell& cell, const GridPoint& point) const;
     Index locate(const GridPoint& point) const;
-    std::vector<Index> dig_cavity(const GridPoint& point);
+    std::vector<Index> remove_conflicts(const GridPoint& point);
     Index add(const Cell& cell);
     void insert(Index point);
 

@@ -24,8 +24,9 @@ Result with_form(const Shape& shape, const Work& work) {
     return std::visit(visit, shape.form);
 }
 
-Plan plan_of(const Shape& shape, double size) {
-    return with_form<Plan>(shape, [&](const auto& form, const Affine& place) { return plan_for(form, place, size); });
+MeshEstimate estimate_of(const Shape& shape, double size) {
+    return with_form<MeshEstimate>(
+        shape, [&](const auto& form, const Affine& place) { return estimate_for(form, place, size); });
 }
 
 double total_volume(const Tetrahedra& mesh) {
@@ -39,20 +40,20 @@ double total_volume(const Tetrahedra& mesh) {
 } // namespace
 
 double estimate_elements(const Shape& shape, double element_size) {
-    return plan_of(shape, element_size).elements;
+    return estimate_of(shape, element_size).elements;
 }
 
 Filling fill(const Shape& shape, double element_size, int order) {
-    const Plan plan = plan_of(shape, element_size);
-    if (!(plan.elements <= Tetrahedra::max_elements)) {
+    const MeshEstimate estimate = estimate_of(shape, element_size);
+    if (!(estimate.elements <= Tetrahedra::max_elements)) {
         throw InputError("element_size",
                          fmt::format("it would make about {:.2g} elements, and the most is {}; make it larger",
-                                     plan.elements, Tetrahedra::max_elements));
+                                     estimate.elements, Tetrahedra::max_elements));
     }
     Filling filling = with_form<Filling>(
         shape, [&](const auto& form, const Affine& place) { return fill_form(form, place, element_size, order); });
     const MeshQuality quality = quality_of(filling.mesh);
-    const double finer = min(plan.good_size, element_size / 2);
+    const double finer = min(estimate.good_size, element_size / 2);
     if (!(quality.worst > 0)) {
         throw InputError(
             "element_size",
@@ -60,7 +61,7 @@ Filling fill(const Shape& shape, double element_size, int order) {
                 "an element came out with no volume, at a detail that is far smaller than it; set it to {:.2g} or less",
                 finer));
     }
-    if (const double error = total_volume(filling.mesh) / plan.volume - 1; abs(error) > allowed_volume_error) {
+    if (const double error = total_volume(filling.mesh) / estimate.volume - 1; abs(error) > allowed_volume_error) {
         filling.warnings.push_back(
             fmt::format("the mesh has {:.1f}% {} volume than the shape; set element_size to {:.2g} or less",
                         100 * abs(error), error < 0 ? "less" : "more", finer));

@@ -7,16 +7,16 @@
 namespace pl {
 
 /// What is known of a placed shape before it is filled.
-struct Plan {
+struct MeshEstimate {
     double elements; ///< Roughly.
     double volume;
     double good_size; ///< Elements of about this size would be well shaped, and lose nothing.
 };
 
-Plan plan_for(const Box& box, const Affine& place, double size);
-Plan plan_for(const Sphere& sphere, const Affine& place, double size);
-Plan plan_for(const Cylinder& cylinder, const Affine& place, double size);
-Plan plan_for(const Mesh& surface, const Affine& place, double size);
+MeshEstimate estimate_for(const Box& box, const Affine& place, double size);
+MeshEstimate estimate_for(const Sphere& sphere, const Affine& place, double size);
+MeshEstimate estimate_for(const Cylinder& cylinder, const Affine& place, double size);
+MeshEstimate estimate_for(const Mesh& surface, const Affine& place, double size);
 
 Filling fill_form(const Box& box, const Affine& place, double size, int order);
 Filling fill_form(const Sphere& sphere, const Affine& place, double size, int order);

@@ -10,7 +10,7 @@ double cells_along(double length, double size);
 
 /// Six elements in each unit cube, around one of its diagonals, with nodes at whole coordinates from 0 to `cells`.
 /// Along the first `round_axes` axes the diagonals point away from the middle, so that no element is flattened when
-/// the block's edges are rounded off. Along the rest they alternate, so that the mesh leans no way.
+/// the block's edges are rounded off. Along the rest they alternate, so that the mesh has no preferred direction.
 Tetrahedra grid_of(const Vec3& cells, int round_axes);
 
 /// Takes each cube about the origin to the sphere that touches its faces, with even steps becoming even angles.

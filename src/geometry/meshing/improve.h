@@ -1,11 +1,11 @@
 #pragma once
 
-#include "geometry/meshing/draft.h"
+#include "geometry/meshing/working_mesh.h"
 
 namespace pl {
 
-/// Mends the worst elements by local changes. A change is made only if it betters the worst element that it touches,
-/// and keeps to the skin and its creases.
-void improve(Draft& draft, const Skin& skin, int order);
+/// Improves the worst elements by local changes. A change is made only if it improves the worst element that it
+/// touches, and keeps to the surface and its creases.
+void improve(WorkingMesh& mesh, const TargetSurface& target, int order);
 
 } // namespace pl

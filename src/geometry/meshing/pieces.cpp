@@ -1,8 +1,9 @@
 #include "geometry/meshing/pieces.h"
 
 #include "base/disjoint_sets.h"
+#include "geometry/edge_uses.h"
 #include "geometry/facet_tree.h"
-#include "geometry/meshing/draft.h"
+#include "geometry/meshing/working_mesh.h"
 #include "geometry/tet_topology.h"
 
 namespace pl {
@@ -29,7 +30,7 @@ void join_across_faces(const Tetrahedra& mesh, DisjointSets& pieces, DisjointSet
 
 } // namespace
 
-Tetrahedra separated(const Tetrahedra& mesh, std::size_t parts, double crumb) {
+Tetrahedra separated(const Tetrahedra& mesh, std::size_t parts, double min_volume) {
     DisjointSets pieces(mesh.size()), places(mesh.elements.size());
     join_across_faces(mesh, pieces, places);
     std::vector<double> volumes(mesh.size());
@@ -38,7 +39,7 @@ Tetrahedra separated(const Tetrahedra& mesh, std::size_t parts, double crumb) {
     }
     std::vector<double> ranked = volumes;
     std::ranges::sort(ranked, std::greater{});
-    const double least = min(crumb, ranked[std::clamp<std::size_t>(parts, 1, ranked.size()) - 1]);
+    const double least = min(min_volume, ranked[std::clamp<std::size_t>(parts, 1, ranked.size()) - 1]);
 
     Tetrahedra result{.order = mesh.order};
     std::vector<Index> numbers(mesh.elements.size());
@@ -77,7 +78,12 @@ Shells shells_of(std::span<const Vec3> vertices, std::span<const Triangle> trian
     for (Index vertex = 0; vertex < vertices.size(); ++vertex) {
         used += shell_of.find(vertex) != vertex ? 1 : 0;
     }
-    shells.holes = shells.parts + shells.cavities - (used - std::ssize(triangles) / 2) / 2;
+    bool manifold = true;
+    for_each_edge(edge_uses(triangles),
+                  [&](std::span<const EdgeUse> uses) { manifold = manifold && uses.size() == 2; });
+    if (manifold) {
+        shells.holes = shells.parts + shells.cavities - (used - std::ssize(triangles) / 2) / 2;
+    }
     return shells;
 }
 

@@ -1,4 +1,4 @@
-// A ball is a cube whose layers are each blown up to a sphere. One that is scaled very unevenly is filled as a surface.
+// A ball is a cube whose layers are each mapped to a sphere. One that is scaled very unevenly is filled as a surface.
 #include "geometry/meshing/curve.h"
 #include "geometry/meshing/forms.h"
 #include "geometry/meshing/grid.h"
@@ -7,7 +7,7 @@
 namespace pl {
 namespace {
 
-constexpr double most_stretch = 1.5; ///< Of the mapped cube.
+constexpr double max_stretch = 1.5; ///< Of the mapped cube.
 
 /// Of radius 1.
 Tetrahedra unit_ball(double layers) {
@@ -27,7 +27,7 @@ struct Ellipsoid {
         : radii(sphere.radius * stretches_of(place)), least(min(radii.x, min(radii.y, radii.z))),
           greatest(max_norm(radii)) {}
 
-    bool is_round() const { return greatest <= most_stretch * least; }
+    bool is_round() const { return greatest <= max_stretch * least; }
     double layers(double size) const { return max(2.0, cells_along(greatest, size)); }
     double surface_size(double size) const { return size_to_use(size, least / 6, greatest); }
 
@@ -51,7 +51,7 @@ Tetrahedra stretched_ball(const Ellipsoid& ellipsoid, double size) {
 
 } // namespace
 
-Plan plan_for(const Sphere& sphere, const Affine& place, double size) {
+MeshEstimate estimate_for(const Sphere& sphere, const Affine& place, double size) {
     const Ellipsoid ellipsoid(sphere, place);
     const Vec3 radii = ellipsoid.is_round() ? splat(ellipsoid.layers(size))
                                             : ellipsoid.filled_radii(size) / ellipsoid.surface_size(size);

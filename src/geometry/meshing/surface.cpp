@@ -1,10 +1,10 @@
 // Fills a closed surface. The work is done about its centre, with one element as the unit of length.
-#include "geometry/meshing/carve.h"
 #include "geometry/meshing/curve.h"
 #include "geometry/meshing/forms.h"
 #include "geometry/meshing/grid.h"
 #include "geometry/meshing/improve.h"
 #include "geometry/meshing/pieces.h"
+#include "geometry/meshing/refine.h"
 #include "geometry/tet_topology.h"
 #include "pliant/error.h"
 
@@ -16,23 +16,23 @@ namespace pl {
 namespace {
 
 // In elements.
-constexpr double least_thickness = 0.08; ///< Of the whole, on average. Below it, no angles of 5° are to be had.
-constexpr double allowed_loss = 0.5;     ///< From any place on the surface to that of the mesh.
-constexpr double allowed_stray = 1e-6;   ///< From an outer corner node to the surface.
+constexpr double min_thickness = 0.08;  ///< Of the whole, on average. Below it, no angles of 5° are to be had.
+constexpr double allowed_loss = 0.5;    ///< From any place on the surface to that of the mesh.
+constexpr double allowed_offset = 1e-6; ///< From an outer corner node to the surface.
 
-struct Placed {
+struct ScaledSurface {
     std::vector<Vec3> vertices;
     std::vector<Triangle> triangles;
     Vec3 center;
     double unit;             ///< The element size in use.
     double volume, area = 0; ///< In elements, like the vertices.
 
-    Placed(const Mesh& surface, const Affine& place, double size)
+    ScaledSurface(const Mesh& surface, const Affine& place, double size)
         : triangles(surface.triangles()), center(place(surface.bounds().center())),
           volume(abs(determinant(place.linear) * surface.volume())) {
         if (!surface.closed()) {
             throw InputError("shape",
-                             "the surface is not closed, so it cannot be filled with tetrahedra; mend its holes");
+                             "the surface is not closed, so it cannot be filled with tetrahedra; close its holes");
         }
         double reach = 0;
         for (const Vec3& vertex : surface.vertices()) {
@@ -56,9 +56,9 @@ struct Placed {
     double finer_size() const { return min(unit / 2, 2 * thickness()); }
 };
 
-Tetrahedra mesh_of(const Draft& draft, const Skin& skin, int order) {
-    Tetrahedra mesh{.nodes = draft.nodes};
-    for (const Corners& corners : draft.elements) {
+Tetrahedra mesh_of(const WorkingMesh& working, const TargetSurface& target, int order) {
+    Tetrahedra mesh{.nodes = working.nodes};
+    for (const Corners& corners : working.elements) {
         mesh.elements.insert(mesh.elements.end(), corners.begin(), corners.end());
     }
     if (order == 1) {
@@ -66,16 +66,17 @@ Tetrahedra mesh_of(const Draft& draft, const Skin& skin, int order) {
     }
     return curved(std::move(mesh), [&](Index a, Index b) {
         const Edge edge = edge_between(a, b);
-        return skin.settle(draft.middle_of(edge), draft.creases.contains(edge) ? Seat::crease : Seat::surface);
+        return target.project(working.middle_of(edge),
+                              working.creases.contains(edge) ? NodeKind::crease : NodeKind::surface);
     });
 }
 
 /// The vertex or centre of a facet that is farthest from the mesh's surface, if any is too far.
-std::optional<Vec3> lost_detail(const Skin& skin, const Tetrahedra& mesh) {
+std::optional<Vec3> lost_detail(const TargetSurface& target, const Tetrahedra& mesh) {
     const FacetTree made(mesh.nodes, mesh.sets[0].faces);
     double farthest = allowed_loss;
     std::optional<Vec3> lost;
-    for (const Facet& facet : skin.facets()) {
+    for (const Facet& facet : target.facets()) {
         for (const Vec3& point : {facet.a, facet.b, facet.c, facet.center()}) {
             if (const double distance = made.view().nearest(point, HUGE_VAL).distance; distance > farthest) {
                 farthest = distance;
@@ -86,10 +87,10 @@ std::optional<Vec3> lost_detail(const Skin& skin, const Tetrahedra& mesh) {
     return lost;
 }
 
-std::optional<Vec3> stray_node(const Skin& skin, const Tetrahedra& mesh) {
+std::optional<Vec3> node_off_surface(const TargetSurface& target, const Tetrahedra& mesh) {
     for (const Triangle& face : mesh.sets[0].faces) {
         for (const Index node : face) {
-            if (skin.distance(mesh.nodes[node], allowed_stray) >= allowed_stray) {
+            if (target.distance(mesh.nodes[node], allowed_offset) >= allowed_offset) {
                 return mesh.nodes[node];
             }
         }
@@ -98,54 +99,58 @@ std::optional<Vec3> stray_node(const Skin& skin, const Tetrahedra& mesh) {
 }
 
 /// How the mesh differs from the shape, each in words that follow "the mesh".
-std::vector<std::string> differences(const Placed& placed, const Skin& skin, const Tetrahedra& mesh,
+std::vector<std::string> differences(const ScaledSurface& placed, const TargetSurface& target, const Tetrahedra& mesh,
                                      const Shells& wanted, const Shells& made) {
     std::vector<std::string> changes;
-    for (const auto& [place, fault] :
-         {std::pair{lost_detail(skin, mesh), "lacks a detail"}, {stray_node(skin, mesh), "leaves the surface"}}) {
+    for (const auto& [place, fault] : {std::pair{lost_detail(target, mesh), "lacks a detail"},
+                                       {node_off_surface(target, mesh), "leaves the surface"}}) {
         if (place) {
             const Vec3 at = placed.center + placed.unit * *place;
             changes.push_back(fmt::format("{} at ({:.4g}, {:.4g}, {:.4g})", fault, at.x, at.y, at.z));
         }
     }
 
-    for (const auto& [count, name] : {std::pair{&Shells::parts, "separate parts"},
-                                      {&Shells::cavities, "closed cavities"},
-                                      {&Shells::holes, "through holes"}}) {
-        if (made.*count != wanted.*count) {
-            changes.push_back(fmt::format("has {} {} ({} for {})", made.*count < wanted.*count ? "fewer" : "more", name,
-                                          made.*count, wanted.*count));
+    const auto compare = [&](const char* name, std::ptrdiff_t in_mesh, std::ptrdiff_t in_shape) {
+        if (in_mesh != in_shape) {
+            changes.push_back(
+                fmt::format("has {} {} ({} for {})", in_mesh < in_shape ? "fewer" : "more", name, in_mesh, in_shape));
         }
+    };
+    compare("separate parts", made.parts, wanted.parts);
+    compare("closed cavities", made.cavities, wanted.cavities);
+    if (made.holes && wanted.holes) {
+        compare("through holes", *made.holes, *wanted.holes);
     }
     return changes;
 }
 
 } // namespace
 
-Plan plan_for(const Mesh& surface, const Affine& place, double size) {
-    const Placed placed(surface, place, size);
+MeshEstimate estimate_for(const Mesh& surface, const Affine& place, double size) {
+    const ScaledSurface placed(surface, place, size);
     return {7 * placed.volume + 4 * placed.area, placed.volume * std::pow(placed.unit, 3), placed.finer_size()};
 }
 
 Filling fill_form(const Mesh& surface, const Affine& place, double size, int order) {
-    const Placed placed(surface, place, size);
+    const ScaledSurface placed(surface, place, size);
     const auto too_thin = [&] {
         return InputError("element_size",
                           fmt::format("the shape is too thin to hold elements of this size; set it to {:.2g} or less",
                                       placed.finer_size()));
     };
-    if (!(placed.thickness() >= least_thickness * placed.unit)) {
+    if (!(placed.thickness() >= min_thickness * placed.unit)) {
         throw too_thin();
     }
-    const Skin skin(placed.vertices, placed.triangles);
-    Draft draft = carve(skin);
-    improve(draft, skin, order);
-    if (draft.elements.empty()) {
+    const ClosedSurface boundary = united(placed.vertices, placed.triangles);
+    const TargetSurface target(boundary);
+    WorkingMesh working = refine_delaunay(target);
+    improve(working, target, order);
+    if (working.elements.empty()) {
         throw too_thin();
     }
 
-    const Shells wanted = shells_of(placed.vertices, placed.triangles);
-    Tetrahedra mesh = separated(mesh_of(draft, skin, order), wanted.parts, 1);
+    const Shells wanted = shells_of(boundary.vertices, boundary.triangles);
+    Tetrahedra mesh = separated(mesh_of(working, target, order), wanted.parts, 1);
     mesh.sets = {surface_of(mesh)};
     const Shells made = shells_of(mesh.nodes, mesh.sets[0].faces);
     if (made.cavities > 0) {
@@ -153,9 +158,9 @@ Filling fill_form(const Mesh& surface, const Affine& place, double size, int ord
         mesh.sets.push_back({.name = "cavity", .faces = made.cavity});
     }
     std::vector<std::string> warnings;
-    if (const std::vector<std::string> changes = differences(placed, skin, mesh, wanted, made); !changes.empty()) {
-        warnings.push_back(fmt::format("the mesh {}; the shape has walls, gaps or details too fine for the elements, "
-                                       "or parts that overlap; set element_size to {:.2g} or less, or unite the parts",
+    if (const std::vector<std::string> changes = differences(placed, target, mesh, wanted, made); !changes.empty()) {
+        warnings.push_back(fmt::format("the mesh {}; the shape has walls, gaps or details too fine for the elements; "
+                                       "set element_size to {:.2g} or less",
                                        fmt::join(changes, " and "), placed.finer_size()));
     }
     return {transformed(std::move(mesh), {Mat3::diagonal(placed.unit), placed.center}), std::move(warnings)};

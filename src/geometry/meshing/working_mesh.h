@@ -1,7 +1,7 @@
 #pragma once
 
 #include "geometry/meshing/delaunay.h"
-#include "geometry/meshing/skin.h"
+#include "geometry/meshing/target_surface.h"
 #include "geometry/tetrahedron.h"
 
 #include <set>
@@ -15,16 +15,16 @@ inline Edge edge_between(Index a, Index b) {
     return {min(a, b), max(a, b)};
 }
 
-/// A mesh on its way to filling a Skin. Some nodes may be unused.
-struct Draft {
+/// A mesh while it is being generated. Some nodes may be unused.
+struct WorkingMesh {
     std::vector<Vec3> nodes;
-    std::vector<Seat> seats;
-    std::set<Edge> creases; ///< The edges that run along the skin's.
+    std::vector<NodeKind> kinds;
+    std::set<Edge> creases; ///< The edges that run along the creases of the surface.
     std::vector<Corners> elements;
 
-    Index add_node(const Vec3& point, Seat seat) {
+    Index add_node(const Vec3& point, NodeKind kind) {
         nodes.push_back(point);
-        seats.push_back(seat);
+        kinds.push_back(kind);
         return static_cast<Index>(nodes.size() - 1);
     }
 

@@ -1,4 +1,4 @@
-#include "geometry/meshing/skin.h"
+#include "geometry/meshing/target_surface.h"
 
 namespace pl {
 namespace {
@@ -10,8 +10,8 @@ constexpr double allowed_angle = std::numbers::pi / 4;
 
 } // namespace
 
-Skin::Skin(std::span<const Vec3> vertices, std::span<const Triangle> triangles)
-    : tree_(vertices, triangles), creases_(creases_of(vertices, triangles)) {
+TargetSurface::TargetSurface(const ClosedSurface& surface)
+    : tree_(surface.vertices, surface.triangles), creases_(creases_of(surface)) {
     std::vector<Vec3> points;
     std::vector<Triangle> edges;
     for (const Crease& crease : creases_) {
@@ -26,30 +26,30 @@ Skin::Skin(std::span<const Vec3> vertices, std::span<const Triangle> triangles)
     }
 }
 
-bool Skin::holds(const Vec3& point) const {
+bool TargetSurface::contains(const Vec3& point) const {
     return distance(point, on_surface) >= on_surface && tree_.view().winding_number(point) > 0.5;
 }
 
-Vec3 Skin::normal_near(const Vec3& point) const {
+Vec3 TargetSurface::normal_near(const Vec3& point) const {
     const Vec3 normal = tree_.facets[tree_.view().nearest(point, HUGE_VAL).facet].area_vector();
     return normal == Vec3{} ? normal : normalized(normal);
 }
 
-std::vector<Vec3> Skin::directions_at(const Vec3& point, Seat seat) const {
-    if (seat >= Seat::crease && crease_tree_) {
+std::vector<Vec3> TargetSurface::directions_at(const Vec3& point, NodeKind kind) const {
+    if (kind >= NodeKind::crease && crease_tree_) {
         const Facet& edge = crease_tree_->facets[crease_tree_->view().nearest(point, HUGE_VAL).facet];
         return {normalized(edge.b - edge.a)};
     }
     std::vector<Vec3> directions{{1, 0, 0},        {0, 1, 0},        {0, 0, 1},       {0.6, 0.6, 0.6},
                                  {0.6, 0.6, -0.6}, {0.6, -0.6, 0.6}, {-0.6, 0.6, 0.6}};
-    const Vec3 normal = seat == Seat::interior ? Vec3{} : normal_near(point);
+    const Vec3 normal = kind == NodeKind::interior ? Vec3{} : normal_near(point);
     for (Vec3& direction : directions) {
         direction -= dot(direction, normal) * normal;
     }
     return directions;
 }
 
-std::optional<Vec3> Skin::across_gap(const Vec3& point, const Vec3& normal) const {
+std::optional<Vec3> TargetSurface::across_gap(const Vec3& point, const Vec3& normal) const {
     // A long probe could pass right through a thin wall beyond the gap, so short ones go first.
     for (const double probe : {narrow_gap / 16, narrow_gap / 4, narrow_gap / 2}) {
         const Nearest beyond = tree_.view().nearest(point + probe * normal, 0.999 * probe);
@@ -61,14 +61,14 @@ std::optional<Vec3> Skin::across_gap(const Vec3& point, const Vec3& normal) cons
     return {};
 }
 
-Vec3 Skin::settle(const Vec3& point, Seat seat) const {
-    if (seat == Seat::interior) {
+Vec3 TargetSurface::project(const Vec3& point, NodeKind kind) const {
+    if (kind == NodeKind::interior) {
         return point;
     }
-    return (seat != Seat::surface && crease_tree_ ? *crease_tree_ : tree_).view().nearest(point, HUGE_VAL).point;
+    return (kind != NodeKind::surface && crease_tree_ ? *crease_tree_ : tree_).view().nearest(point, HUGE_VAL).point;
 }
 
-double Skin::misfit(const Facet& face) const {
+double TargetSurface::deviation(const Facet& face) const {
     const Nearest nearest = tree_.view().nearest(face.center(), HUGE_VAL);
     double farthest = nearest.distance;
     for (const Vec3& sum : {face.a + face.b, face.b + face.c, face.c + face.a}) {

@@ -1,6 +1,6 @@
-#include "geometry/meshing/carve.h"
+#include "geometry/meshing/refine.h"
 
-#include "geometry/meshing/scatter.h"
+#include "geometry/meshing/node_sampler.h"
 
 #include <algorithm>
 #include <utility>
@@ -8,7 +8,7 @@
 namespace pl {
 namespace {
 
-constexpr int most_rounds = 16;
+constexpr int max_rounds = 16;
 
 /// The most that the radius around a face or an element may be, against its shortest edge.
 constexpr double face_ratio = 1.6, element_ratio = 2;
@@ -22,12 +22,13 @@ double shortest_side(const Facet& face) {
     return std::min({length(face.b - face.a), length(face.c - face.b), length(face.a - face.c)});
 }
 
-class Carver {
+class DelaunayRefiner {
 public:
-    explicit Carver(const Skin& skin) : skin_(&skin), scatter_(skin), delaunay_(skin.bounds()) {}
+    explicit DelaunayRefiner(const TargetSurface& target)
+        : target_(&target), sampler_(target), delaunay_(target.bounds()) {}
 
-    Draft run() {
-        for (int round = 0; triangulate() && round < most_rounds; ++round) {
+    WorkingMesh run() {
+        for (int round = 0; triangulate() && round < max_rounds; ++round) {
             restore_creases();
             for (const Delaunay::Cell& cell : delaunay_.cells()) {
                 for (int side = 0; is_kept(cell) && side < 4; ++side) {
@@ -37,16 +38,16 @@ public:
                 }
             }
             // Nodes inside wait until the surface is done, or they would get in its way.
-            if (draft().nodes.size() == triangulated_ || round >= most_rounds / 2) {
+            if (mesh().nodes.size() == triangulated_ || round >= max_rounds / 2) {
                 std::ranges::for_each(kept_elements(), [&](const Corners& corners) { refine_element(corners); });
             }
         }
-        draft().elements = kept_elements();
-        return std::move(draft());
+        mesh().elements = kept_elements();
+        return std::move(mesh());
     }
 
 private:
-    Draft& draft() { return scatter_.draft(); }
+    WorkingMesh& mesh() { return sampler_.mesh(); }
     static bool is_kept(const Delaunay::Cell& cell) { return cell.alive && cell.inside.value_or(false); }
 
     std::vector<Corners> kept_elements() {
@@ -61,13 +62,13 @@ private:
 
     /// Returns whether there were new nodes.
     bool triangulate() {
-        delaunay_.extend(draft().nodes);
+        delaunay_.extend(mesh().nodes);
         for (Delaunay::Cell& cell : delaunay_.cells()) {
             if (cell.alive && !cell.inside.has_value()) {
                 cell.inside = is_inside(cell.corners);
             }
         }
-        return std::exchange(triangulated_, draft().nodes.size()) < draft().nodes.size();
+        return std::exchange(triangulated_, mesh().nodes.size()) < mesh().nodes.size();
     }
 
     bool is_inside(const Corners& corners) {
@@ -77,16 +78,18 @@ private:
             if (node >= Delaunay::far) {
                 return false;
             }
-            sum += draft().nodes[node];
-            deep = deep && draft().seats[node] == Seat::interior;
+            sum += mesh().nodes[node];
+            deep = deep && mesh().kinds[node] == NodeKind::interior;
         }
-        return deep || skin_->holds(sum / 4);
+        return deep || target_->contains(sum / 4);
     }
 
     /// Halves the crease edges that no cell has, and notes where the rest are.
     void restore_creases() {
-        std::set<Edge> missing = draft().creases;
-        const auto on_crease = [&](Index node) { return node < Delaunay::far && draft().seats[node] >= Seat::crease; };
+        std::set<Edge> missing = mesh().creases;
+        const auto on_crease = [&](Index node) {
+            return node < Delaunay::far && mesh().kinds[node] >= NodeKind::crease;
+        };
         for (const Delaunay::Cell& cell : delaunay_.cells()) {
             for (const Index a : cell.corners) {
                 for (const Index b : cell.corners) {
@@ -96,69 +99,71 @@ private:
                 }
             }
         }
-        creases_.assign(draft().creases.begin(), draft().creases.end());
+        creases_.assign(mesh().creases.begin(), mesh().creases.end());
         crease_middles_ = {};
         for (Index c = 0; c < creases_.size(); ++c) {
-            crease_middles_.add(draft().middle_of(creases_[c]), c);
+            crease_middles_.add(mesh().middle_of(creases_[c]), c);
         }
         std::ranges::for_each(missing, [&](const Edge& edge) { halve(edge); });
     }
 
     /// Returns whether the edge is gone.
     bool halve(const Edge& edge) {
-        const auto [node, added] = scatter_.add(skin_->settle(draft().middle_of(edge), Seat::crease), Seat::crease, 0);
+        const auto [node, added] =
+            sampler_.add(target_->project(mesh().middle_of(edge), NodeKind::crease), NodeKind::crease, 0);
         if (added) {
-            draft().split_crease(edge, node);
+            mesh().split_crease(edge, node);
         }
-        return !draft().creases.contains(edge);
+        return !mesh().creases.contains(edge);
     }
 
     /// A node inside the sphere around a crease edge could break it, so that edge is halved instead (Ruppert 1995).
-    bool add(const Vec3& near, Seat seat, double gap) {
-        const Vec3 point = skin_->settle(near, seat);
-        const Index crowded = crease_middles_.find(point, 0.5, [&](Index c, double distance) {
-            return 2 * distance < length(draft().nodes[creases_[c].first] - draft().nodes[creases_[c].second]);
+    bool add(const Vec3& near, NodeKind kind, double gap) {
+        const Vec3 point = target_->project(near, kind);
+        const Index encroached = crease_middles_.find(point, 0.5, [&](Index c, double distance) {
+            return 2 * distance < length(mesh().nodes[creases_[c].first] - mesh().nodes[creases_[c].second]);
         });
-        if (crowded != max_items) {
-            return halve(creases_[crowded]);
+        if (encroached != max_items) {
+            return halve(creases_[encroached]);
         }
-        return scatter_.add(point, seat, gap, seat == Seat::surface ? skin_->normal_near(point) : Vec3{}).second;
+        return sampler_.add(point, kind, gap, kind == NodeKind::surface ? target_->normal_near(point) : Vec3{}).second;
     }
 
     void refine_face(const Triangle& nodes) {
         if (passed_.contains(nodes)) {
             return;
         }
-        const Facet face = facet_of(draft().nodes, nodes);
-        const bool strays = std::ranges::any_of(nodes, [&](Index n) { return draft().seats[n] == Seat::interior; }) ||
-                            skin_->misfit(face) > 1;
+        const Facet face = facet_of(mesh().nodes, nodes);
+        const bool deviates =
+            std::ranges::any_of(nodes, [&](Index n) { return mesh().kinds[n] == NodeKind::interior; }) ||
+            target_->deviation(face) > 1;
         const Vec3 center = circumcenter(face);
         const double radius = length(center - face.a);
-        if (!strays && radius < face_ratio * shortest_side(face)) {
+        if (!deviates && radius < face_ratio * shortest_side(face)) {
             passed_.insert(nodes);
             return;
         }
-        if (!(radius < 2 && add(center, Seat::surface, 0.6 * radius)) && strays) {
-            add(face.center(), Seat::surface, 0.4 * shortest_side(face));
+        if (!(radius < 2 && add(center, NodeKind::surface, 0.6 * radius)) && deviates) {
+            add(face.center(), NodeKind::surface, 0.4 * shortest_side(face));
         }
     }
 
     void refine_element(const Corners& corners) {
-        const Facet base = facet_of(draft().nodes, face_of(corners, 0));
-        const Vec3 apex = draft().nodes[corners[0]];
+        const Facet base = facet_of(mesh().nodes, face_of(corners, 0));
+        const Vec3 apex = mesh().nodes[corners[0]];
         const Mat3 edges{base.a - apex, base.b - apex, base.c - apex};
         const Vec3 squares{dot(edges.x, edges.x), dot(edges.y, edges.y), dot(edges.z, edges.z)};
         const Vec3 center = apex + 0.5 * (inverse(edges) * squares);
         const double radius = length(center - apex), gap = 0.6 * radius;
         const double shortest = min(shortest_side(base), sqrt(std::min({squares.x, squares.y, squares.z})));
-        if (radius > element_ratio * shortest && radius < 2 && skin_->distance(center, gap) >= gap &&
-            skin_->holds(center)) {
-            add(center, Seat::interior, gap);
+        if (radius > element_ratio * shortest && radius < 2 && target_->distance(center, gap) >= gap &&
+            target_->contains(center)) {
+            add(center, NodeKind::interior, gap);
         }
     }
 
-    const Skin* skin_;
-    Scatter scatter_;
+    const TargetSurface* target_;
+    NodeSampler sampler_;
     Delaunay delaunay_;
     std::size_t triangulated_ = 0;
     std::vector<Edge> creases_; ///< As they were when the round began.
@@ -168,8 +173,8 @@ private:
 
 } // namespace
 
-Draft carve(const Skin& skin) {
-    return Carver(skin).run();
+WorkingMesh refine_delaunay(const TargetSurface& target) {
+    return DelaunayRefiner(target).run();
 }
 
 } // namespace pl
