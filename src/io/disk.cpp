@@ -38,9 +38,9 @@ bool write_at(const fs::path& file, std::size_t position, std::string_view text,
 }
 
 /// Some file systems cannot flush a folder, and say so with EINVAL: see fsync(2).
-bool flushed(const fs::path& path) {
+bool flushed(const fs::path& path, int (*flush)(int) = fsync) {
     const int descriptor = open(path.empty() ? "." : path.c_str(), O_RDONLY | O_CLOEXEC);
-    const bool safe = descriptor >= 0 && (fsync(descriptor) == 0 || errno == EINVAL);
+    const bool safe = descriptor >= 0 && (flush(descriptor) == 0 || errno == EINVAL);
     return descriptor >= 0 && close(descriptor) == 0 && safe;
 }
 
@@ -107,6 +107,12 @@ void flush_to_disk(const fs::path& path) {
     }
 }
 
+void flush_file_system(const fs::path& folder) {
+    if (!flushed(folder, syncfs)) {
+        fail_to_write(folder, last_error());
+    }
+}
+
 void start_flushing(const fs::path& file) {
     if (const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC); descriptor >= 0) {
         sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
@@ -143,11 +149,6 @@ std::string read_lines_while(const fs::path& file, FunctionRef<bool(std::string_
 void GrowingFile::reopen(std::string entries) {
     text_ = std::move(entries);
     size_ = text_.size();
-    durable_ = true;
-}
-
-void GrowingFile::flush() {
-    flush_to_disk(file_);
     durable_ = true;
 }
 

@@ -29,7 +29,10 @@ void write_file(const std::filesystem::path& file, std::string_view text);
 
 /// Waits until a file's bytes, or the names in a folder, would outlast a loss of power. Throws OutputError.
 void flush_to_disk(const std::filesystem::path& path);
-/// Has the system begin that, and does not wait.
+/// The same for all that has been written to the file system of `folder`. That waits for the disk once, where flushing
+/// each file waits once for each: 8 ms against 700 for 200 small frames.
+void flush_file_system(const std::filesystem::path& folder);
+/// Has the system begin to write a file to the disk, and does not wait.
 void start_flushing(const std::filesystem::path& file);
 
 /// As replace_file, but a loss of power leaves the old file or the new one, and after it returns the new one.
@@ -52,8 +55,8 @@ public:
     /// Before any `append`, goes on from these entries of the file that is there, which the next `append` replaces.
     void reopen(std::string entries);
 
-    /// From now on a loss of power cannot take the entries so far, once the folder is flushed too.
-    void flush();
+    /// From now on a loss of power cannot take entries that have been flushed.
+    void make_durable() { durable_ = true; }
 
     const std::filesystem::path& path() const { return file_; }
 

@@ -234,10 +234,6 @@ void History::write(const Snapshot& snapshot) {
     state_->stored = {};
 }
 
-void History::flush() {
-    state_->file.flush();
-}
-
 struct ContactHistory::State {
     GrowingFile file;
     std::string header{contacts_header}; ///< Until it is written.
@@ -273,10 +269,6 @@ void ContactHistory::write(const Snapshot& snapshot) {
     }
     state_->file.append(rows);
     state_->header.clear();
-}
-
-void ContactHistory::flush() {
-    state_->file.flush();
 }
 
 } // namespace pl

@@ -26,7 +26,6 @@ struct VtkSeries::State {
     fs::path frames;
     int frame = 0;
     std::map<std::string, std::size_t> colliders{}; ///< Their places, as they come: one may be steered late.
-    std::vector<std::string> unflushed{};           ///< The names of frames.
 };
 
 VtkSeries::VtkSeries(const fs::path& folder) : VtkSeries(folder, 0) {}
@@ -41,9 +40,8 @@ VtkSeries::VtkSeries(const fs::path& folder, int kept_frames)
     }
     state_->index.append(kept_frames > 0 ? "" : index_start);
     for (const fs::path& file : frames) { // Only now, when the index no longer lists them.
-        if (frame_of(file.filename().string()) < kept_frames) {
-            state_->unflushed.push_back(file.filename());
-        } else if (std::error_code ignored; is_own(file, starts_as_frame)) {
+        if (std::error_code ignored;
+            frame_of(file.filename().string()) >= kept_frames && is_own(file, starts_as_frame)) {
             fs::remove(file, ignored);
         }
     }
@@ -65,7 +63,6 @@ void VtkSeries::write(const Snapshot& snapshot) {
         make_folder(state_->frames);
         write_vtu(item, state_->frames / name);
         start_flushing(state_->frames / name);
-        state_->unflushed.push_back(name);
         entries += index_entry(snapshot.time, part, item.name, name);
     };
     for (; part < snapshot.bodies.size(); ++part) {
@@ -87,17 +84,11 @@ void VtkSeries::write(const Snapshot& snapshot) {
 }
 
 void VtkSeries::flush() {
-    for (const std::string& name : state_->unflushed) {
-        if (std::error_code ignored; fs::exists(state_->frames / name, ignored)) { // A user may thin them out.
-            flush_to_disk(state_->frames / name);
-        }
+    if (std::error_code ignored; fs::is_symlink(state_->frames, ignored)) { // It may lead to another disk.
+        flush_file_system(state_->frames);
     }
-    if (std::error_code ignored; !state_->unflushed.empty() && fs::exists(state_->frames, ignored)) {
-        flush_to_disk(state_->frames);
-    }
-    state_->unflushed.clear();
-    state_->index.flush();
-    flush_to_disk(index_file().parent_path());
+    flush_file_system(index_file().parent_path());
+    state_->index.make_durable();
 }
 
 } // namespace pl

@@ -42,7 +42,7 @@ public:
 
     /// ParaView plays frames in the order of their times. After a restore, start another series.
     void write(const Snapshot& snapshot);
-    /// Waits until the frames so far would outlast a loss of power.
+    /// Waits until the frames so far, and all else in the folder, would outlast a loss of power.
     void flush();
 
     /// The file to open in ParaView.
@@ -66,8 +66,6 @@ public:
     ~History();
 
     void write(const Snapshot& snapshot);
-    /// Waits until the rows so far would outlast a loss of power, once the folder is flushed too.
-    void flush();
 
 private:
     struct State;
@@ -86,8 +84,6 @@ public:
     ~ContactHistory();
 
     void write(const Snapshot& snapshot);
-    /// Waits until the rows so far would outlast a loss of power, once the folder is flushed too.
-    void flush();
 
 private:
     struct State;

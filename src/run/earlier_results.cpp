@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <set>
 
 namespace pl {
@@ -53,6 +54,12 @@ std::set<fs::path, std::greater<>> folders_of(std::span<const fs::path> files) {
 void remove_empty_folders(const fs::path& folder, std::span<const fs::path> files) {
     for (const fs::path& inner : folders_of(files)) {
         rmdir((folder / inner).c_str()); // Unlike fs::remove, it leaves a link to a folder alone.
+    }
+}
+
+void make_marker(const fs::path& file) {
+    if (!std::ofstream(file, std::ios::app)) {
+        throw fs::filesystem_error("", file, {errno, std::generic_category()});
     }
 }
 
@@ -108,25 +115,19 @@ void EarlierResults::plan_move(const ResultSet& set) {
     }
 }
 
+/// It needs no flush: a journaling file system keeps changes of names in their order.
 void EarlierResults::move_aside() const {
     const FolderLock lock(previous_); // The results there may have been resumed, and be running still.
-    write_file(previous_ / marker, "");
+    make_marker(previous_ / marker);
     remove_all_of(previous_, oldest_);
-    write_file(moving_, "");
-    flush_to_disk(previous_);
-    const auto folders = folders_of(earlier_);
-    for (const fs::path& inner : folders) {
+    make_marker(moving_);
+    for (const fs::path& inner : folders_of(earlier_)) {
         fs::create_directories(previous_ / inner);
     }
     for (const fs::path& file : earlier_) {
         fs::rename(folder_ / file, previous_ / file);
     }
-    for (const fs::path& inner : folders) {
-        flush_to_disk(previous_ / inner);
-    }
-    flush_to_disk(previous_);
     remove_empty_folders(folder_, earlier_);
-    flush_to_disk(folder_);
 }
 
 std::optional<fs::path> EarlierResults::clear() const try {
@@ -138,12 +139,11 @@ std::optional<fs::path> EarlierResults::clear() const try {
     }
     if (is_there(moving_)) {
         fs::remove(moving_);
-        flush_to_disk(previous_);
     }
     return moves ? std::optional(previous_) : std::nullopt;
 } catch (const fs::filesystem_error& error) {
     throw OutputError(
-        fmt::format("cannot clear {} of earlier results: {}", error.path1().string(), error.code().message()));
+        fmt::format("cannot make room for the results, at {}: {}", error.path1().string(), error.code().message()));
 }
 
 } // namespace pl

@@ -1,6 +1,5 @@
 #include "run/folder.h"
 
-#include "io/disk.h"
 #include "pliant/error.h"
 
 #include <fcntl.h>
@@ -15,25 +14,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path nearest_existing(const fs::path& folder) {
-    std::error_code ignored;
-    fs::path existing = fs::absolute(folder, ignored);
-    while (!fs::exists(existing, ignored) && existing.has_relative_path()) {
-        existing = existing.parent_path();
-    }
-    return existing;
-}
-
 int make_and_open(const fs::path& folder) {
-    const fs::path existing = nearest_existing(folder);
     if (std::error_code error; !fs::create_directories(folder, error) && error) {
         throw InputError("", fmt::format("the folder cannot be made: {}; choose another", error.message()),
                          folder.string());
-    }
-    for (fs::path made = fs::absolute(folder); made != existing; made = made.parent_path()) {
-        if (access(made.parent_path().c_str(), R_OK) == 0) { // A folder's name lasts only if its parent is flushed.
-            flush_to_disk(made.parent_path());
-        }
     }
     return open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
@@ -41,8 +25,12 @@ int make_and_open(const fs::path& folder) {
 } // namespace
 
 void check_folder(const fs::path& folder) {
-    const fs::path existing = nearest_existing(folder);
-    if (std::error_code ignored; !fs::is_directory(existing, ignored) || access(existing.c_str(), W_OK | X_OK) != 0) {
+    std::error_code ignored;
+    fs::path existing = fs::absolute(folder, ignored);
+    while (!fs::exists(existing, ignored) && existing.has_relative_path()) {
+        existing = existing.parent_path();
+    }
+    if (!fs::is_directory(existing, ignored) || access(existing.c_str(), W_OK | X_OK) != 0) {
         throw InputError(
             "",
             fmt::format("results cannot go here, because \"{}\" is not a folder that can be written; choose another",

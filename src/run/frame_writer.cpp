@@ -56,9 +56,9 @@ void FrameWriter::write(const Simulation& simulation) {
     });
 }
 
-void FrameWriter::write_scenery(const Snapshot& first) {
+void FrameWriter::write_scenery(const Snapshot& first) const {
     if (const Snapshot scenery = scenery_of(first, *scene_); !scenery.colliders.empty()) {
-        scenery_.emplace(series_.index_file().parent_path() / scenery_folder).write(scenery);
+        VtkSeries(series_.index_file().parent_path() / scenery_folder).write(scenery);
     }
 }
 
@@ -73,15 +73,7 @@ void FrameWriter::finish() {
 
 void FrameWriter::flush() {
     finish();
-    if (scenery_) {
-        scenery_->flush();
-        scenery_.reset();
-    }
-    history_.flush();
-    if (contacts_) {
-        contacts_->flush();
-    }
-    series_.flush(); // It flushes the folder too, so it comes last.
+    series_.flush();
 }
 
 } // namespace pl

@@ -30,13 +30,12 @@ public:
     void flush();
 
 private:
-    void write_scenery(const Snapshot& first);
+    void write_scenery(const Snapshot& first) const;
 
     const Scene* scene_;
     History history_;
     std::optional<ContactHistory> contacts_;
     VtkSeries series_;
-    std::optional<VtkSeries> scenery_; ///< Until it is flushed.
     Summary* summary_;
     Snapshot snapshot_; ///< Until its writing begins.
     double written_time_ = 0;

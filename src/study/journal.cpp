@@ -108,6 +108,7 @@ std::vector<Record> Journal::read() const {
 }
 
 void Journal::start(std::span<const Record> records) {
+    flush_file_system(file_.parent_path()); // The folder may be new.
     replace_durably(file_, [&](std::ostream& out) {
         const json head{
             {"version", format_version}, {"first_version", design_->first_version()}, {"study", fingerprint_}};

@@ -156,7 +156,7 @@ class Command(unittest.TestCase):
 
     def test_all_that_a_checkpoint_or_a_journal_needs_is_flushed_before_it(self):
         """Follows the system calls, with the files and folders that a loss of power could still change."""
-        calls = "trace=write,writev,fsync,rename,renameat,renameat2,mkdir,mkdirat"
+        calls = "trace=write,writev,fsync,syncfs,rename,renameat,renameat2,mkdir,mkdirat"
         for last, arguments in (("checkpoint.pliant", ["run", DROP, *COARSE]), ("study.journal", ["study", BAR])):
             log, top = self.folder / "trace", self.folder.resolve() / last
             command = ["strace", "-fy", "-e", calls, "-o", log, BUILD / "pliant", *arguments, "--out", top / "out"]
@@ -174,6 +174,8 @@ class Command(unittest.TestCase):
                     unsafe.add(paths[0])
                 elif call == "fsync":
                     unsafe.discard(paths[0])
+                elif call == "syncfs":
+                    unsafe.clear()
                 elif call.startswith("mkdir"):
                     unsafe.add(paths[0].parent)
                 else:
@@ -246,7 +248,7 @@ class Command(unittest.TestCase):
         facts = json.loads(self.call("info", mesh, "--json").stdout)
         self.assertAlmostEqual(facts.pop("quality")["worst"], 4 / 3 * 0.5 ** (2 / 3))
         counts = {"kind": "tets", "vertices": 4, "tets": 1, "order": 1, "closed": True, "volume": 4.5}
-        self.assertEqual(facts, {**counts, "min": [0, 0, 0], "max": [3, 3, 3], "sets": ["K\ufffdrper"]})
+        self.assertEqual(facts, {**counts, "min": [0, 0, 0], "max": [3, 3, 3], "sets": ["K\ufffdrper"], "warnings": []})
         mesh.write_bytes(nodes + b"*ELEMENT,TYPE=C3D4,ELSET=body\n1,1,2,3,4\n*NSET,NSET=body\n1,2\n")
         self.assertIn("body: 2 nodes, 1 element\n", self.call("info", mesh).stdout)
 
