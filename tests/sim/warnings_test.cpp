@@ -121,11 +121,14 @@ TEST_CASE("settings that do have an effect bring no warning", "[warnings]") {
         return warnings_of(Simulation(scene_with(analysis, more), Device::cpu(1)));
     };
     CHECK(warnings(Analysis::particles, {"seed=3", "time.step=0.002", "colliders.0.friction=0.5",
-                                         R"(gravity={"keys": [[0.003, [0, 0, 0]], [1, [0, -9, 0]]]})"}) == "");
+                                         R"(gravity={"keys": [[0.003, [0, 0, 0]], [1, [0, -9, 0]]]})"})
+              .empty());
     CHECK(warnings(Analysis::dynamic, {"time.step=1", "fem.damping.mass=5", "bodies.0.velocity=[1, 0, 0]",
-                                       "contact.friction=0.5", "contact.gap=1e-5"}) == "");
+                                       "contact.friction=0.5", "contact.gap=1e-5"})
+              .empty());
     CHECK(warnings(Analysis::static_solid, {R"j(materials.m.energy="mu * (E11^2 + E22^2 + E33^2 + E12^2)")j",
-                                            "materials.m.fibre=[0, 0, 1]", "materials.m.sheet=[1, 0, 0]"}) == "");
+                                            "materials.m.fibre=[0, 0, 1]", "materials.m.sheet=[1, 0, 0]"})
+              .empty());
 }
 
 TEST_CASE("a formula with stress at rest brings a warning that gives the stress", "[warnings]") {
