@@ -11,8 +11,8 @@ namespace pl {
 /// The 64 bits that CUDA's atomics take.
 using Word = unsigned long long;
 
-/// Raises `target` to `value`: a Word, or a float that is not negative. Most callers only need to look, and a stale
-/// look is harmless, since the target can only have risen.
+/// Raises `target` to `value`: a Word, or a float that is not negative. Most callers only need to read it, and a stale
+/// value is harmless, since the target can only have risen.
 template <class T>
 PL_HD void atomic_raise(T* target, T value) {
 #ifdef __CUDA_ARCH__

@@ -5,7 +5,7 @@
 
 namespace pl::fem {
 
-/// What a Factor of a body would take, which is cheap to find.
+/// The memory and time that a Factor of a body would need, which are cheap to estimate.
 struct FactorPlan {
     explicit FactorPlan(Body& body);
 

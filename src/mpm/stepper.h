@@ -1,4 +1,4 @@
-// Rounds of the clock, which each back end runs in its own way.
+// The time steps of the particles, which each back end runs in its own way.
 #pragma once
 
 #include "mpm/step_context.h"
@@ -18,7 +18,7 @@ public:
     /// Called after each rebuild of the grid.
     virtual void attach(const GridView& grid) = 0;
 
-    /// Runs at least one round, and no more than `wanted`. Rounds after the clock has stopped do nothing.
+    /// Runs at least one step, and no more than `wanted`. Steps after the step control has stopped do nothing.
     virtual void run(const StepContext& context, const ProxySurfaces& proxies, int wanted) = 0;
 };
 
@@ -26,11 +26,13 @@ std::unique_ptr<Stepper> make_stepper(Executor& executor);
 std::unique_ptr<Stepper> make_cpu_stepper(Executor& executor);
 std::unique_ptr<Stepper> make_cuda_stepper(Executor& executor);
 
-// These act on the clock where it lives, in order with the rounds. It starts from `state`, towards that one's end.
+// These change the step control in the executor's memory, in order with the queued steps. The steps start from `state`,
+// and go towards its end time.
 void start_steps(Executor& executor, const StepContext& context, const StepControl& state);
 void pause_steps(Executor& executor, StepControl* control);
 
-/// What follows the two passes on either back end: bodies meet, colliders hold, and the clock ticks.
+/// What follows the particle and grid passes on either back end: contact between bodies, the colliders' boundary
+/// conditions, and the advance of time.
 void finish_step(Executor& executor, const StepContext& context, const ProxySurfaces& proxies);
 
 } // namespace pl::mpm

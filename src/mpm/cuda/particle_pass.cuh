@@ -52,7 +52,7 @@ __device__ __noinline__ inline ContactResult<float> contact_on_gpu(const StepCon
     return ParticleContact::resolve(context, blockIdx.x, particle, reach, place, travel);
 }
 
-/// One thread's way to its particle. A warp's 32 particles are one tile of the subfield, so each access is one line.
+/// One thread's access to its particle. A warp's 32 particles are one tile of the subfield, so each access is one line.
 template <bool Heavy>
 struct ThreadPort {
     const Node* tile;

@@ -1,4 +1,4 @@
-// A round on a GPU is three to eight launches, and the host reads nothing back until a burst of rounds is over.
+// A time step on a GPU is a few launches, and the host reads nothing back until a batch of steps is over.
 #include "mpm/stepper.h"
 
 #include "mpm/cuda/particle_pass.cuh"
@@ -10,10 +10,10 @@ namespace pl::mpm {
 namespace {
 
 constexpr unsigned grid_threads = 256;
-constexpr int longest_burst = 64;
+constexpr int longest_batch = 64;
 
-/// Meeting a wall or running a formula takes a stack and many registers, so those bins have a kernel of their own. As a
-/// grid constant, the round is not copied for each thread that takes its address.
+/// Contact with a collider, or a formula, takes a stack and many registers, so those bins have a kernel of their own.
+/// As a grid constant, the context is not copied for each thread that takes its address.
 template <bool Heavy>
 __global__ void __launch_bounds__(particle_threads, Heavy ? 2 : 4)
     particle_pass(const __grid_constant__ StepContext context, BlockSums* sums) {
@@ -90,11 +90,13 @@ public:
     void attach(const GridView& grid) override {
         sums_.reset(grid.block_count);
         sums_.zero();
+        // The first particle pass loads its tile of nodes before any grid pass has written them.
+        executor_->zero(grid.nodes, sizeof(Node) * block_nodes * grid.block_count);
     }
 
     void run(const StepContext& context, const ProxySurfaces& proxies, int wanted) override {
         const Index grid_blocks = divide_up(context.grid.block_count * block_nodes, grid_threads);
-        for (int i = 0; i < min(wanted, longest_burst); ++i) {
+        for (int i = 0; i < min(wanted, longest_batch); ++i) {
             launch(*executor_, particle_pass<false>, context.grid.bin_count, particle_threads, context, sums_.data());
             if (context.boundary.constrained_count > 0 || context.has_formula) {
                 launch(*executor_, particle_pass<true>, context.grid.bin_count, particle_threads, context,
