@@ -1,14 +1,20 @@
 #include "pliant/simulation.h"
 
 #include "pliant/error.h"
+#include "sim/device_choice.h"
 #include "sim/simulation_state.h"
 
 #include <fmt/core.h>
 
 namespace pl {
 
-Simulation::Simulation(const Scene& scene, const Device& device)
-    : state_(std::make_unique<State>(scene, make_executor(device))) {}
+Simulation::Simulation(const Scene& scene, const Device& device) {
+    const auto set_up = [&](const Device& chosen) { state_ = std::make_unique<State>(scene, make_executor(chosen)); };
+    if (const std::optional<std::string> warning = set_up_on_device(scene, device, set_up)) {
+        state_->warnings.push_back(*warning);
+    }
+}
+
 Simulation::Simulation(Simulation&&) noexcept = default;
 Simulation& Simulation::operator=(Simulation&&) noexcept = default;
 Simulation::~Simulation() = default;

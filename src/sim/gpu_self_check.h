@@ -1,0 +1,9 @@
+#pragma once
+
+namespace pl {
+
+/// Simulates a small scene of particles on this GPU and on the CPU, and throws unless the results agree. Success is
+/// remembered in the user's cache folder, for this card, driver and build.
+void require_working_gpu(int gpu);
+
+} // namespace pl
