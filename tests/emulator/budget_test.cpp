@@ -45,6 +45,27 @@ TEST_CASE("a step of particles is a few launches, and the host waits once in man
     CHECK(cost.waits <= 5 / 200.0);
 }
 
+TEST_CASE("with sorting, a step of particles keeps to the budget that the automatic choice assumes", "[device]") {
+    const Vec3 velocity{5, 0, 0};
+    Scene scene = block_scene({.gravity = Vec3{0, -g, 0}}, {.material = water, .velocity = velocity});
+    scene.add_particles({.name = "other",
+                         .shape = {block_shape, {.translate = {0, 0.04, 0}}},
+                         .material = jelly,
+                         .velocity = velocity});
+    scene.add_collider({.name = "floor", .shape = Plane{}});
+    const Cost cost = cost_of(scene, 0.03);
+    CHECK(cost.launches <= 20);
+    CHECK(cost.waits <= 1.5);
+}
+
+TEST_CASE("a Newton iteration with contact keeps to its budget of launches and waits", "[device]") {
+    Scene scene = solid_scene({.time = {.step = 0.01}, .gravity = {0, -g, 0}}, bar({0.2, 0.1, 0.1}, 0.05, 1), rubber);
+    scene.add_collider({.name = "floor", .shape = Plane{}, .friction = 0.3});
+    const Cost cost = cost_of(scene, 0.1, &Statistics::newton_iterations);
+    CHECK(cost.launches <= 200);
+    CHECK(cost.waits <= 50);
+}
+
 TEST_CASE("solids keep to their budgets of launches and waits", "[device]") {
     const Cost step = cost_of(beam_scene(Integrator::explicit_steps), 0.02);
     CHECK(step.launches <= 5);
@@ -60,8 +81,9 @@ TEST_CASE("a warp reads each number of its particles from one line", "[device]")
     Subfield& items = mpm::Particles::declare(field);
     items.resize(96);
     const mpm::Particles particles = mpm::Particles::of(items);
-    for (const View<float> number : {particles.strain.row(2).row(1), particles.seat.row(0), particles.offset.row(2),
-                                     particles.volume, particles.velocity_gradient.row(0).row(0)}) {
+    for (const View<float> number :
+         {particles.strain.row(2).row(1), particles.initial_offset.row(0), particles.offset.row(2), particles.volume,
+          particles.velocity_gradient.row(0).row(0)}) {
         CHECK(reinterpret_cast<std::uintptr_t>(number.address(64)) % 128 == 0);
         CHECK(number.address(95) == number.address(64) + 31);
     }

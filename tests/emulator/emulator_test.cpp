@@ -38,6 +38,14 @@ __global__ void write_number(unsigned* last) {
     *last = blockIdx.x * blockDim.x + threadIdx.x;
 }
 
+__global__ void copy_number(float* to, const float* from) {
+    *to = *from;
+}
+
+__global__ void multiply_and_add(double* numbers) {
+    numbers[0] = numbers[0] * numbers[1] + numbers[2];
+}
+
 } // namespace
 
 TEST_CASE("the emulator shows a missing barrier", "[device]") {
@@ -97,6 +105,26 @@ TEST_CASE("an error that the program has dealt with does not fail a scan", "[dev
     executor->exclusive_sum(values.data(), 3, scratch);
     CHECK(values.download() == std::vector<Index>{0, 3, 7});
 }
+
+#ifdef PLIANT_EMULATOR_FMA
+TEST_CASE("the emulator fuses a multiplication and an addition, as nvcc does", "[device]") {
+    const auto executor = make_executor(Device::cuda());
+    const Buffer<double> numbers(*executor, std::vector{1 + 0x1p-30, 1 - 0x1p-30, -1.0});
+    launch(*executor, multiply_and_add, 1, 1, numbers.data());
+    CHECK(numbers.download()[0] == -0x1p-60); // Rounding the product first gives 0.
+}
+#endif
+
+#ifdef PLIANT_EMULATOR_INITCHECK
+TEST_CASE("the emulator refuses a read of memory that was never written", "[device]") {
+    const auto executor = make_executor(Device::cuda());
+    Buffer<float> numbers(*executor, 2);
+    const auto copy = [&] { launch(*executor, copy_number, 1, 1, numbers.data(), numbers.data() + 1); };
+    CHECK_THAT(message_of<DeviceError>(copy), Mentions("never written"));
+    numbers.zero();
+    CHECK_NOTHROW(copy());
+}
+#endif
 
 #ifdef __SANITIZE_ADDRESS__
 TEST_CASE("AddressSanitizer watches both ends of the emulator's allocations", "[device]") {

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <stdexcept>
@@ -22,6 +24,7 @@ namespace {
 constexpr std::size_t capacity = std::size_t{1} << 30, alignment = 256;
 
 std::mutex device_mutex;
+std::atomic<std::uintptr_t> device_base = -capacity; ///< Until there is memory, a range that no pointer is in.
 thread_local std::string last_failure;
 thread_local cudaError_t last_error = cudaSuccess;
 
@@ -29,7 +32,9 @@ class Memory {
 public:
     Memory()
         : base_(static_cast<char*>(
-              mmap(nullptr, capacity, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {}
+              mmap(nullptr, capacity, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
+        device_base = reinterpret_cast<std::uintptr_t>(base_);
+    }
 
     /// Only as far as it is in use: the time that this takes grows with the pages that have ever been touched.
     void open() {
@@ -48,13 +53,14 @@ public:
             }
             start = base_ + (taken - base_ + size + 2 * alignment - 1) / alignment * alignment;
         }
-        if (bytes + alignment > static_cast<std::size_t>(base_ + capacity - start)) {
+        if (bytes + alignment > static_cast<std::size_t>(base_ + capacity - start) ||
+            bytes > faults().largest_allocation) {
             throw std::logic_error("out of memory");
         }
         ASAN_POISON_MEMORY_REGION(start - alignment, bytes + 2 * alignment);
         ASAN_UNPOISON_MEMORY_REGION(start, bytes);
         open_to(start + bytes);
-        std::memset(start, 0xff, bytes);
+        mark_unwritten(start, bytes);
         allocations_[start] = bytes;
         return start;
     }
@@ -68,13 +74,9 @@ public:
         allocations_.erase(found);
     }
 
-    bool is_device(const void* pointer) const {
-        return reinterpret_cast<std::uintptr_t>(pointer) - reinterpret_cast<std::uintptr_t>(base_) < capacity;
-    }
-
     bool holds(const char* start, std::size_t bytes) const {
         const auto after = allocations_.upper_bound(start);
-        if (!is_device(start) || after == allocations_.begin()) {
+        if (!is_device_memory(start) || after == allocations_.begin()) {
             return false;
         }
         const auto& [first, size] = *std::prev(after);
@@ -100,9 +102,20 @@ Memory& memory() {
 void require_side(const void* start, std::size_t bytes, bool on_the_device) {
     if (on_the_device) {
         require_device_memory(start, bytes);
-    } else if (memory().is_device(start)) {
+    } else if (is_device_memory(start)) {
         throw std::logic_error("device memory was given as host memory");
     }
+}
+
+void require_alive() {
+    if (faults().launches_left == 0) {
+        throw std::logic_error("unspecified launch failure");
+    }
+}
+
+void count_call() {
+    const std::scoped_lock lock(device_mutex);
+    ++counts().calls;
 }
 
 } // namespace
@@ -112,12 +125,34 @@ Counts& counts() {
     return only;
 }
 
+Faults& faults() {
+    static Faults only = [] {
+        const char* launches = std::getenv("PLIANT_EMULATOR_LAUNCHES");
+        return Faults{.launches_left = launches != nullptr ? std::stoul(launches) : SIZE_MAX};
+    }();
+    return only;
+}
+
+void count_launch() {
+    require_alive();
+    if (faults().no_kernel_image) {
+        throw std::logic_error("no kernel image is available for execution on the device");
+    }
+    --faults().launches_left;
+    ++counts().launches;
+}
+
+bool is_device_memory(const void* pointer) {
+    return reinterpret_cast<std::uintptr_t>(pointer) - device_base < capacity;
+}
+
 cudaError_t on_device(cudaError_t error, const std::function<void()>& work) {
     const std::scoped_lock lock(device_mutex);
     memory().open();
     cudaError_t status = cudaSuccess;
     try {
         work();
+        refuse_unwritten_reads();
     } catch (const std::logic_error& failure) {
         last_failure = failure.what();
         status = last_error = error;
@@ -140,7 +175,7 @@ void refuse_host_pointers(const void* argument, std::size_t bytes) {
         std::memcpy(static_cast<void*>(&pointer), static_cast<const char*>(argument) + at, sizeof(char*));
         const auto address = reinterpret_cast<std::uintptr_t>(pointer);
         unsigned char resident = 0;
-        if (address >> 44 >= 5 && address >> 48 == 0 && !memory().is_device(pointer) &&
+        if (address >> 44 >= 5 && address >> 48 == 0 && !is_device_memory(pointer) &&
             mincore(pointer - address % page, 1, &resident) == 0 && (resident & 1) != 0) {
             throw std::logic_error("a kernel was given a pointer to host memory");
         }
@@ -152,26 +187,32 @@ void refuse_host_pointers(const void* argument, std::size_t bytes) {
 using emulator::on_device;
 
 cudaError_t cudaGetDeviceCount(int* count) {
+    emulator::count_call();
+    if (emulator::faults().no_device) {
+        return cudaErrorNoDevice;
+    }
     *count = 1;
     return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
-    *properties = {"emulator", {}, emulator::capacity, 9, 0};
+    *properties = {"emulator", {{emulator::faults().card}}, emulator::capacity, 9, 0};
     return cudaSuccess;
 }
 
 cudaError_t cudaDriverGetVersion(int* version) {
-    *version = CUDART_VERSION;
+    *version = emulator::faults().driver_version;
     return cudaSuccess;
 }
 
 cudaError_t cudaSetDevice(int device) {
+    emulator::count_call();
     return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
-    *free = *total = emulator::capacity;
+    *total = emulator::capacity;
+    *free = std::min(emulator::capacity, emulator::faults().free_memory);
     return cudaSuccess;
 }
 
@@ -180,7 +221,9 @@ cudaError_t cudaGetLastError() {
 }
 
 const char* cudaGetErrorString(cudaError_t error) {
-    return error == cudaErrorInvalidDevice ? "invalid device ordinal" : emulator::last_failure.c_str();
+    return error == cudaErrorNoDevice        ? "no CUDA-capable device is detected"
+           : error == cudaErrorInvalidDevice ? "invalid device ordinal"
+                                             : emulator::last_failure.c_str();
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
@@ -216,6 +259,7 @@ cudaError_t cudaMemsetAsync(void* to, int value, std::size_t bytes, cudaStream_t
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t /*stream*/) {
     return on_device(cudaErrorInvalidValue, [&] {
+        emulator::require_alive();
         emulator::require_side(to, bytes, kind != cudaMemcpyDeviceToHost);
         emulator::require_side(from, bytes, kind != cudaMemcpyHostToDevice);
         std::memcpy(to, from, bytes);

@@ -139,7 +139,7 @@ void run_grid(unsigned blocks, unsigned threads, const std::function<void()>& ke
     if (blocks == 0 || blocks > 0x7fffffff || threads == 0 || threads > max_threads) {
         throw std::logic_error("the launch has no valid size");
     }
-    ++counts().launches;
+    count_launch();
     gridDim.x = blocks;
     blockDim.x = threads;
     for (unsigned b = 0; b < blocks; ++b) {

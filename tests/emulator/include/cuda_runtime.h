@@ -42,6 +42,7 @@ inline unsigned __float_as_uint(float value) {
 
 /// Saturates, as the hardware does.
 inline long long __float2ll_rn(float value) {
+    value *= emulator::faults().converts_wrongly && value < 0 ? 0.999F : 1;
     return std::isnan(value) ? INT64_MIN : value >= 0x1p63F ? INT64_MAX : std::llrint(std::max(value, -0x1p63F));
 }
 
@@ -68,7 +69,8 @@ inline unsigned __ballot_sync(unsigned mask, int condition) {
 }
 
 inline unsigned long long atomicAdd(unsigned long long* at, unsigned long long value) {
-    return std::exchange(*at, *at + value);
+    const bool lost = emulator::faults().loses_additions && value % 64 == 1;
+    return std::exchange(*at, *at + (lost ? 0 : value));
 }
 inline unsigned atomicAdd(unsigned* at, unsigned value) {
     return std::exchange(*at, *at + value);
@@ -88,6 +90,7 @@ enum cudaError_t {
     cudaErrorInvalidValue = 1,
     cudaErrorMemoryAllocation = 2,
     cudaErrorInsufficientDriver = 35,
+    cudaErrorNoDevice = 100,
     cudaErrorInvalidDevice = 101,
     cudaErrorLaunchFailure = 719,
 };

@@ -19,7 +19,7 @@ inline cudaError_t with_storage(void* storage, std::size_t& bytes, const std::fu
     return emulator::on_device(cudaErrorInvalidValue, [&] {
         emulator::require_device_memory(storage, std::max(bytes, needed));
         std::memset(storage, 0xff, needed);
-        ++emulator::counts().launches;
+        emulator::count_launch();
         work();
     });
 }

@@ -1,0 +1,198 @@
+// The automatic choice of a device, against a mock runtime that can be made to fail.
+#include "exec/cpu/processor.h"
+#include "fem/solids.h"
+#include "pliant/exec/cuda/launch.cuh"
+#include "pliant/run.h"
+#include "pliant/run_study.h"
+#include "sim/device_choice.h"
+#include "sim/gpu_self_check.h"
+
+#include <emulator.h>
+
+#include <cstdlib>
+
+using namespace pl;
+
+namespace {
+
+/// A runtime with no faults, and a user with an empty cache.
+struct FreshMachine {
+    FreshMachine() { setenv("XDG_CACHE_HOME", cache.path().c_str(), 1); }
+    FreshMachine(const FreshMachine&) = delete;
+    FreshMachine& operator=(const FreshMachine&) = delete;
+    ~FreshMachine() { faults = {}; }
+
+    TemporaryFolder cache;
+    emulator::Faults& faults = emulator::faults();
+};
+
+/// It has 8 particles in each cell.
+Scene cube_scene(int cells_on_edge) {
+    return block_scene({.time = {.end = 1e-4}, .gravity = Vec3{0, -g, 0}},
+                       {.shape = Box{{}, splat(0.01 * cells_on_edge)}});
+}
+
+constexpr int large = 30, almost_large = 29; // 216,000 and 195,112 particles
+
+bool runs_self_check() {
+    const std::size_t before = emulator::counts().launches;
+    require_working_gpu(0);
+    return emulator::counts().launches > before;
+}
+
+} // namespace
+
+TEST_CASE("the estimate of particles is near their number", "[choice]") {
+    Scene scene({.mpm = {.cell = GENERATE(std::optional<double>{}, std::optional{0.01})}});
+    scene.add_particles({.name = "ball", .shape = Sphere{{0, 0, 0}, 0.08}, .material = jelly, .particles_per_cell = 3});
+    scene.add_particles({.name = "mirrored",
+                         .shape = {box_soup({{1, 0, 0}, {1.1, 0.1, 0.1}}).mesh(), {.scale = {-2, 1, 1}}},
+                         .material = jelly});
+    const auto count = static_cast<double>(Simulation(scene, Device::cpu()).statistics().particles);
+    CHECK_WITHIN(estimate_particles(scene), count, 0.02);
+}
+
+TEST_CASE("poured particles count by their mean number", "[choice]") {
+    Scene scene({.time = {.end = 0.04}, .mpm = {.cell = 0.01}});
+    scene.add_emitter(
+        {.name = "tap", .material = water, .radius = 0.03, .velocity = {2, 0, 0}, .start = 0.01, .stop = 0.03});
+    Simulation simulation(scene, Device::cpu());
+    simulation.advance_to(0.04);
+    CHECK_WITHIN(estimate_particles(scene), 0.5 * static_cast<double>(simulation.statistics().particles), 0.05);
+}
+
+TEST_CASE_METHOD(FreshMachine, "small scenes, solids and studies do not start the CUDA runtime", "[choice]") {
+    const std::size_t before = emulator::counts().calls;
+    const auto require_cpu = [](const Device& device, const char* reason) {
+        CHECK(device.backend == Backend::cpu);
+        CHECK(device.threads == 1);
+        CHECK_THAT(device.reason, Mentions(reason));
+    };
+    require_cpu(Simulation(cube_scene(almost_large), Device::best(1)).device(), "200000 particles");
+
+    Scene mixed = cube_scene(large);
+    mixed.add_solid({.name = "solid", .shape = Box{{1, 1, 1}, {2, 2, 2}}, .material = rubber, .element_size = 1});
+    require_cpu(Simulation(mixed, Device::best(1)).device(), "finite elements");
+
+    const Study study{.inputs = {{"unused", Uniform{0, 1}}},
+                      .outputs = {{"height", "block.center.y"}},
+                      .make_scene = [](const Sample&) { return cube_scene(large); }};
+    const TemporaryFolder folder;
+    Device of_study;
+    run_study(study, {.folder = folder.path(),
+                      .device = Device::best(1),
+                      .on_start = [&](const StudyStart& start) { of_study = start.device; },
+                      .on_progress = [](const StudyProgress&) { return false; }});
+    require_cpu(of_study, "study");
+
+    const auto executor = make_executor(Device::best());
+    CHECK_THAT(message_of<DeviceError>([&] { stream_of(*executor); }), Mentions("Device::cuda()"));
+    CHECK(emulator::counts().calls == before);
+    CHECK(cache.files().empty());
+}
+
+TEST_CASE_METHOD(FreshMachine, "a large scene of particles goes to a GPU that works", "[choice]") {
+    const Simulation simulation(cube_scene(large), Device::best(3));
+    CHECK(simulation.device().backend == Backend::cuda);
+    CHECK(simulation.device().threads == 3);
+    CHECK_THAT(simulation.device().reason, Mentions("particles"));
+    CHECK(simulation.executor().on_gpu());
+    CHECK(simulation.warnings().empty());
+    CHECK(cache.files().size() == 1);
+    CHECK(Simulation(cube_scene(4), simulation.device()).executor().on_gpu());
+}
+
+TEST_CASE_METHOD(FreshMachine, "a GPU that fails is passed over, with the reason", "[choice]") {
+    using Faults = emulator::Faults;
+    const auto [broken, passes_check, cause] = GENERATE(table<Faults, bool, const char*>({
+        {Faults{.no_kernel_image = true}, false, "no kernel image"},
+        {Faults{.converts_wrongly = true}, false, "differs from the CPU's"},
+        {Faults{.loses_additions = true}, false, "test scene"},
+        {Faults{.launches_left = 200}, false, "launch failure"},
+        {Faults{.largest_allocation = 0}, false, "out of memory"},
+        {Faults{.free_memory = 10'000'000}, true, "the GPU has only"},
+        {Faults{.largest_allocation = 10'000'000}, true, "out of memory"},
+    }));
+    CAPTURE(cause);
+    faults = broken;
+    Simulation simulation(cube_scene(large), Device::best(2));
+    CHECK(simulation.device().backend == Backend::cpu);
+    CHECK(simulation.device().threads == 2);
+    CHECK_THAT(simulation.device().reason, Mentions(passes_check ? "could not set up" : "self-check"));
+    REQUIRE(simulation.warnings().size() == 1);
+    CHECK_THAT(simulation.warnings()[0], Mentions(cause));
+    CHECK(cache.files().size() == (passes_check ? 1 : 0));
+    simulation.advance_to(1e-4);
+    CHECK_WITHIN(simulation.totals(first_body).momentum.y, -27 * g * 1e-4, 1e-4);
+}
+
+TEST_CASE_METHOD(FreshMachine, "with no GPU a large scene goes to the CPU, and that is no warning", "[choice]") {
+    faults.no_device = true;
+    const Simulation simulation(cube_scene(large));
+    CHECK(simulation.device().backend == Backend::cpu);
+    CHECK_THAT(simulation.device().reason, Mentions("no CUDA-capable device"));
+    CHECK(simulation.warnings().empty());
+}
+
+TEST_CASE_METHOD(FreshMachine, "a GPU that is asked for is used for any scene, and never falls back", "[choice]") {
+    const Device device = Simulation(cube_scene(4), Device::cuda()).device();
+    CHECK(device.backend == Backend::cuda);
+    CHECK(device.reason.empty());
+    CHECK(device.threads == core_count()); // The sparse factor takes these.
+    CHECK(cache.files().empty());
+
+    faults = {.no_kernel_image = true};
+    CHECK_THROWS_AS(Simulation(cube_scene(large), Device::cuda()), DeviceError);
+    faults = {.free_memory = 10'000'000};
+    CHECK_THAT(message_of([] { Simulation(cube_scene(large), Device::cuda()); }), Mentions("the GPU has only"));
+    faults = {.no_device = true};
+    CHECK_THROWS_AS(Device::cuda(), DeviceError);
+}
+
+TEST_CASE_METHOD(FreshMachine, "a run whose GPU fails goes on with the CPU, unless the GPU was asked for", "[choice]") {
+    const bool automatic = GENERATE(true, false);
+    const Scene scene = block_scene(
+        {.time = {.end = 2e-4, .frames = 2}, .gravity = Vec3{0, -g, 0}, .output = {std::vector<std::string>{}}},
+        {.shape = Box{{}, splat(0.01 * (automatic ? large : 4))}});
+    const TemporaryFolder folder;
+    const auto fail_after_first_frame = [&](const Progress& progress) {
+        faults.launches_left = progress.frame < 1 ? faults.launches_left : 0;
+        return true;
+    };
+    const Summary summary = run(scene, {.folder = folder.path(),
+                                        .device = automatic ? Device::best(2) : Device::cuda(),
+                                        .on_progress = fail_after_first_frame});
+    if (!automatic) {
+        CHECK(summary.status == Summary::Status::failed);
+        CHECK_THAT(summary.error, Mentions("launch failure"));
+        return;
+    }
+    REQUIRE(summary.status == Summary::Status::finished);
+    CHECK(summary.device.backend == Backend::cpu);
+    CHECK(summary.device.threads == 2);
+    CHECK(summary.resumed_at == 1e-4);
+    CHECK(summary.frames == 3);
+    REQUIRE(summary.warnings.size() == 1);
+    CHECK_THAT(summary.warnings[0], Mentions("launch failure"));
+}
+
+TEST_CASE_METHOD(FreshMachine, "the self-check is run once for each card, driver and build", "[choice]") {
+    CHECK(runs_self_check());
+    CHECK_FALSE(runs_self_check());
+    faults.driver_version += 10;
+    CHECK(runs_self_check());
+    const std::string record = cache.files().at(0);
+    cache.write(record, replaced(cache.read(record), " bytes", "0 bytes")); // As another build would leave it.
+    CHECK(runs_self_check());
+    faults.card = 1;
+    CHECK(runs_self_check());
+    faults.card = 0;
+    CHECK_FALSE(runs_self_check());
+}
+
+TEST_CASE_METHOD(FreshMachine, "a cache that cannot be written only means checking again", "[choice]") {
+    cache.write("pliant", "a file, where the folder would be");
+    CHECK(runs_self_check());
+    CHECK(runs_self_check());
+    CHECK(cache.read("pliant") == "a file, where the folder would be");
+}
