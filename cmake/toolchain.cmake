@@ -25,6 +25,7 @@ elseif(PLIANT_CUDA)
         # 12.0 drops designated initializers, and 12.2 fails on GCC 12's std::variant.
         if(nvcc_banner MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_GREATER_EQUAL 12.4)
             set(PLIANT_HAS_CUDA ON)
+            set(nvcc_version ${CMAKE_MATCH_1})
         endif()
     endif()
     if(NOT PLIANT_HAS_CUDA)
@@ -33,8 +34,11 @@ elseif(PLIANT_CUDA)
 endif()
 
 if(PLIANT_HAS_CUDA)
-    # Code for Ampere and Ada, and for Hopper. The driver compiles the PTX for Turing, and for anything newer.
-    set(usual_architectures 75-virtual 80-real 90)
+    # Code for Turing, for Ampere and Ada, and for Hopper. For any later GPU the driver can compile Hopper's PTX.
+    set(usual_architectures 75-real 80-real 90)
+    if(nvcc_version VERSION_GREATER_EQUAL 12.8) # Blackwell, for data centres and for desktops.
+        list(APPEND usual_architectures 100-real 120-real)
+    endif()
     set(CMAKE_CUDA_ARCHITECTURES "${usual_architectures}" CACHE STRING "GPU architectures")
     # A parent project's list may have some that pliant does not compile for: with nvcc 12, it is 52 unless it is set.
     list(FILTER CMAKE_CUDA_ARCHITECTURES EXCLUDE REGEX "^([1-6][0-9]|7[0-4]|all)(-|$)")
@@ -66,8 +70,12 @@ add_library(pliant_flags INTERFACE)
 target_compile_options(pliant_flags INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-fno-math-errno>"
     "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr;-Xcompiler=-fno-math-errno>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>" # So that sanitizers and profilers name source lines. It costs no speed.
     # nvcc only warns of a host function called on the device, and then emits a kernel that does nothing.
     "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
+if(PLIANT_HAS_CUDA AND nvcc_version VERSION_GREATER_EQUAL 13) # Some drivers for CUDA 12 cannot read this compression.
+    target_compile_options(pliant_flags INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:--compress-mode=size>")
+endif()
 # GCC 12 sees overlapping copies in plain string concatenation.
 target_compile_options(pliant_flags INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
 if(PLIANT_WERROR)

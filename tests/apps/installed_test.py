@@ -72,10 +72,12 @@ class Outside(unittest.TestCase):
         unset = ["env", "--unset=PLIANT_CUDA_ARCHITECTURES"]
         configure = [*unset, CMAKE, "-B", "user", "-G", "Unix Makefiles"]
         compilers = [f"-DCMAKE_CXX_COMPILER={COMPILER}", f"-DCMAKE_CUDA_COMPILER={NVCC[0]}"]
-        for given, built in (("52", {"75", "80", "90"}), ("70-real;86;120", {"86", "120"})):
+        blackwell = {"100", "120"} if "sm_120" in self.call(NVCC[0], "--list-gpu-code") else set()
+        for given, built in (("52", {"75", "80", "90", *blackwell}), ("70-real;86;120", {"86", "120"})):
             self.call(*configure, *compilers, f"-DCMAKE_CUDA_ARCHITECTURES={given}")
             flags = (self.folder / "user/pliant/src/CMakeFiles/pliant.dir/flags.make").read_text()
             self.assertEqual(set(re.findall(r"arch=compute_(\d+)", flags)), built)
+            self.assertIn("-lineinfo", flags)
 
 
 if __name__ == "__main__":
