@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs pliant and its peers on the same work, in turns, checks that their answers agree, and prints a table.
+"""Runs pliant and its peers alternately on the same problems, checks that their answers agree, and prints a table.
 
 The peers are those that this Python can import: Warp, Taichi, and FEniCSx with Gmsh. See docs/performance.md.
 """
