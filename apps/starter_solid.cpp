@@ -79,19 +79,16 @@ struct SagPlan {
 
 /// It has the two digits that the scene gives. Throws InputError if a wall is too thin for any size.
 double element_size_for(const pl::Mesh& mesh) {
-    // A thin wall has one layer of elements, so their count follows its area.
+    // A thin wall has one layer of elements, so their count follows its area. The mesher refines it to three times its
+    // thickness, but not below a quarter of the size given. Flatter elements are many times slower to make.
     const double area = area_of(mesh), thickness = diameter_of(mesh) / 2;
-    double size = std::max(side_within(mesh, diameter_of(mesh) / 3, 2'000, 20'000), std::sqrt(area / 1'500));
-    if (const double finest = std::sqrt(area / 4'000); 3 * thickness < finest) {
-        // The mesher refines such a wall to a quarter of the size, and needs it to be a twelfth of an element thick.
-        if (11 * thickness < finest / 1.5) {
-            throw pl::InputError("", fmt::format("its walls are only about {:.2g} thick, which needs too many elements "
-                                                 "for a first scene; thicken them, or start with a smaller part",
-                                                 thickness));
-        }
-        size = 4 * std::min(finest, 11 * thickness);
+    if (const double count = 3.6 * area / std::pow(3 * thickness, 2); count > 0.95 * max_quadratic) {
+        throw pl::InputError("", fmt::format("its walls are only about {:.2g} thick and need {:.2g} elements, too many "
+                                             "for a first scene; thicken them, or start with a smaller part",
+                                             thickness, count));
     }
-    return std::stod(fmt::format("{:.2g}", size));
+    const double size = std::max(side_within(mesh, diameter_of(mesh) / 3, 2'000, 20'000), std::sqrt(area / 1'500));
+    return std::stod(fmt::format("{:.2g}", std::min(size, 11 * thickness)));
 }
 
 pl::Mesh meshed(const pl::Mesh& surface, const pl::Material& material) {
