@@ -9,10 +9,10 @@ namespace pl::mpm {
 namespace {
 
 /// How much of a cube of cells is in the shape. `empty` is zero, so a compaction drops it.
-enum Filling : std::uint8_t { empty, partial, full, overlapped };
+enum Filling : std::uint8_t { empty, partial, full };
 
 PL_HD Filling filling_of(int cover) {
-    return cover == 0 ? empty : cover == 1 ? full : overlapped;
+    return cover == 0 ? empty : full;
 }
 
 PL_HD Filling classify(const Solid& solid, const Vec3& center, double radius) {
@@ -111,11 +111,8 @@ Seeds seed(const PlacedShape& shape, double cell_size, std::span<const Vec3> pat
     seed_cells(places, pattern, shape.solid(), cell_size, scratch);
 
     const Index count = places.size();
-    const auto filling = places.view<std::uint8_t>("filling");
-    const Index overlaps =
-        reduce(scratch, count, Index{0}, [=] PL_KERNEL(Index i) { return Index{filling.load(i) == overlapped}; });
-    seeds.volume = shape.solid().has_holes || overlaps > 0 ? count / static_cast<double>(pattern.size())
-                                                           : shape.volume() / (cell_size * cell_size * cell_size);
+    seeds.volume = shape.solid().has_holes ? count / static_cast<double>(pattern.size())
+                                           : shape.volume() / (cell_size * cell_size * cell_size);
     seeds.center = reduce(scratch, count, Vec3{}, Places(places)) / max(1.0 * count, 1.0);
     return seeds;
 }

@@ -84,8 +84,9 @@ TEST_CASE("a mesh with holes is filled as if they were capped") {
 TEST_CASE("a cavity stays empty, and shells that overlap count once") {
     const Filled hollow = fill(box_soup({splat(0.0), splat(12.0)}).add(box_soup({splat(2.0), splat(10.0)})).mesh());
     CHECK(count(hollow) == 8 * (1728 - 512));
-    const Filled joined = fill(box_soup({splat(0.0), splat(6.0)}).add(box_soup({splat(3.0), splat(9.0)})).mesh());
-    CHECK(joined.volume == 2 * 216 - 27);
+    const Filled joined = fill(box_soup({splat(0.0), splat(6.3)}).add(box_soup({splat(3.0), splat(9.0)})).mesh());
+    CHECK(joined.volume == Approx(6.3 * 6.3 * 6.3 + 216 - 3.3 * 3.3 * 3.3).epsilon(1e-7));
+    CHECK(count(joined) == Approx(8 * joined.volume).epsilon(0.02));
 }
 
 TEST_CASE("a thin rod at an angle to the grid costs no more than its own size") {
