@@ -57,7 +57,7 @@ public:
 
     /// Whether the surface has no holes. One with small holes can still be filled.
     bool closed() const;
-    /// The enclosed volume: exact if the surface is closed and its shells do not overlap.
+    /// The enclosed volume; where closed shells cross, that of their union. It is approximate if the surface is open.
     double volume() const;
 
 private:

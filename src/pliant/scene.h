@@ -223,6 +223,10 @@ public:
 
     /// A copy whose unset keys have the defaults of that format version. A resumed run keeps those that it began with.
     Scene with_defaults_of(int format_version) const;
+    /// For a resumed run: the nodes and elements that the surface of a solid was filled with, by its place in `solids`.
+    /// They are used in place of meshing it again, which another release may do otherwise.
+    void set_stored_mesh(std::size_t solid, Tetrahedra mesh);
+    const Tetrahedra* stored_mesh(std::size_t solid) const;
 
 private:
     void require_solid(BodyId body, const std::string& place) const;
@@ -240,6 +244,7 @@ private:
     std::vector<SinkDef> sinks_;
     std::vector<std::string> warnings_;
     std::vector<std::filesystem::path> input_files_;
+    std::vector<std::shared_ptr<const Tetrahedra>> stored_meshes_;
 };
 
 } // namespace pl

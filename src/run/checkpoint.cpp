@@ -60,6 +60,23 @@ void Checkpoint::require_same_scene(const Archive& archive, const TimeDef& time)
     stored_ = place;
 }
 
+Scene Checkpoint::resumed(const Scene& scene) const try {
+    Scene begun = scene.with_defaults_of(first_version_);
+    for (std::size_t solid = 0; reader_ && solid < scene.solids().size(); ++solid) {
+        if (const Mesh* surface = std::get_if<Mesh>(&scene.solids()[solid].shape.form);
+            surface != nullptr && surface->tetrahedra() == nullptr) {
+            const Archive stored = Archive(*reader_).within(fmt::format("solids.{}", solid));
+            Tetrahedra mesh;
+            stored.list("nodes", mesh.nodes, Archive::any);
+            stored.list("elements", mesh.elements, Archive::any);
+            begun.set_stored_mesh(solid, std::move(mesh));
+        }
+    }
+    return begun;
+} catch (const InputError& error) {
+    refuse(error);
+}
+
 void Checkpoint::load(RestartPoints& simulation) {
     try {
         simulation.serialize(Archive(*reader_));

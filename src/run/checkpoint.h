@@ -27,6 +27,9 @@ public:
     /// The format version that the run began in, whose defaults it keeps to its end.
     int first_version() const { return first_version_; }
 
+    /// The scene as the run began it: with the defaults of that version, and its surfaces filled as they were then.
+    Scene resumed(const Scene& scene) const;
+
     /// Puts the simulation where the opened checkpoint has it. Throws InputError.
     void load(RestartPoints& simulation);
 

@@ -45,10 +45,6 @@ EarlierResults inspect_folder(const Scene& scene, const RunDef& def, const Check
             scene.input_files()};
 }
 
-Simulation set_up(const Scene& scene, const Checkpoint& checkpoint, const Device& device) {
-    return Simulation(scene.with_defaults_of(checkpoint.first_version()), device);
-}
-
 /// Runs `work`, and records in the summary the first thing that goes wrong. Returns false if that was the GPU.
 template <class Work>
 bool attempt(Summary& summary, const Work& work) {
@@ -126,7 +122,7 @@ Summary finish_on_cpu(const Scene& scene, const RunDef& def, Summary failed) {
     const Stopwatch setup;
     attempt(failed, [&] {
         Checkpoint checkpoint(def.folder, scene, true);
-        Summary summary = simulate(scene, again, checkpoint, set_up(scene, checkpoint, cpu), setup).summary;
+        Summary summary = simulate(scene, again, checkpoint, Simulation(checkpoint.resumed(scene), cpu), setup).summary;
         summary.warnings.push_back(failed.warnings.back());
         failed = summary;
     });
@@ -139,7 +135,7 @@ Simulation check(const Scene& scene, const RunDef& def) {
     check_folder(def.folder);
     const Checkpoint checkpoint(def.folder, scene, def.resume);
     inspect_folder(scene, def, checkpoint);
-    return set_up(scene, checkpoint, def.device);
+    return Simulation(checkpoint.resumed(scene), def.device);
 }
 
 Summary run(const Scene& scene, const RunDef& def) {
@@ -150,7 +146,7 @@ Summary run(const Scene& scene, const RunDef& def) {
         lock.emplace(def.folder);
     }
     Checkpoint checkpoint(def.folder, scene, def.resume);
-    Simulation simulation = set_up(scene, checkpoint, def.device);
+    Simulation simulation(checkpoint.resumed(scene), def.device);
     if (!lock) {
         lock.emplace(def.folder);
     }

@@ -32,6 +32,15 @@ Tetrahedra make_mesh(const SolidDef& def, std::vector<std::string>& warnings) {
     }
 }
 
+Tetrahedra restored(Tetrahedra mesh, const SolidDef& def) {
+    mesh.order = order_of(def);
+    if (mesh.size() == 0 || mesh.elements.size() % mesh.nodes_per_element() != 0 ||
+        std::ranges::max(mesh.elements) >= mesh.nodes.size()) {
+        throw InputError("bodies." + def.name, "its stored mesh is damaged; to start afresh, leave out --resume");
+    }
+    return with_face_sets(std::move(mesh));
+}
+
 std::string place_of(const Tetrahedra& mesh, std::size_t element) {
     return format_point(positions_of(mesh, element).value({0.25, 0.25, 0.25, 0.25}));
 }
@@ -104,9 +113,9 @@ int order_of(const SolidDef& def) {
     return def.order.value_or(given != nullptr ? given->order : 1);
 }
 
-fem::BodySetup mesh_solid(const SolidDef& def, std::vector<std::string>& warnings) {
+fem::BodySetup mesh_solid(const SolidDef& def, const Tetrahedra* stored, std::vector<std::string>& warnings) {
     fem::BodySetup body{.name = def.name,
-                        .mesh = make_mesh(def, warnings),
+                        .mesh = stored != nullptr ? restored(*stored, def) : make_mesh(def, warnings),
                         .velocity = def.velocity,
                         .angular_velocity = def.angular_velocity};
     check_quality(body, warnings);

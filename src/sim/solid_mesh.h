@@ -10,8 +10,8 @@ namespace pl {
 const Tetrahedra* tetrahedra_of(const SolidDef& def);
 int order_of(const SolidDef& def);
 
-/// The body, without its supports, loads and probes. Throws InputError.
-fem::BodySetup mesh_solid(const SolidDef& def, std::vector<std::string>& warnings);
+/// The body, without its supports, loads and probes. It has the `stored` mesh, if there is one. Throws InputError.
+fem::BodySetup mesh_solid(const SolidDef& def, const Tetrahedra* stored, std::vector<std::string>& warnings);
 
 double area_of(const Tetrahedra& mesh, std::span<const fem::FaceNodes> faces);
 

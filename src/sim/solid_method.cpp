@@ -209,7 +209,7 @@ void SolidMethod::drop_caches() {
 }
 
 void SolidMethod::serialize(const Archive& archive) {
-    // The meshes are kept too, since another pliant may fill a shape with another.
+    // The meshes are stored too, since another release may mesh a shape otherwise: see Checkpoint::resumed.
     for (std::size_t b = 0; b < plan_.bodies.size(); ++b) {
         Tetrahedra mesh{.nodes = plan_.bodies[b].mesh.nodes, .elements = plan_.bodies[b].mesh.elements};
         archive.list(fmt::format("solids.{}.nodes", b), mesh.nodes);

@@ -184,7 +184,8 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
     double step = settings.time.end / 100;
     for (const SolidDef& def : scene.solids()) {
         const SolidParts& parts = plan.parts[plan.bodies.size()];
-        fem::BodySetup& body = plan.bodies.emplace_back(mesh_solid(def, plan.warnings));
+        const Tetrahedra* stored = scene.stored_mesh(plan.bodies.size());
+        fem::BodySetup& body = plan.bodies.emplace_back(mesh_solid(def, stored, plan.warnings));
         for (Material& material : body.materials) {
             material = oriented(std::move(material), def.shape.transform);
         }

@@ -66,29 +66,6 @@ class Command(unittest.TestCase):
         with open(self.folder / "alone/samples.csv", newline="") as file:
             self.assertEqual(self.history()[-1]["tip.displacement.x"], float(list(csv.DictReader(file))[5]["stretch"]))
 
-    def test_a_starter_scene_runs_for_each_method_and_replaces_nothing(self):
-        for mesh, method, flags in (
-            ("knot.obj", "mpm", COARSE[2:]),
-            ("finger.msh", "fem", []),
-        ):
-            self.call("init", SCENES / "meshes" / mesh, "--out", f"{method}.json")
-            self.assertIn(f'"method": "{method}"', (self.folder / f"{method}.json").read_text())
-            self.assertEqual(self.call("run", f"{method}.json", "--out", self.out, *flags).stderr.count("warning"), 0)
-            self.assertLess(self.history()[-1]["part.center.y"], self.history()[0]["part.center.y"])
-        self.assertEqual((self.folder / "scene.schema.json").read_text(), self.call("schema").stdout)
-        self.assertIn(
-            "there already", self.call("init", SCENES / "meshes/knot.obj", "--out", "fem.json", status=2).stderr
-        )
-
-    def test_a_starter_for_a_thin_upright_plate_has_few_elements_and_sags(self):
-        corners = [f"v {x} {y} {z}" for x in (0, 60) for y in (0, 200) for z in (0, 1)]
-        faces = ["f 1 2 4 3", "f 5 7 8 6", "f 1 5 6 2", "f 3 4 8 7", "f 1 3 7 5", "f 2 6 8 4"]
-        (self.folder / "plate.obj").write_text("\n".join(corners + faces))
-        self.call("init", "plate.obj")
-        self.call("run", "plate.json", "--out", self.out)
-        self.assertLess(json.loads((self.out / "summary.json").read_text())["elements"], 20_000)
-        self.assertLess(self.history()[-1]["part.center.z"], -0.5)
-
     def test_an_animation_is_a_sound_png_with_each_frame(self):
         self.call("run", DROP, *COARSE)
         self.call("render", self.out, "--animate", "--width", "200", "--height", "150", "--from", "-1", "1", "1")

@@ -1,4 +1,5 @@
 #include "contact/blocks.h"
+#include "io/history.h"
 #include "pliant/files.h"
 #include "pliant/run.h"
 #include "run/checkpoint.h"
@@ -62,6 +63,16 @@ Scene bent() {
     return scene;
 }
 
+/// Its mesh is made from a surface, so a resumed run takes it from the checkpoint.
+Scene hollow() {
+    Scene scene({.time = {1, 3, 0.1}, .gravity = Vec3{0, -g, 0}, .fem = {Integrator::statics}});
+    const Mesh surface = box_soup({splat(0.0), splat(0.3)}).add(box_soup({splat(0.1), splat(0.2)})).mesh();
+    scene.add_solid({.name = "shell", .shape = surface, .material = rubber, .order = 2, .element_size = 0.2});
+    scene.add_support({.name = "base", .body = first_body, .where = Shape{Plane{}}});
+    scene.add_load({.body = first_body, .where = Set{"cavity"}, .pressure = ramp(1e4)});
+    return scene;
+}
+
 Scene buried(Integrator integrator, bool touching) {
     Scene scene({.time = {0.06, 3, 2e-4},
                  .gravity = Vec3{0, -g, 0},
@@ -103,12 +114,13 @@ Scene falling(TimeDef time = {0.02, 2}, double gravity = g) {
 } // namespace
 
 TEST_CASE("a run that is stopped again and again ends with the bytes of an unbroken one", "[checkpoint]") {
-    const int kind = GENERATE(range(0, 7));
+    const int kind = GENERATE(range(0, 8));
     CAPTURE(kind);
     const Scene scene = kind == 0  ? poured()
                         : kind < 3 ? dropped(kind == 1 ? Integrator::bdf2 : Integrator::explicit_steps,
                                              {0.09, 3, kind == 1 ? 1e-3 : 5e-5})
                         : kind == 3 ? bent()
+                        : kind == 7 ? hollow()
                                     : buried(kind == 5 ? Integrator::explicit_steps : Integrator::bdf2, kind < 6);
     const TemporaryFolder whole, broken;
     const Summary unbroken = run(scene, {.folder = whole.path(), .device = Device::cpu(1), .checkpoints = false});
@@ -284,6 +296,19 @@ TEST_CASE("two runs cannot share a folder", "[checkpoint]") {
     };
     CHECK(run(falling(), {.folder = folder.path(), .on_start = intrude}).status == Summary::Status::finished);
     CHECK_THAT(refusal, Mentions("another run"));
+}
+
+// The release that wrote it meshed these two touching boxes otherwise.
+TEST_CASE("a resumed run keeps the mesh that it began with", "[checkpoint]") {
+    const TemporaryFolder folder;
+    fs::copy(fs::path(PLIANT_TESTS_FOLDER) / "run/version1/crossing", folder.path());
+    const Scene scene = read_scene(folder.path() / "scene.json", {"time.end=0.02", "time.frames=2"});
+    const Summary summary = run_until(HUGE_VAL, scene, folder);
+    CHECK(summary.resumed_at == 0.01);
+    CHECK(summary.statistics.nodes != Simulation(scene).statistics().nodes);
+    const auto history = read_history(folder.path() / "history.csv", 3);
+    CHECK(history.at("a.mass")[2] == history.at("a.mass")[0]);
+    CHECK_WITHIN(history.at("a.momentum.y")[2], -10 * 0.02 * history.at("a.mass")[0], 1e-4);
 }
 
 // These files stay as they are for good. The scene has every kind of state, and was run to its first frame.

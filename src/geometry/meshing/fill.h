@@ -19,4 +19,7 @@ double estimate_elements(const Shape& shape, double element_size);
 /// or 2. Throws InputError, placed at `shape` or `element_size`.
 Filling fill(const Shape& shape, double element_size, int order);
 
+/// Gives the nodes and elements that filled a surface the sets that `fill` gives them.
+Tetrahedra with_face_sets(Tetrahedra mesh);
+
 } // namespace pl

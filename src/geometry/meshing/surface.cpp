@@ -124,7 +124,22 @@ std::vector<std::string> differences(const ScaledSurface& placed, const TargetSu
     return changes;
 }
 
+Shells add_face_sets(Tetrahedra& mesh) {
+    mesh.sets = {surface_of(mesh)};
+    Shells shells = shells_of(mesh.nodes, mesh.sets[0].faces);
+    if (shells.cavities > 0) {
+        mesh.sets.push_back({.name = "outside", .faces = shells.outside});
+        mesh.sets.push_back({.name = "cavity", .faces = shells.cavity});
+    }
+    return shells;
+}
+
 } // namespace
+
+Tetrahedra with_face_sets(Tetrahedra mesh) {
+    add_face_sets(mesh);
+    return mesh;
+}
 
 MeshEstimate estimate_for(const Mesh& surface, const Affine& place, double size) {
     const ScaledSurface placed(surface, place, size);
@@ -151,12 +166,7 @@ Filling fill_form(const Mesh& surface, const Affine& place, double size, int ord
 
     const Shells wanted = shells_of(boundary.vertices, boundary.triangles);
     Tetrahedra mesh = separated(mesh_of(working, target, order), wanted.parts, 1);
-    mesh.sets = {surface_of(mesh)};
-    const Shells made = shells_of(mesh.nodes, mesh.sets[0].faces);
-    if (made.cavities > 0) {
-        mesh.sets.push_back({.name = "outside", .faces = made.outside});
-        mesh.sets.push_back({.name = "cavity", .faces = made.cavity});
-    }
+    const Shells made = add_face_sets(mesh);
     std::vector<std::string> warnings;
     if (const std::vector<std::string> changes = differences(placed, target, mesh, wanted, made); !changes.empty()) {
         warnings.push_back(fmt::format("the mesh {}; the shape has walls, gaps or details too fine for the elements; "

@@ -1,0 +1,29 @@
+// What a resumed run or study keeps from the release that began it.
+#include "pliant/scene.h"
+
+namespace pl {
+
+/// To change a default, raise the format version (see io/migrations.h), and give the old value here for the versions
+/// before it. The key must be an optional.
+Scene Scene::with_defaults_of(int format_version) const {
+    Scene scene = *this;
+    if (format_version <= 2) {
+        for (SolidDef& solid : scene.solids_) {
+            const Mesh* mesh = std::get_if<Mesh>(&solid.shape.form);
+            const Tetrahedra* given = mesh != nullptr ? mesh->tetrahedra() : nullptr;
+            solid.order = solid.order.value_or(given != nullptr ? given->order : 1);
+        }
+    }
+    return scene;
+}
+
+void Scene::set_stored_mesh(std::size_t solid, Tetrahedra mesh) {
+    stored_meshes_.resize(solids_.size());
+    stored_meshes_.at(solid) = std::make_shared<const Tetrahedra>(std::move(mesh));
+}
+
+const Tetrahedra* Scene::stored_mesh(std::size_t solid) const {
+    return solid < stored_meshes_.size() ? stored_meshes_[solid].get() : nullptr;
+}
+
+} // namespace pl
