@@ -127,19 +127,19 @@ void describe_accepted(Pair& pair, Columns& column) {
     column("vertices", pair.vertices);
     column("weights", pair.weights);
     column("normal", pair.normal);
-    column("upright", pair.friction_normal);
+    column("friction_normal", pair.friction_normal);
     column("offset", pair.offset);
     column("sum", pair.sum);
     column("reach", pair.reach);
-    column("lift", pair.multiplier);
+    column("multiplier", pair.multiplier);
     column("stiffness", pair.stiffness);
     column("slip", pair.slip);
     column("bonded", pair.bonded);
     column("active", pair.active);
-    column("push", pair.normal_force);
+    column("normal_force", pair.normal_force);
     column("limit", pair.limit.value);
     column("force", pair.force);
-    column("grip", pair.friction_tangent);
+    column("friction_tangent", pair.friction_tangent);
 }
 
 } // namespace
@@ -295,14 +295,14 @@ std::pair<std::size_t, std::string> Contacts::describe_tightest() const {
 void Contacts::serialize(const Archive& archive) {
     archive.record("state", [&](Columns& column) {
         column("time", time_);
-        column("share", load_factor_);
-        column("firmness", accepted_penalty_factor_);
+        column("load_factor", load_factor_);
+        column("penalty_factor", accepted_penalty_factor_);
         column("touching", accepted_status_.touching);
     });
     archive.list("positions", start_positions_);
     archive.list("safe_positions", safe_positions_);
     archive.table("pairs", accepted_, describe_accepted, Archive::any);
-    accumulator_.serialize(archive.within("ledger"));
+    accumulator_.serialize(archive.within("impulses"));
     if (archive.reading()) {
         copy(last_, accepted_);
         mesh_.move_to(time_, load_factor_);

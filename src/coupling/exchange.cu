@@ -165,10 +165,10 @@ void Exchange::advance_to(double time, FunctionRef<bool()> keep_going) {
 
 void Exchange::serialize(const Archive& archive) {
     archive.record("exchange", [&](Columns& column) {
-        column("spells", coupling_step_count_);
-        column("spell", coupling_step_);
+        column("coupling_steps", coupling_step_count_);
+        column("coupling_step", coupling_step_);
         column("lag", last_lag_);
-        column("skin_speed", proxy_speed_);
+        column("proxy_speed", proxy_speed_);
     });
 }
 

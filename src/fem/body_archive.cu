@@ -52,12 +52,12 @@ void Body::serialize(const Archive& archive) {
     serialize_entry(archive, "velocity", nodes.velocity, of_nodes);
     serialize_entry(archive, "last_displacement", nodes.last_displacement, of_nodes);
     serialize_entry(archive, "last_velocity", nodes.last_velocity, of_nodes);
-    serialize(archive, "pelting", particle_forces);
+    serialize(archive, "particle_forces", particle_forces);
 
     const ElementData& data = elements.data();
     const Buffer<Index> of_points(scratch->executor(), point_places(numbering, data));
     if (data.plastic) {
-        serialize_entry(archive, "plastic_undo", data.history.undo, of_points);
+        serialize_entry(archive, "plastic_inverse", data.history.plastic_inverse, of_points);
         serialize_entry(archive, "plastic_strain", data.history.plastic_strain, of_points);
         serialize_entry(archive, "plastic_volume", data.history.volume, of_points);
     }

@@ -40,7 +40,7 @@ using Tangent = std::array<float, packed(9, 0)>;
 
 /// A PlasticState for each Gauss point.
 struct PlasticHistory {
-    View<Mat3> undo;
+    View<Mat3> plastic_inverse;
     View<double> plastic_strain, volume;
 };
 

@@ -64,9 +64,9 @@ ElementData lay_out(int order, std::span<const Group> groups, const Settings& se
         add_one(data.tangent_skew, "tangent_skew", count);
     }
     const auto add_history = [&](const char* name) {
-        const Subfield& history =
-            add(name, {entry<Mat3>("undo"), entry<double>("plastic_strain"), entry<double>("volume")}, count);
-        return PlasticHistory{history.view<Mat3>("undo"), history.view<double>("plastic_strain"),
+        const Subfield& history = add(
+            name, {entry<Mat3>("plastic_inverse"), entry<double>("plastic_strain"), entry<double>("volume")}, count);
+        return PlasticHistory{history.view<Mat3>("plastic_inverse"), history.view<double>("plastic_strain"),
                               history.view<double>("volume")};
     };
     if (data.plastic) {

@@ -337,16 +337,16 @@ void Equilibrium::drop_caches() {
 
 void Equilibrium::serialize(const Archive& archive) {
     bool precise = body_->elements.data().precise;
-    archive.record("balance", [&](Columns& column) {
+    archive.record("equilibrium", [&](Columns& column) {
         column("time", reached_.time);
-        column("share", reached_.load_factor);
+        column("load_factor", reached_.load_factor);
         column("precise", precise);
         newton_.describe(column);
     });
     if (precise) {
         use_precise_tangent();
     }
-    body_->serialize(archive, "last_pelting", last_particle_impulses_);
+    body_->serialize(archive, "last_particle_forces", last_particle_impulses_);
     preconditioner_.serialize(archive);
 }
 

@@ -81,9 +81,9 @@ private:
         }
         archive.record("explicit", [&](Columns& column) {
             column("steps", steps_);
-            column("behind", behind_);
+            column("velocity_lag", velocity_lag_);
             column("limit", limit_);
-            column("burst", burst_);
+            column("steps_per_batch", steps_per_batch_);
             steady_.describe(column);
             if (impulses_) {
                 impulses_->describe(column);
@@ -94,7 +94,7 @@ private:
     /// Takes several time steps. Only the last copies anything back from the device.
     double step_toward(double stop, FunctionRef<bool()> /*keep_going*/) override {
         double now = time();
-        for (int left = burst_; left > 0 && now < stop; --left) {
+        for (int left = steps_per_batch_; left > 0 && now < stop; --left) {
             steady_.observe(limit_);
             const double count = std::ceil((stop - now) / step() * (1 - 1e-9));
             const double next = count > 1 ? now + (stop - now) / count : stop;
@@ -107,7 +107,8 @@ private:
                 move(work, next - now, next);
             }
             ContactImpulses* impulses = impulses_ ? &*impulses_ : nullptr;
-            if (impulses != nullptr && !impulses->apply(positions(), next, behind_ + (next - now) / 2, next - now)) {
+            if (impulses != nullptr &&
+                !impulses->apply(positions(), next, velocity_lag_ + (next - now) / 2, next - now)) {
                 warn_of_crossing(*impulses, next);
             }
             for (Work& work : work_) {
@@ -115,14 +116,14 @@ private:
                 find_forces(work, left == 1 || next == stop);
                 work.body->elements.end_step();
             }
-            behind_ = (next - now) / 2;
+            velocity_lag_ = (next - now) / 2;
             now = next;
             ++steps_;
         }
         const double before = limit_;
         update_stable_step(now);
         // A key may start something sudden.
-        burst_ = now == stop || abs(limit_ - before) > 0.02 * before ? 1 : min(2 * burst_, 16);
+        steps_per_batch_ = now == stop || abs(limit_ - before) > 0.02 * before ? 1 : min(2 * steps_per_batch_, 16);
         return now;
     }
 
@@ -140,7 +141,7 @@ private:
     void move(Work& work, double length, double to) {
         Body& body = *work.body;
         for_each(work.x.executor(), body.nodes.count,
-                 KickAndDrift{body.nodes, body.gravity, settings().damping.mass, behind_ + length / 2, length,
+                 KickAndDrift{body.nodes, body.gravity, settings().damping.mass, velocity_lag_ + length / 2, length,
                               whole_force(work, false).data(), work.x.data()});
         body.move_to({to});
         body.supports.enforce(length, work.x);
@@ -195,20 +196,20 @@ private:
             Body& body = *work.body;
             whole_force(work, true);
             for_each(work.x.executor(), body.nodes.count,
-                     KickAndDrift{body.nodes, body.gravity, settings().damping.mass, behind_, 0, work.spare.data(),
-                                  work.x.data()});
-            body.supports.cancel_force(work.spare, behind_);
+                     KickAndDrift{body.nodes, body.gravity, settings().damping.mass, velocity_lag_, 0,
+                                  work.spare.data(), work.x.data()});
+            body.supports.cancel_force(work.spare, velocity_lag_);
         }
-        behind_ = 0;
+        velocity_lag_ = 0;
     }
 
     std::vector<Work> work_;
     std::optional<ContactImpulses> impulses_;
-    double behind_ = 0; ///< How far the velocities are.
+    double velocity_lag_ = 0; ///< How far the velocities are.
     double limit_ = HUGE_VAL, undamped_limit_ = HUGE_VAL;
     const Body* stiffest_ = &bodies().front();
     SteadyStep steady_;
-    int burst_ = 1;
+    int steps_per_batch_ = 1;
     std::int64_t steps_ = 0;
 };
 

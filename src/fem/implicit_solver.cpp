@@ -93,19 +93,19 @@ private:
         for (std::size_t b = 0; b < equilibria_.size(); ++b) {
             equilibria_[b].serialize(archive.within(std::to_string(b)));
         }
-        archive.table("surveys", summaries_,
+        archive.table("element_summaries", summaries_,
                       [](ElementSummary& summary, Columns& column) { column("least_volume", summary.least_volume); });
         archive.record("implicit", [&](Columns& column) {
             column("steps", steps_);
-            column("share", load_factor_);
+            column("load_factor", load_factor_);
             column("stop", stop_);
             column("span", span_);
             column("last_length", last_length_);
             column("first_length", first_length_);
             column("cuts", cuts_);
-            column("descend_from", line_search_from_);
+            column("line_search_from", line_search_from_);
             column("easy_steps", easy_steps_);
-            column("patience", patience_);
+            column("steps_before_growth", steps_before_growth_);
             column("just_grew", just_grew_);
             if (global_) {
                 global_->newton().describe(column);
@@ -151,7 +151,8 @@ private:
             }
             equilibria_[b].use_precise_tangent();
             limit = step.length > 0 ? step.length / 2 : limit;
-            patience_ = std::exchange(just_grew_, false) ? min(2 * patience_, 16) : patience_;
+            steps_before_growth_ =
+                std::exchange(just_grew_, false) ? min(2 * steps_before_growth_, 16) : steps_before_growth_;
             easy_steps_ = 0;
         }
     }
@@ -184,13 +185,13 @@ private:
     }
 
     /// How Newton's method ended and, if it failed, in which body.
-    struct Finding {
+    struct SearchResult {
         Outcome outcome = Outcome::converged;
         std::size_t body = 0;
     };
 
     /// Bodies that touch nothing are solved one by one, which is faster, and goes further where they buckle.
-    Finding search(const Step& step) {
+    SearchResult search(const Step& step) {
         together_ =
             global_ && (obstacles_->status_at_start().touching || std::ranges::any_of(bodies(), &Body::floating));
         for (std::size_t b = 0; b < equilibria_.size() && !together_; ++b) {
@@ -199,10 +200,10 @@ private:
             }
         }
         together_ = together_ || (global_ && !global_->are_apart(step));
-        return together_ && global_ ? search_together(*global_, step) : Finding{};
+        return together_ && global_ ? search_together(*global_, step) : SearchResult{};
     }
 
-    Finding search_together(GlobalSystem& global, const Step& step) {
+    SearchResult search_together(GlobalSystem& global, const Step& step) {
         Outcome outcome = global.search(step);
         // A body without supports rests on a few vertices, from which it could always tip a little.
         const bool in_doubt = step.length == 0 && !std::ranges::any_of(bodies(), &Body::floating) &&
@@ -270,9 +271,9 @@ private:
             easy = easy && (!together_ || global_->newton().iterations() <= 30);
         }
         easy = easy || cuts_ > cuts_before_line_search;
-        patience_ = just_grew_ ? 1 : patience_;
+        steps_before_growth_ = just_grew_ ? 1 : steps_before_growth_;
         easy_steps_ = easy ? easy_steps_ + 1 : 0;
-        just_grew_ = cuts_ > 0 && easy_steps_ >= patience_;
+        just_grew_ = cuts_ > 0 && easy_steps_ >= steps_before_growth_;
         cuts_ -= just_grew_ ? 1 : 0;
         line_search_from_ = cuts_ < cuts_before_line_search ? cuts_before_line_search : line_search_from_;
         load_factor_ = step.to.load_factor;
@@ -325,8 +326,9 @@ private:
     double first_length_ = HUGE_VAL;
     int cuts_ = 0;
     int line_search_from_ = cuts_before_line_search; ///< Raised when a line search fails, which is slow.
-    /// A cutback is undone after `patience_` easy steps, which doubles each time that the longer step then fails.
-    int easy_steps_ = 0, patience_ = 1;
+    /// A cutback is undone after `steps_before_growth_` easy steps, which doubles each time that the longer step then
+    /// fails.
+    int easy_steps_ = 0, steps_before_growth_ = 1;
     bool just_grew_ = false;
     std::int64_t steps_ = 0;
     std::function<void()> on_iteration_;

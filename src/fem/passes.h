@@ -36,7 +36,7 @@ struct MaterialPass {
         const PlasticHistory& from = data.history;
         return {law,
                 h,
-                {E::load_matrix(e.address(from.undo, q, points)),
+                {E::load_matrix(e.address(from.plastic_inverse, q, points)),
                  {E::load(e.address(from.plastic_strain, q, points)), E::load(e.address(from.volume, q, points))}}};
     }
 
@@ -97,7 +97,7 @@ private:
         const int points = point_count(data.order);
         PlasticPoint<Real> point = plastic_point(e, q, h);
         PlasticState<Real> next = point.next();
-        E::store(e.address(data.next_history.undo, q, points), next.undo);
+        E::store(e.address(data.next_history.plastic_inverse, q, points), next.plastic_inverse);
         E::store(e.address(data.next_history.plastic_strain, q, points), next.past.plastic_strain);
         E::store(e.address(data.next_history.volume, q, points), next.past.volume);
         return {point.first_piola(), point.potential(), point.stiffness(law)};

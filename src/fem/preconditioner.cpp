@@ -93,7 +93,7 @@ void Preconditioner::drop_caches() {
 void Preconditioner::serialize(const Archive& archive) {
     bool planned = plan_ || factor_, factored = factor_.has_value();
     archive.record("preconditioner", [&](Columns& column) {
-        column("patience", max_linear_iterations_);
+        column("max_linear_iterations", max_linear_iterations_);
         column("planned", planned);
         column("factored", factored);
     });

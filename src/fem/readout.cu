@@ -14,7 +14,7 @@ PL_HD PointReport report_at(const ElementData& data, const Law& law, Index point
     if (!is_plastic(law)) {
         return report_point(law, h);
     }
-    const PlasticState<double> state{data.history.undo.load(point),
+    const PlasticState<double> state{data.history.plastic_inverse.load(point),
                                      {data.history.plastic_strain.load(point), data.history.volume.load(point)}};
     return report_point(law, state.elastic_part(h), state.past);
 }

@@ -132,7 +132,7 @@ void Solver::drop_caches() {
 }
 
 void Solver::serialize(const Archive& archive) {
-    archive.record("clock", [&](Columns& column) { column("time", time_); });
+    archive.record("step_control", [&](Columns& column) { column("time", time_); });
     std::vector<std::string> warned(warned_.begin(), warned_.end());
     archive.texts("warned", warned);
     warned_.insert(warned.begin(), warned.end());

@@ -101,11 +101,11 @@ private:
     bool lies_in(const FacetTree& tree, const OutwardShell& shell, double share_outside) const {
         const int rows =
             share_outside > 0 ? static_cast<int>(1 + sqrt(1000 / static_cast<double>(shell.triangles.size()))) : 1;
-        double allowance = 0;
+        double expansion = 0;
         for (const Triangle& triangle : shell.triangles) {
-            allowance += share_outside * length(facet_of(vertices_, triangle).area_vector());
+            expansion += share_outside * length(facet_of(vertices_, triangle).area_vector());
         }
-        for (std::size_t t = 0; t < shell.triangles.size() && allowance >= 0; ++t) {
+        for (std::size_t t = 0; t < shell.triangles.size() && expansion >= 0; ++t) {
             const Facet facet = facet_of(vertices_, shell.triangles[t]);
             const double area = length(facet.area_vector());
             for (int i = 0; i < rows && area > 0; ++i) {
@@ -113,12 +113,12 @@ private:
                     const Vec3 point =
                         facet.a + ((3 * i + 1) * (facet.b - facet.a) + (3 * j + 1) * (facet.c - facet.a)) / (3 * rows);
                     if (tree.view().winding_number(point + tolerance_ / area * facet.area_vector()) < 0.5) {
-                        allowance -= 2 * area / (rows * (rows + 1));
+                        expansion -= 2 * area / (rows * (rows + 1));
                     }
                 }
             }
         }
-        return allowance >= 0;
+        return expansion >= 0;
     }
 
     std::vector<Triangle> oriented(const std::vector<bool>& cavity) const {

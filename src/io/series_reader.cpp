@@ -31,8 +31,8 @@ public:
     std::vector<T> decode(pugi::xml_node array) const {
         std::string bytes;
         try {
-            Allowance allowance;
-            bytes = unpack_vtu_array(array.child_value(), true, {.header_type = Scalar::u64}, allowance);
+            ExpansionLimit expansion;
+            bytes = unpack_vtu_array(array.child_value(), true, {.header_type = Scalar::u64}, expansion);
         } catch (const InputError&) {
             require(false);
         }

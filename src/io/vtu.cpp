@@ -28,9 +28,9 @@ namespace {
 
 /// A file that keeps a failure to itself until it is closed. When a write fails, as on a full disk, VTK 9.1 either
 /// misses it or frees memory that it never allocated.
-class PatientFile : public std::streambuf {
+class DeferredErrorFile : public std::streambuf {
 public:
-    explicit PatientFile(const std::filesystem::path& path)
+    explicit DeferredErrorFile(const std::filesystem::path& path)
         : good_(file_.open(path, std::ios::out | std::ios::binary) != nullptr) {
         drain();
     }
@@ -154,7 +154,7 @@ void set_shape(vtkUnstructuredGrid& grid, std::span<const Vec3> points, std::spa
 
 void write_grid(vtkUnstructuredGrid* grid, const std::filesystem::path& file) {
     replace_file(file, [&](const std::filesystem::path& temporary) {
-        PatientFile bytes(temporary);
+        DeferredErrorFile bytes(temporary);
         std::ostream stream(&bytes);
         const vtkNew<StreamWriter> writer;
         writer->set_stream(stream);

@@ -126,7 +126,7 @@ PL_HD detail::Lame plastic_lame(const Law& any_law) {
 }
 
 template <class T>
-PL_HD detail::Flow<T> flow_of(const Law& any_law, const Vector3<T>& trial, const detail::Past<T>& past) {
+PL_HD detail::Flow<T> flow_of(const Law& any_law, const Vector3<T>& trial, const detail::InternalVariables<T>& past) {
     return visit_plastic(any_law, [&](const auto& law) { return law.flow(trial, past); });
 }
 

@@ -9,10 +9,10 @@ namespace pl {
 
 template <class T>
 struct PlasticState {
-    Matrix3<T> undo; ///< The inverse of the plastic part of F, less the identity.
-    detail::Past<T> past;
+    Matrix3<T> plastic_inverse; ///< The inverse of the plastic part of F, less the identity.
+    detail::InternalVariables<T> past;
 
-    PL_HD Matrix3<T> elastic_part(const Matrix3<T>& h) const { return h + undo + h * undo; }
+    PL_HD Matrix3<T> elastic_part(const Matrix3<T>& h) const { return h + plastic_inverse + h * plastic_inverse; }
 };
 
 template <class T>
@@ -37,7 +37,7 @@ public:
     PL_HD PlasticState<T> next() const {
         Vector3<T> change = flow_.strain - trial_;
         Matrix3<T> relaxed = along_axes(svd_.right, {expm1(change.x), expm1(change.y), expm1(change.z)});
-        return {state_.undo + relaxed + state_.undo * relaxed, flow_.past};
+        return {state_.plastic_inverse + relaxed + state_.plastic_inverse * relaxed, flow_.past};
     }
 
     /// How the principal stresses follow the principal values of b = F F^T, and how they follow a shear of it.
@@ -51,7 +51,7 @@ public:
     PL_HD Moduli moduli(const Law& law) const {
         T hair = T(1e-8) * max_norm(svd_.excess) + T(1e-14);
         Vector3<T> at = T(1 - 1e-6) * svd_.excess - hair * Vector3<T>{T(29.0), T(30.0), T(31.0)}, stress;
-        const detail::Past<Dual<T>> past{Dual<T>(state_.past.plastic_strain), Dual<T>(state_.past.volume)};
+        const detail::InternalVariables<Dual<T>> past{Dual<T>(state_.past.plastic_strain), Dual<T>(state_.past.volume)};
         Moduli found;
         for (int axis = 0; axis < 3; ++axis) {
             Vector3<T> along{T(axis == 0 ? 1.0 : 0), T(axis == 1 ? 1.0 : 0), T(axis == 2 ? 1.0 : 0)};
@@ -66,8 +66,8 @@ public:
 
     /// The derivative of the first Piola stress along a change of F.
     PL_HD Matrix3<T> tangent(const Moduli& moduli, const Matrix3<T>& along) const {
-        Matrix3<T> half =
-            (svd_.left * (along + along * state_.undo)) * transpose(svd_.left * add_diagonal(elastic_, T(1.0)));
+        Matrix3<T> half = (svd_.left * (along + along * state_.plastic_inverse)) *
+                          transpose(svd_.left * add_diagonal(elastic_, T(1.0)));
         Matrix3<T> b = half + transpose(half);
         Vector3<T> normal = Vector3<T>{b.x.x, b.y.y, b.z.z} * moduli.normal;
         T yz = moduli.shear.x * b.y.z, xz = moduli.shear.y * b.x.z, xy = moduli.shear.z * b.x.y;

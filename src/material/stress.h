@@ -17,7 +17,7 @@ struct PointReport {
 };
 
 /// `h` is the elastic part of F, less the identity.
-PL_HD PointReport report_point(const Law& any_law, const Mat3& h, const detail::Past<double>& past = {},
+PL_HD PointReport report_point(const Law& any_law, const Mat3& h, const detail::InternalVariables<double>& past = {},
                                const Mat3& velocity_gradient = {}) {
     if (const auto* fluid = std::get_if<detail::FluidLaw>(&any_law)) {
         return {fluid->kirchhoff(past.volume, velocity_gradient), fluid->energy(past.volume), min(past.volume, 0.0)};

@@ -11,7 +11,7 @@ namespace pl::mpm {
 namespace {
 
 /// From within a stretched ball or tube, the distance is overstated by up to the ratio of its widths.
-double trust_in(const Solid& solid) {
+double distance_factor_of(const Solid& solid) {
     if (!solid.inside_out || (solid.kind != Solid::Kind::sphere && solid.kind != Solid::Kind::tube)) {
         return 1;
     }
@@ -30,7 +30,7 @@ ColliderPiece piece_of(const Solid& piece, const PlacedShape& shape, std::size_t
             sink,
             bounded ? shape.bounds().center() : Vec3{},
             bounded ? 0.5 * length(shape.bounds().size()) : HUGE_VAL,
-            trust_in(piece)};
+            distance_factor_of(piece)};
 }
 
 /// The rate at which a value changes after `time`. Lowers `end` to its next key.
@@ -56,9 +56,9 @@ double furthest_from_axis(const Bounds& box, const Vec3& point, const Vec3& axis
 
 } // namespace
 
-Boundary::Boundary(Executor& executor, const Setup& setup, double usual_speed)
-    : setups_(setup.colliders), cell_size_(setup.cell_size), impulse_scale_(0x1p20 / usual_speed),
-      proxies_(executor, setup.proxies, cell_size_, usual_speed),
+Boundary::Boundary(Executor& executor, const Setup& setup, double typical_speed)
+    : setups_(setup.colliders), cell_size_(setup.cell_size), impulse_scale_(0x1p20 / typical_speed),
+      proxies_(executor, setup.proxies, cell_size_, typical_speed),
       colliders_(setups_.size() + setup.proxies.size() * (setup.bodies.size() + setup.emitters.size())),
       impulses_(colliders_.size()), pieces_(executor), device_colliders_(executor), movers_(executor),
       first_near_(executor), near_(executor), constrained_blocks_(executor), constraints_of_block_(executor),
@@ -140,7 +140,7 @@ void Boundary::attach(const GridView& grid, const Bounds& bounds, double time, S
     bounds_ = bounds;
     place_colliders(time);
     for (Collider& collider : colliders_) {
-        collider.lever = bounds.center() - collider.pivot;
+        collider.moment_offset = bounds.center() - collider.pivot;
     }
     device_colliders_.upload(colliders_);
     list_near_colliders(grid, view(), first_near_, near_, scratch);
@@ -179,7 +179,7 @@ void Boundary::collect() {
     for (std::size_t t = 0; t < impulse_sums.size(); ++t) {
         const auto [linear, angular] = read_impulse_sum(impulse_sums[t], impulse_scale_);
         impulses_[t / shards_].linear += linear;
-        impulses_[t / shards_].angular += angular + cross(colliders_[t / shards_].lever, linear);
+        impulses_[t / shards_].angular += angular + cross(colliders_[t / shards_].moment_offset, linear);
     }
     impulse_sums_.zero();
 }
@@ -200,14 +200,14 @@ void Boundary::serialize(const Archive& archive, const GridView* grid, Scratch& 
         column("angular", impulse.angular);
     });
     archive.table("colliders", colliders_,
-                  [](Collider& collider, Columns& column) { column("lever", collider.lever); });
+                  [](Collider& collider, Columns& column) { column("moment_offset", collider.moment_offset); });
     archive.record("bounds", [&](Columns& column) {
         column("min", bounds_.min);
         column("max", bounds_.max);
     });
     archive.list("first_near", first_near_, Archive::any);
     archive.list("near", near_, Archive::any);
-    proxies_.serialize(archive.within("skins"));
+    proxies_.serialize(archive.within("proxies"));
     if (archive.reading()) {
         device_colliders_.upload(colliders_);
         if (grid != nullptr) {

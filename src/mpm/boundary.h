@@ -19,8 +19,8 @@ struct SpeedBound {
 
 class Boundary {
 public:
-    /// `usual_speed`, in cells, sets the scale of the fixed-point impulse sums.
-    Boundary(Executor& executor, const Setup& setup, double usual_speed);
+    /// `typical_speed`, in cells, sets the scale of the fixed-point impulse sums.
+    Boundary(Executor& executor, const Setup& setup, double typical_speed);
 
     /// Finds the colliders near each bin of a new grid, whose particles are within `bounds`, in cells.
     void attach(const GridView& grid, const Bounds& bounds, double time, Scratch& scratch);

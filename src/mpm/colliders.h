@@ -37,7 +37,8 @@ struct Collider {
     float friction = 0;
     bool stick = false, moves = false;
     MotionSegment segment;
-    Vec3 lever; ///< Moments are summed about a point near the particles, which is at this offset from the pivot.
+    Vec3
+        moment_offset; ///< Moments are summed about a point near the particles, which is at this offset from the pivot.
 
     Mat3 turn = Mat3::diagonal(1);
     Vec3 pivot;

@@ -43,7 +43,7 @@ Emitters::Emitters(Executor& executor, std::vector<Nozzle> nozzles, std::uint64_
 void Emitters::add(std::size_t nozzle, double time, const Vec3& gravity, const BoundaryView& boundary, Index first_id,
                    Subfield& particles) {
     const Nozzle jet = nozzles_[nozzle];
-    const auto count = static_cast<Index>(owed(nozzle, time)), before = static_cast<Index>(added_[nozzle]);
+    const auto count = static_cast<Index>(pending(nozzle, time)), before = static_cast<Index>(added_[nozzle]);
     const Index first = particles.size();
     particles.resize(first + count);
     added_[nozzle] += count;

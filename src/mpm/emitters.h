@@ -26,7 +26,7 @@ public:
     const std::vector<Nozzle>& nozzles() const { return nozzles_; }
 
     /// The number of particles that a nozzle has emitted by `time`, and that have not yet been added.
-    double owed(std::size_t nozzle, double time) const { return nozzles_[nozzle].emitted_by(time) - added_[nozzle]; }
+    double pending(std::size_t nozzle, double time) const { return nozzles_[nozzle].emitted_by(time) - added_[nozzle]; }
 
     /// Appends them, with ids from `first_id` on. One that would have hit a collider by now stops short of it.
     void add(std::size_t nozzle, double time, const Vec3& gravity, const BoundaryView& boundary, Index first_id,

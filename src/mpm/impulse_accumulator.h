@@ -16,7 +16,8 @@ public:
         if (anchor.facet != max_items) {
             view_->proxies.give(anchor, -impulse);
         }
-        const Vec3 moment = cross(place - view_->colliders[collider].pivot - view_->colliders[collider].lever, impulse);
+        const Vec3 moment =
+            cross(place - view_->colliders[collider].pivot - view_->colliders[collider].moment_offset, impulse);
         if (collider != collider_) {
             flush();
             collider_ = collider;

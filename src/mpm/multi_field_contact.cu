@@ -168,11 +168,11 @@ struct ResolveNodeContact {
 } // namespace
 
 MultiFieldContact::MultiFieldContact(Executor& executor, std::span<const float> normal_weights, double friction,
-                                     std::size_t bodies, double usual_speed)
+                                     std::size_t bodies, double typical_speed)
     : normal_weights_(executor, normal_weights), friction_(static_cast<float>(friction)), blocks_(executor),
       impulse_sums_(executor,
                     normal_weights.size() > 1 && bodies <= max_reported_bodies ? 3 * bodies * (bodies - 1) / 2 : 0),
-      impulse_scale_(0x1p36 / usual_speed), impulses_(impulse_sums_.size() / 3) {
+      impulse_scale_(0x1p36 / typical_speed), impulses_(impulse_sums_.size() / 3) {
     impulse_sums_.zero();
 }
 

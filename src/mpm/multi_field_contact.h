@@ -12,7 +12,7 @@ class MultiFieldContact {
 public:
     /// `normal_weights` has each field's weight in the contact normal. Liquids and cohesionless soils have less.
     MultiFieldContact(Executor& executor, std::span<const float> normal_weights, double friction, std::size_t bodies,
-                      double usual_speed);
+                      double typical_speed);
 
     /// With more bodies than this, the impulses between them are not reported.
     static constexpr std::size_t max_reported_bodies = 1024;

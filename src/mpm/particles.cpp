@@ -12,13 +12,13 @@ std::string entry_of_attribute(std::size_t attribute) {
 } // namespace
 
 Subfield& Particles::declare(Field& field, std::span<const Index> attributes) {
-    std::vector entries{entry<Mat3f>("strain"),       entry<Cell>("cell"),
-                        entry<Vec3f>("seat"),         entry<Vec3f>("offset"),
-                        entry<float>("volume"),       entry<float>("plastic_strain"),
-                        entry<float>("slack"),        entry<Vec3f>("sunk"),
-                        entry<Vec3f>("velocity"),     entry<Mat3f>("velocity_gradient"),
-                        entry<Cell>("first_cell"),    entry<Index>("id"),
-                        entry<std::uint16_t>("body"), entry<std::uint8_t>("stuck")};
+    std::vector entries{entry<Mat3f>("strain"),         entry<Cell>("cell"),
+                        entry<Vec3f>("initial_offset"), entry<Vec3f>("offset"),
+                        entry<float>("volume"),         entry<float>("plastic_strain"),
+                        entry<float>("clearance"),      entry<Vec3f>("spring_stretch"),
+                        entry<Vec3f>("velocity"),       entry<Mat3f>("velocity_gradient"),
+                        entry<Cell>("first_cell"),      entry<Index>("id"),
+                        entry<std::uint16_t>("body"),   entry<std::uint8_t>("stuck")};
     for (std::size_t a = 0; a < attributes.size(); ++a) {
         entries.push_back({entry_of_attribute(a), Type::vector(Scalar::f32, attributes[a])});
     }
@@ -32,12 +32,12 @@ Strides Particles::attribute_of(const Subfield& subfield, std::size_t attribute)
 Particles Particles::of(const Subfield& subfield) {
     return {.strain = subfield.view<Mat3f>("strain"),
             .cell = subfield.view<Cell>("cell"),
-            .initial_offset = subfield.view<Vec3f>("seat"),
+            .initial_offset = subfield.view<Vec3f>("initial_offset"),
             .offset = subfield.view<Vec3f>("offset"),
             .volume = subfield.view<float>("volume"),
             .plastic_strain = subfield.view<float>("plastic_strain"),
-            .clearance = subfield.view<float>("slack"),
-            .spring_stretch = subfield.view<Vec3f>("sunk"),
+            .clearance = subfield.view<float>("clearance"),
+            .spring_stretch = subfield.view<Vec3f>("spring_stretch"),
             .velocity = subfield.view<Vec3f>("velocity"),
             .velocity_gradient = subfield.view<Mat3f>("velocity_gradient"),
             .first_cell = subfield.view<Cell>("first_cell"),

@@ -110,8 +110,8 @@ struct FitProxyNode {
 };
 
 ProxySurfaces::ProxySurfaces(Executor& executor, std::span<const ProxySetup> setups, double cell_size,
-                             double usual_speed)
-    : cell_size_(cell_size), impulse_scale_(0x1p44 / usual_speed), vertices_(executor), sums_(executor),
+                             double typical_speed)
+    : cell_size_(cell_size), impulse_scale_(0x1p44 / typical_speed), vertices_(executor), sums_(executor),
       corners_(executor), facets_(executor), nodes_(executor), fits_(executor) {
     std::vector<ProxyVertex> vertices;
     std::vector<Triangle> corners;
@@ -189,11 +189,11 @@ void ProxySurfaces::drift(double duration) const {
     refit();
 }
 
-void ProxySurfaces::weigh() const {
+void ProxySurfaces::update_mass_ratios() const {
     for_each(vertices_.executor(), view().vertex_count, UpdateMassRatio{view()});
 }
 
-void ProxySurfaces::recoil(StepControl* control) const {
+void ProxySurfaces::apply_impulses(StepControl* control) const {
     for_each(vertices_.executor(), view().vertex_count, ApplyProxyImpulse{view(), control});
 }
 
@@ -215,7 +215,7 @@ std::optional<ProxySurfaces::Penetration> ProxySurfaces::find_penetration(const 
 void ProxySurfaces::serialize(const Archive& archive) {
     archive.table("vertices", vertices_, [](ProxyVertex& vertex, Columns& column) {
         column("position", vertex.position);
-        column("crowd", vertex.mass_ratio);
+        column("mass_ratio", vertex.mass_ratio);
     });
     if (archive.reading()) {
         refit();

@@ -13,8 +13,8 @@ namespace pl::mpm {
 
 class ProxySurfaces {
 public:
-    /// `usual_speed`, in cells, sets the scale of the fixed-point sums.
-    ProxySurfaces(Executor& executor, std::span<const ProxySetup> setups, double cell_size, double usual_speed);
+    /// `typical_speed`, in cells, sets the scale of the fixed-point sums.
+    ProxySurfaces(Executor& executor, std::span<const ProxySetup> setups, double cell_size, double typical_speed);
 
     struct Proxy {
         Solid solid;
@@ -26,8 +26,8 @@ public:
     // Each time step calls these in turn: after the particle pass, after the constrained nodes have added their masses
     // to the vertices, and after they have added their impulses.
     void move(const StepControl* control) const;
-    void weigh() const;
-    void recoil(StepControl* control) const;
+    void update_mass_ratios() const;
+    void apply_impulses(StepControl* control) const;
 
     /// Moves them while there are no particles.
     void drift(double duration) const;

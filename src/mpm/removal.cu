@@ -4,7 +4,7 @@
 
 namespace pl::mpm {
 
-std::vector<Removal> remove_caught(Subfield& particles, Scratch& scratch) {
+std::vector<Removal> remove_in_sinks(Subfield& particles, Scratch& scratch) {
     Executor& executor = scratch.executor();
     const Particles all = Particles::of(particles);
     const auto flag_loan = scratch.borrow<std::uint8_t>(particles.size());

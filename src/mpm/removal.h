@@ -11,7 +11,7 @@ struct Removal {
 };
 
 /// Removes the particles that have entered sinks, and lists them.
-std::vector<Removal> remove_caught(Subfield& particles, Scratch& scratch);
+std::vector<Removal> remove_in_sinks(Subfield& particles, Scratch& scratch);
 
 /// Sets each body's range, among particles that are sorted by body.
 void find_ranges(const Subfield& particles, Buffer<Body>& bodies);

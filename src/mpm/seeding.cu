@@ -68,7 +68,7 @@ void seed_cells(Subfield& cells, std::span<const Vec3> pattern, const Solid& sol
     const Buffer<Vec3> uploaded(cells.executor(), pattern);
     const Vec3* points = uploaded.data();
     const auto cell = cells.view<Cell>("cell");
-    const auto initial_offset = cells.view<Vec3f>("seat");
+    const auto initial_offset = cells.view<Vec3f>("initial_offset");
     const auto filling = cells.view<std::uint8_t>("filling");
     const auto loan = scratch.borrow<std::uint8_t>(cells.size());
     std::uint8_t* keep = loan.data();
@@ -88,17 +88,17 @@ struct Places {
     View<Vec3f> initial_offset;
 
     explicit Places(const Subfield& places)
-        : cell(places.view<Cell>("cell")), initial_offset(places.view<Vec3f>("seat")) {}
+        : cell(places.view<Cell>("cell")), initial_offset(places.view<Vec3f>("initial_offset")) {}
     PL_HD Vec3 operator()(Index i) const { return cast<double>(cell.load(i)) + cast<double>(initial_offset.load(i)); }
 };
 
 } // namespace
 
 Seeds seed(const PlacedShape& shape, double cell_size, std::span<const Vec3> pattern, Scratch& scratch) {
-    Seeds seeds{
-        Subfield(scratch.executor(), {entry<Cell>("cell"), entry<Vec3f>("seat"), entry<std::uint8_t>("filling")}),
-        0,
-        {}};
+    Seeds seeds{Subfield(scratch.executor(),
+                         {entry<Cell>("cell"), entry<Vec3f>("initial_offset"), entry<std::uint8_t>("filling")}),
+                0,
+                {}};
     Subfield& places = seeds.places;
     const Vec3 low = floor(shape.bounds().min / cell_size);
     const double extent = max_norm(floor(shape.bounds().max / cell_size) - low) + 1;
@@ -118,7 +118,7 @@ Seeds seed(const PlacedShape& shape, double cell_size, std::span<const Vec3> pat
 }
 
 Seeds seed(std::span<const Vec3> points, double volume, double cell_size, Scratch& scratch) {
-    Seeds seeds{Subfield(scratch.executor(), {entry<Cell>("cell"), entry<Vec3f>("seat")}),
+    Seeds seeds{Subfield(scratch.executor(), {entry<Cell>("cell"), entry<Vec3f>("initial_offset")}),
                 volume / (cell_size * cell_size * cell_size),
                 {}};
     const auto count = static_cast<Index>(points.size());

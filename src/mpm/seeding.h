@@ -10,7 +10,7 @@ namespace pl::mpm {
 
 /// Where one body's particles start.
 struct Seeds {
-    Subfield places; ///< With the entries "cell" and "seat".
+    Subfield places; ///< With the entries "cell" and "initial_offset".
     /// In cells. It is the shape's exact volume where that is known, and is otherwise counted from the particles.
     double volume = 0;
     Vec3 center; ///< The mean of the places, in cells.

@@ -102,7 +102,7 @@ void Solver::set_thrust(Index body, const Vec3& from, const Vec3& to, double sta
 }
 
 void Solver::drain() {
-    for (const auto [sink, body] : remove_caught(*particles_, *scratch_)) {
+    for (const auto [sink, body] : remove_in_sinks(*particles_, *scratch_)) {
         drained_[sink] += info()[body].mass / info()[body].particles;
     }
     control_.caught = false;
@@ -112,18 +112,18 @@ void Solver::emit() {
     boundary_.place_colliders(control_.time);
     for (std::size_t n = 0; n < emitters_.nozzles().size(); ++n) {
         const Nozzle& nozzle = emitters_.nozzles()[n];
-        const double owed = emitters_.owed(n, control_.time);
-        if (next_id_ + owed > UINT32_MAX || particles_->size() + owed > 0.9 * max_items) {
+        const double pending = emitters_.pending(n, control_.time);
+        if (next_id_ + pending > UINT32_MAX || particles_->size() + pending > 0.9 * max_items) {
             throw SimulationError(control_.time, info()[nozzle.body].name,
                                   "has poured more particles than can be numbered; stop it sooner, or use a larger "
                                   "mpm.cell");
         }
-        if (owed > 0) {
+        if (pending > 0) {
             control_.latest.speed =
                 max(control_.latest.speed, static_cast<float>(dot(nozzle.velocity, nozzle.velocity)));
             emitters_.add(n, control_.time, gravity_.at(control_.time) / cell_size_, boundary_.view(), next_id_,
                           *particles_);
-            next_id_ += static_cast<Index>(owed);
+            next_id_ += static_cast<Index>(pending);
             control_.latest.rate = max(control_.latest.rate, bodies()[nozzle.body].rest_rate);
         }
     }
@@ -159,7 +159,7 @@ void Solver::sort() {
 /// Whether an emitter has poured particles that are not yet added.
 bool Solver::owes_particles() const {
     for (std::size_t n = 0; n < emitters_.nozzles().size(); ++n) {
-        if (emitters_.owed(n, control_.time) > 0) {
+        if (emitters_.pending(n, control_.time) > 0) {
             return true;
         }
     }
@@ -292,7 +292,7 @@ void Solver::drop_caches() {
 }
 
 void Solver::serialize_control(const Archive& archive) {
-    archive.record("clock", [&](Columns& column) {
+    archive.record("step_control", [&](Columns& column) {
         column("time", control_.time);
         column("step", control_.step);
         column("steps", control_.steps);
@@ -302,12 +302,12 @@ void Solver::serialize_control(const Archive& archive) {
         column("rate", control_.latest.rate);
         column("speed", control_.latest.speed);
         column("reach", control_.latest.reach);
-        column("crowded", control_.needs_sort);
+        column("needs_sort", control_.needs_sort);
         column("caught", control_.caught);
         column("sort_time", control_.sort_time);
-        column("wall_speed", control_.collider_speed);
-        column("wall_travel", control_.collider_travel);
-        column("skin_speed", control_.proxy_speed);
+        column("collider_speed", control_.collider_speed);
+        column("collider_travel", control_.collider_travel);
+        column("proxy_speed", control_.proxy_speed);
         column("jet_speed", control_.jet_speed);
         column("stale_travel", control_.stale_travel);
         control_.steady.describe(column);
@@ -323,7 +323,7 @@ void Solver::serialize(const Archive& archive) {
     });
     archive.list("drained", drained_);
     emitters_.serialize(archive.within("emitters"));
-    multi_field_.serialize(archive.within("meetings"));
+    multi_field_.serialize(archive.within("multi_field"));
     if (archive.reading()) {
         for (Body& body : body_table_.bodies) {
             set_time(body.law, control_.time);

@@ -47,11 +47,11 @@ void finish_step(Executor& executor, const StepContext& context, const ProxySurf
     if (!proxies.list().empty()) {
         proxies.move(context.control);
         load_proxies(executor, context);
-        proxies.weigh();
+        proxies.update_mass_ratios();
     }
     apply_constraints(executor, context);
     if (!proxies.list().empty()) {
-        proxies.recoil(context.control);
+        proxies.apply_impulses(context.control);
     }
     StepControl* control = context.control;
     for_each(executor, 1, [=] PL_KERNEL(Index) { control->advance(); });

@@ -60,8 +60,9 @@ PL_HD Deformed<T> deform(const Port& port, const Particles& particles, const Bod
                          float step, const Matrix3<T>& gradient) {
     Matrix3<T> trial = strain_after(port, particles, step, gradient);
     Principal<T> stretch = principal_of<4>(detail::left_stretch(trial));
-    detail::Flow<T> flow = law.flow(hencky_strain(stretch.values),
-                                    detail::Past<T>{port.load(particles.plastic_strain), port.load(particles.volume)});
+    detail::Flow<T> flow =
+        law.flow(hencky_strain(stretch.values),
+                 detail::InternalVariables<T>{port.load(particles.plastic_strain), port.load(particles.volume)});
     if (step != 0) {
         port.store(particles.strain,
                    along_axes(stretch.axes, {expm1(flow.strain.x), expm1(flow.strain.y), expm1(flow.strain.z)}));

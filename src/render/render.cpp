@@ -2,7 +2,7 @@
 
 #include "io/disk.h"
 #include "pliant/error.h"
-#include "render/stage.h"
+#include "render/renderer.h"
 #include "scene/validate.h"
 
 #include <fmt/core.h>
@@ -45,10 +45,10 @@ void render(const std::filesystem::path& folder, const std::filesystem::path& pn
     for (std::size_t i = 0; i < count; ++i) {
         chosen[i] = all[count == 1 ? last : i * last / (count - 1)];
     }
-    rendering::Stage stage(folder, std::move(chosen), def);
+    rendering::Renderer renderer(folder, std::move(chosen), def);
     Png file(count);
     for (std::size_t i = 0; i < count; ++i) {
-        file.add(stage.draw(i));
+        file.add(renderer.draw(i));
     }
     write_file(png, file.finish());
 }

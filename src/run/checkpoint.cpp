@@ -31,10 +31,10 @@ void Checkpoint::refuse(const InputError& cause) const {
         file_.string());
 }
 
-void Checkpoint::serialize_place(const Archive& archive, Place& place, double& frame_spacing) {
+void Checkpoint::serialize_run(const Archive& archive, FrameCount& written, double& frame_spacing) {
     archive.record("run", [&](Columns& column) {
-        column("frames", place.frames);
-        column("time", place.time);
+        column("frames", written.frames);
+        column("time", written.time);
         column("frame_spacing", frame_spacing);
         column("first_version", first_version_);
     });
@@ -46,18 +46,18 @@ void Checkpoint::require_same_scene(const Archive& archive, const TimeDef& time)
     if (const auto part = first_difference(migrated(fingerprint, reader_->migrations()), fingerprint_)) {
         throw InputError("", fmt::format("it is of a different scene, in which {} is not the same", *part));
     }
-    Place place;
+    FrameCount written;
     double spacing = 0;
     first_version_ = 1; // Later versions store it.
-    serialize_place(archive, place, spacing);
+    serialize_run(archive, written, spacing);
     if (abs(spacing / frame_spacing_ - 1) > 1e-9) {
         throw InputError(
             "", fmt::format("its frames are {:.9g} apart, and time.end over time.frames must be the same", spacing));
     }
-    if (place.frames > time.frames + 1) {
-        throw InputError("", fmt::format("it has reached time {:.9g}, which is beyond time.end", place.time));
+    if (written.frames > time.frames + 1) {
+        throw InputError("", fmt::format("it has reached time {:.9g}, which is beyond time.end", written.time));
     }
-    stored_ = place;
+    stored_ = written;
 }
 
 Scene Checkpoint::resumed(const Scene& scene) const try {
@@ -86,28 +86,28 @@ void Checkpoint::load(RestartPoints& simulation) {
     reader_.reset();
 }
 
-void Checkpoint::write(std::ostream& out, RestartPoints& simulation, Place place) {
+void Checkpoint::write(std::ostream& out, RestartPoints& simulation, FrameCount written) {
     write_checkpoint(out, [&](const Archive& archive) {
         archive.texts("scene", fingerprint_);
-        serialize_place(archive, place, frame_spacing_);
+        serialize_run(archive, written, frame_spacing_);
         simulation.serialize(archive);
     });
 }
 
-void Checkpoint::save(RestartPoints& simulation, Place place) {
-    replace_durably(file_, [&](std::ostream& out) { write(out, simulation, place); });
+void Checkpoint::save(RestartPoints& simulation, FrameCount written) {
+    replace_durably(file_, [&](std::ostream& out) { write(out, simulation, written); });
 }
 
-void Checkpoint::hold(RestartPoints& simulation, Place place) {
-    held_.clear();
+void Checkpoint::save_in_memory(RestartPoints& simulation, FrameCount written) {
+    in_memory_.clear();
     std::ostringstream out;
-    write(out, simulation, place);
-    held_ = out ? std::move(out).str() : "";
+    write(out, simulation, written);
+    in_memory_ = out ? std::move(out).str() : "";
 }
 
-void Checkpoint::save_held() const {
-    if (!held_.empty()) {
-        replace_durably(file_, [&](std::ostream& out) { out << held_; });
+void Checkpoint::write_from_memory() const {
+    if (!in_memory_.empty()) {
+        replace_durably(file_, [&](std::ostream& out) { out << in_memory_; });
     }
 }
 

@@ -13,7 +13,7 @@ constexpr const char* checkpoint_name = "checkpoint.pliant";
 class Checkpoint {
 public:
     /// The frames that had been written, and the time of the last.
-    struct Place {
+    struct FrameCount {
         int frames = 0;
         double time = 0;
     };
@@ -23,7 +23,7 @@ public:
     Checkpoint(const std::filesystem::path& folder, const Scene& scene, bool resume);
 
     /// Where the opened checkpoint stands.
-    const std::optional<Place>& stored() const { return stored_; }
+    const std::optional<FrameCount>& stored() const { return stored_; }
     /// The format version that the run began in, whose defaults it keeps to its end.
     int first_version() const { return first_version_; }
 
@@ -34,16 +34,16 @@ public:
     void load(RestartPoints& simulation);
 
     /// At a restart point. Throws OutputError, and the old file stays.
-    void save(RestartPoints& simulation, Place place);
+    void save(RestartPoints& simulation, FrameCount written);
 
     /// The two halves of that: at a restart point, and at any time until the next.
-    void hold(RestartPoints& simulation, Place place);
-    void save_held() const;
+    void save_in_memory(RestartPoints& simulation, FrameCount written);
+    void write_from_memory() const;
 
 private:
-    void serialize_place(const Archive& archive, Place& place, double& frame_spacing);
+    void serialize_run(const Archive& archive, FrameCount& written, double& frame_spacing);
     void require_same_scene(const Archive& archive, const TimeDef& time);
-    void write(std::ostream& out, RestartPoints& simulation, Place place);
+    void write(std::ostream& out, RestartPoints& simulation, FrameCount written);
     [[noreturn]] void refuse(const InputError& cause) const;
 
     std::filesystem::path file_;
@@ -51,8 +51,8 @@ private:
     double frame_spacing_;
     int first_version_ = format_version;
     std::unique_ptr<CheckpointReader> reader_; ///< Until it is loaded.
-    std::optional<Place> stored_;
-    std::string held_;
+    std::optional<FrameCount> stored_;
+    std::string in_memory_;
 };
 
 } // namespace pl

@@ -16,9 +16,9 @@ FrameLoop::FrameLoop(const Scene& scene, const RunDef& def, Simulation& simulati
       restart_points_(simulation, [this] { at_restart_point(); }) {
     if (const auto& stored = checkpoint.stored()) {
         checkpoint.load(restart_points_);
-        place_ = *stored;
-        summary.frames = place_.frames;
-        summary.time = place_.time;
+        written_ = *stored;
+        summary.frames = written_.frames;
+        summary.time = written_.time;
         summary.resumed_at = simulation.time();
         try {
             open_writer(); // Rows that are missing are bad input, which must be found before the run starts.
@@ -40,11 +40,11 @@ void FrameLoop::run() {
     if (!writer_) {
         open_writer();
     }
-    if (place_.frames == 0) {
+    if (written_.frames == 0) {
         write_frame();
     }
     while (!finished() && !stopped_) {
-        const double until = time_of_frame(scene_->def().time, place_.frames);
+        const double until = time_of_frame(scene_->def().time, written_.frames);
         advance_to(until);
         if (simulation_->time() == until && !stopped_) {
             write_frame();
@@ -78,7 +78,7 @@ void FrameLoop::advance_to(double time) {
 
 void FrameLoop::write_frame() {
     writer_->write(*simulation_);
-    place_ = {place_.frames + 1, simulation_->time()};
+    written_ = {written_.frames + 1, simulation_->time()};
     restart_points_.mark();
     pass_on_warnings();
 }
@@ -86,12 +86,12 @@ void FrameLoop::write_frame() {
 /// A run that is asked to stop goes on to the next restart point, unless it holds the last one in memory.
 bool FrameLoop::keep_going() {
     const Statistics now = simulation_->statistics();
-    const Progress progress{simulation_->time(), place_.frames - 1, now.steps, now.particles};
+    const Progress progress{simulation_->time(), written_.frames - 1, now.steps, now.particles};
     wanted_ = wanted_ && (!def_->on_progress || def_->on_progress(progress));
     if (!wanted_ && !stopped_) {
         stopped_ = !def_->checkpoints || restart_points_.are_far_apart();
         if (def_->checkpoints && stopped_) {
-            save([&] { checkpoint_->save_held(); });
+            save([&] { checkpoint_->write_from_memory(); });
         }
     }
     return !stopped_;
@@ -101,17 +101,17 @@ void FrameLoop::at_restart_point() {
     if (!def_->checkpoints || stopped_) {
         return;
     }
-    const bool with_frame = place_.time == simulation_->time();
-    const bool required = !wanted_ || (with_frame && (place_.frames == 2 || finished()));
+    const bool with_frame = written_.time == simulation_->time();
+    const bool required = !wanted_ || (with_frame && (written_.frames == 2 || finished()));
     const bool affordable = summary_->checkpoint_seconds + last_cost_ < checkpoint_share * running_.seconds();
-    const bool due = with_frame ? place_.frames > 1 : since_saving_.seconds() > least_checkpoint_seconds;
+    const bool due = with_frame ? written_.frames > 1 : since_saving_.seconds() > least_checkpoint_seconds;
     if (required || (due && affordable)) {
-        save([&] { checkpoint_->save(restart_points_, place_); });
+        save([&] { checkpoint_->save(restart_points_, written_); });
         stopped_ = !wanted_;
     }
     if (restart_points_.are_far_apart() && !finished()) {
         const Timer timer(summary_->checkpoint_seconds);
-        checkpoint_->hold(restart_points_, place_);
+        checkpoint_->save_in_memory(restart_points_, written_);
     }
 }
 

@@ -20,7 +20,7 @@ public:
     void pass_on_warnings();
 
 private:
-    bool finished() const { return place_.frames > scene_->def().time.frames; }
+    bool finished() const { return written_.frames > scene_->def().time.frames; }
     void open_writer();
     void advance_to(double time);
     void write_frame();
@@ -35,7 +35,7 @@ private:
     Summary* summary_;
     RestartPoints restart_points_;
     std::unique_ptr<FrameWriter> writer_;
-    Checkpoint::Place place_;
+    Checkpoint::FrameCount written_;
     bool wanted_ = true, stopped_ = false;
     Stopwatch running_, since_saving_;
     double last_cost_ = 0; ///< The seconds that the last checkpoint took.

@@ -6,7 +6,7 @@
 #include "io/html/plot.h"
 #include "pliant/error.h"
 #include "pliant/version.h"
-#include "render/stage.h"
+#include "render/renderer.h"
 
 #include <fmt/core.h>
 
@@ -80,11 +80,11 @@ std::string draw_pictures(const Scene& scene, const fs::path& folder) try {
         def.up = abs(down.z) > abs(down.x) ? Vec3{0, 0, -down.z} : Vec3{-down.x, 0, 0};
         def.from = 0.4 * normalized(def.up) + (def.up.z != 0 ? Vec3{0.35, -1, 0} : Vec3{0, 0.35, 1});
     }
-    rendering::Stage stage(folder, {frames.front(), frames.back()}, def);
+    rendering::Renderer renderer(folder, {frames.front(), frames.back()}, def);
     std::string pictures;
     for (std::size_t frame = 0; frame < min<std::size_t>(frames.size(), 2); ++frame) {
         Png png(1);
-        png.add(stage.draw(frame));
+        png.add(renderer.draw(frame));
         pictures += html::picture(png.finish(), frame == 0 ? "The first frame." : "The last frame.");
     }
     return "<div class=\"pair\">" + pictures + "</div>\n";

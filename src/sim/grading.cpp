@@ -118,17 +118,17 @@ std::vector<mpm::BodySetup> grade(const ParticlesDef& def, mpm::BodySetup body, 
     }
     const Subfield& all = body.seeds.places;
     const std::vector<mpm::Cell> cells = all.download<mpm::Cell>("cell");
-    const std::vector<mpm::Vec3f> seats = all.download<mpm::Vec3f>("seat");
+    const std::vector<mpm::Vec3f> initial_offsets = all.download<mpm::Vec3f>("initial_offset");
     std::vector<Vec3> points(cells.size());
     for (std::size_t i = 0; i < points.size(); ++i) {
-        points[i] = cell_size * (cast<double>(cells[i]) + cast<double>(seats[i]));
+        points[i] = cell_size * (cast<double>(cells[i]) + cast<double>(initial_offsets[i]));
     }
     for (const auto& [material, members] : sort_into_grades(body.material, def.variations, points, particle_grades,
                                                             "bodies." + def.name + ".material", means)) {
-        Subfield places(all.executor(), {entry<mpm::Cell>("cell"), entry<mpm::Vec3f>("seat")});
+        Subfield places(all.executor(), {entry<mpm::Cell>("cell"), entry<mpm::Vec3f>("initial_offset")});
         places.resize(static_cast<Index>(members.size()));
         places.upload<mpm::Cell>("cell", chosen(cells, members));
-        places.upload<mpm::Vec3f>("seat", chosen(seats, members));
+        places.upload<mpm::Vec3f>("initial_offset", chosen(initial_offsets, members));
         const double volume = body.seeds.volume * places.size() / all.size();
         parts.push_back({body.name,
                          material,

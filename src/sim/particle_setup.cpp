@@ -61,11 +61,11 @@ PlacedBody place_body(const ParticlesDef& def, Executor& executor) {
 }
 
 /// Bodies share a pattern, so two that touch are as even as one.
-class Sower {
+class Seeder {
 public:
-    Sower(double cell, std::uint64_t seed, Scratch& scratch) : cell_(cell), seed_(seed), scratch_(&scratch) {}
+    Seeder(double cell, std::uint64_t seed, Scratch& scratch) : cell_(cell), seed_(seed), scratch_(&scratch) {}
 
-    mpm::Seeds sow(const ParticlesDef& def, const PlacedBody& body) {
+    mpm::Seeds seed_body(const ParticlesDef& def, const PlacedBody& body) {
         if (!body.points.empty()) {
             return mpm::seed(body.points, body.volume, cell_, *scratch_);
         }
@@ -152,10 +152,10 @@ ParticlePlan plan_particles(const Scene& scene, std::span<const PlacedShape> col
     plan.memory = static_cast<std::size_t>(check_size(scene, bodies, cell, scratch.executor()));
     check_range(scene, bodies, cell);
     plan.setup = without_bodies(scene, cell, colliders, sinks);
-    Sower sower(cell, scene.def().seed, scratch);
+    Seeder seeder(cell, scene.def().seed, scratch);
     for (std::size_t b = 0; b < bodies.size(); ++b) {
         plan.setup.bodies.push_back({defs[b].name, oriented(defs[b].material, defs[b].shape.transform),
-                                     sower.sow(defs[b], bodies[b]), defs[b].velocity, defs[b].angular_velocity,
+                                     seeder.seed_body(defs[b], bodies[b]), defs[b].velocity, defs[b].angular_velocity,
                                      length(bodies[b].shape.bounds().size())});
     }
     check_step_count(scene, plan.setup);

@@ -14,13 +14,13 @@ namespace pl {
 namespace {
 
 /// An axis of a node.
-struct Freedom {
+struct DegreeOfFreedom {
     Index node;
     int axis;
 };
 
 /// Between keys a motion is a smooth arc, so a few times in each stretch stand for all.
-std::vector<double> telling_times(const Motion& a, const Motion& b, double end) {
+std::vector<double> sample_times(const Motion& a, const Motion& b, double end) {
     std::vector<double> times{0, end};
     const auto add = [&](const auto& keyed) {
         for (const auto& key : keyed.keys()) {
@@ -39,9 +39,9 @@ std::vector<double> telling_times(const Motion& a, const Motion& b, double end) 
     return times;
 }
 
-void require_agreement(const SupportDef& first, const SupportDef& second, std::span<const Freedom> shared,
+void require_agreement(const SupportDef& first, const SupportDef& second, std::span<const DegreeOfFreedom> shared,
                        const Selector& selector, double end) {
-    for (const double time : telling_times(first.motion, second.motion, end)) {
+    for (const double time : sample_times(first.motion, second.motion, end)) {
         const Pose a = Pose::of(first.motion, time), b = Pose::of(second.motion, time);
         for (const auto& [node, axis] : shared.first(a == b ? 0 : shared.size())) {
             const Vec3& rest = selector.mesh().nodes[node];
@@ -59,7 +59,7 @@ void require_agreement(const SupportDef& first, const SupportDef& second, std::s
 }
 
 /// The nodes of one piece that are constrained along one axis.
-struct Spread {
+struct ConstrainedNodes {
     double count = 0;
     Vec3 mean;
     Mat3 squares; ///< Of the levers from that mean, by Welford's update.
@@ -72,7 +72,7 @@ struct Spread {
 };
 
 /// What a piece can still do, in words, or nothing.
-std::string freedom_of(const std::array<Spread, 3>& spreads, double size) {
+std::string freedom_of(const std::array<ConstrainedNodes, 3>& spreads, double size) {
     std::string free_axes;
     for (int axis = 0; axis < 3; ++axis) {
         free_axes += spreads[axis].count > 0 ? "" : fmt::format("{}{}", free_axes.empty() ? "" : " and ", "xyz"[axis]);
@@ -98,7 +98,7 @@ std::vector<fem::SupportSetup> place_supports(const Scene& scene, std::span<cons
         const SupportDef& def = scene.supports()[s];
         const std::string axes = lower_case(def.axes);
         fem::SupportSetup& setup = setups.emplace_back(fem::SupportSetup{def.motion});
-        std::map<const SupportDef*, std::vector<Freedom>> shared;
+        std::map<const SupportDef*, std::vector<DegreeOfFreedom>> shared;
         for (const Index node : selector.nodes(def.where, "supports." + def.name + ".select")) {
             fem::AxisBits own = 0;
             for (const char letter : axes) {
@@ -123,7 +123,7 @@ std::vector<fem::SupportSetup> place_supports(const Scene& scene, std::span<cons
 
 std::optional<InputError> why_floating(const fem::BodySetup& body) {
     const std::vector<Index> pieces = pieces_of(body.mesh);
-    std::vector<std::array<Spread, 3>> spreads(std::ranges::max(pieces) + 1);
+    std::vector<std::array<ConstrainedNodes, 3>> spreads(std::ranges::max(pieces) + 1);
     for (const fem::SupportSetup& support : body.supports) {
         for (const auto& [node, axes] : support.nodes) {
             for (int axis = 0; axis < 3; ++axis) {

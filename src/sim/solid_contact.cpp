@@ -9,9 +9,9 @@ SolidContact::SolidContact(const Scene& scene, SolidPlan& plan, fem::Solver& sol
     const contact::Setup setup = plan_contact(scene, plan, solver, scratch);
     for (std::size_t b = 0; b < plan.bodies.size(); ++b) {
         for (const Index node : plan.surface_meshes[b].nodes) {
-            retreats_.push_back(setup.vertices[retreats_.size()].rest - plan.bodies[b].mesh.nodes[node]);
+            gap_offsets_.push_back(setup.vertices[gap_offsets_.size()].rest - plan.bodies[b].mesh.nodes[node]);
         }
-        starts_.push_back(retreats_.size());
+        starts_.push_back(gap_offsets_.size());
     }
     contacts_ = std::make_unique<contact::Contacts>(setup, static_cast<Index>(plan.nodes), !plan.settings.is_explicit(),
                                                     scratch);
@@ -30,10 +30,10 @@ void SolidContact::add_reactions(double elapsed, Reactions& reactions) {
     normal_forces_.clear();
 }
 
-void SolidContact::draw_back(std::size_t solid, std::span<Vec3> points) const {
+void SolidContact::remove_gap_offsets(std::size_t solid, std::span<Vec3> points) const {
     const std::vector<Index>& nodes = plan_->surface_meshes[solid].nodes;
     for (std::size_t v = 0; v < nodes.size(); ++v) {
-        points[nodes[v]] += retreats_[starts_[solid] + v];
+        points[nodes[v]] += gap_offsets_[starts_[solid] + v];
     }
 }
 

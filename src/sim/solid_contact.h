@@ -16,7 +16,7 @@ public:
     /// See Method::find_reactions.
     void add_reactions(double elapsed, Reactions& reactions);
     /// Adds to a solid's points what was taken from them to open the gap.
-    void draw_back(std::size_t solid, std::span<Vec3> points) const;
+    void remove_gap_offsets(std::size_t solid, std::span<Vec3> points) const;
     /// At each node, from solids, colliders and particles. `points` are where the nodes are now.
     std::vector<double> pressures(std::size_t solid, std::span<const Vec3> points);
     double seconds() const { return contacts_->seconds(); }
@@ -27,7 +27,7 @@ private:
     fem::Solver* solver_;
     std::vector<BodyId> ids_;
     std::vector<std::size_t> starts_{0}; ///< Of each solid's vertices.
-    std::vector<Vec3> retreats_;
+    std::vector<Vec3> gap_offsets_;
     std::unique_ptr<contact::Contacts> contacts_;
     std::vector<Vec3> normal_forces_; ///< On all the vertices. They are fetched once for each time.
 };

@@ -133,7 +133,7 @@ void SolidMethod::add_arrays(BodyId id, const OutputDef& output, BodySnapshot& s
     }
     std::ranges::transform(snapshot.points, mesh.nodes, snapshot.points.begin(), std::plus{});
     if (contact_) {
-        contact_->draw_back(index_of(id), snapshot.points);
+        contact_->remove_gap_offsets(index_of(id), snapshot.points);
     }
     if (contact_ ? wants(output, "contact_pressure") : lists(output, "contact_pressure")) {
         const std::vector<double> pressures =

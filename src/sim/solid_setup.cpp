@@ -101,7 +101,7 @@ std::vector<MeshPlace> place_probes(const Scene& scene, std::span<const std::siz
 }
 
 /// With inertia, a support's nodes cannot jump at time 0. So its initial displacement is ramped up over `duration`.
-void ease_in(Motion& motion, const std::string& name, double duration, std::vector<std::string>& warnings) {
+void ramp_from_rest(Motion& motion, const std::string& name, double duration, std::vector<std::string>& warnings) {
     const auto ease = [&]<class T>(Keyed<T>& keyed) {
         const T initial = keyed.at(0);
         if (initial == T{}) {
@@ -221,8 +221,8 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
         plan.settings.automatic_step = !plan.settings.is_explicit() && !settings.time.step;
         for (std::size_t b = 0; b < plan.bodies.size(); ++b) {
             for (std::size_t s = 0; s < plan.parts[b].supports.size(); ++s) {
-                ease_in(plan.bodies[b].supports[s].motion, scene.supports()[plan.parts[b].supports[s]].name,
-                        min(step, settings.time.end / settings.time.frames), plan.warnings);
+                ramp_from_rest(plan.bodies[b].supports[s].motion, scene.supports()[plan.parts[b].supports[s]].name,
+                               min(step, settings.time.end / settings.time.frames), plan.warnings);
             }
         }
     }

@@ -16,19 +16,19 @@ void require_later(double now, double time) {
 }
 
 template <class T>
-void head_for(Keyed<T>& course, double now, const T& target, double time) {
-    course = Keyed<T>::from_keys({{now, course.at(now)}, {time, target}});
+void ramp_to(Keyed<T>& keyed, double now, const T& target, double time) {
+    keyed = Keyed<T>::from_keys({{now, keyed.at(now)}, {time, target}});
 }
 
 /// `first` is the scene's motion.
-void head_for(std::map<std::size_t, Motion>& steered, std::size_t part, const Motion& first, double now,
-              const Placement& target, double time) {
+void ramp_to(std::map<std::size_t, Motion>& steered, std::size_t part, const Motion& first, double now,
+             const Placement& target, double time) {
     require_later(now, time);
     validate(target.translate, "steer.translate");
     validate_finite(target.degrees, "steer.degrees");
     Motion& motion = steered.try_emplace(part, first).first->second;
-    head_for(motion.translate, now, target.translate, time);
-    head_for(motion.rotate.degrees, now, target.degrees, time);
+    ramp_to(motion.translate, now, target.translate, time);
+    ramp_to(motion.rotate.degrees, now, target.degrees, time);
 }
 
 } // namespace
@@ -53,7 +53,7 @@ void Simulation::steer(ColliderId collider, const Placement& target, double time
     state_->require_sound();
     const std::vector<ColliderDef>& all = state_->scene.colliders();
     const std::size_t c = checked(collider, all.size(), "collider");
-    head_for(state_->steering.colliders, c, all[c].motion, this->time(), target, time);
+    ramp_to(state_->steering.colliders, c, all[c].motion, this->time(), target, time);
     state_->follow_steering();
 }
 
@@ -61,7 +61,7 @@ void Simulation::steer(SupportId support, const Placement& target, double time) 
     state_->require_sound();
     const std::size_t s = checked(support, state_->scene.supports().size(), "support");
     const auto& solids = dynamic_cast<const SolidMethod&>(state_->method_of(state_->scene.supports()[s].body));
-    head_for(state_->steering.supports, s, solids.first_motion(support), this->time(), target, time);
+    ramp_to(state_->steering.supports, s, solids.first_motion(support), this->time(), target, time);
     state_->follow_steering();
 }
 
@@ -72,8 +72,8 @@ void Simulation::steer(LoadId load, const LoadValue& target, double time) {
     validate_finite(target.pressure, "steer.pressure");
     validate(target.traction, "steer.traction");
     Steering::Load& own = state_->steering.loads.try_emplace(load.index, first.pressure, first.traction).first->second;
-    head_for(own.pressure, this->time(), target.pressure, time);
-    head_for(own.traction, this->time(), target.traction, time);
+    ramp_to(own.pressure, this->time(), target.pressure, time);
+    ramp_to(own.traction, this->time(), target.traction, time);
     state_->follow_steering();
 }
 
@@ -86,7 +86,7 @@ void Simulation::apply_force(BodyId body, const Vec3& force, double time) {
     if (!(mass > 0)) {
         throw InputError("apply_force", "the body has no particles to take a force; wait until it has");
     }
-    head_for(state_->steering.thrusts[body.index], this->time(), force / mass, time);
+    ramp_to(state_->steering.thrusts[body.index], this->time(), force / mass, time);
     state_->follow_steering();
 }
 

@@ -34,9 +34,9 @@ std::string index_text(const Estimate& index) {
 
 } // namespace
 
-Charts::Charts(const Findings& findings, std::size_t output)
-    : findings_(&findings), output_(output), found_(&findings.result.outputs[output]),
-      values_(values_of(findings.records, output)), sorted_(sorted_draws(findings.design, values_)) {}
+Charts::Charts(const StudyData& data, std::size_t output)
+    : data_(&data), output_(output), found_(&data.result.outputs[output]), values_(values_of(data.records, output)),
+      sorted_(sorted_draws(data.design, values_)) {}
 
 std::string Charts::histogram() const {
     const double low = sorted_.front(), range = sorted_.back() - low;
@@ -56,28 +56,28 @@ std::string Charts::histogram() const {
 }
 
 std::string Charts::band_over_time() const {
-    std::vector<const std::vector<float>*> courses;
-    for (const Record& record : findings_->records) {
-        if (output_ < record.courses.size() && record.courses[output_].size() > 1) {
-            courses.push_back(&record.courses[output_]);
+    std::vector<const std::vector<float>*> histories;
+    for (const Record& record : data_->records) {
+        if (output_ < record.histories.size() && record.histories[output_].size() > 1) {
+            histories.push_back(&record.histories[output_]);
         }
     }
     constexpr std::array levels{0.05, 0.25, 0.5, 0.75, 0.95};
     std::array<std::vector<Point>, levels.size()> lines;
-    Axis height{findings_->design.study().outputs[output_].column};
-    const std::size_t intervals = courses.empty() ? 0 : courses.front()->size() - 1;
+    Axis height{data_->design.study().outputs[output_].column};
+    const std::size_t intervals = histories.empty() ? 0 : histories.front()->size() - 1;
     for (std::size_t k = 0; k <= intervals && intervals > 0; ++k) {
-        std::vector<double> values(courses.size());
-        std::ranges::transform(courses, values.begin(),
-                               [&](const auto* course) { return (*course)[k * (course->size() - 1) / intervals]; });
+        std::vector<double> values(histories.size());
+        std::ranges::transform(histories, values.begin(),
+                               [&](const auto* history) { return (*history)[k * (history->size() - 1) / intervals]; });
         std::ranges::sort(values);
         for (std::size_t l = 0; l < levels.size(); ++l) {
-            lines[l].push_back({findings_->end * static_cast<double>(k) / static_cast<double>(intervals),
-                                quantile_of(values, levels[l])});
+            lines[l].push_back(
+                {data_->end * static_cast<double>(k) / static_cast<double>(intervals), quantile_of(values, levels[l])});
             height.include(lines[l].back().y);
         }
     }
-    Plot plot({"time", 0, findings_->end}, height);
+    Plot plot({"time", 0, data_->end}, height);
     plot.band(lines[0], lines[4], "band");
     plot.band(lines[1], lines[3], "band");
     plot.line(lines[2], "line");
@@ -85,7 +85,7 @@ std::string Charts::band_over_time() const {
 }
 
 std::string Charts::convergence() const {
-    const Design& design = findings_->design;
+    const Design& design = data_->design;
     std::vector<Point> errors, plain;
     Axis runs{.title = "runs", .logarithmic = true}, size{.title = "standard error", .logarithmic = true};
     for (int samples = 1, done = 0; done < design.study().samples;
@@ -105,7 +105,7 @@ std::string Charts::convergence() const {
 }
 
 std::string Charts::against(std::size_t input) const {
-    const Design& design = findings_->design;
+    const Design& design = data_->design;
     const Study& study = design.study();
     const std::size_t dots = std::clamp<std::size_t>(most_dots / study.inputs.size() / study.outputs.size(), 16, 1024);
     const bool field = std::holds_alternative<CorrelatedField>(study.inputs[input].distribution);
@@ -115,10 +115,10 @@ std::string Charts::against(std::size_t input) const {
     for (std::size_t k = 0; k < min(dots, design.size() / design.roles()); ++k) {
         const auto n = static_cast<int>(k);
         const std::size_t run = design.number_of({n % study.replicates, n / study.replicates, Run::role_a});
-        points.push_back({findings_->records[run].inputs[input], values_[run]});
+        points.push_back({data_->records[run].inputs[input], values_[run]});
         across.include(points.back().x);
         height.include(points.back().y);
-        if (findings_->records[run].failed) {
+        if (data_->records[run].failed) {
             failures.push_back(points.back().x);
         }
     }
@@ -133,7 +133,7 @@ std::string Charts::sensitivity() const {
     for (std::size_t i = 0; i < found_->first_order.size(); ++i) {
         rows += fmt::format(
             R"(<tr><td>{}<td>{}<td>{}<td><svg class="bars" viewBox="-1 0 302 26"><rect class="track" width="300" height="26"/>{}{}</svg>{})",
-            escaped(findings_->design.study().inputs[i].name), index_text(found_->first_order[i]),
+            escaped(data_->design.study().inputs[i].name), index_text(found_->first_order[i]),
             index_text(found_->total_order[i]), bar_of(found_->first_order[i], "bar", 2),
             bar_of(found_->total_order[i], "total", 14), '\n');
     }

@@ -7,8 +7,8 @@ namespace pl::study {
 
 class Charts {
 public:
-    /// The findings must outlive it.
-    Charts(const Findings& findings, std::size_t output);
+    /// The data must outlive it.
+    Charts(const StudyData& data, std::size_t output);
 
     std::string histogram() const;
     std::string band_over_time() const;
@@ -19,7 +19,7 @@ public:
     const std::vector<double>& sorted() const { return sorted_; }
 
 private:
-    const Findings* findings_;
+    const StudyData* data_;
     std::size_t output_;
     const OutputStatistics* found_;
     std::vector<double> values_, sorted_;

@@ -13,7 +13,7 @@ std::string to_text(const Record& record) {
                    {"warnings", record.warnings},
                    {"inputs", record.inputs},
                    {"outputs", record.outputs},
-                   {"courses", record.courses}};
+                   {"courses", record.histories}};
     return all.dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
@@ -34,7 +34,7 @@ std::optional<Record> record_from(std::string_view text) {
             record.inputs.push_back(input.is_null() ? NAN : input.get<double>());
         }
         all.at("outputs").get_to(record.outputs);
-        all.at("courses").get_to(record.courses);
+        all.at("courses").get_to(record.histories);
         return record;
     } catch (const json::exception&) {
         return {};

@@ -13,7 +13,7 @@ struct Record {
     std::vector<double> inputs{}; ///< For a field, its mean over the material.
     std::vector<double> outputs{};
     /// For each output, its column at equal intervals from the start to the end. Only a study's first runs have them.
-    std::vector<std::vector<float>> courses{};
+    std::vector<std::vector<float>> histories{};
 };
 
 /// As JSON, which keeps every digit.

@@ -44,8 +44,8 @@ std::string with_margin(const Estimate& estimate) {
     return fmt::format("{:.{}g} ± {:.2g}", estimate.value, static_cast<int>(min(digits, 15.0)), margin);
 }
 
-std::string list_failures(const Findings& findings) {
-    const std::vector<MessageKind> kinds = kinds_of_failures(findings.records);
+std::string list_failures(const StudyData& data) {
+    const std::vector<MessageKind> kinds = kinds_of_failures(data.records);
     std::string list;
     for (const auto& [cause, first, runs] : std::span(kinds).first(min(kinds.size(), most_failures))) {
         list += fmt::format("<li>Run {}{}: {}\n", first, runs > 1 ? fmt::format(", and {} like it", runs - 1) : "",
@@ -54,15 +54,15 @@ std::string list_failures(const Findings& findings) {
     return "<ul>" + list + (kinds.size() > most_failures ? "<li>samples.csv has the others." : "") + "</ul>\n";
 }
 
-std::string describe_study(const Findings& findings) {
-    const Study& study = findings.design.study();
-    const auto [runs, finished, failed] = findings.result.progress;
+std::string describe_study(const StudyData& data) {
+    const Study& study = data.design.study();
+    const auto [runs, finished, failed] = data.result.progress;
     std::string html = fmt::format(
         "<p>{} runs: {} scrambled Sobol replicates of {} samples{}, by pliant {}. Each ± is a 95% confidence interval, "
         "from the spread of the replicates. It is the error of sampling, and leaves out that of the mesh and the "
         "model.</p>\n",
         runs, study.replicates, study.samples,
-        study.sensitivity ? fmt::format(", with {} runs for each", findings.design.roles()) : "", version());
+        study.sensitivity ? fmt::format(", with {} runs for each", data.design.roles()) : "", version());
     html += "<table><tr><th>input<th>distribution\n";
     for (const auto& [name, distribution] : study.inputs) {
         html += fmt::format("<tr><td>{}<td>{}\n", escaped(name), std::visit(Describe{}, distribution));
@@ -78,9 +78,9 @@ std::string describe_study(const Findings& findings) {
                             "Sensitivities use only the samples whose runs all finished.</p>{}<p>To look at one, use "
                             "<code>pliant run SCENE --sample RUN</code>.</p></div>\n",
                             failed, runs, 100.0 * static_cast<double>(failed) / static_cast<double>(runs),
-                            list_failures(findings));
+                            list_failures(data));
     }
-    for (const std::string& warning : findings.result.warnings) {
+    for (const std::string& warning : data.result.warnings) {
         html += fmt::format("<p><b>Warning:</b> {}.</p>\n", escaped(warning));
     }
     return html;
@@ -104,10 +104,10 @@ std::string list_quantiles(const OutputStatistics& found, Values sorted, double 
     return "<table>" + levels + values + (failed > 0 ? lows + highs : "") + "</table>\n";
 }
 
-std::string describe_output(const Findings& findings, std::size_t output) {
-    const Study& study = findings.design.study();
-    const OutputStatistics& found = findings.result.outputs[output];
-    const Charts charts(findings, output);
+std::string describe_output(const StudyData& data, std::size_t output) {
+    const Study& study = data.design.study();
+    const OutputStatistics& found = data.result.outputs[output];
+    const Charts charts(data, output);
     if (charts.sorted().empty()) {
         return "";
     }
@@ -119,7 +119,7 @@ std::string describe_output(const Findings& findings, std::size_t output) {
     if (!(found.deviation.value > 1e-6 * abs(found.mean.value)) && charts.sorted().size() > 1) {
         return html + "<p>It varies by a millionth or less, which may be only the solver's own error.</p>\n";
     }
-    html += list_quantiles(found, charts.sorted(), failed_share(findings.design, findings.records));
+    html += list_quantiles(found, charts.sorted(), failed_share(data.design, data.records));
     html += "<div class=\"charts\">" + charts.histogram() + charts.band_over_time() + charts.convergence() + "</div>\n";
     if (study.sensitivity) {
         html += "<h3>What it depends on</h3>\n<p>The first order, in blue, is the share of the variance that an input "
@@ -136,10 +136,10 @@ std::string describe_output(const Findings& findings, std::size_t output) {
 
 } // namespace
 
-void write_report(const Findings& findings, const std::filesystem::path& file) {
-    std::string html = describe_study(findings);
-    for (std::size_t output = 0; output < findings.result.outputs.size(); ++output) {
-        html += describe_output(findings, output);
+void write_report(const StudyData& data, const std::filesystem::path& file) {
+    std::string html = describe_study(data);
+    for (std::size_t output = 0; output < data.result.outputs.size(); ++output) {
+        html += describe_output(data, output);
     }
     write_file(file, page("pliant study", html));
 }

@@ -5,6 +5,6 @@
 namespace pl::study {
 
 /// One page of HTML, with no script and nothing to fetch. Throws OutputError.
-void write_report(const Findings& findings, const std::filesystem::path& file);
+void write_report(const StudyData& data, const std::filesystem::path& file);
 
 } // namespace pl::study

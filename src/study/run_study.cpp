@@ -127,10 +127,10 @@ public:
             result.outputs.back().name = output.name;
         }
         result.warnings = counted_warnings(records_, preview.warnings);
-        const Findings findings{*design_, records_, result, preview.scene.def().time.end};
-        write_samples(findings, def_->folder / "samples.csv");
-        write_report(findings, def_->folder / "report.html");
-        write_figures(findings, def_->folder / "study.json");
+        const StudyData data{*design_, records_, result, preview.scene.def().time.end};
+        write_samples(data, def_->folder / "samples.csv");
+        write_report(data, def_->folder / "report.html");
+        write_figures(data, def_->folder / "study.json");
         return result;
     }
 

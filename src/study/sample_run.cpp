@@ -43,13 +43,14 @@ double taken(std::span<const double> values, const StudyOutput& output) {
     return take == Take::last ? values.back() : take == Take::min ? std::ranges::min(values) : std::ranges::max(values);
 }
 
-std::vector<float> course_of(std::span<const double> values) {
+std::vector<float> thinned_history(std::span<const double> values) {
     const std::size_t frames = values.size() - 1, intervals = min<std::size_t>(frames, band_intervals);
-    std::vector<float> course;
+    std::vector<float> history;
     for (std::size_t k = 0; k <= intervals; ++k) {
-        course.push_back(static_cast<float>(std::clamp(values[(k * frames + intervals / 2) / intervals], -1e38, 1e38)));
+        history.push_back(
+            static_cast<float>(std::clamp(values[(k * frames + intervals / 2) / intervals], -1e38, 1e38)));
     }
-    return course;
+    return history;
 }
 
 /// It steps just as `run` would, so that a sample can be looked at again. Returns whether it reached the end.
@@ -84,7 +85,7 @@ bool simulate(const Study& study, const Sample& sample, const TimeDef& time, Sim
     for (std::size_t o = 0; o < columns.size(); ++o) {
         record.outputs.push_back(taken(columns[o], study.outputs[o]));
         if (role == Run::role_a && number < band_samples && replicate < band_replicates) {
-            record.courses.push_back(course_of(columns[o]));
+            record.histories.push_back(thinned_history(columns[o]));
         }
     }
     return true;

@@ -1,4 +1,4 @@
-// Rank 0 deals runs to the others' workers, each as it becomes free. It works on runs too.
+// Rank 0 hands runs to the workers of the other ranks, each as it becomes free. It works on runs too.
 //
 // Another rank first says how many workers it has, and a checksum of its study. It is then sent the numbers of runs,
 // and sends back their records, until it is sent an empty message. It answers that with one of its own.

@@ -32,17 +32,17 @@ std::string row_of(const Design& design, const Record& record) {
     return row + (record.failed ? ",failed," : ",ok,") + csv_cell(note);
 }
 
-Json figures_of(const Findings& findings, std::size_t output) {
-    const Study& study = findings.design.study();
-    const OutputStatistics& found = findings.result.outputs[output];
+Json figures_of(const StudyData& data, std::size_t output) {
+    const Study& study = data.design.study();
+    const OutputStatistics& found = data.result.outputs[output];
     Json json{{"column", study.outputs[output].column},
               {"mean", found.mean.value},
               {"mean_interval", {found.mean.low, found.mean.high}},
               {"standard_error", found.standard_error},
               {"std", found.deviation.value},
               {"std_interval", {found.deviation.low, found.deviation.high}}};
-    const std::vector<double> sorted = sorted_draws(findings.design, values_of(findings.records, output));
-    const double failed = failed_share(findings.design, findings.records);
+    const std::vector<double> sorted = sorted_draws(data.design, values_of(data.records, output));
+    const double failed = failed_share(data.design, data.records);
     for (std::size_t q = 0; const double level : OutputStatistics::levels) {
         json["quantiles"][fmt::format("{}", level)] = found.quantiles[q++];
         if (failed > 0) {
@@ -61,38 +61,38 @@ Json figures_of(const Findings& findings, std::size_t output) {
 
 } // namespace
 
-void write_samples(const Findings& findings, const std::filesystem::path& file) {
+void write_samples(const StudyData& data, const std::filesystem::path& file) {
     replace_file(file, [&](const std::filesystem::path& temporary) {
         std::ofstream out(temporary, std::ios::binary);
         out << samples_start;
-        for (const StudyInput& input : findings.design.study().inputs) {
+        for (const StudyInput& input : data.design.study().inputs) {
             out << ',' << csv_cell(input.name);
         }
-        for (const StudyOutput& output : findings.design.study().outputs) {
+        for (const StudyOutput& output : data.design.study().outputs) {
             out << ',' << csv_cell(output.name);
         }
         out << ",status,note\n";
-        for (const Record& record : findings.records) {
-            out << row_of(findings.design, record) << '\n';
+        for (const Record& record : data.records) {
+            out << row_of(data.design, record) << '\n';
         }
         out.close();
         return !out.fail();
     });
 }
 
-void write_figures(const Findings& findings, const std::filesystem::path& file) {
-    const Study& study = findings.design.study();
+void write_figures(const StudyData& data, const std::filesystem::path& file) {
+    const Study& study = data.design.study();
     Json json{{"version", 1},
-              {"status", findings.result.status == StudyResult::Status::finished ? "finished" : "failed"},
+              {"status", data.result.status == StudyResult::Status::finished ? "finished" : "failed"},
               {"pliant", version()},
               {"seed", study.seed},
               {"samples", study.samples},
               {"replicates", study.replicates},
-              {"runs", findings.result.progress.runs},
-              {"failed", findings.result.progress.failed},
-              {"warnings", findings.result.warnings}};
+              {"runs", data.result.progress.runs},
+              {"failed", data.result.progress.failed},
+              {"warnings", data.result.warnings}};
     for (std::size_t o = 0; o < study.outputs.size(); ++o) {
-        json["outputs"][study.outputs[o].name] = figures_of(findings, o);
+        json["outputs"][study.outputs[o].name] = figures_of(data, o);
     }
     write_file(file, json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
 }

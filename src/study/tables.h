@@ -6,7 +6,7 @@
 namespace pl::study {
 
 /// All that a finished study knows.
-struct Findings {
+struct StudyData {
     const Design& design;
     std::span<const Record> records; ///< In order.
     const StudyResult& result;
@@ -15,7 +15,7 @@ struct Findings {
 
 constexpr std::string_view samples_start = "run,replicate,sample,role";
 
-void write_samples(const Findings& findings, const std::filesystem::path& file);
-void write_figures(const Findings& findings, const std::filesystem::path& file);
+void write_samples(const StudyData& data, const std::filesystem::path& file);
+void write_figures(const StudyData& data, const std::filesystem::path& file);
 
 } // namespace pl::study

@@ -79,8 +79,8 @@ TEST_CASE("a static solid that is dragged feels the friction of its load", "[con
     Scene scene(statics());
     scene.add_solid({.name = "slab", .shape = slab, .material = rubber, .order = order, .element_size = 0.025});
     scene.add_collider(floor_with(0.3));
-    hold(scene, "y_max", "xyz",
-         {.translate = Keyed<Vec3>::from_keys({{0, {}}, {0.5, {0, -5e-4, 0}}, {1, {0.01, -5e-4, 0}}})});
+    constrain(scene, "y_max", "xyz",
+              {.translate = Keyed<Vec3>::from_keys({{0, {}}, {0.5, {0, -5e-4, 0}}, {1, {0.01, -5e-4, 0}}})});
     const Simulation simulation = run_to(1, scene);
     const Vec3 force = simulation.reaction(first_collider).force;
     CHECK(force.y > 1e6 * 0.01 * 0.02); // What it would take if its top were free to spread.

@@ -62,7 +62,7 @@ TEST_CASE("a solid has self-contact", "[contact]") {
                                .contact = {.friction = 0.5, .enabled = enabled},
                                .fem = {integrator, {.mass = integrator == Integrator::statics ? 0.0 : 20.0}}},
                               mapped(bar({0.24, 0.02, 0.02}, 0.02, 1), ring), rubber);
-    hold(scene, "x_max");
+    constrain(scene, "x_max");
     scene.add_load({.body = first_body, .where = Set{"x_min"}, .traction = ramp(Vec3{0, -2e4, 0}, 0.1)});
     const Simulation simulation = run_to(0.2, scene);
     CHECK((crossings(simulation.snapshot()) == 0) == enabled);

@@ -45,9 +45,9 @@ TEST_CASE("a frictionless platen gives a uniform pressure", "[contact]") {
                  Shape(box_soup({{-1, 0.1, -1}, {1, 0.2, 1}}).mesh()), Shape(Cylinder{{0, 0.1, 0}, {0, 0.2, 0}, 0.5}));
     CAPTURE(order, platen.form.index());
     Scene scene = solid_scene(statics(), bar(cube.max, 0.05, order), hooke);
-    hold(scene, "x_min", "x");
-    hold(scene, "y_min", "y");
-    hold(scene, "z_min", "z");
+    constrain(scene, "x_min", "x");
+    constrain(scene, "y_min", "y");
+    constrain(scene, "z_min", "z");
     scene.add_collider({.name = "platen", .shape = platen, .motion = {.translate = ramp(Vec3{0, -1e-3, 0})}});
     const Simulation simulation = run_to(1, scene);
     CHECK_WITHIN(simulation.reaction(first_collider).force.y, -1e4 * 0.01, 0.002);
@@ -66,9 +66,9 @@ TEST_CASE("a ball pressed into a block matches Hertz's solution", "[contact]") {
     Scene scene(statics());
     scene.add_solid(
         {.name = "block", .shape = Mesh(mapped(bar({1, 1, 1}, 0.125, 1), graded)), .material = hooke, .order = 2});
-    hold(scene, "x_min", "x");
-    hold(scene, "y_min");
-    hold(scene, "z_min", "z");
+    constrain(scene, "x_min", "x");
+    constrain(scene, "y_min");
+    constrain(scene, "z_min", "z");
     const double radius = 1, depth = 0.0025, modulus = 1e6 / (1 - 0.3 * 0.3);
     scene.add_collider(
         {.name = "ball", .shape = Sphere{{0, radius, 0}, radius}, .motion = {.translate = ramp(Vec3{0, -depth, 0})}});

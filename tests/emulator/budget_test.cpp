@@ -27,7 +27,7 @@ Cost cost_of(const Scene& scene, double end, std::int64_t Statistics::* count = 
 Scene beam_scene(Integrator integrator) {
     Scene scene = solid_scene({.gravity = {0, -g, 0}, .contact = {.enabled = false}, .fem = {integrator}},
                               bar({0.4, 0.1, 0.1}, 0.05, 2), rubber);
-    hold(scene, "x_min");
+    constrain(scene, "x_min");
     return scene;
 }
 

@@ -29,7 +29,7 @@ struct Oscillator {
         const Tetrahedra mesh{{{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, 1, {0, 1, 2, 3}, {{"base", {0, 1, 2}}}};
         Scene scene = solid_scene({.time = {.end = end, .step = end / steps}, .gravity = {0, 0, -g}, .fem = fem}, mesh,
                                   Linear{1000, stiffness, 0});
-        hold(scene, "base");
+        constrain(scene, "base");
         scene.add_probe({"apex", first_body, {0, 0, 1}});
         return std::abs((run_to(end, scene, device).displacement(first_probe).z - exact(end)) / sag);
     }
@@ -76,7 +76,7 @@ TEST_CASE("a cantilever vibrates at its first natural frequency, with the defaul
     const double depth = 0.05, period = 2 * std::numbers::pi / (3.51602 * depth * std::sqrt(1e8 / 1000 / 12));
     Scene scene = solid_scene({.time = {.end = period}, .gravity = {0, -1, 0}, .fem = {integrator}},
                               bar({1, depth, depth}, depth, 2), NeoHookean{1000, 1e8, 0});
-    hold(scene, "x_min");
+    constrain(scene, "x_min");
     Simulation simulation(scene, Device::cpu(1));
     // It swings about its static sag, and the centre of mass passes through that once each half period.
     const double level = depth / 2 - 1000 * 12 / (20 * 1e8 * depth * depth);
@@ -111,7 +111,8 @@ TEST_CASE("the supports' impulse is the change of momentum", "[fem][device]") {
     const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::backward_euler, Integrator::explicit_steps);
     Scene scene = solid_scene({.time = {.step = 0.004}, .gravity = {0, -g, 0}, .fem = {integrator}},
                               bar({0.2, 0.1, 0.1}, 0.1, GENERATE(1, 2)), rubber);
-    hold(scene, "x_min", "xyz", {.rotate = {.degrees = ramp(10.0, 0.02)}, .translate = ramp(Vec3{0, 0, 0.01}, 0.013)});
+    constrain(scene, "x_min", "xyz",
+              {.rotate = {.degrees = ramp(10.0, 0.02)}, .translate = ramp(Vec3{0, 0, 0.01}, 0.013)});
     Simulation simulation(scene, device);
     Vec3 momentum;
     for (const double time : {0.01, 0.02, 0.03}) {
@@ -137,7 +138,7 @@ TEST_CASE("explicit steps conserve the energy of a clamped body with an initial 
                      .velocity = {-5, 1, 0},
                      .order = GENERATE(1, 2),
                      .element_size = 0.05});
-    hold(scene, "x_min");
+    constrain(scene, "x_min");
     Simulation simulation(scene, Device::cpu(1));
     const auto energy_at = [&](double time) {
         simulation.advance_to(time);
@@ -151,7 +152,7 @@ TEST_CASE("an implicit step that is too long is cut back, and the run still fini
     Scene scene =
         solid_scene({.time = {.end = 20, .step = 10}, .gravity = {0, -g, 0}, .fem = {Integrator::backward_euler}},
                     bar({1, 0.05, 0.05}, 0.05, 2), NeoHookean{1000, 2e5, 0.3});
-    hold(scene, "x_min");
+    constrain(scene, "x_min");
     scene.add_probe({"tip", first_body, {1, 0, 0}});
     const Simulation simulation = run_to(20, scene);
     CHECK(simulation.statistics().steps > 2);

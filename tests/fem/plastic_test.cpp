@@ -11,10 +11,10 @@ namespace {
 /// A unit cube on rollers, whose face at x = 1 follows these keys.
 Scene pulled_cube(const SceneDef& def, const Material& material, int order, std::vector<Key<Vec3>> keys) {
     Scene scene = solid_scene(def, bar({1, 1, 1}, 0.5, order), material);
-    hold(scene, "x_max", "x", {.translate = Keyed<Vec3>::from_keys(std::move(keys))});
-    hold(scene, "x_min", "x");
-    hold(scene, "y_min", "y");
-    hold(scene, "z_min", "z");
+    constrain(scene, "x_max", "x", {.translate = Keyed<Vec3>::from_keys(std::move(keys))});
+    constrain(scene, "x_min", "x");
+    constrain(scene, "y_min", "y");
+    constrain(scene, "z_min", "z");
     return scene;
 }
 
@@ -65,8 +65,8 @@ TEST_CASE("a confined sample of soil fails at Mohr and Coulomb's load", "[fem]")
 
 TEST_CASE("snow that is pressed in a box hardens as its formula says", "[fem]") {
     Scene scene = pulled_cube(statics(), Snow{400, 2.4e5, 0.2, 0.025, 0.0075, 10}, 1, {{0, {}}, {1, {-0.2, 0, 0}}});
-    hold(scene, "y_max", "y");
-    hold(scene, "z_max", "z");
+    constrain(scene, "y_max", "y");
+    constrain(scene, "z_max", "z");
     const double modulus = (2e5 + 2e5 / 3) * std::exp(10 * (1 - 0.8 / 0.975));
     CHECK_WITHIN(run_to(1, scene).reaction(first_support).force.x, -modulus * 0.025 * 0.975 / 0.8, 1e-6);
 }
@@ -74,8 +74,8 @@ TEST_CASE("snow that is pressed in a box hardens as its formula says", "[fem]") 
 TEST_CASE("a cantilever collapses at its plastic moment", "[fem]") {
     constexpr double length = 8, yield = 2e8;
     Scene scene = solid_scene(statics(), bar({length, 1, 0.5}, 0.25, 2), VonMises{7800, 200e9, 0.3, yield});
-    const SupportId tip = hold(scene, "x_max", "y", {.translate = ramp(Vec3{0, 0.25, 0})});
-    hold(scene, "x_min");
+    const SupportId tip = constrain(scene, "x_max", "y", {.translate = ramp(Vec3{0, 0.25, 0})});
+    constrain(scene, "x_min");
     const double limit = yield * 0.5 / 4 / length, found = run_to(1, scene).reaction(tip).force.y;
     CHECK((found > limit && found < 1.15 * limit)); // The clamp confines the hinge, which makes it stronger.
 }

@@ -21,7 +21,7 @@ Scene solid_scene(const SceneDef& def, Tetrahedra mesh, const Material& material
     return scene;
 }
 
-SupportId hold(Scene& scene, const std::string& set, const std::string& axes, const Motion& motion) {
+SupportId constrain(Scene& scene, const std::string& set, const std::string& axes, const Motion& motion) {
     return scene.add_support({.name = set, .body = first_body, .where = Set{set}, .axes = axes, .motion = motion});
 }
 

@@ -24,8 +24,8 @@ inline pl::SceneDef statics(const pl::Vec3& gravity = {}) {
 }
 
 /// Adds a support that has the set's name.
-pl::SupportId hold(pl::Scene& scene, const std::string& set, const std::string& axes = "xyz",
-                   const pl::Motion& motion = {});
+pl::SupportId constrain(pl::Scene& scene, const std::string& set, const std::string& axes = "xyz",
+                        const pl::Motion& motion = {});
 
 template <class T>
 pl::Keyed<T> ramp(const T& value, double end = 1) {

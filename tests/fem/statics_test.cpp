@@ -28,10 +28,10 @@ Scene tube_scene(int cells, int order, const Material& material, double pressure
         return Vec3{(1 + p.x) * std::cos(pi / 4 * p.y), (1 + p.x) * std::sin(pi / 4 * p.y), p.z};
     };
     Scene scene = solid_scene(statics(), mapped(bar({1, 2, 1.0 / cells}, 1.0 / cells, order), bend), material);
-    hold(scene, "y_min", "y");
-    hold(scene, "y_max", "x");
-    hold(scene, "z_min", "z");
-    hold(scene, "z_max", "z");
+    constrain(scene, "y_min", "y");
+    constrain(scene, "y_max", "x");
+    constrain(scene, "z_min", "z");
+    constrain(scene, "z_max", "z");
     scene.add_load({.body = first_body, .where = Set{"x_min"}, .pressure = pressure});
     scene.add_probe({"bore", first_body, {1, 0, 0}});
     return scene;
@@ -43,8 +43,8 @@ struct Strip {
 
     static Scene scene(const Vec3& gravity = {}) {
         Scene scene = solid_scene(statics(gravity), bar({1, depth, depth}, depth, 2), StVenantKirchhoff{1000, 1e9, 0});
-        hold(scene, "x_min");
-        hold(scene, "z_min", "z");
+        constrain(scene, "x_min");
+        constrain(scene, "z_min", "z");
         scene.add_probe({"tip", first_body, {1, depth / 2, depth / 2}});
         return scene;
     }
@@ -90,9 +90,9 @@ TEST_CASE("the patch test holds at a stretch of two, for each kind of material",
     for (const auto& [material, force] : cases) {
         CAPTURE(order, material.index());
         Scene scene = solid_scene(statics(), patch(order), material);
-        const SupportId pulled = hold(scene, "x_max", "x", {.translate = Vec3{1, 0, 0}});
+        const SupportId pulled = constrain(scene, "x_max", "x", {.translate = Vec3{1, 0, 0}});
         for (const std::string set : {"x_min", "y_min", "y_max", "z_min", "z_max"}) {
-            hold(scene, set, set.substr(0, 1));
+            constrain(scene, set, set.substr(0, 1));
         }
         scene.add_probe({"inner", first_body, {0.41, 0.27, 0.83}});
         const Simulation simulation = run_to(1, scene);
@@ -175,8 +175,8 @@ TEST_CASE("a round bar takes half a turn in one frame, with Rivlin's torque and 
     const double mu = 1e5, radius = 0.1, twist = pi; // Per length.
     Scene scene = solid_scene(statics(), fill(Cylinder{{0, 0, 0}, {0, 0, 1}, radius}, 0.05, 2).mesh,
                               MooneyRivlin{1000, mu / 2, 0, 200 * mu});
-    const SupportId turned = hold(scene, "to", "xyz", {.rotate = {.degrees = ramp(180.0)}});
-    hold(scene, "from");
+    const SupportId turned = constrain(scene, "to", "xyz", {.rotate = {.degrees = ramp(180.0)}});
+    constrain(scene, "from");
     scene.add_probe({"middle", first_body, {radius, 0, 0.5}});
     const Simulation simulation = run_to(1, scene);
     const auto [force, torque] = simulation.reaction(turned);
@@ -198,7 +198,7 @@ TEST_CASE("materials in series share a load as springs do", "[fem][device]") {
         {.name = "solid",
          .shape = Mesh(mesh),
          .material = std::vector<SetMaterial>{{"stiff", Linear{8, 1e9, 0}}, {"soft", Corotated{1, 1e5, 0}}}});
-    hold(scene, "x_min");
+    constrain(scene, "x_min");
     scene.add_load({.body = first_body, .where = Set{"x_max"}, .traction = {10, 0, 0}});
     scene.add_probe({"end", first_body, {3, 0.5, 0.5}});
     const Simulation simulation = run_to(1, scene, device);
@@ -214,7 +214,7 @@ TEST_CASE("a leaf spring of flat elements bends as beam theory says, in few iter
     Scene scene = solid_scene(
         statics(), mapped(bar({100, 5, 10}, 5, 2), [&](const Vec3& p) { return Vec3{p.x, p.y * depth / 5, p.z}; }),
         steel);
-    hold(scene, "x_min");
+    constrain(scene, "x_min");
     scene.add_load({.body = first_body, .where = Set{"x_max"}, .traction = {0, 3 * rigidity / 1e6 / (10 * depth), 0}});
     scene.add_probe({"tip", first_body, {100, 0, 5}});
     const Simulation simulation = run_to(1, scene, device);
@@ -228,7 +228,7 @@ TEST_CASE("neither units nor a far origin change an equilibrium", "[fem]") {
             mapped(bar({1, 0.25, 0.25}, 0.25, 2), [&](const Vec3& p) { return origin + metre * p; });
         Scene scene = solid_scene(statics({0, -g * metre, 0}), mesh,
                                   NeoHookean{1000 * kilogram / std::pow(metre, 3), 1e6 * kilogram / metre, 0.4});
-        hold(scene, "x_min");
+        constrain(scene, "x_min");
         scene.add_probe({"tip", first_body, origin + metre * Vec3{1, 0.1, 0.1}});
         return run_to(1, scene).displacement(first_probe) / metre;
     };
@@ -243,7 +243,7 @@ TEST_CASE("the iterations of a solve hardly grow with the mesh", "[fem]") {
     const int order = GENERATE(1, 2);
     const auto iterations = [&](int cells) {
         Scene scene = solid_scene(statics({0, -g, 0}), bar({2, 1, 1}, 1.0 * order / cells, order), hooke);
-        hold(scene, "x_min");
+        constrain(scene, "x_min");
         return static_cast<double>(run_to(1, scene).statistics().linear_iterations);
     };
     CHECK(iterations(24) < 1.5 * iterations(8)); // 27 times the elements. Jacobi's would take 3 times as many.
@@ -252,7 +252,7 @@ TEST_CASE("the iterations of a solve hardly grow with the mesh", "[fem]") {
 TEST_CASE("a solve through every level of the multigrid is deterministic, and agrees on all devices", "[fem][device]") {
     const Device device = EACH_DEVICE();
     Scene scene = solid_scene(statics({0, -g, 0}), bar({1.4, 0.3, 0.3}, 0.1, 2), rubber);
-    hold(scene, "x_min");
+    constrain(scene, "x_min");
     scene.add_load({.body = first_body, .where = Set{"y_min"}, .pressure = 2500});
     const std::vector<Vec3> found = run_to(1, scene, device).snapshot().bodies[0].points;
     const std::vector<Vec3> plain = run_to(1, scene).snapshot().bodies[0].points;

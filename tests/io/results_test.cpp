@@ -79,8 +79,8 @@ TEST_CASE("VTK reads a series back, after every frame and whatever the body's na
 TEST_CASE("VTK reads elements of both orders, with each node where its own cell has it") {
     const int order = GENERATE(1, 2);
     Scene scene = solid_scene(statics(), bar({1, 1, 1}, 1, order), Linear{1, 1000, 0});
-    hold(scene, "x_min");
-    hold(scene, "x_max", "x", {.translate = Vec3{0.01, 0, 0}});
+    constrain(scene, "x_min");
+    constrain(scene, "x_max", "x", {.translate = Vec3{0.01, 0, 0}});
     const TemporaryFolder folder;
     VtkSeries(folder.path()).write(run_to(1, scene).snapshot());
 

@@ -156,7 +156,7 @@ TEST_CASE("particles and elements move alike under a formula and under its model
                                    .gravity = {0, -g, 0},
                                    .fem = {integrator}},
                                   bar({0.3, 0.1, 0.1}, 0.1, 2), material);
-        hold(scene, "x_min");
+        constrain(scene, "x_min");
         return run_to(0.004, scene, device).totals(first_body).strain_energy;
     };
     CHECK_WITHIN(bent(like(jelly)), bent(jelly), 1e-6);

@@ -23,9 +23,9 @@ Filled fill(const Shape& shape, const Device& device = Device::cpu(), Index per_
     const mpm::Seeds seeds = mpm::seed(PlacedShape(*executor, shape), 1, even_pattern(*executor, per_cell, 0), scratch);
     Filled filled{{}, seeds.volume, seeds.center, scratch.bytes()};
     const auto cells = seeds.places.download<mpm::Cell>("cell");
-    const auto seats = seeds.places.download<mpm::Vec3f>("seat");
+    const auto initial_offsets = seeds.places.download<mpm::Vec3f>("initial_offset");
     for (std::size_t i = 0; i < cells.size(); ++i) {
-        filled.points.push_back(cast<double>(cells[i]) + cast<double>(seats[i]));
+        filled.points.push_back(cast<double>(cells[i]) + cast<double>(initial_offsets[i]));
     }
     return filled;
 }

@@ -1,5 +1,5 @@
 #include "pliant/files.h"
-#include "render/stage.h"
+#include "render/renderer.h"
 #include "support/testing.h"
 
 using namespace pl;
@@ -38,13 +38,13 @@ std::pair<double, double> areas_in(const Image& image) {
 TEST_CASE("a picture has the areas and colours of its cells, and the nearer hides the further", "[render]") {
     const TemporaryFolder folder;
     write_series(folder.path());
-    rendering::Stage stage(folder.path(), list_frames(folder.path() / "scene.pvd"),
-                           {.from = {0, 0, 1}, .width = 428, .height = 400});
+    rendering::Renderer renderer(folder.path(), list_frames(folder.path() / "scene.pvd"),
+                                 {.from = {0, 0, 1}, .width = 428, .height = 400});
     const double triangle = 200.0 * 200 / 2; // Two of them fill the width, less the margins.
-    const auto [blue, red] = areas_in(stage.draw(0));
+    const auto [blue, red] = areas_in(renderer.draw(0));
     CHECK(blue == Approx(triangle).epsilon(0.02));
     CHECK(red == Approx(triangle).epsilon(0.02));
-    const auto [hidden, front] = areas_in(stage.draw(1));
+    const auto [hidden, front] = areas_in(renderer.draw(1));
     CHECK(hidden == 0);
     CHECK(front == Approx(triangle).epsilon(0.02));
 }

@@ -58,7 +58,7 @@ Scene bent() {
         solid_scene({.time = {1, 3, 0.1}, .gravity = Vec3{0, -1, 0}, .fem = {Integrator::statics}},
                     mapped(bar({0.2, 0.025, 0.1}, 0.025, 2), [](const Vec3& p) { return Vec3{p.x, p.y / 10, p.z}; }),
                     NeoHookean{.density = 1000, .young = 1e7, .poisson = 0.49});
-    hold(scene, "x_min");
+    constrain(scene, "x_min");
     scene.add_load({.body = first_body, .where = Set{"y_min"}, .pressure = ramp(20.0)});
     return scene;
 }

@@ -63,7 +63,7 @@ TEST_CASE("a scene with every key has the fingerprint that format version 1 gave
 TEST_CASE("every value of a scene is in its fingerprint, but for its end and its frames", "[checkpoint]") {
     const nlohmann::json scene = scene_with_every_key();
     for (const auto& [section, keys] : sections()) {
-        for (const KeyFacts& key : keys) {
+        for (const KeyInfo& key : keys) {
             const bool of_study =
                 key.name == "study" || section.starts_with("study") || section == "distribution" || section == "field";
             CAPTURE(section, key.name);

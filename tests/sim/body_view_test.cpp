@@ -19,7 +19,7 @@ Scene three_bodies() {
                                .contact = {.enabled = false},
                                .attributes = {{"unused"}, {"home", 3}}},
                               bar({0.04, 0.02, 0.02}, 0.02, 2), jelly);
-    hold(scene, "x_min");
+    constrain(scene, "x_min");
     scene.add_particles({.name = "block", .shape = Box{{1, 0, 0}, {1.02, 0.02, 0.02}}, .material = jelly});
     scene.add_particles({.name = "ball",
                          .shape = Sphere{{2, 0, 0}, 0.02},

@@ -25,9 +25,9 @@ ColliderDef plate(double top, double travel, double end, bool elsewhere) {
 /// A cube on rollers, whose stiffness is 1e5.
 Scene cube_on_rollers(const SceneDef& def, const Material& material) {
     Scene scene = solid_scene(def, bar(cube.max, 0.05, 1), material);
-    hold(scene, "x_min", "x");
-    hold(scene, "y_min", "y");
-    hold(scene, "z_min", "z");
+    constrain(scene, "x_min", "x");
+    constrain(scene, "y_min", "y");
+    constrain(scene, "z_min", "z");
     return scene;
 }
 

@@ -135,8 +135,8 @@ TEST_CASE("a table of keys costs particles a time step for each, and a restore m
 TEST_CASE("a support that does not start from rest keeps the keys of its first time step", "[keys]") {
     Scene scene = solid_scene({.time = {.step = 0.05}}, bar(small_cube.max, 0.02, 1), soft_gel);
     const Vec3 offset{1e-4, 0, 0}, lift{0, 1e-3, 0};
-    hold(scene, "surface", "xyz",
-         {.translate = Keyed<Vec3>::from_keys({{0.01, offset}, {0.02, offset + lift}, {0.03, offset}})});
+    constrain(scene, "surface", "xyz",
+              {.translate = Keyed<Vec3>::from_keys({{0.01, offset}, {0.02, offset + lift}, {0.03, offset}})});
     Simulation simulation = run_to(0.02, scene);
     CHECK_WITHIN(simulation.totals(first_body).center.y, 0.011, 1e-12);
     simulation.advance_to(0.05);

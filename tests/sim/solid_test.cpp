@@ -21,11 +21,11 @@ std::string refusal_of(const Scene& scene) {
 TEST_CASE("a static body that is not held is refused, with what it can still do", "[fem]") {
     Scene scene = cube_scene();
     CHECK_THAT(refusal_of(scene), Mentions("solid") && Mentions("move in any direction"));
-    hold(scene, "y_min", "y");
+    constrain(scene, "y_min", "y");
     CHECK_THAT(refusal_of(scene), Mentions("slide along x and z"));
     scene.add_support({"pin", first_body, Sphere{{}, 0.01}, "xz"});
     CHECK_THAT(refusal_of(scene), Mentions("turn about an axis along") && Mentions("1, 0]"));
-    hold(scene, "x_min", "x");
+    constrain(scene, "x_min", "x");
     CHECK(run_to(1, scene).totals(first_body).strain_energy == 0);
 }
 
@@ -35,25 +35,25 @@ TEST_CASE("a piece that hangs from the rest by one node has no static equilibriu
                           {0, 1, 2, 3, 3, 4, 5, 6},
                           {{"base", {0, 1, 2}}}};
     Scene scene = solid_scene(statics({0, 0, -g}), with_order(mesh, GENERATE(1, 2)), hooke);
-    hold(scene, "base");
+    constrain(scene, "base");
     CHECK_THAT(message_of<SimulationError>([&] { run_to(1, scene); }), Mentions("not held"));
 }
 
 TEST_CASE("supports may overlap where they agree, and the first takes the reaction", "[fem]") {
     Scene scene = cube_scene(statics({0, -1, 0}));
-    hold(scene, "y_min", "y");
+    constrain(scene, "y_min", "y");
     const SupportId second = scene.add_support({"all", first_body, Box{{0, 0, 0}, {1, 0, 1}}});
     const Simulation simulation = run_to(1, scene);
     CHECK_WITHIN(simulation.reaction(first_support).force.y, 1000, 1e-7);
     CHECK(simulation.reaction(second).force.y == 0);
-    hold(scene, "x_min", "x", {.translate = ramp(Vec3{0.1, 0, 0})});
+    constrain(scene, "x_min", "x", {.translate = ramp(Vec3{0.1, 0, 0})});
     CHECK_THAT(refusal_of(scene), Mentions("supports.x_min") && Mentions("all") && Mentions("along x"));
 }
 
 TEST_CASE("a selection or a probe that misses the body is refused", "[fem]") {
     Scene scene = cube_scene({});
     SECTION("a set that is misspelt") {
-        hold(scene, "x_mim");
+        constrain(scene, "x_mim");
         CHECK_THAT(refusal_of(scene), Mentions("supports.x_mim.select.set") && Mentions("x_min"));
     }
     SECTION("a shape beside it") {
@@ -79,16 +79,16 @@ TEST_CASE("a mesh too fine for the memory is refused before it is made", "[fem]"
 TEST_CASE("a body that is crushed flat fails, and says where", "[fem]") {
     Scene scene = cube_scene({.fem = {GENERATE(Integrator::statics, Integrator::bdf2, Integrator::explicit_steps)}});
     for (const std::string set : {"x_min", "x_max", "y_min", "z_min", "z_max"}) {
-        hold(scene, set, set.substr(0, 1));
+        constrain(scene, set, set.substr(0, 1));
     }
-    hold(scene, "y_max", "y", {.translate = ramp(Vec3{0, -1.5, 0})});
+    constrain(scene, "y_max", "y", {.translate = ramp(Vec3{0, -1.5, 0})});
     CHECK_THAT(message_of<SimulationError>([&] { run_to(1, scene); }), Mentions("solid") && Mentions("crushed flat"));
 }
 
 TEST_CASE("a pull that the material cannot bear is an error", "[fem]") {
     Scene scene = cube_scene(statics(), NeoHookean{1000, 1e6, 0});
     for (const std::string set : {"x_min", "y_min", "z_min"}) {
-        hold(scene, set, set.substr(0, 1));
+        constrain(scene, set, set.substr(0, 1));
     }
     for (const char* set : {"x_max", "y_max", "z_max"}) { // The stress of an even stretch peaks at 0.385 mu.
         scene.add_load({.body = first_body, .where = Set{set}, .pressure = ramp(-0.5 * 5e5)});
@@ -98,7 +98,7 @@ TEST_CASE("a pull that the material cannot bear is an error", "[fem]") {
 
 TEST_CASE("a long step can be stopped, and leaves the body as it was", "[fem]") {
     Scene scene = solid_scene(statics({0, -g, 0}), bar({1, 0.1, 0.1}, 0.1, 2), rubber);
-    hold(scene, "x_min");
+    constrain(scene, "x_min");
     Simulation simulation(scene, Device::cpu(1));
     simulation.advance_to(1, [] { return false; });
     CHECK(simulation.statistics().steps == 0);
@@ -132,7 +132,7 @@ TEST_CASE("doubtful models are warned of", "[fem]") {
                Mentions("damping.stiffness"));
 
     Scene turned = cube_scene(statics(), hooke);
-    hold(turned, "x_min", "xyz", {.rotate = {.degrees = 60}});
+    constrain(turned, "x_min", "xyz", {.rotate = {.degrees = 60}});
     CHECK_THAT(warnings_of(run_to(1, turned)), Mentions("too far for the \"linear\" model"));
 }
 

@@ -20,7 +20,7 @@ struct Rig {
                              .contact = {.gap = 1e-5},
                              .fem = {integrator, {.stiffness = 1e-5}}},
                             bar({0.04, 0.02, 0.02}, 0.02, 1), material)),
-          base(hold(scene, "y_min", "xyz", lifting)),
+          base(constrain(scene, "y_min", "xyz", lifting)),
           load(scene.add_load({.body = first_body, .where = Set{"x_max"}, .pressure = pressure})),
           lid(scene.add_collider({.name = "lid", .shape = Plane{{0, 0.0205, 0}, {0, -1, 0}}, .motion = closing})) {
         scene.add_particles({.name = "grains", .shape = Box{{0.1, 0, 0}, {0.12, 0.02, 0.02}}, .material = jelly});

@@ -19,8 +19,8 @@ TEST_CASE("a bar whose stiffness varies stretches as springs in series", "[study
                      .shape = Mesh(bar({1, 1.0 / 32, 1.0 / 32}, 1.0 / 32, 1)),
                      .material = Linear{1000, 1, 0},
                      .variations = {{"young", wave(1e6, 0.5, 1)}}});
-    hold(scene, "x_min");
-    hold(scene, "surface", "yz");
+    constrain(scene, "x_min");
+    constrain(scene, "surface", "yz");
     scene.add_load({.body = first_body, .where = Set{"x_max"}, .traction = Vec3{100, 0, 0}});
     scene.add_probe({.name = "tip", .body = first_body, .point = {1, 1.0 / 64, 1.0 / 64}});
     const Simulation simulation = run_to(1, scene, EACH_DEVICE());

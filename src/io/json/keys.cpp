@@ -9,7 +9,7 @@
 namespace pl {
 namespace {
 
-using Keys = std::vector<KeyFacts>;
+using Keys = std::vector<KeyInfo>;
 using Sections = std::map<std::string, Keys>;
 
 constexpr bool required = true;
@@ -63,7 +63,7 @@ Sections settings() {
 }
 
 Sections parts() {
-    const KeyFacts name{"name", "text", "Its name in the results", required},
+    const KeyInfo name{"name", "text", "Its name in the results", required},
         body{"body", "text", "The name of a body", required}, shape{"shape", "shape", "Its shape at rest", required},
         select{"select", "select", "Where on the body", required},
         motion{"motion", "motion", "Prescribed, from where it is drawn"},
@@ -121,7 +121,7 @@ Sections shapes_and_motions() {
                                     {"rotate", "rotation", "After the scale"},
                                     {"translate", "vector", "After the rotation"}}};
     };
-    const KeyFacts radius{"radius", "positive", "The radius", required},
+    const KeyInfo radius{"radius", "positive", "The radius", required},
         file{"file", "text", "Relative to the scene file", required},
         axis{"axis", "vector", "By the right-hand rule", required}, about{"about", "vector", "A point on the axis"};
     return {
@@ -207,12 +207,12 @@ const Sections& sections() {
 
 std::vector<std::string> keys_of(const std::string& section) {
     std::vector<std::string> names;
-    std::ranges::transform(sections().at(section), std::back_inserter(names), &KeyFacts::name);
+    std::ranges::transform(sections().at(section), std::back_inserter(names), &KeyInfo::name);
     return names;
 }
 
 const std::vector<std::string>& words_of(const std::string& section, const std::string& key) {
-    return std::ranges::find(sections().at(section), key, &KeyFacts::name)->words;
+    return std::ranges::find(sections().at(section), key, &KeyInfo::name)->words;
 }
 
 } // namespace pl

@@ -7,7 +7,7 @@
 
 namespace pl {
 
-struct KeyFacts {
+struct KeyInfo {
     std::string name;
     /// A section's name or one of the schema's own kinds; `[kind]` for a list, `{kind}` for an object of any names,
     /// `one|other`, or "word" for one of `words`.
@@ -18,7 +18,7 @@ struct KeyFacts {
 };
 
 /// The kinds of object. Those named `family.member` are told apart by their first key that is a single word.
-const std::map<std::string, std::vector<KeyFacts>>& sections();
+const std::map<std::string, std::vector<KeyInfo>>& sections();
 
 std::vector<std::string> keys_of(const std::string& section);
 const std::vector<std::string>& words_of(const std::string& section, const std::string& key);

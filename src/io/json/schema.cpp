@@ -35,9 +35,9 @@ Json schema_of(const std::string& kind, const std::vector<std::string>& words = 
     return kind == "word" ? Json{{"enum", words}} : Json{{"$ref", "#/definitions/" + kind}};
 }
 
-Json schema_of(const std::vector<KeyFacts>& keys) {
+Json schema_of(const std::vector<KeyInfo>& keys) {
     Json object{{"type", "object"}, {"additionalProperties", false}};
-    for (const KeyFacts& key : keys) {
+    for (const KeyInfo& key : keys) {
         const Json own = schema_of(key.kind, key.words);
         Json& property = object["properties"][key.name];
         property =

@@ -18,7 +18,7 @@ Affine place_of(const Card& card) {
     // A blank first line is not among the data, but a line of more than three fields can only be the rotation.
     std::span<const DeckLine> lines = card.data;
     if (!lines.empty() && lines[0].fields().size() <= 3) {
-        blame(lines[0], [&] { place.offset = vector_in(lines[0].fields(), 0); });
+        with_position(lines[0], [&] { place.offset = vector_in(lines[0].fields(), 0); });
         lines = lines.subspan(1);
     } else if (!lines.empty() && (lines.size() > 1 || lines[0].fields().size() != 7)) {
         lines[0].fail("a translation is three numbers, with decimal points; correct it");
@@ -28,7 +28,7 @@ Affine place_of(const Card& card) {
             "an instance has one translation and one rotation; remove this line, or put its keyword above it");
     }
     if (!lines.empty()) {
-        blame(lines[0], [&] {
+        with_position(lines[0], [&] {
             const std::vector<std::string_view> fields = lines[0].fields();
             const Vec3 start = vector_in(fields, 0), axis = vector_in(fields, 3) - start;
             const double degrees = vector_in(fields, 6).x;
@@ -46,7 +46,7 @@ Affine place_of(const Card& card) {
 
 class Assembler {
 public:
-    explicit Assembler(Allowance& allowance) : allowance_(&allowance), model_(allowance) {}
+    explicit Assembler(ExpansionLimit& expansion) : expansion_(&expansion), model_(expansion) {}
 
     void take(const Card& card) {
         if (card.keyword == "part" || card.keyword == "instance" || card.keyword == "assembly") {
@@ -102,7 +102,7 @@ private:
             card.head.fail(fmt::format("there are two instances named {}; rename one", quote(card.value("name"))));
         }
         for (const Card* copied : part->second) {
-            allowance_->spend(copied->bytes);
+            expansion_->count(copied->bytes);
         }
         instance_ = {card.required("name"), place_of(card), part->second};
         cards_ = &instance_.cards;
@@ -120,7 +120,7 @@ private:
         cards_ = &outside_;
     }
 
-    Allowance* allowance_;
+    ExpansionLimit* expansion_;
     AbaqusModel model_;
     std::map<std::string, std::vector<const Card*>> parts_;
     std::set<std::string> placed_;
@@ -133,12 +133,12 @@ private:
 } // namespace
 
 Mesh read_abaqus(const std::filesystem::path& file, const FileSource& source) {
-    Allowance allowance;
-    const Deck deck(file, source, allowance);
+    ExpansionLimit expansion;
+    const Deck deck(file, source, expansion);
     std::vector<std::string> warnings = review_cards(deck.cards());
-    Assembler assembler(allowance);
+    Assembler assembler(expansion);
     for (const Card& card : deck.cards()) {
-        blame(card.head, [&] { assembler.take(card); });
+        with_position(card.head, [&] { assembler.take(card); });
     }
     return std::move(assembler).finish(std::move(warnings));
 }

@@ -111,8 +111,8 @@ std::string Card::required(const std::string& parameter) const {
     return found;
 }
 
-Deck::Deck(const fs::path& file, const FileSource& source, Allowance& allowance)
-    : source_(&source), allowance_(&allowance), folder_(file.parent_path()) {
+Deck::Deck(const fs::path& file, const FileSource& source, ExpansionLimit& expansion)
+    : source_(&source), expansion_(&expansion), folder_(file.parent_path()) {
     read(file, 0);
 }
 
@@ -121,9 +121,9 @@ void Deck::read(const fs::path& file, int depth) {
     auto& [name, bytes] = *entry;
     if (fresh) {
         bytes = source_->read(file);
-        allowance_->earn(bytes.size());
+        expansion_->raise_for(bytes.size());
     }
-    allowance_->spend(bytes.size());
+    expansion_->count(bytes.size());
     TextReader text(bytes);
     for (std::string_view words = next_deck_line(text); !words.empty(); words = next_deck_line(text)) {
         const bool lacks_line_break = text.rest().empty() && bytes.back() != '\n' && bytes.back() != '\r';
@@ -164,7 +164,7 @@ void Deck::include(const DeckLine& line, std::string name, int depth) {
     // Solvers look from the folder that they run in, which is the main file's; people also expect the including file's.
     for (const fs::path& folder : {folder_, fs::path(*line.file).parent_path()}) {
         if (const fs::path file = (folder / name).lexically_normal(); source_->has(file)) {
-            blame(line, [&] { read(file, depth); });
+            with_position(line, [&] { read(file, depth); });
             return;
         }
     }

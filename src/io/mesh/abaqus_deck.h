@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/mesh/abaqus_keywords.h"
-#include "io/mesh/allowance.h"
+#include "io/mesh/expansion_limit.h"
 #include "io/mesh/file_source.h"
 
 #include <map>
@@ -46,7 +46,7 @@ struct Card {
 /// A file's cards, with those that it includes in their places. They point into the deck.
 class Deck {
 public:
-    Deck(const std::filesystem::path& file, const FileSource& source, Allowance& allowance);
+    Deck(const std::filesystem::path& file, const FileSource& source, ExpansionLimit& expansion);
     Deck(const Deck&) = delete;
     Deck& operator=(const Deck&) = delete;
 
@@ -58,7 +58,7 @@ private:
     void include(const DeckLine& line, std::string name, int depth);
 
     const FileSource* source_;
-    Allowance* allowance_;
+    ExpansionLimit* expansion_;
     std::filesystem::path folder_;
     int includes_ = 0;
     std::map<std::string, std::string> files_;

@@ -64,7 +64,7 @@ void AbaqusModel::add(const Instance& instance) {
     for (const std::map<std::string, Read>& pass : passes) {
         for (const Card* card : instance.cards) {
             if (const auto read = pass.find(card->keyword); read != pass.end()) {
-                blame(card->head, [&] { (this->*read->second)(instance, *card); });
+                with_position(card->head, [&] { (this->*read->second)(instance, *card); });
             }
         }
     }
@@ -77,7 +77,7 @@ void AbaqusModel::read_nodes(const Instance& instance, const Card& card) {
     Numbering& numbers = nodes_.numbers(instance.name);
     LabelTable::Set* set = card.has("nset") ? &nodes_.set(instance.name, card.required("nset")) : nullptr;
     for (const DeckLine& line : card.data) {
-        blame(line, [&] {
+        with_position(line, [&] {
             const std::vector<std::string_view> fields = line.fields();
             const std::int64_t number = label_in(fields[0]);
             if (!is_node_line(line, fields)) {
@@ -104,7 +104,7 @@ void AbaqusModel::read_elements(const Instance& instance, const Card& card) {
     LabelTable::Set* set = card.has("elset") ? &elements_.set(instance.name, card.required("elset")) : nullptr;
     std::vector<Index> nodes;
     for (std::size_t line = 0; line < card.data.size();) {
-        blame(card.data[line], [&] {
+        with_position(card.data[line], [&] {
             const std::vector<std::string_view> fields = element_fields(card, type, line);
             if (card.data[line - 1].lacks_line_break) {
                 last_line_element_ = &card.data[line - 1];
@@ -137,7 +137,7 @@ void AbaqusModel::read_node_set(const Instance& instance, const Card& card) {
         const std::string owner = card.has("instance") ? card.required("instance") : instance.name;
         for (const Index cell : elements_.members(owner, card.required("elset"))) {
             const std::span<const Index> nodes = mesh_.nodes_of(cells_[cell]);
-            allowance_->spend(nodes.size());
+            expansion_->count(nodes.size());
             members.insert(members.end(), nodes.begin(), nodes.end());
         }
     }
@@ -156,10 +156,10 @@ void AbaqusModel::read_surface(const Instance& instance, const Card& card) {
     }
     MeshSet& surface = result(qualified(instance.name, card.required("name")));
     for (const DeckLine& line : card.data) {
-        blame(line, [&] {
+        with_position(line, [&] {
             const std::vector<std::string_view> fields = line.fields();
             if (fields.empty() || fields[0].empty()) { // All the outer faces of the model.
-                allowance_->spend(cells_.size());
+                expansion_->count(cells_.size());
                 std::ranges::for_each(cells_, [&](Cell cell) { add_side(surface, cell, ""); });
                 return;
             }
@@ -180,7 +180,7 @@ void AbaqusModel::read_surface(const Instance& instance, const Card& card) {
 
 void AbaqusModel::read_section(const Instance& instance, const Card& card) {
     if (const LabelTable::Set* set = elements_.find_set(instance.name, card.value("elset"))) {
-        allowance_->spend(set->members.size());
+        expansion_->count(set->members.size());
         std::ranges::for_each(set->members, [&](Index cell) { has_section_[cell] = true; });
     }
 }

@@ -16,7 +16,7 @@ struct Instance {
 /// Makes one mesh of an Abaqus model's instances.
 class AbaqusModel {
 public:
-    explicit AbaqusModel(Allowance& allowance) : allowance_(&allowance) {}
+    explicit AbaqusModel(ExpansionLimit& expansion) : expansion_(&expansion) {}
 
     /// Those that it refers to must have been added.
     void add(const Instance& instance);
@@ -42,8 +42,8 @@ private:
     void warn_of_other_elements();
     MeshSet& result(const std::string& name);
 
-    Allowance* allowance_;
-    LabelTable nodes_{"node", *allowance_}, elements_{"element", *allowance_};
+    ExpansionLimit* expansion_;
+    LabelTable nodes_{"node", *expansion_}, elements_{"element", *expansion_};
     MeshBuilder mesh_;
     std::vector<Cell> cells_;
     std::map<std::string, MeshSet> results_;             ///< By their names in lower case.

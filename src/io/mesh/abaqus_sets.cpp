@@ -26,7 +26,7 @@ std::vector<Index> LabelTable::members(const std::string& instance, std::string_
         return {numbers(instance).at(*number)};
     }
     if (const Set* found = find_set(instance, field)) {
-        allowance_->spend(found->members.size());
+        expansion_->count(found->members.size());
         return found->members;
     }
     return {of_instance(field)};
@@ -50,7 +50,7 @@ std::vector<Index> LabelTable::range(const std::string& instance, std::span<cons
         throw InputError("",
                          "a range is its first number, a last that is no less, and perhaps a step above 0; correct it");
     }
-    allowance_->spend((last - first) / step);
+    expansion_->count((last - first) / step);
     const Numbering& numbering = numbers(instance);
     std::vector<Index> found;
     for (std::int64_t number = first; number <= last; number += step) {
@@ -72,7 +72,7 @@ void LabelTable::read_set(const std::string& instance, const Card& card) {
         target.members.insert(target.members.end(), more.begin(), more.end());
     };
     for (const DeckLine& line : card.data) {
-        blame(line, [&] {
+        with_position(line, [&] {
             std::vector<std::string_view> fields = line.fields();
             if (card.has("generate")) {
                 add(range(owner, fields));

@@ -16,7 +16,7 @@ public:
         bool internal = false, in_surface = false;
     };
 
-    LabelTable(const char* kind, Allowance& allowance) : kind_(kind), allowance_(&allowance) {}
+    LabelTable(const char* kind, ExpansionLimit& expansion) : kind_(kind), expansion_(&expansion) {}
 
     Numbering& numbers(const std::string& instance);
     /// Makes it if it is new.
@@ -35,7 +35,7 @@ private:
     std::vector<Index> range(const std::string& instance, std::span<const std::string_view> fields);
 
     const char* kind_;
-    Allowance* allowance_;
+    ExpansionLimit* expansion_;
     std::map<std::string, Numbering> numbers_;
     std::map<std::string, Set> sets_;
 };

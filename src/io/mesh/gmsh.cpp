@@ -1,6 +1,6 @@
 // Gmsh's MSH 1, 2 and 4.1, as text or binary. Physical groups become sets; results and other sections are skipped.
 #include "base/text.h"
-#include "io/mesh/allowance.h"
+#include "io/mesh/expansion_limit.h"
 #include "io/mesh/mesh_builder.h"
 #include "io/mesh/number_reader.h"
 #include "io/mesh/numbering.h"
@@ -17,10 +17,10 @@ constexpr NodeOrder gmsh_node_order{0, 1, 2, 3, 4, 5, 6, 7, 9, 8};
 
 class GmshReader {
 public:
-    explicit GmshReader(std::string_view bytes) : in_(bytes) { allowance_.earn(bytes.size()); }
+    explicit GmshReader(std::string_view bytes) : in_(bytes) { expansion_.raise_for(bytes.size()); }
 
     Mesh read() && {
-        blame(in_, [&] {
+        with_position(in_, [&] {
             while (in_.next_line()) {
                 if (const std::string_view word = in_.word(); word.starts_with('$')) {
                     read_section(word.substr(1));
@@ -252,7 +252,7 @@ private:
         for (std::int64_t i = 0; i < count; ++i) {
             next_number("an element number");
             const Cell cell = read_cell(type);
-            allowance_.spend(groups.size());
+            expansion_.count(groups.size());
             for (const std::int64_t group : groups) {
                 mesh_.add_to_group(group, cell);
             }
@@ -265,7 +265,7 @@ private:
     Scalar size_type_ = Scalar::u32, real_type_ = Scalar::f64;
     MeshBuilder mesh_;
     Numbering nodes_{"node"};
-    Allowance allowance_;
+    ExpansionLimit expansion_;
     std::map<std::pair<std::int64_t, std::int64_t>, std::vector<std::int64_t>> groups_of_; ///< By dimension and entity.
     std::vector<Index> cell_nodes_;
 };

@@ -55,7 +55,7 @@ public:
         }
         for (bool was_read = false; !word.empty() && !is_keyword(word, "end"); word = in_.word_anywhere()) {
             if (!to_real(word)) {
-                blame(in_, [&] { was_read = read_section(lower_case(word)); });
+                with_position(in_, [&] { was_read = read_section(lower_case(word)); });
             } else if (was_read) {
                 in_.fail("the section holds more than its count promises; correct the count");
             }

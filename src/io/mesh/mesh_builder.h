@@ -19,7 +19,8 @@ struct Cell {
 using NodeOrder = std::array<std::size_t, 10>;
 inline constexpr NodeOrder vtk_node_order{0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
 
-/// Gathers a file's nodes, elements and groups. Its InputErrors have no place, which the reader adds with `blame`.
+/// Gathers a file's nodes, elements and groups. Its InputErrors have no place, which the reader adds with
+/// `with_position`.
 class MeshBuilder {
 public:
     Index add_node(const Vec3& position);

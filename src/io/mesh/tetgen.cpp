@@ -32,7 +32,7 @@ public:
         for (std::int64_t i = 0; i < count; ++i) {
             next_row();
             integer(0, "a row that the header promises");
-            blame(text_, read_row);
+            with_position(text_, read_row);
         }
         if (text_.next_line()) {
             text_.fail(fmt::format("the header promises {} rows, and there are more; correct the count", count));

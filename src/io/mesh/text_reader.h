@@ -63,7 +63,7 @@ bool is_keyword(std::string_view word, std::string_view keyword);
 
 /// Runs `work`, and gives the position of `reader` to any InputError that has no place.
 template <class Reader, class Work>
-void blame(const Reader& reader, const Work& work) {
+void with_position(const Reader& reader, const Work& work) {
     try {
         work();
     } catch (const InputError& error) {

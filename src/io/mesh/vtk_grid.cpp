@@ -71,13 +71,13 @@ Mesh VtkGrid::to_mesh() const {
     }
     MeshBuilder mesh;
     Item point{"point"}, cell{"cell"};
-    blame(point, [&] {
+    with_position(point, [&] {
         for (std::size_t& p = point.index; p < points.size() / 3; ++p) {
             mesh.add_node({points[3 * p], points[3 * p + 1], points[3 * p + 2]});
         }
     });
     const bool grouped = !groups.empty() && std::ranges::all_of(groups, [](double g) { return whole(g).has_value(); });
-    blame(cell, [&] {
+    with_position(cell, [&] {
         for (std::size_t& c = cell.index; c < types.size(); ++c) {
             const Cell added = add_cell(*this, c, mesh);
             if (grouped && groups[c] >= 0) { // Gmsh and meshio mark a cell that has no group with -1.

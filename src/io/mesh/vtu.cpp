@@ -60,7 +60,7 @@ public:
         if (bytes.starts_with("# vtk DataFile")) {
             throw InputError("", "the file is in VTK's legacy format, not XML; change its extension to .vtk");
         }
-        allowance_.earn(bytes.size());
+        expansion_.raise_for(bytes.size());
         load_xml();
         const pugi::xml_node root = xml_.child("VTKFile");
         encoding_ = {has(root, "byte_order", "bigendian") ? std::endian::big : std::endian::little,
@@ -141,7 +141,7 @@ private:
         std::vector<double> values;
         const XmlPlace place = place_of(array.empty() ? piece : array);
         if (!array.empty() && promised != 0) {
-            blame(place, [&] { values = decode(array); });
+            with_position(place, [&] { values = decode(array); });
         }
         if (static_cast<double>(values.size()) != promised) {
             place.fail(fmt::format("the {} should have {} numbers, and there are {}; export the file again", what,
@@ -162,8 +162,8 @@ private:
         const Scalar type = scalar_named(array.attribute("type").value());
         const std::size_t offset = std::min<std::size_t>(array.attribute("offset").as_ullong(), appended_.size());
         const std::string bytes = unpack_vtu_array(appended ? appended_.substr(offset) : text,
-                                                   !appended || appended_as_base64_, encoding_, allowance_);
-        allowance_.spend(bytes.size() / size_of(type));
+                                                   !appended || appended_as_base64_, encoding_, expansion_);
+        expansion_.count(bytes.size() / size_of(type));
         std::vector<double> values(bytes.size() / size_of(type));
         ByteReader in(bytes, bytes, encoding_.order);
         std::ranges::generate(values, [&] { return in.number(type); });
@@ -174,7 +174,7 @@ private:
     pugi::xml_document xml_;
     VtuEncoding encoding_;
     bool appended_as_base64_ = false;
-    Allowance allowance_;
+    ExpansionLimit expansion_;
 };
 
 } // namespace

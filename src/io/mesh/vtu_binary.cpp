@@ -88,7 +88,8 @@ vtkSmartPointer<vtkDataCompressor> compressor_named(std::string_view name) {
 
 } // namespace
 
-std::string unpack_vtu_array(std::string_view data, bool base64, const VtuEncoding& encoding, Allowance& allowance) {
+std::string unpack_vtu_array(std::string_view data, bool base64, const VtuEncoding& encoding,
+                             ExpansionLimit& expansion) {
     ByteStream in(data, base64, encoding);
     if (encoding.compressor.empty()) {
         return in.take(in.take_size());
@@ -104,7 +105,7 @@ std::string unpack_vtu_array(std::string_view data, bool base64, const VtuEncodi
     for (std::size_t block = 0; block < blocks; ++block) {
         const std::string packed = in.take(packed_sizes[block]);
         const std::size_t size = block + 1 == blocks && last_size != 0 ? last_size : full_size, start = bytes.size();
-        allowance.spend(size / sizeof(double) + 1);
+        expansion.count(size / sizeof(double) + 1);
         bytes.resize(start + size);
         if (compressor->Uncompress(reinterpret_cast<const unsigned char*>(packed.data()), packed.size(),
                                    reinterpret_cast<unsigned char*>(bytes.data() + start), size) != size) {

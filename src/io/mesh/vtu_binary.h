@@ -1,7 +1,7 @@
 // The binary data of an array in a VTK XML file: a header of sizes, then the bytes, whole or in compressed blocks.
 #pragma once
 
-#include "io/mesh/allowance.h"
+#include "io/mesh/expansion_limit.h"
 #include "pliant/field/type.h"
 
 #include <bit>
@@ -17,6 +17,7 @@ struct VtuEncoding {
 };
 
 /// The bytes of the array that `data` starts with. Throws an InputError that has no place.
-std::string unpack_vtu_array(std::string_view data, bool base64, const VtuEncoding& encoding, Allowance& allowance);
+std::string unpack_vtu_array(std::string_view data, bool base64, const VtuEncoding& encoding,
+                             ExpansionLimit& expansion);
 
 } // namespace pl

@@ -18,7 +18,7 @@ struct DruckerPragerLaw {
     double slope, strength;
 
     template <class T>
-    PL_HD Flow<T> flow(const Vector3<T>& trial, const Past<T>& past) const {
+    PL_HD Flow<T> flow(const Vector3<T>& trial, const InternalVariables<T>& past) const {
         const double rise = slope * (lame.lambda + 2 * lame.mu / 3); // Of q, as the volume strain falls.
         const double tip = rise > 1e-30 * strength ? strength / rise : 1e30;
         T volume = sum_of(trial);

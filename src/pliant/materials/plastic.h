@@ -10,7 +10,7 @@ namespace pl::detail {
 
 /// The internal variables of a material point.
 template <class T>
-struct Past {
+struct InternalVariables {
     T plastic_strain; ///< The equivalent plastic strain.
     T volume;         ///< Each law has its own use for it. It starts from zero.
 };
@@ -18,7 +18,7 @@ struct Past {
 template <class T>
 struct Flow {
     Vector3<T> strain, kirchhoff; ///< After the return.
-    Past<T> past;
+    InternalVariables<T> past;
     T energy;     ///< Elastic, per rest volume.
     T dissipated; ///< In this return.
     T hardness;   ///< The moduli, over those at rest.
@@ -42,7 +42,8 @@ PL_HD T equivalent_strain(const Vector3<T>& deviator) {
 
 /// Ends a return for psi = mu e:e + lambda/2 (tr e)^2.
 template <class T>
-PL_HD Flow<T> hencky_flow(const Lame& lame, const Vector3<T>& trial, const Vector3<T>& lost, const Past<T>& past) {
+PL_HD Flow<T> hencky_flow(const Lame& lame, const Vector3<T>& trial, const Vector3<T>& lost,
+                          const InternalVariables<T>& past) {
     Vector3<T> strain = trial - lost;
     Vector3<T> kirchhoff = T(2 * lame.mu) * strain + splat(T(lame.lambda) * sum_of(strain));
     return {strain, kirchhoff, past, T(0.5) * dot(kirchhoff, strain), dot(kirchhoff, lost), T(1.0)};

@@ -16,9 +16,10 @@ struct SnowLaw {
     double hardening;
 
     template <class T>
-    PL_HD Flow<T> flow(const Vector3<T>& trial, const Past<T>& past) const {
+    PL_HD Flow<T> flow(const Vector3<T>& trial, const InternalVariables<T>& past) const {
         Vector3<T> strain = min(max(trial, splat(T(least))), splat(T(most))), lost = trial - strain;
-        Past<T> after{past.plastic_strain + equivalent_strain(deviator_of(lost)), past.volume + sum_of(lost)};
+        InternalVariables<T> after{past.plastic_strain + equivalent_strain(deviator_of(lost)),
+                                   past.volume + sum_of(lost)};
         // It gets no harder than ice, some 8,000 times, or the time step would vanish; nor does it soften to nothing.
         T hardness = exp(min(max(T(-hardening) * expm1(min(after.volume, T(9.0))), T(-30.0)), T(9.0)));
 

@@ -14,7 +14,7 @@ struct VonMisesLaw {
     double yield, hardening;
 
     template <class T>
-    PL_HD Flow<T> flow(const Vector3<T>& trial, const Past<T>& past) const {
+    PL_HD Flow<T> flow(const Vector3<T>& trial, const InternalVariables<T>& past) const {
         Vector3<T> shape = deviator_of(trial);
         T size = equivalent_strain(shape), limit = T(yield) + T(hardening) * past.plastic_strain;
         T slip = T(1 / (3 * lame.mu + hardening)) * max(T(3 * lame.mu) * size - limit, T(0.0));

@@ -1,4 +1,4 @@
-#include "render/stage.h"
+#include "render/renderer.h"
 
 #include "base/text.h"
 #include "geometry/across.h"
@@ -48,7 +48,7 @@ double spacing_of(const std::vector<Vec3>& points) {
 
 } // namespace
 
-Stage::Stage(const std::filesystem::path& folder, std::vector<ListedFrame> frames, const RenderDef& def)
+Renderer::Renderer(const std::filesystem::path& folder, std::vector<ListedFrame> frames, const RenderDef& def)
     : def_(def), frames_(std::move(frames)), camera_{axes_for(def), {}} {
     def_.color = def.color.empty() ? "von_mises" : def.color;
     if (const auto index = folder / scenery_folder / "scene.pvd"; std::filesystem::exists(index)) {
@@ -66,7 +66,7 @@ Stage::Stage(const std::filesystem::path& folder, std::vector<ListedFrame> frame
     }
 }
 
-std::vector<Block> Stage::read(std::size_t frame) const {
+std::vector<Block> Renderer::read(std::size_t frame) const {
     std::vector<Block> blocks;
     for (const std::filesystem::path& file : frames_[frame].files) {
         blocks.push_back(read_block(file, def_.color));
@@ -74,7 +74,7 @@ std::vector<Block> Stage::read(std::size_t frame) const {
     return blocks;
 }
 
-std::set<std::string> Stage::scan_frames() {
+std::set<std::string> Renderer::scan_frames() {
     Bounds bodies;
     std::set<std::string> arrays;
     for (std::size_t frame = 0; frame < frames_.size(); ++frame) {
@@ -101,7 +101,7 @@ std::set<std::string> Stage::scan_frames() {
     return arrays;
 }
 
-Bounds Stage::view_bounds(const Block& block) const {
+Bounds Renderer::view_bounds(const Block& block) const {
     Bounds bounds;
     for (const Vec3& point : block.points) {
         bounds = bounds.with(camera_(point));
@@ -110,7 +110,7 @@ Bounds Stage::view_bounds(const Block& block) const {
 }
 
 /// The view includes the bodies, and each collider that would not make them much smaller.
-void Stage::fit_camera(const Bounds& bodies) {
+void Renderer::fit_camera(const Bounds& bodies) {
     const auto zoom_for = [&](const Bounds& bounds) {
         const double zoom = min((def_.width - 2 * margin) / bounds.size().x,
                                 (def_.height - legend_height - 2 * margin) / bounds.size().y);
@@ -124,7 +124,7 @@ void Stage::fit_camera(const Bounds& bodies) {
     camera_ = {zoom_for(shown) * camera_.linear, middle - zoom_for(shown) * shown.center()};
 }
 
-Image Stage::draw(std::size_t frame) {
+Image Renderer::draw(std::size_t frame) {
     const std::vector<Block> fresh = cached_.empty() ? read(frame) : std::vector<Block>{};
     const std::vector<Block>& blocks = cached_.empty() ? fresh : cached_[frame];
     Canvas canvas(def_.width, def_.height);
@@ -149,11 +149,11 @@ Image Stage::draw(std::size_t frame) {
     return canvas.image();
 }
 
-Color Stage::color_of(const Block& block, std::size_t item) const {
+Color Renderer::color_of(const Block& block, std::size_t item) const {
     return block.values.empty() ? plain : scale_.color_of(block.values[item]);
 }
 
-void Stage::draw_particles(Canvas& canvas, const Block& block, std::size_t part) {
+void Renderer::draw_particles(Canvas& canvas, const Block& block, std::size_t part) {
     const double spacing = spacings_[part].second * length(camera_.linear.x);
     const double radius = spacing > 0 ? std::clamp(0.72 * spacing, 0.5, def_.width / 20.0) : 3;
     for (std::size_t i = 0; i < block.points.size(); ++i) {
@@ -161,7 +161,7 @@ void Stage::draw_particles(Canvas& canvas, const Block& block, std::size_t part)
     }
 }
 
-void Stage::draw_solid(Canvas& canvas, const Block& block, std::size_t part) {
+void Renderer::draw_solid(Canvas& canvas, const Block& block, std::size_t part) {
     auto& [cells, faces] = outer_faces_[part];
     if (cells != block.cells) {
         cells = block.cells;
@@ -187,7 +187,7 @@ void Stage::draw_solid(Canvas& canvas, const Block& block, std::size_t part) {
     }
 }
 
-void Stage::draw_collider(Canvas& canvas, const Block& block) const {
+void Renderer::draw_collider(Canvas& canvas, const Block& block) const {
     for (std::size_t i = 0; block.cell_points == 3 && i < block.cells.size(); i += 3) {
         const auto corner = [&](std::size_t k) { return camera_(block.points[block.cells[i + k]]); };
         canvas.translucent_triangle({corner(0), corner(1), corner(2)});

@@ -12,10 +12,10 @@
 
 namespace pl::rendering {
 
-class Stage {
+class Renderer {
 public:
     /// Throws InputError.
-    Stage(const std::filesystem::path& folder, std::vector<ListedFrame> frames, const RenderDef& def);
+    Renderer(const std::filesystem::path& folder, std::vector<ListedFrame> frames, const RenderDef& def);
 
     Image draw(std::size_t frame);
 
