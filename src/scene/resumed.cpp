@@ -1,7 +1,17 @@
 // What a resumed run or study keeps from the release that began it.
 #include "pliant/scene.h"
+#include "scene/materials.h"
 
 namespace pl {
+namespace {
+
+/// Turns a fibre back, so that the shape's rotation leaves it as it was given.
+void keep_in_scene_axes(Material& material, Transform transform) {
+    transform.rotate.degrees = -transform.rotate.degrees;
+    material = oriented(std::move(material), transform);
+}
+
+} // namespace
 
 /// To change a default, raise the format version (see io/migrations.h), and give the old value here for the versions
 /// before it. The key must be an optional.
@@ -12,6 +22,20 @@ Scene Scene::with_defaults_of(int format_version) const {
             const Mesh* mesh = std::get_if<Mesh>(&solid.shape.form);
             const Tetrahedra* given = mesh != nullptr ? mesh->tetrahedra() : nullptr;
             solid.order = solid.order.value_or(given != nullptr ? given->order : 1);
+        }
+    }
+    if (format_version <= 1) {
+        for (ParticlesDef& body : scene.particle_bodies_) {
+            keep_in_scene_axes(body.material, body.shape.transform);
+        }
+        for (SolidDef& solid : scene.solids_) {
+            if (auto* by_set = std::get_if<std::vector<SetMaterial>>(&solid.material)) {
+                for (SetMaterial& part : *by_set) {
+                    keep_in_scene_axes(part.material, solid.shape.transform);
+                }
+            } else {
+                keep_in_scene_axes(std::get<Material>(solid.material), solid.shape.transform);
+            }
         }
     }
     return scene;

@@ -151,6 +151,10 @@ DryRun dry_run(const Design& design, const Device& device) {
             fmt::format("study.samples is best a power of two, such as {}: the error may then be far less",
                         std::bit_ceil(static_cast<unsigned>(study.samples))));
     }
+    if (design.first_version() < format_version) {
+        preview.warnings.emplace_back("an earlier release began this study, so the runs that it finished lack the "
+                                      "corrections in the changelog; to repeat them, leave out --resume");
+    }
     if (study.replicates < 4) {
         preview.warnings.emplace_back(
             "the error is judged from the spread of study.replicates, so it needs several; use 8");
