@@ -69,7 +69,10 @@ TEST_CASE("a doubtful table of points is refused, with its line") {
         }
     }
     CHECK_THAT(refusal("1,2,3\n#VALUE!,5,6\n"), Mentions("line 2") && Mentions("#VALUE!"));
-    CHECK_THAT(refusal("id,x,y\n1,2,3\n"), Mentions("line 1") && Mentions("name the columns"));
+    CHECK_THAT(refusal("id,x,y\n1,2,3\n"), Mentions("line 1") && Mentions("x, y and z"));
+    CHECK_THAT(refusal("a,z,b\n1,2,3\n"), Mentions("line 1") && Mentions("name the columns"));
+    CHECK_THAT(refusal("pz,py,px\n1,2,3\n"), Mentions("line 1") && Mentions("name the columns"));
+    CHECK_THAT(refusal("r,theta (deg),z\n1,2,3\n"), Mentions("line 1") && Mentions("Cartesian"));
     CHECK_THAT(refusal("lat,lon,h\n1,2,3\n"), Mentions("project"));
     CHECK_THAT(refusal("x (m),y (m),z (mm)\n1,2,3\n"), Mentions("different units"));
     CHECK_THAT(refusal("Point ID x y z I\n1 2 3 4 5\n"), Mentions("line 2") && Mentions("one word"));

@@ -74,6 +74,25 @@ std::optional<Heading> heading_in(const TableLine& line, bool is_first) {
     return std::nullopt;
 }
 
+bool names_no_length(std::string_view cell) {
+    const std::string word = lower_case(cell.substr(0, cell.find_first_of(" ([_")));
+    return std::set<std::string>{"theta", "phi", "angle", "azimuth", "id", "node", "label"}.contains(word);
+}
+
+/// Of headings such as pz, py and px, which differ only in that letter.
+std::array<std::optional<std::size_t>, 3> axes_by_last_letter(const TableRow& cells) {
+    std::array<std::optional<std::size_t>, 3> columns;
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+        const std::string word = lower_case(cells[column]);
+        const std::size_t axis = word.empty() ? word.npos : std::string_view("xyz").find(word.back());
+        if (axis == word.npos || word.size() != cells[0].size()) {
+            return {};
+        }
+        columns[axis] = column;
+    }
+    return columns;
+}
+
 /// Finds a number such as 1,250 in a table whose other numbers show that its mark may be for thousands.
 class DecimalMarks {
 public:
@@ -221,7 +240,13 @@ private:
             if (std::ranges::any_of(cells, names_an_angle)) {
                 line.fail("latitude and longitude are not lengths; project the points to eastings and northings");
             }
-            const auto named = find_axes(cells);
+            if (std::ranges::any_of(cells, names_no_length)) {
+                line.fail("the heading names a column that is not a Cartesian coordinate; give x, y and z");
+            }
+            auto named = find_axes(cells);
+            if (!named[0] && !named[1] && !named[2]) {
+                named = axes_by_last_letter(cells);
+            }
             for (std::size_t axis = 0; axis < 3; ++axis) {
                 if (named[axis].value_or(axis) != axis) {
                     line.fail("the heading does not name all three coordinates, and they are not in the order x, y, z; "
@@ -257,7 +282,7 @@ private:
         }
         if (!heading_ && cells.size() > 3) {
             line.fail(fmt::format("there are {} columns, and no heading says which are the coordinates; put a line "
-                                  "such as \"x,y,z,intensity\" above them",
+                                  "such as \"x,y,z,intensity\" or \"id,x,y,z\" above them",
                                   cells.size()));
         }
         if (cells.size() > width_) {

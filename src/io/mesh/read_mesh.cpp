@@ -57,7 +57,8 @@ Mesh read_mesh(const fs::path& file, const FileSource& source) {
         const auto reader = readers.find(lower_case(file.extension().string()));
         if (reader == readers.end()) {
             throw InputError("", "a mesh must be a surface in an .obj, .stl or .ply file, or tetrahedra in a .msh, "
-                                 ".inp, .vtk, .vtu, .mesh or .node and .ele file; export it as one of those");
+                                 ".inp, .vtk, .vtu, .mesh or .node and .ele file; export it as one of those, or give a "
+                                 "table of points to a \"points\" shape");
         }
         return reader->second(file, source);
     } catch (const InputError& error) {
