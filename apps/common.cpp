@@ -25,8 +25,8 @@ void say(std::FILE* stream, const std::string& text) {
 }
 
 void report_set_aside(const std::filesystem::path& previous) {
-    say(stdout, fmt::format("The earlier results are set aside in {0}. To resume them, give the command that made them "
-                            "with --out {0} --resume\n",
+    say(stdout, fmt::format("The earlier results are set aside in {0}, until the next run here replaces them.\n"
+                            "To resume them, give the command that made them with --out {0} --resume\n",
                             previous.string()));
 }
 

@@ -61,6 +61,7 @@ constexpr std::string_view contacts_header = "time,body,other,force.x,force.y,fo
 
 /// The cells of a line, with their quotes.
 std::vector<std::string_view> cells_of(std::string_view line) {
+    line.remove_prefix(line.starts_with("\xEF\xBB\xBF") ? 3 : 0); // A spreadsheet may have saved it.
     line.remove_suffix(line.ends_with('\r') ? 1 : 0);
     std::vector<std::string_view> cells;
     bool quoted = false;
@@ -156,9 +157,9 @@ std::string with_columns(std::string_view history, std::string_view header, cons
     std::vector<std::size_t> sources(wanted.size(), SIZE_MAX); // For each column, its place in the stored rows.
     for (std::size_t place = 0; const std::string_view cell : cells_of(take_line(history))) {
         const std::string name = text_of_cell(cell);
-        const auto found = places.contains(cell)
-                               ? places.find(cell)
-                               : places.find(csv_cell(migrations.current_name(Migration::column, name).value_or(name)));
+        const bool is_current = places.contains(csv_cell(name));
+        const auto found =
+            places.find(csv_cell(is_current ? name : migrations.current_name(Migration::column, name).value_or(name)));
         if (found != places.end() && sources[found->second] == SIZE_MAX) {
             sources[found->second] = place;
         } else {
@@ -179,11 +180,28 @@ std::string with_columns(std::string_view history, std::string_view header, cons
 bool starts_as_history(std::string_view start) {
     const std::string_view header = take_line(start);
     const auto has = [&](std::string_view column) { return header.find(column) != std::string_view::npos; };
-    return header.starts_with("time,") && has(".mass") && has(".kinetic_energy") && has(".strain_energy");
+    return text_of_cell(cells_of(header).front()) == "time" && has(".mass") && has(".kinetic_energy") &&
+           has(".strain_energy");
 }
 
 bool starts_as_contact_history(std::string_view start) {
-    return start.starts_with(contacts_header);
+    std::string_view header = contacts_header;
+    return std::ranges::equal(cells_of(take_line(start)), cells_of(take_line(header)), {}, text_of_cell);
+}
+
+std::string read_whole_rows(const std::filesystem::path& file, int rows) {
+    int lines = 0;
+    std::string text = read_lines_while(file, [&](std::string_view /*line*/) { return lines++ <= rows; });
+    if (lines <= rows) {
+        refuse_to_resume_without(file);
+    }
+    if (text_of_cell(cells_of(std::string_view(text).substr(0, text.find('\n'))).front()) != "time") {
+        throw InputError("line 1",
+                         "the run cannot resume, since this does not start with the column \"time\"; if another "
+                         "program has saved it, save it again with commas between the columns, and decimal points",
+                         file.string());
+    }
+    return text;
 }
 
 struct History::State {
@@ -199,11 +217,7 @@ History::History(const std::filesystem::path& file, int kept_rows) : History(fil
     if (kept_rows == 0) {
         return;
     }
-    int lines = 0;
-    state_->stored = read_lines_while(file, [&](std::string_view /*line*/) { return lines++ <= kept_rows; });
-    if (lines <= kept_rows) {
-        refuse_to_resume_without(file);
-    }
+    state_->stored = read_whole_rows(file, kept_rows);
     state_->file.reopen(state_->stored);
     state_->file.append("");
 }
@@ -246,7 +260,7 @@ ContactHistory::ContactHistory(const std::filesystem::path& file, double kept_un
     const auto wanted = [&](std::string_view line) {
         double time = HUGE_VAL; // As a damaged line is left.
         std::from_chars(line.begin(), line.end(), time);
-        return line.starts_with("time,") || time <= kept_until;
+        return starts_as_contact_history(line) || time <= kept_until;
     };
     std::string rows = read_lines_while(file, wanted);
     if (rows.empty()) {

@@ -25,6 +25,9 @@ std::map<std::string, std::vector<double>> read_history(const std::filesystem::p
 /// Cells that it has no value for are empty.
 std::string with_columns(std::string_view history, std::string_view header, const Migrations& migrations);
 
+/// The text of a history's header and that many rows. Throws InputError if it has fewer.
+std::string read_whole_rows(const std::filesystem::path& file, int rows);
+
 // By the first bytes of a file.
 bool starts_as_history(std::string_view start);
 bool starts_as_contact_history(std::string_view start);

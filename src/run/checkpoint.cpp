@@ -2,6 +2,7 @@
 
 #include "io/disk.h"
 #include "run/fingerprint.h"
+#include "run/own_results.h"
 
 #include <fmt/core.h>
 

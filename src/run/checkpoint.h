@@ -8,8 +8,6 @@
 
 namespace pl {
 
-constexpr const char* checkpoint_name = "checkpoint.pliant";
-
 class Checkpoint {
 public:
     /// The frames that had been written, and the time of the last.

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <fstream>
 #include <set>
+#include <span>
 
 namespace pl {
 namespace {
@@ -72,21 +73,20 @@ void remove_all_of(const fs::path& folder, std::span<const fs::path> files) {
 
 } // namespace
 
-EarlierResults::EarlierResults(const fs::path& folder, const ResultSet& set, Treatment treatment,
-                               std::span<const fs::path> inputs)
-    : folder_(folder), previous_(folder / "previous"), moving_(previous_ / fmt::format(".pliant-moving-{}", set.job)),
-      treatment_(treatment), earlier_(find_own_results(folder, set)) {
+EarlierResults::EarlierResults(const fs::path& folder, Job job, const Scene& scene, Treatment treatment)
+    : folder_(folder), previous_(folder / "previous"), moving_(previous_ / ".pliant-moving"), treatment_(treatment),
+      earlier_(find_own_results(folder, job, scene)) {
     if (treatment == Treatment::overwrite && is_there(moving_)) {
         treatment_ = Treatment::set_aside; // What is left here belongs with what was moved.
     }
     if (treatment_ == Treatment::set_aside && !earlier_.empty()) {
-        plan_move(set);
+        plan_move(job, scene);
     }
-    require_no_input(folder_, earlier_, inputs);
-    require_no_input(previous_, oldest_, inputs);
+    require_no_input(folder_, earlier_, scene.input_files());
+    require_no_input(previous_, oldest_, scene.input_files());
 }
 
-void EarlierResults::plan_move(const ResultSet& set) {
+void EarlierResults::plan_move(Job job, const Scene& scene) {
     const auto refuse = [](const fs::path& place, const char* reason) {
         throw InputError("",
                          fmt::format("the earlier results cannot be set aside, since {}; choose another folder for the "
@@ -106,7 +106,7 @@ void EarlierResults::plan_move(const ResultSet& set) {
     if (is_there(moving_)) {
         return;
     }
-    oldest_ = find_own_results(previous_, set);
+    oldest_ = find_own_results(previous_, job, scene);
     const std::set<fs::path> replaced(oldest_.begin(), oldest_.end());
     for (const fs::path& file : earlier_) {
         if (is_there(previous_ / file) && !replaced.contains(file)) {

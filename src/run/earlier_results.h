@@ -4,7 +4,6 @@
 #include "run/own_results.h"
 
 #include <optional>
-#include <span>
 
 namespace pl {
 
@@ -16,17 +15,16 @@ public:
         overwrite, ///< They are deleted.
     };
 
-    /// Looks, and changes nothing. Throws InputError if one of the job's `inputs`, or a file that pliant did not write,
-    /// is in the way.
-    EarlierResults(const std::filesystem::path& folder, const ResultSet& set, Treatment treatment,
-                   std::span<const std::filesystem::path> inputs = {});
+    /// Looks, and changes nothing. Throws InputError if a file that the scene was read from, or a file that pliant did
+    /// not write, is in the way.
+    EarlierResults(const std::filesystem::path& folder, Job job, const Scene& scene, Treatment treatment);
 
     /// Returns the folder that they were set aside in, if any were. If the process is killed part way, the next job
     /// finishes the move. Throws OutputError.
     std::optional<std::filesystem::path> clear() const;
 
 private:
-    void plan_move(const ResultSet& set);
+    void plan_move(Job job, const Scene& scene);
     void move_aside() const;
 
     std::filesystem::path folder_, previous_;

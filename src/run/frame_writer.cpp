@@ -2,6 +2,7 @@
 
 #include "exec/cpu/beside.h"
 #include "io/disk.h"
+#include "io/history.h"
 #include "io/series_files.h"
 #include "run/timer.h"
 #include "sim/collider_views.h"
@@ -22,6 +23,10 @@ std::optional<ContactHistory> open_contacts(const std::filesystem::path& file, c
 void require_whole_frames(const std::filesystem::path& folder, const Scene& scene, int frames) {
     const auto& fields = scene.def().output.fields;
     read_whole_frames(folder, frames, fields && fields->empty() ? 0 : scene.bodies().size());
+    read_whole_rows(folder / "history.csv", frames);
+    if (scene.bodies().size() > 1 && !is_there(folder / "contacts.csv")) {
+        refuse_to_resume_without(folder / "contacts.csv");
+    }
     if (is_there(folder / scenery_folder / series_index)) {
         read_whole_frames(folder / scenery_folder, 1, 0);
     }

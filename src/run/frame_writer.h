@@ -11,7 +11,8 @@ inline double time_of_frame(const TimeDef& time, int frame) {
     return frame == time.frames ? time.end : time.end * frame / time.frames;
 }
 
-/// Throws InputError if the folder lacks one of that many frames, or has one that is cut short. It changes nothing.
+/// Throws InputError if the folder lacks one of that many frames or its row, or has one that is cut short.
+/// It changes nothing.
 void require_whole_frames(const std::filesystem::path& folder, const Scene& scene, int frames);
 
 /// Writes each frame while the next is simulated, if there is a thread to spare.

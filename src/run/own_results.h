@@ -2,31 +2,20 @@
 // every release are.
 #pragma once
 
+#include "pliant/scene.h"
+
 #include <filesystem>
-#include <string>
-#include <vector>
 
 namespace pl {
 
-/// What a run or a study writes.
-struct ResultSet {
-    struct File {
-        const char* name;
-        bool (*starts_as_ours)(std::string_view start);
-    };
+enum class Job { run, study };
 
-    const char* job;         ///< "run" or "study".
-    std::vector<File> files; ///< The one that --resume reads is the first.
-    /// The bodies and colliders that it may write frames of. It has no frames if there are none.
-    std::vector<std::string> blocks{};
-};
+constexpr const char *checkpoint_name = "checkpoint.pliant", *journal_name = "study.journal";
+constexpr std::string_view samples_start = "run,replicate,sample,role";
 
-/// Whether the first bytes are those of a JSON object that has `key`, and the version of pliant that wrote it.
-bool starts_as_json_with(std::string_view start, std::string_view key);
-
-/// The files of the set that are in `folder`, relative to it. The first is as in the set, and an index follows its
-/// frames. Throws InputError if something that pliant did not write has the name of one.
-std::vector<std::filesystem::path> find_own_results(const std::filesystem::path& folder, const ResultSet& set);
+/// The results of a run and of a study that are in `folder`, relative to it. What --resume reads comes first, and an
+/// index follows its frames. Throws InputError if `job` would write over something that pliant did not write.
+std::vector<std::filesystem::path> find_own_results(const std::filesystem::path& folder, Job job, const Scene& scene);
 
 /// Throws that InputError.
 [[noreturn]] void refuse_to_replace(const std::filesystem::path& file);

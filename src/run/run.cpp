@@ -1,8 +1,6 @@
 #include "pliant/run.h"
 
 #include "io/disk.h"
-#include "io/history.h"
-#include "io/html/page.h"
 #include "pliant/error.h"
 #include "run/earlier_results.h"
 #include "run/folder.h"
@@ -12,23 +10,19 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 namespace pl {
 namespace {
 
-ResultSet results_of(const Scene& scene) {
-    const auto starts_as_checkpoint = [](std::string_view start) { return start.starts_with(checkpoint_signature); };
-    const auto starts_as_summary = [](std::string_view start) { return starts_as_json_with(start, "backend"); };
-    ResultSet set{"run",
-                  {{checkpoint_name, starts_as_checkpoint},
-                   {"summary.json", starts_as_summary},
-                   {"report.html", html::starts_as_page},
-                   {"history.csv", starts_as_history},
-                   {"contacts.csv", starts_as_contact_history}},
-                  scene.body_names()};
-    std::ranges::transform(scene.colliders(), std::back_inserter(set.blocks), &ColliderDef::name);
-    return set;
+/// Whether the folder has a run that was killed before its first frame after time 0. That is not worth the results in
+/// previous/, which it would replace.
+bool has_only_a_start(const std::filesystem::path& folder) {
+    int lines = 0;
+    read_lines_while(folder / "history.csv", [&](std::string_view /*line*/) { return ++lines <= 2; });
+    return lines == 2 && std::ranges::none_of(std::array{checkpoint_name, journal_name, "summary.json"},
+                                              [&](const char* name) { return is_there(folder / name); });
 }
 
 /// Throws InputError if the run cannot go on from what is in its folder, or would destroy some of it.
@@ -38,11 +32,8 @@ EarlierResults inspect_folder(const Scene& scene, const RunDef& def, const Check
     if (stored) {
         require_whole_frames(def.folder, scene, stored->frames);
     }
-    return {def.folder, results_of(scene),
-            stored          ? resume
-            : def.overwrite ? overwrite
-                            : set_aside,
-            scene.input_files()};
+    const bool deletes = def.overwrite || has_only_a_start(def.folder);
+    return {def.folder, Job::run, scene, stored ? resume : deletes ? overwrite : set_aside};
 }
 
 /// Runs `work`, and records in the summary the first thing that goes wrong. Returns false if that was the GPU.
@@ -71,6 +62,7 @@ bool attempt(Summary& summary, const Work& work) {
 struct Outcome {
     Summary summary;
     bool gpu_failed = false;
+    bool started = true; ///< Whether `on_start` was called.
 };
 
 /// The folder must be locked.
@@ -105,12 +97,13 @@ void warn(Summary& summary, const RunDef& def, const std::string& warning) {
 }
 
 /// After a GPU that pliant chose has failed: from the last checkpoint, or else from the start.
-Summary finish_on_cpu(const Scene& scene, const RunDef& def, Summary failed) {
+Summary finish_on_cpu(const Scene& scene, const RunDef& def, const Outcome& on_gpu) {
+    Summary failed = on_gpu.summary;
     const std::set<std::string> given(failed.warnings.begin(), failed.warnings.end());
     warn(failed, def, fmt::format("the run goes on with the CPU, since the GPU failed: {}", failed.error));
     RunDef again = def;
     again.overwrite = true;
-    again.on_start = nullptr;
+    again.on_start = on_gpu.started ? nullptr : def.on_start;
     again.on_warning = [&](const std::string& warning) {
         if (def.on_warning && !given.contains(warning)) {
             def.on_warning(warning);
@@ -120,6 +113,7 @@ Summary finish_on_cpu(const Scene& scene, const RunDef& def, Summary failed) {
     cpu.automatic = false;
     cpu.reason = "the GPU failed";
     const Stopwatch setup;
+    failed.status = Summary::Status::interrupted; // So that an error on the CPU is the one recorded.
     attempt(failed, [&] {
         Checkpoint checkpoint(def.folder, scene, true);
         Summary summary = simulate(scene, again, checkpoint, Simulation(checkpoint.resumed(scene), cpu), setup).summary;
@@ -150,10 +144,18 @@ Summary run(const Scene& scene, const RunDef& def) {
     if (!lock) {
         lock.emplace(def.folder);
     }
-    // The simulation ends with this call, so the report's pictures have its memory.
-    Outcome outcome = simulate(scene, def, checkpoint, std::move(simulation), setup);
-    Summary summary = outcome.gpu_failed && def.device.automatic ? finish_on_cpu(scene, def, std::move(outcome.summary))
-                                                                 : std::move(outcome.summary);
+    Outcome outcome;
+    try { // The simulation ends with this call, so the report's pictures have its memory.
+        outcome = simulate(scene, def, checkpoint, std::move(simulation), setup);
+    } catch (const DeviceError& error) { // While the checkpoint was loaded.
+        if (!def.device.automatic) {
+            throw;
+        }
+        outcome.summary.error = error.what();
+        outcome.gpu_failed = true;
+        outcome.started = false;
+    }
+    Summary summary = outcome.gpu_failed && def.device.automatic ? finish_on_cpu(scene, def, outcome) : outcome.summary;
     attempt(summary, [&] { write_summary(summary, def.folder / "summary.json"); });
     try {
         write_report(scene, summary, def.folder);

@@ -11,7 +11,8 @@ namespace pl {
 Simulation::Simulation(const Scene& scene, const Device& device) {
     const auto set_up = [&](const Device& chosen) { state_ = std::make_unique<State>(scene, make_executor(chosen)); };
     if (const std::optional<std::string> warning = set_up_on_device(scene, device, set_up)) {
-        state_->warnings.push_back(*warning);
+        state_->warnings.insert(state_->warnings.begin(), *warning);
+        ++state_->scene_warning_count;
     }
 }
 

@@ -35,12 +35,12 @@ void add_new(std::vector<std::string> more, std::vector<std::string>& warnings) 
 } // namespace
 
 Simulation::State::State(Scene description, std::shared_ptr<Executor> place)
-    : scene(std::move(description)), executor(std::move(place)), scratch(*executor), warnings(scene_warnings(scene)),
-      scene_warning_count(warnings.size()) {
+    : scene(std::move(description)), executor(std::move(place)), scratch(*executor), warnings(scene_warnings(scene)) {
     if (scene.bodies().empty()) {
         throw InputError("bodies", "the scene has nothing to simulate; add a body or an emitter");
     }
     std::ranges::move(warnings_of_meshes(scene), std::back_inserter(warnings));
+    scene_warning_count = warnings.size();
     if (!scene.solids().empty()) {
         methods.push_back(&solids.emplace(scene, scratch));
     }

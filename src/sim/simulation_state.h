@@ -51,7 +51,7 @@ struct Simulation::State {
     std::vector<Vec3> probed;
     ColliderViews collider_views;
     std::vector<std::string> warnings;
-    std::size_t scene_warning_count; ///< The first of those, which follow from the scene alone.
+    std::size_t scene_warning_count = 0; ///< The first of those, which follow from the scene and the device alone.
     std::exception_ptr failure;
     std::function<void()> on_restart_point;
     bool advancing = false;

@@ -39,10 +39,6 @@ json read_head(std::istream& in) {
 
 } // namespace
 
-bool starts_as_journal(std::string_view start) {
-    return start.find_first_not_of("0123456789abcdef") == 8 && start.substr(8).starts_with(" {\"");
-}
-
 int first_version_in(const std::filesystem::path& file) {
     std::ifstream in(file, std::ios::binary);
     const json head = read_head(in);

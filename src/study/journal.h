@@ -9,10 +9,6 @@
 
 namespace pl::study {
 
-constexpr const char* journal_name = "study.journal";
-
-bool starts_as_journal(std::string_view start);
-
 /// The format version in which the study of a journal began. The current one, if there is no journal that can be read.
 int first_version_in(const std::filesystem::path& file);
 

@@ -3,7 +3,6 @@
 #include "exec/cpu/processor.h"
 #include "io/checksum.h"
 #include "io/disk.h"
-#include "io/html/page.h"
 #include "pliant/error.h"
 #include "run/earlier_results.h"
 #include "run/fingerprint.h"
@@ -23,18 +22,10 @@ namespace {
 
 using namespace study;
 
-ResultSet results_of_study() {
-    return {"study",
-            {{journal_name, starts_as_journal},
-             {"study.json", [](std::string_view start) { return starts_as_json_with(start, "replicates"); }},
-             {"samples.csv", [](std::string_view start) { return start.starts_with(samples_start); }},
-             {"report.html", html::starts_as_page}}};
-}
-
-EarlierResults inspect_folder(const StudyRunDef& def) {
+EarlierResults inspect_folder(const StudyRunDef& def, const Scene& scene) {
     using enum EarlierResults::Treatment;
     const bool resumes = def.resume && is_there(def.folder / journal_name);
-    return {def.folder, results_of_study(), resumes ? resume : def.overwrite ? overwrite : set_aside};
+    return {def.folder, Job::study, scene, resumes ? resume : def.overwrite ? overwrite : set_aside};
 }
 
 /// This rank's share of its machine.
@@ -77,7 +68,7 @@ public:
     /// Locks the folder, and reads its journal. Throws InputError.
     Coordinator(const Design& design, const DryRun& preview, const StudyRunDef& def)
         : design_(&design), def_(&def), lock_(def.folder), journal_(def.folder / journal_name, design, preview.scene),
-          stored_(def.resume ? journal_.read() : std::vector<Record>{}), earlier_(inspect_folder(def)),
+          stored_(def.resume ? journal_.read() : std::vector<Record>{}), earlier_(inspect_folder(def, preview.scene)),
           records_(design.size()), progress_{.runs = design.size()} {
         for (const Record& record : stored_) {
             note(record);

@@ -3,6 +3,7 @@
 #include "io/disk.h"
 #include "io/history.h"
 #include "pliant/version.h"
+#include "run/own_results.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

@@ -13,8 +13,6 @@ struct StudyData {
     double end; ///< The median sample's time.end.
 };
 
-constexpr std::string_view samples_start = "run,replicate,sample,role";
-
 void write_samples(const StudyData& data, const std::filesystem::path& file);
 void write_figures(const StudyData& data, const std::filesystem::path& file);
 

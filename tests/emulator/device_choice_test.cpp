@@ -176,6 +176,27 @@ TEST_CASE_METHOD(FreshMachine, "a run whose GPU fails goes on with the CPU, unle
     CHECK_THAT(summary.warnings[0], Mentions("launch failure"));
 }
 
+TEST_CASE_METHOD(FreshMachine, "a run whose GPU fails as its checkpoint is loaded resumes on the CPU", "[choice]") {
+    const auto scene_until = [](int frames) {
+        return block_scene({.time = {.end = 1e-4 * frames, .frames = frames}, .output = {std::vector<std::string>{}}},
+                           {.shape = Box{{}, splat(0.01 * large)}});
+    };
+    const TemporaryFolder folder;
+    run(scene_until(1), {.folder = folder.path(), .device = Device::cpu(2)});
+    REQUIRE(runs_self_check());
+    constexpr int plenty = 1'000'000;
+    faults.launches_left = plenty;
+    REQUIRE(Simulation(scene_until(2)).device().backend == Backend::cuda);
+    faults.launches_left = plenty - faults.launches_left + 1; // The first launch after the set-up is the last.
+
+    std::vector<Backend> started;
+    const auto note = [&](const Simulation& simulation) { started.push_back(simulation.device().backend); };
+    const Summary summary = run(scene_until(2), {.folder = folder.path(), .on_start = note, .resume = true});
+    CHECK((summary.status == Summary::Status::finished && summary.resumed_at == 1e-4));
+    CHECK(started == std::vector{Backend::cpu});
+    CHECK_THAT(summary.warnings.at(0), Mentions("goes on with the CPU"));
+}
+
 TEST_CASE_METHOD(FreshMachine, "the self-check is run once for each card, driver and build", "[choice]") {
     CHECK(runs_self_check());
     CHECK_FALSE(runs_self_check());

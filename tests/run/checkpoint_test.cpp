@@ -3,6 +3,7 @@
 #include "pliant/files.h"
 #include "pliant/run.h"
 #include "run/checkpoint.h"
+#include "scene/materials.h"
 
 #include <csignal>
 #include <map>
@@ -263,6 +264,39 @@ TEST_CASE("a frame that lacks one of its blocks, and scenery that is cut short, 
     folder.write("scene.pvd", index);
     fs::resize_file(folder.path() / "scenery/frames/0-floor.0000.vtu", 300);
     CHECK_THAT(message_of([&] { run_until(0.01, scene, folder); }), Mentions("0-floor.0000.vtu"));
+}
+
+TEST_CASE("histories that a spreadsheet has saved resume, or are refused with the cause", "[checkpoint]") {
+    const TemporaryFolder folder, whole;
+    const Scene scene = dropped(Integrator::bdf2);
+    run_until(0.04, scene, folder);
+    const std::string history = folder.read("history.csv");
+    folder.write("history.csv", replaced(history, ",", ";"));
+    CHECK_THAT(message_of([&] { check(scene, {.folder = folder.path(), .resume = true}); }), Mentions("with commas"));
+    for (const auto& [name, text] :
+         {std::pair{"history.csv", history}, {"contacts.csv", folder.read("contacts.csv")}}) {
+        folder.write(name, "\xEF\xBB\xBF" + replaced(replaced(text, "\n", "\r\n"), "time", "\"time\""));
+    }
+    CHECK(run_until(HUGE_VAL, scene, folder).resumed_at > 0.03);
+    run_until(HUGE_VAL, scene, whole);
+    CHECK(folder.read("history.csv") == whole.read("history.csv"));
+    CHECK(std::ranges::count(folder.read("contacts.csv"), '\n') ==
+          std::ranges::count(whole.read("contacts.csv"), '\n'));
+}
+
+TEST_CASE("a run of version 1 keeps its fibres in the scene's axes", "[checkpoint]") {
+    const Hyperelastic muscle{
+        .density = 1000, .energy = "1e4 * (I1 - 3 - 2 * log(J)) + 1e3 * E11^2", .fibre = {1, 0, 0}};
+    const Shape shape{block_shape, {.rotate = {{0, 0, 1}, 60}}};
+    Scene scene;
+    scene.add_particles({.name = "a", .shape = shape, .material = muscle});
+    scene.add_solid({.name = "b", .shape = shape, .material = muscle, .element_size = 0.02});
+    for (const auto& [version, fibre] : {std::pair{1, Vec3{1, 0, 0}}, {2, Vec3{0.5, std::sqrt(0.75), 0}}}) {
+        const Scene begun = scene.with_defaults_of(version);
+        for (const BodyMaterial& own : materials_of(begun)) {
+            CHECK(distance(std::get<Hyperelastic>(oriented(*own.material, shape.transform)).fibre, fibre) < 1e-12);
+        }
+    }
 }
 
 TEST_CASE("a full disk ends the run, and the last checkpoint serves", "[checkpoint]") {

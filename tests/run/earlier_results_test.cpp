@@ -107,7 +107,7 @@ TEST_CASE("a move that was cut short is finished by the next run", "[folder]") {
     run(two_blocks(), in_folder(folder.path()));
     const Contents first = contents_of(folder);
     folder.write("previous/.pliant-set-aside", "");
-    folder.write("previous/.pliant-moving-run", "");
+    folder.write("previous/.pliant-moving", "");
     for (const char* name : {"checkpoint.pliant", "history.csv"}) {
         fs::rename(folder.path() / name, folder.path() / "previous" / name);
     }
@@ -116,6 +116,20 @@ TEST_CASE("a move that was cut short is finished by the next run", "[folder]") {
     const Contents second = contents_of(folder);
     run(two_blocks(2), in_folder(folder.path()));
     CHECK((contents_of(folder, "previous/") == second));
+}
+
+TEST_CASE("a run that was killed at its start does not take the place of the results set aside", "[folder]") {
+    const TemporaryFolder folder;
+    run(two_blocks(), in_folder(folder.path()));
+    const Contents first = contents_of(folder);
+    run(two_blocks(1), in_folder(folder.path()));
+    const std::string history = folder.read("history.csv");
+    folder.write("history.csv", history.substr(0, history.find("\n0.001,") + 1));
+    for (const char* name : {"checkpoint.pliant", "summary.json", "report.html"}) {
+        fs::remove(folder.path() / name);
+    }
+    run(two_blocks(1), in_folder(folder.path()));
+    CHECK((contents_of(folder, "previous/") == first));
 }
 
 TEST_CASE("results that a user has put in a folder named previous are kept", "[folder]") {

@@ -1,5 +1,6 @@
 #include "fem/solids.h"
 #include "pliant/files.h"
+#include "pliant/run.h"
 #include "pliant/run_study.h"
 
 #include <nlohmann/json.hpp>
@@ -84,6 +85,7 @@ TEST_CASE("a journal of version 1 resumes", "[study]") {
              kept = start.progress.finished;
          }});
     CHECK(kept == 8);
+    CHECK_THAT(result.warnings.at(0), Mentions("earlier release"));
     CHECK_WITHIN(result.outputs[0].mean.value, run_in(TemporaryFolder(), bar_study()).outputs[0].mean.value, 1e-7);
 }
 
@@ -134,6 +136,22 @@ TEST_CASE("a study sets the earlier one aside, and replaces no other file", "[st
     const std::string scene = folder.read(name);
     CHECK_THAT(message_of([&] { run_study(bar_study(), def); }), Mentions(name + ": pliant did not write this"));
     CHECK((folder.read(name) == scene && folder.read("previous/study.journal") == journal));
+}
+
+TEST_CASE("a run and a study in one folder set each other aside whole", "[study]") {
+    const TemporaryFolder folder;
+    run(read_scene(stored("bar.json")), {.folder = folder.path()});
+    const std::vector<std::string> of_run = folder.files();
+    const std::string report = folder.read("report.html");
+    run_study(bar_study(), {.folder = folder.path()});
+    for (const std::string& name : of_run) {
+        CHECK(std::filesystem::exists(folder.path() / "previous" / name));
+    }
+    CHECK(folder.read("previous/report.html") == report);
+
+    run(read_scene(stored("bar.json")), {.folder = folder.path()});
+    CHECK(folder.files().size() == of_run.size() + 4 + 1); // The study's, and the marker of previous/.
+    CHECK_THAT(folder.read("previous/report.html"), Mentions("pliant study"));
 }
 
 TEST_CASE("runs that fail are kept with their cause, and the rest are counted", "[study]") {

@@ -5,7 +5,8 @@
 namespace pl {
 namespace {
 
-constexpr const char* built_without_cuda = "this pliant was built without CUDA (put nvcc on the PATH and build again)";
+constexpr const char* built_without_cuda = "this pliant was built without CUDA (put nvcc on the PATH, and build again "
+                                           "on a machine with a GPU or with -DPLIANT_NATIVE=OFF)";
 
 } // namespace
 
