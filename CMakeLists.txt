@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(pliant VERSION 0.1.0 LANGUAGES C CXX) # VTK's package file needs C.
+project(pliant VERSION 0.2.0 LANGUAGES C CXX) # VTK's package file needs C.
 
 option(PLIANT_CUDA "Build the CUDA back end, if nvcc is found" ON)
 option(PLIANT_MPI "Let studies run on the ranks of MPI, if that is found" ON)
