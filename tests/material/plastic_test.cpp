@@ -114,7 +114,7 @@ TEST_CASE("rotating a plastic point turns its stress, and leaves its memory") {
         const PlasticPoint<double> plain(law, h, state),
             turned(law, add_diagonal(turn * add_diagonal(h, 1.0), -1.0), state);
         CHECK(distance(turned.first_piola(), turn * plain.first_piola()) < 1e-11);
-        CHECK(distance(turned.next().undo, plain.next().undo) < 1e-13);
+        CHECK(distance(turned.next().plastic_inverse, plain.next().plastic_inverse) < 1e-13);
         CHECK(turned.next().past.plastic_strain == Approx(plain.next().past.plastic_strain));
     }
 }
