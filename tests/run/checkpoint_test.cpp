@@ -68,7 +68,7 @@ Scene bent() {
 Scene hollow() {
     Scene scene({.time = {1, 3, 0.1}, .gravity = Vec3{0, -g, 0}, .fem = {Integrator::statics}});
     const Mesh surface = box_soup({splat(0.0), splat(0.3)}).add(box_soup({splat(0.1), splat(0.2)})).mesh();
-    scene.add_solid({.name = "shell", .shape = surface, .material = rubber, .order = 2, .element_size = 0.2});
+    scene.add_solid({.name = "shell", .shape = surface, .material = rubber, .order = 2, .element_size = 0.1});
     scene.add_support({.name = "base", .body = first_body, .where = Shape{Plane{}}});
     scene.add_load({.body = first_body, .where = Set{"cavity"}, .pressure = ramp(1e4)});
     return scene;
