@@ -1,6 +1,7 @@
 #include "io/migrations.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace pl {
 namespace {
@@ -93,10 +94,10 @@ std::optional<std::string> Migrations::current_name(Migration::Kind kind, std::s
 }
 
 bool Migrations::is_added(std::string name) const {
-    for (auto change = changes_.rbegin(); change != changes_.rend(); ++change) {
-        if (auto earlier = renamed(name, Migration::entry, change->to, change->from);
-            earlier && change->kind == Migration::entry) {
-            if (change->from.empty()) {
+    for (const Migration& change : std::views::reverse(changes_)) {
+        if (auto earlier = renamed(name, Migration::entry, change.to, change.from);
+            earlier && change.kind == Migration::entry) {
+            if (change.from.empty()) {
                 return true;
             }
             name = std::move(*earlier);

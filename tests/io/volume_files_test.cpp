@@ -289,8 +289,8 @@ TEST_CASE("VTK's metadata and arrays of bits are skipped") {
     const bool binary = GENERATE(false, true);
     for (const char* block :
          {"METADATA\nCOMPONENT_NAMES\na\n\nc\n\n", "METADATA\nCOMPONENT_NAMES\n\n\nSCALARS\n\n",
-          "METADATA\nCOMPONENT_NAMES\na\n\n\nINFORMATION 2\nNAME RANGE LOCATION vtkDataArray\nDATA 2 0 1\n"
-          "NAME Words LOCATION Key\nDATA 3\nx\n\ny%20z\n\n",
+          ("METADATA\nCOMPONENT_NAMES\na\n\n\nINFORMATION 2\nNAME RANGE LOCATION vtkDataArray\nDATA 2 0 1\n"
+           "NAME Words LOCATION Key\nDATA 3\nx\n\ny%20z\n\n"),
           "METADATA\nINFORMATION 0\n", ""}) {
         CAPTURE(binary, block);
         const std::string bits =

@@ -175,6 +175,7 @@ Selection ShapeReader::read_selection(const Value& value) {
 
 std::vector<std::filesystem::path> ShapeReader::files() const {
     std::vector<std::filesystem::path> files;
+    files.reserve(meshes_.size() + clouds_.size());
     for (const auto& [file, mesh] : meshes_) {
         files.push_back(file);
     }
