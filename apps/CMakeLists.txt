@@ -1,5 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(pliant_commands OBJECT ${sources})
+pliant_join(sources *.cpp EXCEPT main.cpp)
+add_library(pliant_commands OBJECT ${sources} main.cpp)
 target_include_directories(pliant_commands PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(pliant_commands PRIVATE pliant_flags CLI11::CLI11 nlohmann_json::nlohmann_json PUBLIC fmt::fmt)
 target_compile_options(pliant_commands PRIVATE $<$<CONFIG:Release>:-O1>) # Flags and printing: build time matters more.

@@ -78,6 +78,9 @@ if(PLIANT_HAS_CUDA AND nvcc_version VERSION_GREATER_EQUAL 13) # Some drivers for
 endif()
 # GCC 12 sees overlapping copies in plain string concatenation.
 target_compile_options(pliant_flags INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
+if(PLIANT_NATIVE) # GCC then collects its garbage less often, which takes a little more memory and less time.
+    target_compile_options(pliant_flags INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288>")
+endif()
 if(PLIANT_WERROR)
     target_compile_options(pliant_flags INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:-Werror>")
 endif()

@@ -24,6 +24,8 @@ target_include_directories(pliant_host SYSTEM PRIVATE ${PLIANT_STB_FOLDER})
 target_compile_definitions(pliant_host PRIVATE PLIANT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pliant_host PRIVATE pliant_flags Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json ${libraries})
 target_compile_options(pliant_host PRIVATE $<$<CONFIG:Release>:-O2>) # No hot loop is here, and -O3 is slow to build.
+list(FILTER host_sources INCLUDE REGEX "/(json|html|run|scene|study)\\.cpp$") # These only read, check and report.
+set_source_files_properties(${host_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 pliant_precompile(pliant_host <fmt/core.h>)
 set(host_objects $<TARGET_OBJECTS:pliant_host>)
 
