@@ -120,12 +120,15 @@ void start_flushing(const fs::path& file) {
     }
 }
 
-void replace_durably(const fs::path& file, FunctionRef<void(std::ostream&)> write) {
+void replace_durably(const fs::path& file, FunctionRef<void(std::ostream&)> write, FunctionRef<void()> flush_all) {
     replace_file(file, [&](const fs::path& temporary) {
         std::ofstream out(temporary, std::ios::binary);
         write(out);
         out.close();
-        return !out.fail() && flushed(temporary);
+        if (!out.fail()) {
+            flush_all();
+        }
+        return !out.fail();
     });
     flush_to_disk(file.parent_path());
 }

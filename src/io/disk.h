@@ -36,7 +36,9 @@ void flush_file_system(const std::filesystem::path& folder);
 void start_flushing(const std::filesystem::path& file);
 
 /// As replace_file, but a loss of power leaves the old file or the new one, and after it returns the new one.
-void replace_durably(const std::filesystem::path& file, FunctionRef<void(std::ostream&)> write);
+/// `flush_all` is called before the renaming, and must flush the file system that the file is on.
+void replace_durably(const std::filesystem::path& file, FunctionRef<void(std::ostream&)> write,
+                     FunctionRef<void()> flush_all);
 
 /// Throws the InputError for a result that a run cannot resume without.
 [[noreturn]] void refuse_to_resume_without(const std::filesystem::path& file);

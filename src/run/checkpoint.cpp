@@ -95,8 +95,8 @@ void Checkpoint::write(std::ostream& out, RestartPoints& simulation, FrameCount 
     });
 }
 
-void Checkpoint::save(RestartPoints& simulation, FrameCount written) {
-    replace_durably(file_, [&](std::ostream& out) { write(out, simulation, written); });
+void Checkpoint::save(RestartPoints& simulation, FrameCount written, FunctionRef<void()> flush_results) {
+    replace_durably(file_, [&](std::ostream& out) { write(out, simulation, written); }, flush_results);
 }
 
 void Checkpoint::save_in_memory(RestartPoints& simulation, FrameCount written) {
@@ -106,9 +106,9 @@ void Checkpoint::save_in_memory(RestartPoints& simulation, FrameCount written) {
     in_memory_ = out ? std::move(out).str() : "";
 }
 
-void Checkpoint::write_from_memory() const {
+void Checkpoint::write_from_memory(FunctionRef<void()> flush_results) const {
     if (!in_memory_.empty()) {
-        replace_durably(file_, [&](std::ostream& out) { out << in_memory_; });
+        replace_durably(file_, [&](std::ostream& out) { out << in_memory_; }, flush_results);
     }
 }
 

@@ -31,12 +31,12 @@ public:
     /// Puts the simulation where the opened checkpoint has it. Throws InputError.
     void load(RestartPoints& simulation);
 
-    /// At a restart point. Throws OutputError, and the old file stays.
-    void save(RestartPoints& simulation, FrameCount written);
+    /// At a restart point. `flush_results` must flush the file system. Throws OutputError, and the old file stays.
+    void save(RestartPoints& simulation, FrameCount written, FunctionRef<void()> flush_results);
 
     /// The two halves of that: at a restart point, and at any time until the next.
     void save_in_memory(RestartPoints& simulation, FrameCount written);
-    void write_from_memory() const;
+    void write_from_memory(FunctionRef<void()> flush_results) const;
 
 private:
     void serialize_run(const Archive& archive, FrameCount& written, double& frame_spacing);

@@ -91,7 +91,7 @@ bool FrameLoop::keep_going() {
     if (!wanted_ && !stopped_) {
         stopped_ = !def_->checkpoints || restart_points_.are_far_apart();
         if (def_->checkpoints && stopped_) {
-            save([&] { checkpoint_->write_from_memory(); });
+            save([&] { checkpoint_->write_from_memory([this] { writer_->flush(); }); });
         }
     }
     return !stopped_;
@@ -106,7 +106,7 @@ void FrameLoop::at_restart_point() {
     const bool affordable = summary_->checkpoint_seconds + last_cost_ < checkpoint_share * running_.seconds();
     const bool due = with_frame ? written_.frames > 1 : since_saving_.seconds() > least_checkpoint_seconds;
     if (required || (due && affordable)) {
-        save([&] { checkpoint_->save(restart_points_, written_); });
+        save([&] { checkpoint_->save(restart_points_, written_, [this] { writer_->flush(); }); });
         stopped_ = !wanted_;
     }
     if (restart_points_.are_far_apart() && !finished()) {
@@ -115,11 +115,11 @@ void FrameLoop::at_restart_point() {
     }
 }
 
-/// All that a checkpoint needs must be on the disk before it is.
+/// The frames that a checkpoint counts must be written before it is.
 void FrameLoop::save(FunctionRef<void()> write) {
     const Stopwatch watch;
     const double waited = summary_->seconds.write;
-    writer_->flush();
+    writer_->finish();
     summary_->seconds.write = waited;
     write();
     last_cost_ = watch.seconds();

@@ -104,15 +104,15 @@ std::vector<Record> Journal::read() const {
 }
 
 void Journal::start(std::span<const Record> records) {
-    flush_file_system(file_.parent_path()); // The folder may be new.
-    replace_durably(file_, [&](std::ostream& out) {
+    const auto write = [&](std::ostream& out) {
         const json head{
             {"version", format_version}, {"first_version", design_->first_version()}, {"study", fingerprint_}};
         out << checked(head.dump(-1, ' ', false, json::error_handler_t::replace)) << '\n';
         for (const Record& record : records) {
             out << checked(to_text(record)) << '\n';
         }
-    });
+    };
+    replace_durably(file_, write, [&] { flush_file_system(file_.parent_path()); });
     out_.open(file_, std::ios::binary | std::ios::app);
 }
 
