@@ -31,8 +31,8 @@ std::pair<dev_t, ino_t> identity_of(const fs::path& path) {
 void require_no_input(const fs::path& folder, std::span<const fs::path> files, std::span<const fs::path> inputs) {
     std::set<std::pair<dev_t, ino_t>> read;
     std::ranges::transform(inputs, std::inserter(read, read.end()), identity_of);
-    for (const fs::path& file : read.empty() ? files.first(0) : files) {
-        if (read.contains(identity_of(folder / file))) {
+    for (const fs::path& file : files) {
+        if (!read.empty() && read.contains(identity_of(folder / file))) {
             throw InputError("",
                              "the scene reads this file, and the new results would replace it; copy it elsewhere, or "
                              "choose another folder for the results (--out)",

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "sim/selection.h"
+#include "sim/solid_mesh.h"
 
 #include <fmt/core.h>
 
@@ -11,18 +12,13 @@
 namespace pl {
 namespace {
 
-const Tetrahedra* volume_mesh_of(const Shape& shape) {
-    const Mesh* mesh = std::get_if<Mesh>(&shape.form);
-    return mesh != nullptr ? mesh->tetrahedra() : nullptr;
-}
-
 /// Unused nodes are common in sets such as "all nodes", so they are reported only where a set is selected.
 void warn_of_dropped_nodes(const Scene& scene, std::vector<std::string>& warnings) {
     std::set<const MeshSet*> seen;
     const auto check = [&](const auto& def) {
         const SolidDef& solid = scene.solids()[scene.bodies()[def.body.index].index];
         const Set* name = std::get_if<Set>(&def.where);
-        const Tetrahedra* mesh = volume_mesh_of(solid.shape);
+        const Tetrahedra* mesh = tetrahedra_of(solid.shape);
         const MeshSet* set = name != nullptr && mesh != nullptr ? find_set(*mesh, name->name) : nullptr;
         if (set != nullptr && set->dropped_nodes > 0 && seen.insert(set).second) {
             warnings.push_back(fmt::format("the set {} of body {} has {} node{} in no tetrahedron, which no support or "
@@ -42,7 +38,7 @@ std::vector<std::string> warnings_of_meshes(const Scene& scene) {
     std::set<const Tetrahedra*> seen; // Copies of a mesh share their data.
     const auto add = [&](const char* kind, const auto& defs) {
         for (const auto& def : defs) {
-            if (const Tetrahedra* mesh = volume_mesh_of(def.shape); mesh != nullptr && seen.insert(mesh).second) {
+            if (const Tetrahedra* mesh = tetrahedra_of(def.shape); mesh != nullptr && seen.insert(mesh).second) {
                 for (const std::string& warning : mesh->warnings) {
                     warnings.push_back(fmt::format("in the mesh of {} {}, {}", kind, quote(def.name), warning));
                 }

@@ -14,7 +14,7 @@ namespace pl {
 namespace {
 
 Tetrahedra make_mesh(const SolidDef& def, std::vector<std::string>& warnings) {
-    if (const Tetrahedra* given = tetrahedra_of(def)) {
+    if (const Tetrahedra* given = tetrahedra_of(def.shape)) {
         if (def.element_size) {
             warnings.push_back(
                 fmt::format("the mesh of body {} has tetrahedra, so its element_size has no effect", quote(def.name)));
@@ -103,13 +103,13 @@ void assign_materials(std::span<const SetMaterial> by_set, fem::BodySetup& body)
 
 } // namespace
 
-const Tetrahedra* tetrahedra_of(const SolidDef& def) {
-    const Mesh* mesh = std::get_if<Mesh>(&def.shape.form);
+const Tetrahedra* tetrahedra_of(const Shape& shape) {
+    const Mesh* mesh = std::get_if<Mesh>(&shape.form);
     return mesh != nullptr ? mesh->tetrahedra() : nullptr;
 }
 
 int order_of(const SolidDef& def) {
-    const Tetrahedra* given = tetrahedra_of(def);
+    const Tetrahedra* given = tetrahedra_of(def.shape);
     return def.order.value_or(given != nullptr ? given->order : 1);
 }
 

@@ -6,8 +6,8 @@
 
 namespace pl {
 
-/// Null if its shape must be meshed.
-const Tetrahedra* tetrahedra_of(const SolidDef& def);
+/// Null unless it is a volume mesh.
+const Tetrahedra* tetrahedra_of(const Shape& shape);
 int order_of(const SolidDef& def);
 
 /// The body, without its supports, loads and probes. It has the `stored` mesh, if there is one. Throws InputError.

@@ -46,7 +46,7 @@ bool yields(const SolidDef& def) {
 double check_size(const Scene& scene, const fem::Settings& settings, Executor& executor) {
     double working = 0, on_host = 0;
     for (const SolidDef& def : scene.solids()) {
-        const Tetrahedra* given = tetrahedra_of(def);
+        const Tetrahedra* given = tetrahedra_of(def.shape);
         const double elements = given != nullptr ? static_cast<double>(given->size())
                                                  : estimate_elements(def.shape, def.element_size.value_or(1));
         working += fem::bytes_needed(elements, order_of(def), settings, !scene.loads().empty(), yields(def));
