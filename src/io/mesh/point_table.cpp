@@ -1,42 +1,16 @@
 // Points in a table of text, as spreadsheets, pandas, ParaView, CloudCompare and survey instruments save it.
 #include "base/text.h"
 #include "io/mesh/point_formats.h"
-#include "io/mesh/table_cells.h"
+#include "io/mesh/table_heading.h"
 #include "io/mesh/text_reader.h"
 
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
-#include <span>
 
 namespace pl {
 namespace {
-
-struct TableLine {
-    std::string_view text;     ///< Without blanks at its ends.
-    std::string_view indented; ///< With those at its start, which may be tabs after empty cells.
-    std::size_t number = 0;
-
-    [[noreturn]] void fail(const std::string& problem) const { fail_at_line(number, problem); }
-};
-
-std::size_t count_numbers(std::span<const std::string_view> cells) {
-    return std::ranges::count_if(cells, [](std::string_view cell) { return number_in_cell(cell).has_value(); });
-}
-
-/// A row can start with "#REF!".
-bool is_comment(std::string_view line) {
-    if (!line.starts_with('#')) {
-        return line.starts_with("//") || line.starts_with('%');
-    }
-    return std::ranges::none_of(table_separators, [&](char separator) {
-        const TableRow cells = split_row(line, separator);
-        return cells.size() >= 3 && is_spreadsheet_error(cells[0]) &&
-               (count_numbers(cells) >= 2 || cells[0].back() != '#');
-    });
-}
 
 /// That of a line with three numbers or more, unless it is a title whose words outnumber them.
 std::optional<char> separator_of_row(std::string_view line) {
@@ -48,49 +22,6 @@ std::optional<char> separator_of_row(std::string_view line) {
         }
     }
     return std::nullopt;
-}
-
-struct Heading {
-    TableLine line;
-    char separator = 0;
-    TableRow cells{};
-    std::array<std::size_t, 3> columns{};
-};
-
-/// Nothing, unless the line names all three axes. pandas heads unnamed columns with 0, 1 and 2, after its index.
-std::optional<Heading> heading_in(const TableLine& line, bool is_first) {
-    for (const char separator : table_separators) {
-        const std::string_view text =
-            is_comment(line.text) ? line.text.substr(std::min(line.text.find_first_not_of("#/% \t"), line.text.size()))
-                                  : line.indented;
-        const TableRow cells = split_row(text, separator);
-        if (is_first && cells == TableRow{"", "0", "1", "2"} && separator != '\t') {
-            return Heading{line, separator, cells, {1, 2, 3}};
-        }
-        if (const auto [x, y, z] = find_axes(cells); x && y && z) {
-            return Heading{line, separator, cells, {*x, *y, *z}};
-        }
-    }
-    return std::nullopt;
-}
-
-bool names_no_length(std::string_view cell) {
-    const std::string word = lower_case(cell.substr(0, cell.find_first_of(" ([_")));
-    return std::set<std::string>{"theta", "phi", "angle", "azimuth", "id", "node", "label"}.contains(word);
-}
-
-/// Of headings such as pz, py and px, which differ only in that letter.
-std::array<std::optional<std::size_t>, 3> axes_by_last_letter(const TableRow& cells) {
-    std::array<std::optional<std::size_t>, 3> columns;
-    for (std::size_t column = 0; column < cells.size(); ++column) {
-        const std::string word = lower_case(cells[column]);
-        const std::size_t axis = word.empty() ? word.npos : std::string_view("xyz").find(word.back());
-        if (axis == word.npos || word.size() != cells[0].size()) {
-            return {};
-        }
-        columns[axis] = column;
-    }
-    return columns;
 }
 
 /// Finds a number such as 1,250 in a table whose other numbers show that its mark may be for thousands.
@@ -145,7 +76,7 @@ public:
 
     PointFile read() && {
         const TableLine first = find_first_row();
-        choose_columns(first);
+        choose_columns(split_row(first.text, separator_).size());
         std::ranges::for_each(preamble_, [&](const TableLine& line) { check_is_not_a_row(line); });
         const bool may_be_pandas = !heading_ && split_row(first.text, separator_) == TableRow{"0", "1", "2"};
         for (std::optional<TableLine> line = first; line; line = next_line()) {
@@ -180,15 +111,13 @@ private:
     TableLine find_first_row() {
         while (const std::optional<TableLine> line = next_line()) {
             const bool commented = is_comment(line->text);
-            if (std::optional<Heading> heading = heading_in(*line, !heading_)) {
-                if (!commented || !heading_ || is_comment(heading_->line.text)) {
-                    heading_ = std::move(heading);
-                }
+            if (std::optional<TableHeading> heading = heading_in(*line, candidates_.empty())) {
+                candidates_.push_back(std::move(*heading));
             } else if (const std::optional<char> separator = commented ? std::nullopt : separator_of_row(line->text)) {
                 separator_ = *separator;
                 return *line;
-            } else if (!commented) {
-                preamble_.push_back(*line);
+            } else {
+                (commented ? comments_ : preamble_).push_back(*line);
             }
         }
         fail_without_rows();
@@ -197,6 +126,7 @@ private:
     [[noreturn]] void fail_without_rows() {
         constexpr const char* problem = "no row has three numbers; a point needs x, y and z in columns of their own, "
                                         "with no thousands separators or units, and any minus sign in front";
+        heading_ = choose_heading(candidates_, 0);
         if (preamble_.empty() || (heading_ && preamble_.back().number < heading_->line.number)) {
             throw InputError("", problem);
         }
@@ -208,49 +138,18 @@ private:
         last.fail(fmt::format("found {}, and {}", quote(last.text), problem));
     }
 
-    void choose_columns(const TableLine& first) {
-        if (!heading_) {
-            check_partial_heading();
-            return;
+    void choose_columns(std::size_t width) {
+        heading_ = choose_heading(candidates_, width);
+        if (heading_) {
+            columns_ = heading_->columns;
+            width_ = heading_->cells.size();
         }
-        columns_ = heading_->columns;
-        width_ = heading_->cells.size();
-        std::set<std::string> units;
-        std::ranges::for_each(columns_, [&](std::size_t column) { units.insert(unit_of(heading_->cells[column])); });
-        if (units.erase(""); units.size() > 1) {
-            heading_->line.fail("the coordinates are in different units; convert them to one");
-        }
-        // Words such as "Columns: x y z" give only the order of three columns.
-        if ((heading_->separator == ' ' || is_comment(heading_->line.text)) &&
-            split_row(first.text, separator_).size() == 3) {
-            std::ranges::transform(heading_->columns, columns_.begin(), [&](std::size_t column) {
-                return std::ranges::count_if(heading_->columns, [&](std::size_t other) { return other < column; });
-            });
-            width_ = 3;
-        }
-    }
-
-    /// Three columns are x, y and z in that order, unless the line above says otherwise of any.
-    void check_partial_heading() const {
-        for (const TableLine& line : preamble_) {
-            const TableRow cells = split_row(line.text, separator_);
-            if (cells.size() != 3) {
-                continue;
-            }
-            if (std::ranges::any_of(cells, names_an_angle)) {
-                line.fail("latitude and longitude are not lengths; project the points to eastings and northings");
-            }
-            if (std::ranges::any_of(cells, names_no_length)) {
-                line.fail("the heading names a column that is not a Cartesian coordinate; give x, y and z");
-            }
-            auto named = find_axes(cells);
-            if (!named[0] && !named[1] && !named[2]) {
-                named = axes_by_last_letter(cells);
-            }
-            for (std::size_t axis = 0; axis < 3; ++axis) {
-                if (named[axis].value_or(axis) != axis) {
-                    line.fail("the heading does not name all three coordinates, and they are not in the order x, y, z; "
-                              "name the columns x, y and z");
+        for (const std::vector<TableLine>* lines : {&preamble_, &comments_}) {
+            for (const TableLine& line : *lines) {
+                if (!heading_) {
+                    check_partial_heading(line, separator_);
+                } else if (line.number == heading_->line.number + 1) {
+                    check_row_of_units(line, *heading_);
                 }
             }
         }
@@ -286,9 +185,11 @@ private:
                                   cells.size()));
         }
         if (cells.size() > width_) {
-            line.fail(fmt::format("the row has {} columns and the headings {}; if commas are decimal marks too, "
-                                  "separate the columns with semicolons",
-                                  cells.size(), width_));
+            line.fail(fmt::format("the row has {} columns and the headings {}; give each column a heading{}",
+                                  cells.size(), width_,
+                                  separator_ == ',' ? " or, if commas are decimal marks too, separate the columns "
+                                                      "with semicolons"
+                                                    : ""));
         }
         // Between blanks, an empty cell or a heading of two words would move the columns that follow it.
         const bool may_shift =
@@ -318,8 +219,10 @@ private:
 
     std::string_view bytes_;
     TextReader text_;
-    std::vector<TableLine> preamble_; ///< The lines before the first row that are not comments or headings.
-    std::optional<Heading> heading_;
+    // The lines before the first row: those that name all three axes, other comments, and the rest.
+    std::vector<TableHeading> candidates_;
+    std::vector<TableLine> comments_, preamble_;
+    std::optional<TableHeading> heading_;
     char separator_ = 0;
     std::array<std::size_t, 3> columns_{0, 1, 2};
     std::size_t width_ = 3;
@@ -335,6 +238,8 @@ PointFile parse_point_table(std::string_view bytes) {
     boost::replace_all(text, "\u2212", "-");
     boost::replace_all(text, "\u2013", "-");
     boost::replace_all(text, "\u00a0", " ");
+    boost::replace_all(text, "\u00b5", "u"); // The micro sign, and the Greek letter.
+    boost::replace_all(text, "\u03bc", "u");
     return PointTableReader(text).read();
 }
 

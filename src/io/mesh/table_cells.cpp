@@ -63,6 +63,10 @@ std::string bare_heading(std::string_view heading) {
 
 } // namespace
 
+void TableLine::fail(const std::string& problem) const {
+    fail_at_line(number, problem);
+}
+
 TableRow split_row(std::string_view line, char separator) {
     TableRow cells = separator == ' ' ? split_at_blanks(line) : fields_of(line, separator);
     for (std::string_view& cell : cells) {
@@ -83,6 +87,21 @@ std::optional<double> number_in_cell(std::string_view cell) {
     std::string plain(cell);
     std::ranges::replace(plain, ',', '.');
     return to_real(plain);
+}
+
+std::size_t count_numbers(const TableRow& cells) {
+    return std::ranges::count_if(cells, [](std::string_view cell) { return number_in_cell(cell).has_value(); });
+}
+
+bool is_comment(std::string_view line) {
+    if (!line.starts_with('#')) {
+        return line.starts_with("//") || line.starts_with('%');
+    }
+    return std::ranges::none_of(table_separators, [&](char separator) {
+        const TableRow cells = split_row(line, separator);
+        return cells.size() >= 3 && is_spreadsheet_error(cells[0]) &&
+               (count_numbers(cells) >= 2 || cells[0].back() != '#');
+    });
 }
 
 bool is_spreadsheet_error(std::string_view cell) {
@@ -117,9 +136,10 @@ std::array<std::optional<std::size_t>, 3> find_axes(const TableRow& headings) {
 
 std::string unit_of(std::string_view heading) {
     static const std::map<std::string, std::string> units{
-        {"m", "m"},     {"meter", "m"}, {"meters", "m"}, {"metre", "m"},  {"metres", "m"},
-        {"mm", "mm"},   {"cm", "cm"},   {"km", "km"},    {"um", "um"},    {"ft", "ft"},
-        {"feet", "ft"}, {"in", "in"},   {"inch", "in"},  {"inches", "in"}};
+        {"m", "m"},       {"meter", "m"},    {"meters", "m"}, {"metre", "m"},    {"metres", "m"},
+        {"mm", "mm"},     {"cm", "cm"},      {"km", "km"},    {"um", "um"},      {"ft", "ft"},
+        {"feet", "ft"},   {"in", "in"},      {"inch", "in"},  {"inches", "in"},  {"nm", "nm"},
+        {"micron", "um"}, {"microns", "um"}, {"deg", "deg"},  {"degrees", "deg"}};
     const std::vector<std::string> words = words_in(heading);
     const auto found = words.size() > 1 ? units.find(words.back()) : units.end();
     return found == units.end() ? "" : found->second;
@@ -127,7 +147,8 @@ std::string unit_of(std::string_view heading) {
 
 bool names_an_angle(std::string_view heading) {
     const std::string bare = bare_heading(heading);
-    return bare == "lat" || bare == "latitude" || bare == "lon" || bare == "long" || bare == "longitude";
+    return bare == "lat" || bare == "latitude" || bare == "lon" || bare == "long" || bare == "longitude" ||
+           unit_of(heading) == "deg";
 }
 
 } // namespace pl
