@@ -27,7 +27,7 @@ void print_json(const pl::Mesh& mesh) {
                {"min", list(mesh.bounds().min)},
                {"max", list(mesh.bounds().max)},
                {"sets", Json::array()},
-               {"warnings", tets ? tets->warnings : std::vector<std::string>{}}};
+               {"warnings", mesh.warnings()}};
     if (tets) {
         for (const pl::MeshSet& set : tets->sets) {
             facts["sets"].push_back(set.name);
@@ -90,9 +90,9 @@ void print_text(const pl::Mesh& mesh) {
     }
     if (tets) {
         print_quality_and_sets(*tets);
-        for (const std::string& warning : tets->warnings) {
-            fmt::print("warning    {}\n", warning);
-        }
+    }
+    for (const std::string& warning : mesh.warnings()) {
+        fmt::print("warning    {}\n", warning);
     }
 }
 

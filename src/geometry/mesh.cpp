@@ -3,6 +3,7 @@
 #include "geometry/bounds.h"
 #include "geometry/facet_tree.h"
 #include "geometry/orient.h"
+#include "geometry/repeats.h"
 #include "geometry/shell_union.h"
 #include "geometry/tet_topology.h"
 #include "geometry/weld.h"
@@ -33,6 +34,15 @@ void validate(const std::vector<Vec3>& vertices, const std::vector<Triangle>& tr
     }
 }
 
+double volume_within(std::span<const Vec3> vertices, std::span<const Triangle> triangles, const Vec3& center,
+                     bool closed) {
+    double volume = 0;
+    for (const Triangle& triangle : triangles) {
+        volume += facet_of(vertices, triangle).volume_from(center);
+    }
+    return closed ? volume - overlap_volume(vertices, triangles) : volume;
+}
+
 } // namespace
 
 struct Mesh::Data {
@@ -42,21 +52,19 @@ struct Mesh::Data {
     bool closed = false;
     double volume = 0;
     std::optional<Tetrahedra> tetrahedra;
+    std::vector<std::string> warnings; ///< Of a surface alone.
 };
 
 Mesh::Mesh(const std::vector<Vec3>& vertices, std::vector<Triangle> triangles) {
     validate(vertices, triangles);
     Data data;
-    data.vertices = weld(vertices, triangles);
+    data.vertices = weld(vertices, triangles, data.warnings);
     if (triangles.empty()) {
         throw InputError("", "the mesh has no triangles; export its faces, not only points or lines");
     }
-    data.closed = orient(data.vertices, triangles);
+    data.closed = orient(data.vertices, triangles, data.warnings);
     data.bounds = bounds_of(data.vertices);
-    for (const Triangle& triangle : triangles) {
-        data.volume += facet_of(data.vertices, triangle).volume_from(data.bounds.center());
-    }
-    data.volume -= data.closed ? overlap_volume(data.vertices, triangles) : 0;
+    data.volume = volume_within(data.vertices, triangles, data.bounds.center(), data.closed);
     data.triangles = std::move(triangles);
     data_ = std::make_shared<const Data>(std::move(data));
 }
@@ -93,6 +101,23 @@ Mesh::Mesh(Tetrahedra tetrahedra) {
     data_ = std::make_shared<const Data>(std::move(data));
 }
 
+Mesh Mesh::as_in_version_1() const {
+    if (tetrahedra() != nullptr) {
+        return *this;
+    }
+    Data data = *data_;
+    drop_repeats(data.vertices, data.triangles, data.warnings); // The copies of patches that shells share.
+    data.closed = orient_as_in_version_1(data.vertices, data.triangles);
+    Mesh mesh = *this;
+    if (data.triangles != triangles()) {
+        data.volume = volume_within(data.vertices, data.triangles, data.bounds.center(), data.closed);
+        data.warnings = {"the shells are taken as the earlier release took them, which has since been corrected; to "
+                         "start afresh with the right shape, leave out --resume"};
+        mesh.data_ = std::make_shared<const Data>(std::move(data));
+    }
+    return mesh;
+}
+
 const Tetrahedra* Mesh::tetrahedra() const {
     const std::optional<Tetrahedra>& tetrahedra = data_->tetrahedra;
     return tetrahedra ? &*tetrahedra : nullptr;
@@ -108,6 +133,10 @@ const Bounds& Mesh::bounds() const {
 }
 bool Mesh::closed() const {
     return data_->closed;
+}
+const std::vector<std::string>& Mesh::warnings() const {
+    const Tetrahedra* volume = tetrahedra();
+    return volume != nullptr ? volume->warnings : data_->warnings;
 }
 double Mesh::volume() const {
     return data_->volume;

@@ -149,9 +149,40 @@ double face_outward(const Shell& shell, std::span<const Vec3> vertices, std::vec
     return volume;
 }
 
+/// How many other shells hold the centres of all this one's triangles. Every shell in `tree` faces outward.
+long nesting_depth(const Shell& shell, const FacetTree& tree, std::span<const Vec3> vertices,
+                   const std::vector<Triangle>& triangles) {
+    long depth = max_items;
+    for (std::size_t i = 0; i < shell.triangles.size() && depth > 0; ++i) {
+        const Facet facet = facet_of(vertices, triangles[shell.triangles[i]]);
+        if (const double area = length(facet.area_vector()); area > 0) {
+            const Vec3 just_outside = facet.center() + (1e-3 / sqrt(area)) * facet.area_vector();
+            depth = min(depth, std::lround(tree.view().winding_number(just_outside)));
+        }
+    }
+    return depth;
+}
+
 } // namespace
 
-bool orient(std::span<const Vec3> vertices, std::vector<Triangle>& triangles) {
+bool orient_as_in_version_1(std::span<const Vec3> vertices, std::vector<Triangle>& triangles) {
+    const Shells shells = find_shells(vertices, triangles);
+    for (const Shell& shell : shells.enclosing) {
+        face_outward(shell, vertices, triangles);
+    }
+    face_outward(shells.loose, vertices, triangles);
+    if (shells.enclosing.size() + (shells.loose.triangles.empty() ? 0 : 1) > 1) {
+        const FacetTree outward(vertices, triangles);
+        for (const Shell& shell : shells.enclosing) {
+            if (nesting_depth(shell, outward, vertices, triangles) % 2 == 1) {
+                flip(shell, triangles);
+            }
+        }
+    }
+    return shells.closed;
+}
+
+bool orient(std::span<const Vec3> vertices, std::vector<Triangle>& triangles, std::vector<std::string>& warnings) {
     make_consistent(vertices, triangles);
     Shells shells = find_shells(vertices, triangles);
     if (!shells.closed && !shells.has_boundary && restore_shared_patches(triangles)) {
@@ -174,7 +205,7 @@ bool orient(std::span<const Vec3> vertices, std::vector<Triangle>& triangles) {
             outward[s].triangles.push_back(triangles[t]);
         }
     }
-    const std::vector<bool> cavity = find_cavities(vertices, outward);
+    const std::vector<bool> cavity = find_cavities(vertices, outward, enclosing, warnings);
     for (std::size_t s = 0; s < enclosing; ++s) {
         if (cavity[s]) {
             flip(all[s], triangles);

@@ -1,9 +1,9 @@
 #include "geometry/weld.h"
 
 #include "geometry/bounds.h"
+#include "geometry/repeats.h"
 
 #include <algorithm>
-#include <tuple>
 #include <unordered_map>
 
 namespace pl {
@@ -62,39 +62,6 @@ private:
     std::unordered_multimap<std::uint64_t, Index> buckets_;
 };
 
-/// Keeps one of each set of triangles on the same three vertices. Two that face each other are the wall between two
-/// solids, and both go, unless the whole surface is doubled like that, as two-sided models are.
-void drop_repeats(std::vector<Triangle>& triangles) {
-    struct Copy {
-        Triangle corners;
-        Index index;
-        int turn; ///< 1 or -1, as it winds with or against its sorted corners.
-    };
-    std::vector<Copy> copies;
-    copies.reserve(triangles.size());
-    for (Triangle t : triangles) {
-        const int descents = int{t[0] > t[1]} + int{t[1] > t[2]} + int{t[2] > t[0]};
-        std::ranges::sort(t);
-        copies.push_back({t, static_cast<Index>(copies.size()), descents == 1 ? 1 : -1});
-    }
-    std::ranges::sort(copies, {}, [](const Copy& copy) { return std::tie(copy.corners, copy.index); });
-
-    std::vector<Index> single, opposed;
-    for (std::size_t first = 0, last = 0; first < copies.size(); first = last) {
-        int net_turn = 0;
-        for (; last < copies.size() && copies[last].corners == copies[first].corners; ++last) {
-            net_turn += copies[last].turn;
-        }
-        (net_turn == 0 ? opposed : single).push_back(copies[first].index);
-    }
-    std::vector<Index>& chosen = single.empty() ? opposed : single;
-    std::ranges::sort(chosen);
-    for (std::size_t i = 0; i < chosen.size(); ++i) {
-        triangles[i] = triangles[chosen[i]];
-    }
-    triangles.resize(chosen.size());
-}
-
 /// Replaces each corner by number(corner), which is asked once for each vertex.
 template <class Number>
 void renumber(std::vector<Triangle>& triangles, std::size_t vertex_count, Number number) {
@@ -111,7 +78,8 @@ void renumber(std::vector<Triangle>& triangles, std::size_t vertex_count, Number
 
 } // namespace
 
-std::vector<Vec3> weld(const std::vector<Vec3>& vertices, std::vector<Triangle>& triangles) {
+std::vector<Vec3> weld(const std::vector<Vec3>& vertices, std::vector<Triangle>& triangles,
+                       std::vector<std::string>& warnings) {
     Bounds bounds;
     for (const auto& [a, b, c] : triangles) {
         bounds = bounds.with(vertices[a]).with(vertices[b]).with(vertices[c]);
@@ -119,7 +87,7 @@ std::vector<Vec3> weld(const std::vector<Vec3>& vertices, std::vector<Triangle>&
     VertexPool pool(bounds);
     renumber(triangles, vertices.size(), [&](Index vertex) { return pool.add(vertices[vertex]); });
     std::erase_if(triangles, [](const Triangle& t) { return t[0] == t[1] || t[1] == t[2] || t[2] == t[0]; });
-    drop_repeats(triangles);
+    drop_repeats(pool.vertices(), triangles, warnings);
 
     std::vector<Vec3> used;
     renumber(triangles, pool.vertices().size(), [&](Index vertex) {

@@ -7,7 +7,8 @@ namespace pl {
 
 /// Merges vertices that differ by no more than single-precision rounding, and drops what is then unused, collapsed
 /// or repeated. Renumbers `triangles` and returns the vertices that they now refer to.
-std::vector<Vec3> weld(const std::vector<Vec3>& vertices, std::vector<Triangle>& triangles);
+std::vector<Vec3> weld(const std::vector<Vec3>& vertices, std::vector<Triangle>& triangles,
+                       std::vector<std::string>& warnings);
 
 /// For each point, the index of the target at its position, by the tolerance of `weld`. It is max_items if there is no
 /// such target, or more than one. The targets must be finite.

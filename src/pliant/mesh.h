@@ -60,6 +60,12 @@ public:
     /// The enclosed volume; where closed shells cross, that of their union. It is approximate if the surface is open.
     double volume() const;
 
+    /// What was left out, or could be meant in two ways, and could change a result. A Simulation repeats these.
+    const std::vector<std::string>& warnings() const;
+
+    /// For a resumed run or study of format version 1, which joined and nested a surface's shells by other rules.
+    Mesh as_in_version_1() const;
+
 private:
     struct Data;
     std::shared_ptr<const Data> data_;

@@ -35,11 +35,12 @@ void warn_of_dropped_nodes(const Scene& scene, std::vector<std::string>& warning
 
 std::vector<std::string> warnings_of_meshes(const Scene& scene) {
     std::vector<std::string> warnings;
-    std::set<const Tetrahedra*> seen; // Copies of a mesh share their data.
+    std::set<const std::vector<std::string>*> seen; // Copies of a mesh share their data.
     const auto add = [&](const char* kind, const auto& defs) {
         for (const auto& def : defs) {
-            if (const Tetrahedra* mesh = tetrahedra_of(def.shape); mesh != nullptr && seen.insert(mesh).second) {
-                for (const std::string& warning : mesh->warnings) {
+            if (const Mesh* mesh = std::get_if<Mesh>(&def.shape.form);
+                mesh != nullptr && seen.insert(&mesh->warnings()).second) {
+                for (const std::string& warning : mesh->warnings()) {
                     warnings.push_back(fmt::format("in the mesh of {} {}, {}", kind, quote(def.name), warning));
                 }
             }

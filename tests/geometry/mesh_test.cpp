@@ -67,6 +67,40 @@ TEST_CASE("solids that share a face or an edge, and doubled faces, keep their vo
     CHECK(cube(0, 2).add(flipped(cube(0, 2), 1)).mesh().volume() == Approx(8));
 }
 
+TEST_CASE("two-sided triangles among one-sided ones count once, unless they enclose nothing") {
+    const auto with_backs = [](Soup soup, std::size_t count) {
+        for (std::size_t t = 0; t < count; ++t) {
+            const auto [a, b, c] = soup.triangles[t];
+            soup.triangles.push_back({a, c, b});
+        }
+        return soup;
+    };
+    const Soup hollow = cube(0, 3).add(flipped(cube(1, 2), 1));
+    for (const auto& [soup, volume] : {std::pair{cube(0, 1).add(with_backs(cube(2, 4), 12)), 9.0},
+                                       {with_backs(cube(0, 2), 2), 8.0},
+                                       {with_backs(cube(0, 2), 11), 8.0},
+                                       {Soup(hollow).add(cube(1, 2)), 27.0}}) {
+        const Mesh mesh = soup.mesh();
+        CHECK((mesh.closed() && mesh.warnings().empty()));
+        CHECK(mesh.volume() == Approx(volume));
+    }
+    const Mesh finned = cube(0, 1).add(with_backs({{{0, 0, 0}, {1, 0, 0}, {0, -1, -1}}, {{0, 1, 2}}}, 1)).mesh();
+    CHECK(finned.closed());
+    CHECK_THAT(finned.warnings().at(0), Mentions("1 two-sided"));
+}
+
+TEST_CASE("a shell that is not taken as it is wound brings a warning") {
+    const auto warnings = [](const Soup& other) { return cube(0, 4).add(other).mesh().warnings(); };
+    CHECK(warnings(flipped(cube(1, 2), 1)).empty());
+    CHECK(warnings(flipped(cube(5, 6), 1)).empty());
+    CHECK(warnings(cube(3, 6)).empty());
+    CHECK_THAT(warnings(cube(1, 2)).at(0), Mentions("taken as a cavity"));
+    CHECK_THAT(warnings(flipped(box_soup({{1, 1, -1}, {2, 2, 5}}), 1)).at(0), Mentions("taken as solid"));
+
+    const Simulation simulation(block_scene({.mpm = {0.5}}, {.shape = cube(0, 4).add(cube(1, 2)).mesh()}));
+    CHECK_THAT(simulation.warnings().at(0), Mentions("mesh of body") && Mentions("taken as a cavity"));
+}
+
 TEST_CASE("a surface with holes or cracks is open, and still faces outward") {
     Soup holed = flipped(sphere_soup({{5, 5, 5}, 1}, 20), 0.7);
     holed.triangles.erase(holed.triangles.begin() + 800, holed.triangles.begin() + 806);

@@ -195,9 +195,9 @@ TEST_CASE("empty Abaqus fields are zero") {
 }
 
 TEST_CASE("a stray or misspelt Abaqus keyword never drops a part of the mesh") {
-    for (const char* line :
-         {"* right half", "*", "*-----", "* first\n* second", "* head", "* load", "*ELEMNT,TYPE=C3D4", "*Elements",
-          "*ELEMENT TYPE=C3D4", "*EL, TYPE=C3D4", "*ELEMENT, TYPE=C3D4 ELSET=a", "*ELEMENT, TYPE=C3D4, ELSTE=a"}) {
+    for (const char* line : {"* right half", "*", "*-----", "* first\n* second", "* head", "* load", "* Contact",
+                             "*ELEMENT OUTPUT, ELSET=a", "*ELEMNT,TYPE=C3D4", "*Elements", "*ELEMENT TYPE=C3D4",
+                             "*EL, TYPE=C3D4", "*ELEMENT, TYPE=C3D4 ELSET=a", "*ELEMENT, TYPE=C3D4, ELSTE=a"}) {
         CAPTURE(line);
         CHECK_THAT(refusal(plain_deck(line + std::string("\n"))), Mentions("a.inp: line 1"));
     }
@@ -226,6 +226,9 @@ TEST_CASE("what an Abaqus file has and pliant does not use is named in a warning
          {"*Transform, nset=a\n0,1,0,1,0,0", "*TRANSFORM"},
          {"*BOUND\nfixed,1,3", "*BOUNDARY"},
          {"*Boundary\n1,1,3", "*BOUNDARY"},
+         {"*NSET,NSET=a\n1\n*BOUN\n1,1,3", "*BOUNDARY"},
+         {"*Surface, name=inner\n1, INTERIOR", "\"inner\""},
+         {"*Nset, nset=end\n5\n*Surface, name=End\n1, S1", "both named"},
          {"*Cload\n1,1,3.", "*CLOAD"},
          {"*Material, name=a\n*Elastic\n1e6, 0.3", "*ELASTIC"},
          {"*Contact Pair\na,b", "*CONTACT PAIR"},
@@ -247,6 +250,7 @@ TEST_CASE("an Abaqus warning names the included file") {
 TEST_CASE("a plain Abaqus file brings no warning") {
     CHECK(read_deck("*Heading\nA part\n*Preprint, echo=NO\n" + plain_deck() + "*Node Print\nU\n*System\n")
               .warnings.empty());
+    CHECK(read_deck(plain_deck() + "*Nset, nset=end\n1,2,3\n*Surface, name=end\n1, S1\n").warnings.empty());
     // As Gmsh marks its groups.
     CHECK(read_deck(plain_deck() + "*ELEMENT,type=CPS3\n3,1,2,3\n*ELEMENT,type=T3D2\n4,1,2\n").warnings.empty());
 }

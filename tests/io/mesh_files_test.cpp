@@ -180,3 +180,9 @@ TEST_CASE("PLY triangle strips are read") {
     CHECK(mesh.closed());
     CHECK(mesh.volume() == Approx(1));
 }
+
+TEST_CASE("a model whose polygons are all two-sided keeps its volume") {
+    const Mesh mesh = parse_obj(obj() + "f 3 4 2 1\nf 6 8 7 5\nf 2 6 5 1\nf 7 8 4 3\nf 5 7 3 1\nf 4 8 6 2\n");
+    CHECK(mesh.closed());
+    CHECK(mesh.volume() == Approx(12));
+}

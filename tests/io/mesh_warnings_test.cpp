@@ -67,6 +67,27 @@ TEST_CASE("lines and surface elements bring a warning only if they are not on th
                Mentions("2 lines, 1 triangle, 1 quadrilateral"));
 }
 
+TEST_CASE("a Medit section that is skipped is named, unless it cannot change a result") {
+    CHECK(read_from_memory({{"a.mesh", medit_sample(1)}}).warnings().empty());
+    const Mesh mesh = read_from_memory({{"a.mesh", replaced(medit_sample(1), "Triangles", "Triangle")}});
+    CHECK_THAT(mesh.warnings().at(0), Mentions("\"triangle\" (line"));
+}
+
+TEST_CASE("a Gmsh file that has only some of its partitions says so") {
+    const auto partitioned = [](const std::string& second_block) {
+        const int blocks = second_block.empty() ? 1 : 2;
+        return read_from_memory(
+            {{"a.msh",
+              fmt::format("$MeshFormat\n4.1 0 8\n$EndMeshFormat\n$PartitionedEntities\n2\n0\n0 0 0 2\n"
+                          "2 3 1 1 1 0 0 0 1 1 1 0 0\n3 3 1 1 2 0 0 0 1 1 1 0 0\n$EndPartitionedEntities\n"
+                          "$Nodes\n1 5 1 5\n3 2 0 5\n1\n2\n3\n4\n5\n0 0 0\n1 0 0\n1 1 0\n0 1 0\n0 0 1\n$EndNodes\n"
+                          "$Elements\n{0} {0} 1 2\n3 2 4 1\n1 1 2 3 5\n{1}$EndElements\n",
+                          blocks, second_block)}});
+    };
+    CHECK(partitioned("3 3 4 1\n2 1 3 4 5\n").warnings().empty());
+    CHECK_THAT(partitioned("").warnings().at(0), Mentions("partitions") && Mentions("1 volume"));
+}
+
 TEST_CASE("a simulation repeats its meshes' warnings, and names a selected set that lost nodes") {
     const TemporaryFolder folder;
     folder.write("a.msh", pyramid_file("3 2 0 2 3 9\n4 15 1 1 1\n5 15 1 1 9\n6 15 1 2 2\n"));

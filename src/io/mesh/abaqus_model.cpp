@@ -150,7 +150,11 @@ void AbaqusModel::read_element_set(const Instance& instance, const Card& card) {
 void AbaqusModel::read_surface(const Instance& instance, const Card& card) {
     const std::string type = without_case_or_blanks(card.value("type"));
     const bool of_elements = std::string_view("element").starts_with(type);
-    if ((!of_elements && !std::string_view("node").starts_with(type)) || card.has("combine") || card.has("crop")) {
+    const auto is_interior = [](const DeckLine& line) {
+        return lower_case(line.text).ends_with("interior") && line.fields().size() > 1;
+    };
+    if ((!of_elements && !std::string_view("node").starts_with(type)) || card.has("combine") || card.has("crop") ||
+        std::ranges::any_of(card.data, is_interior)) {
         unread_surfaces_.emplace(card.value("name"), &card);
         return;
     }
@@ -243,6 +247,22 @@ MeshSet& AbaqusModel::result(const std::string& name) {
     return results_.try_emplace(lower_case(name), MeshSet{name}).first->second;
 }
 
+/// Abaqus keeps the names of node sets and of surfaces apart, so two of one name need not be the same region.
+void AbaqusModel::add_node_set(const LabelTable::Set& set) {
+    MeshSet& target = result(set.name);
+    std::vector<Index> listed = set.members;
+    std::ranges::sort(listed);
+    const auto is_listed = [&](Index node) { return std::ranges::binary_search(listed, node); };
+    if (!std::ranges::all_of(target.nodes, is_listed) || !std::ranges::all_of(target.faces, [&](const Triangle& face) {
+            return face[0] == MeshBuilder::unsplit_face || std::ranges::all_of(face, is_listed);
+        })) {
+        mesh_.warn(fmt::format("a node set and a surface are both named {} and are not the same region, so a support "
+                               "on that name holds both; rename one",
+                               quote(set.name)));
+    }
+    target.nodes.insert(target.nodes.end(), listed.begin(), listed.end());
+}
+
 Mesh AbaqusModel::finish(std::vector<std::string> warnings) && {
     warn_of_other_elements();
     if (acoustic_elements_ != nullptr) {
@@ -255,15 +275,15 @@ Mesh AbaqusModel::finish(std::vector<std::string> warnings) && {
         surfaces.push_back(fmt::format("{} ({})", quote(name), card->head.place()));
     }
     if (!surfaces.empty()) {
-        mesh_.warn(
-            fmt::format("analytical, combined and cropped surfaces are not read: {}", fmt::join(surfaces, ", ")));
+        mesh_.warn(fmt::format("analytical, combined, cropped and interior surfaces are not read: {}",
+                               fmt::join(surfaces, ", ")));
     }
     for (std::string& warning : warnings) {
         mesh_.warn(std::move(warning));
     }
+    add_free_sides();
     for (const auto& [key, set] : nodes_.sets()) {
-        std::vector<Index>& nodes = result(set.name).nodes;
-        nodes.insert(nodes.end(), set.members.begin(), set.members.end());
+        add_node_set(set);
     }
     for (const auto& [key, set] : elements_.sets()) {
         if (!set.internal || !set.in_surface) { // CAE makes such sets only to spell out a surface.
@@ -271,7 +291,6 @@ Mesh AbaqusModel::finish(std::vector<std::string> warnings) && {
             std::ranges::for_each(set.members, [&](Index cell) { mesh_.add_to(target, cells_[cell]); });
         }
     }
-    add_free_sides();
     for (auto& [key, set] : results_) {
         mesh_.add_set(std::move(set));
     }

@@ -39,6 +39,7 @@ private:
     void read_section(const Instance& instance, const Card& card);
     void add_side(MeshSet& surface, Cell cell, std::string_view side);
     void add_free_sides();
+    void add_node_set(const LabelTable::Set& set);
     void warn_of_other_elements();
     MeshSet& result(const std::string& name);
 

@@ -24,6 +24,24 @@ bool seems_to_continue(const Card& card, const Card& listing) {
     return std::ranges::all_of(fields, [](std::string_view field) { return field.empty() || to_real(field); });
 }
 
+/// No other keyword's first data line is as many whole numbers as a tetrahedron's.
+bool continues_elements(const Card& card, const Card& listing) {
+    if (listing.keyword != "element" || listing.data.empty() || card.data.empty()) {
+        return false;
+    }
+    const auto count_labels = [](const Card& own) {
+        return std::ranges::count_if(own.data.front().fields(),
+                                     [](auto field) { return to_integer(field).has_value(); });
+    };
+    return count_labels(card) >= 5 && count_labels(card) == count_labels(listing);
+}
+
+/// A comment with one star may also spell the start of a keyword, but it has a blank after the star.
+bool may_be_comment(const Card& card) {
+    const bool is_spaced = card.head.text.find_first_of(" \t") == 1;
+    return card.kind == KeywordKind::unknown || card.kind == KeywordKind::output || (card.is_shortened && is_spaced);
+}
+
 void refuse_mistyped(const Card& card) {
     const Keyword* meant = mistyped_keyword(card.keyword);
     if (meant == nullptr && without_case_or_blanks(card.value("type")).starts_with("c3d")) {
@@ -50,15 +68,14 @@ public:
         if (card.kind == KeywordKind::unknown) {
             refuse_mistyped(card);
         }
-        const bool may_be_comment =
-            card.kind == KeywordKind::unknown || card.kind == KeywordKind::output || card.is_shortened;
-        if (may_be_comment && listing_ != nullptr && seems_to_continue(card, *listing_)) {
+        if (listing_ != nullptr &&
+            (continues_elements(card, *listing_) || (may_be_comment(card) && seems_to_continue(card, *listing_)))) {
             card.head.fail(
                 fmt::format("{} cuts off the lines below it from the {} above; correct the keyword, or start "
                             "a comment with two stars",
                             quote(card.head.text), listing_->title));
         }
-        if (!may_be_comment || !card.data.empty()) {
+        if (!may_be_comment(card) || !card.data.empty()) {
             listing_ = nullptr;
         }
         if (card.kind != KeywordKind::output && card.kind != KeywordKind::generator) {
@@ -75,7 +92,8 @@ public:
             {KeywordKind::load, "boundary conditions, loads and initial conditions are not read: {}; give them in the "
                                 "scene, as supports and loads"},
             {KeywordKind::step, "steps and analysis settings are not read: {}; the scene sets the analysis"},
-            {KeywordKind::unknown, "unknown keywords are skipped with their data lines: {}; check their spelling"}};
+            {KeywordKind::unknown,
+             "keywords that pliant does not know are skipped with their data lines: {}; correct any that is misspelt"}};
         constexpr std::size_t most_listed = 100;
         std::vector<std::string> warnings;
         for (const auto& [kind, all] : unread_) {

@@ -31,6 +31,13 @@ public:
             throw InputError("", "there is no $MeshFormat, so this is not a Gmsh file; export it from Gmsh as MSH 4.1, "
                                  "or from meshio with file_format=\"gmsh\"");
         }
+        // Once there is a physical group, Gmsh saves only the volumes that are in one.
+        const auto is_expected = [&](const auto& volume) { return volume.second || !has_grouped_volume_; };
+        if (const auto missing = std::ranges::count_if(empty_volumes_, is_expected); missing > 0) {
+            mesh_.warn(fmt::format("the file is one of several partitions, and lacks the elements of {} volume{}; save "
+                                   "the mesh in one file (Mesh.PartitionSplitMeshFiles = 0)",
+                                   missing, missing == 1 ? "" : "s"));
+        }
         return std::move(mesh_).finish(gmsh_node_order);
     }
 
@@ -200,7 +207,8 @@ private:
     }
 
     void read_entity(int dimension, bool partitioned) {
-        std::vector<std::int64_t>& groups = groups_of_[{dimension, in_.next_integer("an entity's number")}];
+        const std::int64_t entity = in_.next_integer("an entity's number");
+        std::vector<std::int64_t>& groups = groups_of_[{dimension, entity}];
         bool is_cut = false; // A cut between partitions lists the groups of the entity that it cuts.
         if (partitioned) {
             is_cut = in_.next_integer("a dimension") != dimension;
@@ -214,6 +222,10 @@ private:
             }
         }
         in_.skip(dimension == 0 ? 0 : in_.next_count(size_type_), Scalar::i32); // Its boundary.
+        if (partitioned && dimension == 3) {
+            empty_volumes_[entity] = !groups.empty();
+            has_grouped_volume_ = has_grouped_volume_ || !groups.empty();
+        }
     }
 
     /// `read_block` returns how many items it read.
@@ -249,6 +261,9 @@ private:
         const std::vector<std::int64_t>& groups = groups_of_[{dimension, entity}];
         const CellType type = read_type();
         const std::int64_t count = in_.next_count(size_type_);
+        if (dimension == 3) {
+            empty_volumes_.erase(entity);
+        }
         for (std::int64_t i = 0; i < count; ++i) {
             next_number("an element number");
             const Cell cell = read_cell(type);
@@ -267,6 +282,9 @@ private:
     Numbering nodes_{"node"};
     ExpansionLimit expansion_;
     std::map<std::pair<std::int64_t, std::int64_t>, std::vector<std::int64_t>> groups_of_; ///< By dimension and entity.
+    /// The partitioned volumes that have no elements yet, and whether each is in a physical group.
+    std::map<std::int64_t, bool> empty_volumes_;
+    bool has_grouped_volume_ = false;
     std::vector<Index> cell_nodes_;
 };
 

@@ -7,6 +7,7 @@
 #include "io/mesh/volume_formats.h"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -41,6 +42,13 @@ std::optional<CellType> cell_type(const std::string& keyword) {
     return std::nullopt;
 }
 
+/// Whether a section that is skipped cannot change a result: marks for a remesher, normals, a solution, and the like.
+bool is_annotation(const std::string& keyword) {
+    constexpr std::array stems{"version", "identifier", "required", "corner",    "ridge",       "normal",  "tangent",
+                               "geometr", "ordering",   "solat",    "subdomain", "boundingbox", "parallel"};
+    return std::ranges::any_of(stems, [&](const char* stem) { return keyword.find(stem) != std::string::npos; });
+}
+
 class MeditReader {
 public:
     explicit MeditReader(std::string_view bytes) : in_(bytes, '#') {}
@@ -60,6 +68,10 @@ public:
                 in_.fail("the section holds more than its count promises; correct the count");
             }
         }
+        if (!skipped_.empty()) {
+            mesh_.warn(fmt::format("sections that pliant does not know are skipped: {}; correct any that is misspelt",
+                                   fmt::join(skipped_, ", ")));
+        }
         return std::move(mesh_).finish(order_);
     }
 
@@ -77,9 +89,18 @@ private:
         } else if (const std::optional<CellType> type = cell_type(keyword)) {
             read_cells(*type);
         } else {
+            note_skipped(keyword);
             return false;
         }
         return true;
+    }
+
+    void note_skipped(const std::string& keyword) {
+        constexpr std::size_t most_listed = 100;
+        if (to_integer(NumberReader(in_).word_anywhere()) > 0 && !is_annotation(keyword) &&
+            skipped_.size() < most_listed) {
+            skipped_.push_back(fmt::format("{} (line {})", quote(keyword), in_.line_number()));
+        }
     }
 
     void read_vertices() {
@@ -120,6 +141,7 @@ private:
     NumberReader in_;
     MeshBuilder mesh_;
     Numbering nodes_{"node"};
+    std::vector<std::string> skipped_;
     NodeOrder order_ = vtk_node_order; ///< Gmsh writes this one, and does not say so.
 };
 

@@ -11,9 +11,6 @@
 namespace pl {
 namespace {
 
-/// Until `finish` splits it into triangles, a quadrilateral or polygon is in a set's faces as this mark and its index.
-constexpr Index unsplit_face = max_items;
-
 bool is_surface(CellShape shape) {
     return shape == CellShape::triangle || shape == CellShape::quadrilateral || shape == CellShape::polygon;
 }

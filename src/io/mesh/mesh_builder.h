@@ -23,6 +23,10 @@ inline constexpr NodeOrder vtk_node_order{0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
 /// `with_position`.
 class MeshBuilder {
 public:
+    /// Until `finish` splits it into triangles, a quadrilateral or polygon is in a set's faces as this mark and its
+    /// index.
+    static constexpr Index unsplit_face = max_items;
+
     Index add_node(const Vec3& position);
     Cell add_cell(CellShape shape, std::span<const Index> nodes);
     std::span<const Index> nodes_of(Cell cell) const;

@@ -1,9 +1,30 @@
 #include "geometry/polygon.h"
 #include "io/mesh/surface_formats.h"
+#include "pliant/sampling/sobol.h"
 
 #include <fmt/core.h>
 
+#include <numeric>
+#include <set>
+
 namespace pl {
+namespace {
+
+/// A two-sided model lists each polygon twice. The two sides might be split along different diagonals, and cancel.
+void keep_one_side(std::vector<std::span<const std::uint32_t>>& polygons) {
+    std::uint64_t unpaired = 0;
+    for (const std::span<const std::uint32_t> polygon : polygons) {
+        unpaired ^=
+            mix_bits(std::transform_reduce(polygon.begin(), polygon.end(), std::uint64_t{0}, std::plus(), mix_bits));
+    }
+    if (unpaired == 0) {
+        std::set<std::set<std::uint32_t>> seen;
+        std::erase_if(polygons,
+                      [&](const auto& polygon) { return !seen.emplace(polygon.begin(), polygon.end()).second; });
+    }
+}
+
+} // namespace
 
 std::string Polygons::close() {
     const std::size_t count = corners.size() - (ends.empty() ? 0 : ends.back());
@@ -14,11 +35,18 @@ std::string Polygons::close() {
 }
 
 Mesh Polygons::to_mesh() const {
-    std::vector<Triangle> triangles;
-    std::size_t begin = 0;
-    for (const std::size_t end : ends) {
-        triangulate(vertices, std::span(corners).subspan(begin, end - begin), triangles);
+    std::vector<std::span<const std::uint32_t>> polygons;
+    polygons.reserve(ends.size());
+    for (std::size_t begin = 0; const std::size_t end : ends) {
+        polygons.push_back(std::span(corners).subspan(begin, end - begin));
         begin = end;
+    }
+    if (corners.size() > 3 * ends.size()) {
+        keep_one_side(polygons);
+    }
+    std::vector<Triangle> triangles;
+    for (const std::span<const std::uint32_t> polygon : polygons) {
+        triangulate(vertices, polygon, triangles);
     }
     return {vertices, std::move(triangles)};
 }
