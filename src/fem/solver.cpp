@@ -17,10 +17,10 @@ std::vector<double> key_times_of(std::span<const BodySetup> bodies, const Settin
     const auto add = [&](const auto& keyed) {
         add_key_times(keyed, times);
         // An implicit step takes the load at its end. So even with the user's time step, a pulse that is shorter than
-        // that needs several. Two keys make no pulse.
+        // that needs several.
         if (settings.automatic_step) {
             add_times_between_keys(keyed, step, HUGE_VAL, times);
-        } else if (settings.has_inertia() && !settings.is_explicit() && keyed.keys().size() > 2) {
+        } else if (settings.has_inertia() && !settings.is_explicit() && may_be_pulse(keyed)) {
             add_times_between_keys(keyed, step, (1 - 1e-9) * step, times);
         }
     };

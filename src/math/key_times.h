@@ -15,6 +15,12 @@ void add_key_times(const Keyed<T>& keyed, std::vector<double>& times) {
     }
 }
 
+/// A ramp from zero with two keys is no pulse. Two keys that start from another value may be, as a blast is.
+template <class T>
+bool may_be_pulse(const Keyed<T>& keyed) {
+    return keyed.keys().size() > 2 || keyed.keys().front().value != T{};
+}
+
 /// Adds times between two keys where a time step of length `step` would change the value by over a tenth of its range.
 /// Keys that are `longest_span` or more apart get none.
 template <class T>

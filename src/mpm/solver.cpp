@@ -13,7 +13,7 @@
 namespace pl::mpm {
 namespace {
 
-/// Those of the colliders are left to the Boundary. `step` is about the length of a time step.
+/// The keys of the colliders are left to the Boundary. `step` is about the length of a time step.
 std::vector<double> key_times_of(const Setup& setup, double step) {
     std::vector<double> times(setup.solid_key_times.begin(), setup.solid_key_times.end());
     add_key_times(setup.gravity, times);
@@ -21,12 +21,21 @@ std::vector<double> key_times_of(const Setup& setup, double step) {
         if (const auto* formula = std::get_if<Hyperelastic>(&material)) {
             for (const auto& [name, value] : formula->coefficients) {
                 add_key_times(value, times);
-                if (value.keys().size() > 2) { // A time step takes the stress at its start, so a pulse needs several.
+                if (may_be_pulse(value)) { // A time step takes the stress at its start, so a pulse needs several.
                     add_times_between_keys(value, step, HUGE_VAL, times);
                 }
             }
         }
     };
+    const auto add_strokes = [&](const auto& keyed) {
+        if (keyed.keys().size() > 2) { // A time step meets a collider where it is at its start, so a tap needs several.
+            add_times_between_keys(keyed, step, step, times);
+        }
+    };
+    for (const ColliderSetup& collider : setup.colliders) {
+        add_strokes(collider.motion.translate);
+        add_strokes(collider.motion.rotate.degrees);
+    }
     for (const BodySetup& body : setup.bodies) {
         add_parameters(body.material);
     }

@@ -55,6 +55,29 @@ TEST_CASE("a solid feels a pulse of gravity or traction that is shorter than its
     CHECK_WITHIN(totals.momentum.y, 0.05 * 0.02 * 0.02, error);
 }
 
+TEST_CASE("a solid feels a blast of two keys that is shorter than its time step", "[keys][device]") {
+    const auto [integrator, error] =
+        GENERATE(table<Integrator, double>({{Integrator::bdf2, 0.03}, {Integrator::backward_euler, 0.101}}));
+    CAPTURE(integrator);
+    Scene scene = solid_scene({.time = {.step = 0.01}, .fem = {integrator}}, bar(small_cube.max, 0.02, 1), soft_gel);
+    scene.add_load(
+        {.body = first_body, .where = Set{"y_min"}, .pressure = Keyed<double>::from_keys({{0, 100}, {2e-4, 0}})});
+    CHECK_WITHIN(run_to(0.03, scene, EACH_DEVICE()).totals(first_body).momentum.y, 0.01 * 0.02 * 0.02, error);
+}
+
+TEST_CASE("particles feel a tap of a collider that is shorter than their time step", "[keys][device]") {
+    const Device device = EACH_DEVICE();
+    const auto momentum = [&](std::optional<double> step) {
+        Scene scene = block_scene({.time = {.step = step}}, {.shape = small_cube, .material = jelly});
+        scene.add_collider(
+            {.name = "hammer",
+             .shape = Plane{{0, -0.001, 0}, {0, 1, 0}},
+             .motion = {.translate = Keyed<Vec3>::from_keys({{0, {}}, {2e-4, {0, 0.003, 0}}, {4e-4, {}}})}});
+        return run_to(4e-4, scene, device).totals(first_body).momentum.y;
+    };
+    CHECK_WITHIN(momentum({}), momentum(2e-6), 0.15);
+}
+
 TEST_CASE("particles feel a twitch of a formula's parameter", "[keys][device]") {
     const Hyperelastic muscle{
         1000, "mu/2 * (I1 - 3) - mu * log(J) + tension * E11", {{"mu", 500.0}, {"tension", pulse(1e3)}}};
