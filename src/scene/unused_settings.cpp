@@ -149,6 +149,10 @@ private:
             }
             warn_if(collider.stick && collider.friction > 0, "colliders." + collider.name + ".friction",
                     "the collider has \"stick\"");
+            const Mesh* mesh = std::get_if<Mesh>(&collider.shape.form);
+            warn_if(collider.inside_out && mesh != nullptr && !mesh->closed(),
+                    "colliders." + collider.name + ".inside_out",
+                    "its mesh has holes, and stops material on both sides");
             check_keys(collider.motion, "colliders." + collider.name + ".motion");
         }
     }
@@ -163,6 +167,12 @@ private:
             const bool is_free = std::ranges::all_of(axes, [&](char axis) { return furthest[axis - 'x'] == 0; });
             warn_if(is_free && furthest != Vec3{}, setting + ".translate",
                     fmt::format("the support holds only the axes {}", quote(support.axes)));
+            const Turn& turn = support.motion.rotate;
+            const bool turns =
+                std::ranges::any_of(turn.degrees.keys(), [](const Key<double>& key) { return key.value != 0; });
+            warn_if(turns && axes.size() == 1 && abs(turn.axis[axes[0] - 'x']) == length(turn.axis),
+                    setting + ".rotate",
+                    fmt::format("the support holds only the axis {}, which it turns about", quote(support.axes)));
             check_keys(support.motion, setting);
         }
         for (std::size_t l = 0; l < scene_->loads().size(); ++l) {

@@ -89,6 +89,10 @@ std::vector<UnusedSetting> unused_settings() {
         {dynamic, R"(materials.m.parameters.mu={"keys": [[-1, 1], [0, 1e4]]})", "over by time 0"},
         {dynamic, "materials.m.fibre=[0, 0, 1]", "the fibre of body \"a\""},
         {dynamic, "materials.m.sheet=[0, 0, 1]", "materials.m.sheet"},
+        {dynamic,
+         R"(supports.0.motion.rotate={"axis": [2, 0, 0], "degrees": {"keys": [[0, 0], [0.004, 10]]}})",
+         "supports.side.motion.rotate",
+         {"supports.0.axes=x", "contact.gap=1e-6", "time.step=2e-4"}},
         {static_solid, "fem.damping.mass=5", "fem.damping.mass"},
         {static_solid, "fem.damping.stiffness=0.1", "fem.damping.stiffness"},
         {static_solid, "bodies.0.velocity=[1, 0, 0]", "bodies.a.velocity"},
@@ -114,6 +118,19 @@ TEST_CASE("a setting that is named in a warning does have no effect", "[warnings
         }
         CHECK(distance(set.totals(first_body).center, plain.totals(first_body).center) < 1e-9);
     }
+}
+
+TEST_CASE("inside_out on a sheet is named, and has no effect", "[warnings]") {
+    const auto dropped_on = [](bool inside_out) {
+        Scene scene = block_scene({}, {.velocity = {0, -1, 0}});
+        const Mesh sheet({{-1, 0, -1}, {0, 0, 1}, {1, 0, -1}}, {{0, 1, 2}});
+        scene.add_collider({.name = "tray", .shape = sheet, .inside_out = inside_out});
+        return run_to(0.004, scene);
+    };
+    const Simulation plain = dropped_on(false), set = dropped_on(true);
+    CHECK(warnings_of(plain).empty());
+    CHECK_THAT(warnings_of(set), Mentions("colliders.tray.inside_out has no effect"));
+    CHECK(set.totals(first_body).momentum == plain.totals(first_body).momentum);
 }
 
 TEST_CASE("settings that do have an effect bring no warning", "[warnings]") {
