@@ -87,8 +87,9 @@ int study(const SceneOptions& options) {
     };
     try {
         if (options.only_check) {
-            fmt::print("The study of {} can be run. It has {} runs.\n", options.scene.string(),
-                       pl::check_study(study, def.device));
+            const pl::StudyStart start = pl::check(study, def);
+            print_warnings(start.warnings);
+            fmt::print("The study of {} can be run. It has {} runs.\n", options.scene.string(), start.progress.runs);
             return done;
         }
         const pl::StudyResult result = pl::run_study(study, def);

@@ -22,6 +22,7 @@ public:
     /// Checks the version and the checksum.
     explicit CheckpointReader(const std::filesystem::path& file, std::span<const Migration> all = all_migrations());
 
+    int version() const { return migrations_.stored_version(); }
     const Migrations& migrations() const { return migrations_; }
 
     bool reading() const override { return true; }

@@ -100,6 +100,42 @@ std::string text_of_cell(std::string_view cell) {
     return text.starts_with("'") && text.find_first_of(formula_starts, 1) == 1 ? text.substr(1) : text;
 }
 
+/// Infinite if the row is damaged.
+double time_of_row(std::string_view line) {
+    double time = HUGE_VAL;
+    line.remove_prefix(line.starts_with('"') ? 1 : 0);
+    std::from_chars(line.begin(), line.end(), time);
+    return time;
+}
+
+/// A last line with no line feed is torn, and is left out.
+void for_each_line(const std::filesystem::path& file, FunctionRef<void(std::string_view)> visit) {
+    std::ifstream in(file, std::ios::binary);
+    for (std::string line; std::getline(in, line) && !in.eof();) {
+        visit(line);
+    }
+}
+
+void require_time_first(const std::filesystem::path& file, std::string_view header) {
+    if (text_of_cell(cells_of(header).front()) != "time") {
+        throw InputError("line 1",
+                         "the run cannot resume, since this does not start with the column \"time\"; if another "
+                         "program has saved it, save it again with commas between the columns, and decimal points",
+                         file.string());
+    }
+}
+
+/// The text of a history's header and that many rows.
+std::string read_whole_rows(const std::filesystem::path& file, int rows) {
+    int lines = 0;
+    std::string text = read_lines_while(file, [&](std::string_view /*line*/) { return lines++ <= rows; });
+    if (lines <= rows) {
+        refuse_to_resume_without(file);
+    }
+    require_time_first(file, std::string_view(text).substr(0, text.find('\n')));
+    return text;
+}
+
 } // namespace
 
 std::string csv_cell(std::string text) {
@@ -189,19 +225,40 @@ bool starts_as_contact_history(std::string_view start) {
     return std::ranges::equal(cells_of(take_line(start)), cells_of(take_line(header)), {}, text_of_cell);
 }
 
-std::string read_whole_rows(const std::filesystem::path& file, int rows) {
-    int lines = 0;
-    std::string text = read_lines_while(file, [&](std::string_view /*line*/) { return lines++ <= rows; });
+void check_history(const std::filesystem::path& file, int rows, double spacing, double end) {
+    int row = -1; // The header comes first.
+    bool whole = true;
+    double last_time = 0;
+    for_each_line(file, [&](std::string_view line) {
+        if (row < 0) {
+            require_time_first(file, line);
+        } else if (const double time = time_of_row(line); row < rows) {
+            whole = whole && abs(time / spacing - row) < 0.5 && line.find('\0') == std::string_view::npos;
+        } else if (std::isfinite(time)) {
+            last_time = time;
+        }
+        ++row;
+    });
+    if (!whole || row < rows) {
+        refuse_to_resume_without(file);
+    }
+    if (last_time > end + spacing / 2) {
+        throw InputError("",
+                         fmt::format("the run cannot resume, since its results reach time {:.9g}, and those beyond "
+                                     "time.end would be lost; raise time.end and time.frames, or leave out --resume",
+                                     last_time),
+                         file.string());
+    }
+}
+
+void check_contact_history(const std::filesystem::path& file, std::int64_t rows) {
+    std::int64_t lines = 0;
+    for_each_line(file, [&](std::string_view line) {
+        lines += (lines == 0 ? starts_as_contact_history(line) : std::isfinite(time_of_row(line))) ? 1 : 0;
+    });
     if (lines <= rows) {
         refuse_to_resume_without(file);
     }
-    if (text_of_cell(cells_of(std::string_view(text).substr(0, text.find('\n'))).front()) != "time") {
-        throw InputError("line 1",
-                         "the run cannot resume, since this does not start with the column \"time\"; if another "
-                         "program has saved it, save it again with commas between the columns, and decimal points",
-                         file.string());
-    }
-    return text;
 }
 
 struct History::State {
@@ -258,9 +315,7 @@ ContactHistory::ContactHistory(const std::filesystem::path& file)
 
 ContactHistory::ContactHistory(const std::filesystem::path& file, double kept_until) : ContactHistory(file) {
     const auto wanted = [&](std::string_view line) {
-        double time = HUGE_VAL; // As a damaged line is left.
-        std::from_chars(line.begin(), line.end(), time);
-        return starts_as_contact_history(line) || time <= kept_until;
+        return starts_as_contact_history(line) || time_of_row(line) <= kept_until;
     };
     std::string rows = read_lines_while(file, wanted);
     if (rows.empty()) {

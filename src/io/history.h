@@ -25,8 +25,11 @@ std::map<std::string, std::vector<double>> read_history(const std::filesystem::p
 /// Cells that it has no value for are empty.
 std::string with_columns(std::string_view history, std::string_view header, const Migrations& migrations);
 
-/// The text of a history's header and that many rows. Throws InputError if it has fewer.
-std::string read_whole_rows(const std::filesystem::path& file, int rows);
+/// For a run that resumes. Throws InputError unless the first `rows` rows are whole and `spacing` apart from time 0,
+/// and none is after time `end`.
+void check_history(const std::filesystem::path& file, int rows, double spacing, double end);
+/// The same for contacts.csv, which must have at least that many rows.
+void check_contact_history(const std::filesystem::path& file, std::int64_t rows);
 
 // By the first bytes of a file.
 bool starts_as_history(std::string_view start);

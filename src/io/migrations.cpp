@@ -8,6 +8,7 @@ namespace {
 
 constexpr Migration migrations[] = {
     {2, Migration::entry, "", "run:first_version"},
+    {2, Migration::entry, "", "run:contact_rows"},
     {2, Migration::entry, "solids.*.balance", "solids.*.equilibrium"},
     {2, Migration::entry, "solids.*.equilibrium:share", "solids.*.equilibrium:load_factor"},
     {2, Migration::entry, "solids.*.preconditioner:patience", "solids.*.preconditioner:max_linear_iterations"},
@@ -76,7 +77,7 @@ std::span<const Migration> all_migrations() {
     return migrations;
 }
 
-Migrations::Migrations(int stored_version, std::span<const Migration> all) {
+Migrations::Migrations(int stored_version, std::span<const Migration> all) : stored_version_(stored_version) {
     std::ranges::copy_if(all, std::back_inserter(changes_),
                          [&](const Migration& change) { return change.version > stored_version; });
 }

@@ -38,7 +38,10 @@ public:
     /// Whether an entry or a member, by its current name, is newer than the file.
     bool is_added(std::string name) const;
 
+    int stored_version() const { return stored_version_; }
+
 private:
+    int stored_version_;
     std::vector<Migration> changes_;
 };
 

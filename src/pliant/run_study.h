@@ -73,6 +73,10 @@ struct StudyResult {
 /// Throws InputError if the study is wrong, or the scene of its median sample. Returns the number of runs.
 std::size_t check_study(const Study& study, const Device& device = Device::best());
 
+/// Makes every check that `run_study` does, those of the folder and its journal too, and changes nothing. Returns the
+/// number of runs and the warnings.
+StudyStart check(const Study& study, const StudyRunDef& def);
+
 /// What a run draws. Runs are numbered from 0, as in samples.csv.
 Sample sample_of(const Study& study, std::size_t run);
 

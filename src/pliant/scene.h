@@ -223,6 +223,8 @@ public:
 
     /// A copy whose unset keys have the defaults of that format version. A resumed run keeps those that it began with.
     Scene with_defaults_of(int format_version) const;
+    /// The version that was given to `with_defaults_of`, for the rules that no key can set.
+    std::optional<int> defaults_version() const { return defaults_version_; }
     /// For a resumed run: the nodes and elements that the surface of a solid was filled with, by its place in `solids`.
     /// They are used in place of meshing it again, which another release may do otherwise.
     void set_stored_mesh(std::size_t solid, Tetrahedra mesh);
@@ -245,6 +247,7 @@ private:
     std::vector<std::string> warnings_;
     std::vector<std::filesystem::path> input_files_;
     std::vector<std::shared_ptr<const Tetrahedra>> stored_meshes_;
+    std::optional<int> defaults_version_;
 };
 
 } // namespace pl

@@ -1,24 +1,46 @@
 #include "run/checkpoint.h"
 
+#include "base/text.h"
 #include "io/disk.h"
 #include "run/fingerprint.h"
 #include "run/own_results.h"
+#include "sim/solid_mesh.h"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <sstream>
 
 namespace pl {
+namespace {
+
+Tetrahedra stored_mesh(const Archive& archive, std::size_t solid) {
+    const Archive own = archive.within(fmt::format("solids.{}", solid));
+    Tetrahedra mesh;
+    own.list("nodes", mesh.nodes, Archive::any);
+    own.list("elements", mesh.elements, Archive::any);
+    return mesh;
+}
+
+} // namespace
 
 Checkpoint::Checkpoint(const std::filesystem::path& folder, const Scene& scene, bool resume)
-    : file_(folder / checkpoint_name), fingerprint_(fingerprint_of(scene)),
-      frame_spacing_(scene.def().time.end / scene.def().time.frames) {
+    : file_(folder / checkpoint_name), frame_spacing_(scene.def().time.end / scene.def().time.frames) {
     if (!resume || !is_there(file_)) {
+        fingerprint_ = fingerprint_of(scene);
         return;
     }
     try {
         reader_ = std::make_unique<CheckpointReader>(file_);
-        require_same_scene(Archive(*reader_), scene.def().time);
+        const Archive archive(*reader_);
+        FrameCount written;
+        double spacing = 0;
+        first_version_ = 1; // Later versions store it.
+        serialize_run(archive, written, spacing);
+        fingerprint_ = fingerprint_of(scene, first_version_);
+        require_same_scene(archive, scene);
+        require_frames_in_time(written, spacing, scene.def().time);
+        stored_ = written;
     } catch (const InputError& error) {
         refuse(error);
     }
@@ -38,19 +60,34 @@ void Checkpoint::serialize_run(const Archive& archive, FrameCount& written, doub
         column("time", written.time);
         column("frame_spacing", frame_spacing);
         column("first_version", first_version_);
+        column("contact_rows", written.contact_rows);
     });
 }
 
-void Checkpoint::require_same_scene(const Archive& archive, const TimeDef& time) {
-    std::vector<std::string> fingerprint;
-    archive.texts("scene", fingerprint);
-    if (const auto part = first_difference(migrated(fingerprint, reader_->migrations()), fingerprint_)) {
-        throw InputError("", fmt::format("it is of a different scene, in which {} is not the same", *part));
+void Checkpoint::require_same_scene(const Archive& archive, const Scene& scene) {
+    std::vector<std::string> lines;
+    archive.texts("scene", lines);
+    lines = migrated(lines, reader_->migrations());
+    // Version 1 left some faces out of a mesh's sets. The stored nodes and elements show that the rest is the same.
+    for (std::size_t solid = 0; reader_->version() == 1 && solid < scene.solids().size(); ++solid) {
+        const SolidDef& def = scene.solids()[solid];
+        const std::string path = "bodies." + def.name + ".shape";
+        const auto stored = std::ranges::find(lines, path, path_of);
+        const std::string& now = *std::ranges::find(fingerprint_, path, path_of);
+        if (stored != lines.end() && *stored != now &&
+            has_mesh(scene.with_defaults_of(1).solids()[solid], stored_mesh(archive, solid))) {
+            *stored = now;
+            warnings_.push_back(fmt::format("the sets in the mesh of body {} are not as the earlier release read them, "
+                                            "and the run goes on with those that pliant info lists now",
+                                            quote(def.name)));
+        }
     }
-    FrameCount written;
-    double spacing = 0;
-    first_version_ = 1; // Later versions store it.
-    serialize_run(archive, written, spacing);
+    if (const auto part = first_difference(lines, fingerprint_)) {
+        throw InputError("", "it is of a different scene, in which " + describe_difference(*part, reader_->version()));
+    }
+}
+
+void Checkpoint::require_frames_in_time(const FrameCount& written, double spacing, const TimeDef& time) const {
     if (abs(spacing / frame_spacing_ - 1) > 1e-9) {
         throw InputError(
             "", fmt::format("its frames are {:.9g} apart, and time.end over time.frames must be the same", spacing));
@@ -58,7 +95,6 @@ void Checkpoint::require_same_scene(const Archive& archive, const TimeDef& time)
     if (written.frames > time.frames + 1) {
         throw InputError("", fmt::format("it has reached time {:.9g}, which is beyond time.end", written.time));
     }
-    stored_ = written;
 }
 
 Scene Checkpoint::resumed(const Scene& scene) const try {
@@ -66,12 +102,11 @@ Scene Checkpoint::resumed(const Scene& scene) const try {
     for (std::size_t solid = 0; reader_ && solid < scene.solids().size(); ++solid) {
         if (const Mesh* surface = std::get_if<Mesh>(&scene.solids()[solid].shape.form);
             surface != nullptr && surface->tetrahedra() == nullptr) {
-            const Archive stored = Archive(*reader_).within(fmt::format("solids.{}", solid));
-            Tetrahedra mesh;
-            stored.list("nodes", mesh.nodes, Archive::any);
-            stored.list("elements", mesh.elements, Archive::any);
-            begun.set_stored_mesh(solid, std::move(mesh));
+            begun.set_stored_mesh(solid, stored_mesh(Archive(*reader_), solid));
         }
+    }
+    for (const std::string& warning : warnings_) {
+        begun.add_warning(warning);
     }
     return begun;
 } catch (const InputError& error) {

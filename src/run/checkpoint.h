@@ -4,18 +4,13 @@
 #include "io/checkpoint_file.h"
 #include "pliant/error.h"
 #include "pliant/scene.h"
+#include "run/frame_count.h"
 #include "sim/restart_points.h"
 
 namespace pl {
 
 class Checkpoint {
 public:
-    /// The frames that had been written, and the time of the last.
-    struct FrameCount {
-        int frames = 0;
-        double time = 0;
-    };
-
     /// With `resume` it opens the folder's checkpoint, if there is one. Throws InputError if that is damaged or of
     /// another scene.
     Checkpoint(const std::filesystem::path& folder, const Scene& scene, bool resume);
@@ -40,7 +35,8 @@ public:
 
 private:
     void serialize_run(const Archive& archive, FrameCount& written, double& frame_spacing);
-    void require_same_scene(const Archive& archive, const TimeDef& time);
+    void require_same_scene(const Archive& archive, const Scene& scene);
+    void require_frames_in_time(const FrameCount& written, double spacing, const TimeDef& time) const;
     void write(std::ostream& out, RestartPoints& simulation, FrameCount written);
     [[noreturn]] void refuse(const InputError& cause) const;
 
@@ -50,6 +46,7 @@ private:
     int first_version_ = format_version;
     std::unique_ptr<CheckpointReader> reader_; ///< Until it is loaded.
     std::optional<FrameCount> stored_;
+    std::vector<std::string> warnings_;
     std::string in_memory_;
 };
 

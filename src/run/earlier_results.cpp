@@ -76,11 +76,15 @@ void remove_all_of(const fs::path& folder, std::span<const fs::path> files) {
 EarlierResults::EarlierResults(const fs::path& folder, Job job, const Scene& scene, Treatment treatment)
     : folder_(folder), previous_(folder / "previous"), moving_(previous_ / ".pliant-moving"), treatment_(treatment),
       earlier_(find_own_results(folder, job, scene)) {
-    if (treatment == Treatment::overwrite && is_there(moving_)) {
-        treatment_ = Treatment::set_aside; // What is left here belongs with what was moved.
+    // After a move that was cut short, what is left here belongs with what was moved.
+    if (treatment == Treatment::start_afresh || (treatment == Treatment::overwrite && is_there(moving_))) {
+        treatment_ = Treatment::set_aside;
     }
     if (treatment_ == Treatment::set_aside && !earlier_.empty()) {
         plan_move(job, scene);
+    }
+    if (treatment == Treatment::start_afresh) {
+        require_no_restart_file(job);
     }
     require_no_input(folder_, earlier_, scene.input_files());
     require_no_input(previous_, oldest_, scene.input_files());
@@ -112,6 +116,19 @@ void EarlierResults::plan_move(Job job, const Scene& scene) {
         if (is_there(previous_ / file) && !replaced.contains(file)) {
             refuse_to_replace(previous_ / file);
         }
+    }
+}
+
+/// What the user meant to resume may be what the move would delete.
+void EarlierResults::require_no_restart_file(Job job) const {
+    const fs::path name = job == Job::run ? checkpoint_name : journal_name;
+    if (std::ranges::count(oldest_, name) > 0) {
+        throw InputError(
+            "",
+            fmt::format("there is nothing to resume in {}, and starting afresh would delete this; to resume "
+                        "it, give --out {}, and to start afresh, leave out --resume",
+                        folder_.string(), previous_.string()),
+            (previous_ / name).string());
     }
 }
 

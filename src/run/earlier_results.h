@@ -10,9 +10,10 @@ namespace pl {
 class EarlierResults {
 public:
     enum class Treatment {
-        resume,    ///< They stay, and the job adds to them.
-        set_aside, ///< They go to previous/.
-        overwrite, ///< They are deleted.
+        resume,       ///< They stay, and the job adds to them.
+        set_aside,    ///< They go to previous/.
+        start_afresh, ///< The same, for a job that was to resume and has nothing here to resume from.
+        overwrite,    ///< They are deleted.
     };
 
     /// Looks, and changes nothing. Throws InputError if a file that the scene was read from, or a file that pliant did
@@ -25,6 +26,7 @@ public:
 
 private:
     void plan_move(Job job, const Scene& scene);
+    void require_no_restart_file(Job job) const;
     void move_aside() const;
 
     std::filesystem::path folder_, previous_;

@@ -16,6 +16,8 @@ constexpr std::size_t checksum_digits = 8;
 
 class Digest {
 public:
+    explicit Digest(int first_version) : first_version_(first_version) {}
+
     template <class... Parts>
     void operator()(const Parts&... parts) {
         (add(parts), ...);
@@ -80,7 +82,7 @@ private:
         if (const Tetrahedra* volume = mesh.tetrahedra()) {
             (*this)(volume->nodes, volume->elements, volume->sets);
         } else {
-            (*this)(mesh.vertices(), mesh.triangles());
+            (*this)(mesh.vertices(), (first_version_ == 1 ? mesh.as_in_version_1() : mesh).triangles());
         }
     }
 
@@ -108,21 +110,24 @@ private:
     void add(const Lognormal& own) { (*this)(own.mean, own.deviation); }
     void add(const CorrelatedField& own) { (*this)(own.mean, own.deviation, own.correlation_length); }
 
+    int first_version_;
     Checksum checksum_;
 };
 
 template <class... Parts>
-std::string line_for(const std::string& path, const Parts&... parts) {
-    Digest digest;
+std::string line_for(int first_version, const std::string& path, const Parts&... parts) {
+    Digest digest(first_version);
     digest(parts...);
     return fmt::format("{:0{}x} {}", digest.value(), checksum_digits, path);
 }
 
 } // namespace
 
-std::vector<std::string> fingerprint_of(const Scene& scene) {
+std::vector<std::string> fingerprint_of(const Scene& scene, int first_version) {
     std::vector<std::string> lines;
-    const auto add = [&](const std::string& path, const auto&... parts) { lines.push_back(line_for(path, parts...)); };
+    const auto add = [&](const std::string& path, const auto&... parts) {
+        lines.push_back(line_for(first_version, path, parts...));
+    };
     const SceneDef& settings = scene.def();
     add("time.step", settings.time.step);
     add("gravity", settings.gravity);
@@ -168,26 +173,33 @@ std::vector<std::string> fingerprint_of(const Scene& scene) {
     return lines;
 }
 
-std::vector<std::string> fingerprint_of(const Study& study, const Scene& scene) {
-    std::vector<std::string> lines{line_for("seed", study.seed >> 32, study.seed & UINT32_MAX),
-                                   line_for("study.sensitivity", study.sensitivity),
-                                   line_for("time", scene.def().time.end, scene.def().time.frames)};
+std::vector<std::string> fingerprint_of(const Study& study, const Scene& scene, int first_version) {
+    std::vector<std::string> lines;
+    const auto add = [&](const std::string& path, const auto&... parts) {
+        lines.push_back(line_for(first_version, path, parts...));
+    };
+    add("seed", study.seed >> 32, study.seed & UINT32_MAX);
+    add("study.sensitivity", study.sensitivity);
+    add("time", scene.def().time.end, scene.def().time.frames);
     for (const auto& [name, distribution] : study.inputs) {
-        lines.push_back(line_for("study.inputs." + name, distribution));
+        add("study.inputs." + name, distribution);
     }
     for (const auto& [name, column, take] : study.outputs) {
-        lines.push_back(line_for("study.outputs." + name, column, static_cast<int>(take)));
+        add("study.outputs." + name, column, static_cast<int>(take));
     }
-    std::ranges::move(fingerprint_of(scene), std::back_inserter(lines));
+    std::ranges::move(fingerprint_of(scene, first_version), std::back_inserter(lines));
     return lines;
+}
+
+std::string path_of(const std::string& line) {
+    return line.substr(min(line.size(), checksum_digits + 1));
 }
 
 std::vector<std::string> migrated(std::span<const std::string> stored, const Migrations& migrations) {
     std::vector<std::string> lines;
     for (const std::string& line : stored) {
-        const std::size_t start = min(line.size(), checksum_digits + 1);
-        if (const auto path = migrations.current_name(Migration::scene_key, line.substr(start))) {
-            lines.push_back(line.substr(0, start) + *path);
+        if (const auto path = migrations.current_name(Migration::scene_key, path_of(line))) {
+            lines.push_back(line.substr(0, checksum_digits + 1) + *path);
         }
     }
     return lines;
@@ -198,8 +210,14 @@ std::optional<std::string> first_difference(std::span<const std::string> one, st
     if (a == one.end() && b == other.end()) {
         return {};
     }
-    const std::string& line = one.size() > other.size() || b == other.end() ? *a : *b;
-    return line.substr(min(line.size(), checksum_digits + 1));
+    return path_of(one.size() > other.size() || b == other.end() ? *a : *b);
+}
+
+std::string describe_difference(const std::string& path, int stored_version) {
+    const bool has_shape = path.ends_with(".shape") || path.starts_with("colliders.") || path.starts_with("sinks.");
+    return path + " is not the same" +
+           (has_shape && stored_version == 1 ? " (if you have changed nothing, the earlier release misread its file)"
+                                             : "");
 }
 
 } // namespace pl

@@ -77,8 +77,7 @@ void FrameLoop::advance_to(double time) {
 }
 
 void FrameLoop::write_frame() {
-    writer_->write(*simulation_);
-    written_ = {written_.frames + 1, simulation_->time()};
+    writer_->write(*simulation_, written_);
     restart_points_.mark();
     pass_on_warnings();
 }

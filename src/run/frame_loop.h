@@ -35,7 +35,7 @@ private:
     Summary* summary_;
     RestartPoints restart_points_;
     std::unique_ptr<FrameWriter> writer_;
-    Checkpoint::FrameCount written_;
+    FrameCount written_;
     bool wanted_ = true, stopped_ = false;
     Stopwatch running_, since_saving_;
     double last_cost_ = 0; ///< The seconds that the last checkpoint took.

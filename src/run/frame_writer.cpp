@@ -7,6 +7,8 @@
 #include "run/timer.h"
 #include "sim/collider_views.h"
 
+#include <utility>
+
 namespace pl {
 namespace {
 
@@ -20,12 +22,13 @@ std::optional<ContactHistory> open_contacts(const std::filesystem::path& file, c
 
 } // namespace
 
-void require_whole_frames(const std::filesystem::path& folder, const Scene& scene, int frames) {
+void require_whole_frames(const std::filesystem::path& folder, const Scene& scene, const FrameCount& written) {
     const auto& fields = scene.def().output.fields;
-    read_whole_frames(folder, frames, fields && fields->empty() ? 0 : scene.bodies().size());
-    read_whole_rows(folder / "history.csv", frames);
-    if (scene.bodies().size() > 1 && !is_there(folder / "contacts.csv")) {
-        refuse_to_resume_without(folder / "contacts.csv");
+    read_whole_frames(folder, written.frames, fields && fields->empty() ? 0 : scene.bodies().size());
+    const TimeDef& time = scene.def().time;
+    check_history(folder / "history.csv", written.frames, time.end / time.frames, time.end);
+    if (scene.bodies().size() > 1) {
+        check_contact_history(folder / "contacts.csv", written.contact_rows);
     }
     if (is_there(folder / scenery_folder / series_index)) {
         read_whole_frames(folder / scenery_folder, 1, 0);
@@ -35,7 +38,7 @@ void require_whole_frames(const std::filesystem::path& folder, const Scene& scen
 FrameWriter::FrameWriter(const std::filesystem::path& folder, const Scene& scene, Summary& summary)
     : scene_(&scene), history_(folder / "history.csv", summary.frames),
       contacts_(open_contacts(folder / "contacts.csv", scene, summary)), series_(folder, summary.frames),
-      summary_(&summary) {}
+      summary_(&summary), needs_scenery_(summary.frames == 0 || !is_there(folder / scenery_folder / series_index)) {}
 
 FrameWriter::~FrameWriter() {
     if (pending_.valid()) {
@@ -43,13 +46,14 @@ FrameWriter::~FrameWriter() {
     }
 }
 
-void FrameWriter::write(const Simulation& simulation) {
+void FrameWriter::write(const Simulation& simulation, FrameCount& written) {
     finish(); // Before the next snapshot is taken, so that there are never two.
     const Timer timer(summary_->seconds.write);
     snapshot_ = simulation.snapshot();
+    written = {written.frames + 1, snapshot_.time, written.contact_rows + std::ssize(snapshot_.contacts)};
     pending_ = run_beside(simulation.executor(), [this] {
         const Snapshot snapshot = std::move(snapshot_);
-        if (summary_->frames == 0) {
+        if (std::exchange(needs_scenery_, false)) {
             write_scenery(snapshot);
         }
         series_.write(snapshot);

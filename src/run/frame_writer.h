@@ -2,6 +2,7 @@
 
 #include "pliant/files.h"
 #include "pliant/run.h"
+#include "run/frame_count.h"
 
 #include <future>
 
@@ -11,9 +12,9 @@ inline double time_of_frame(const TimeDef& time, int frame) {
     return frame == time.frames ? time.end : time.end * frame / time.frames;
 }
 
-/// Throws InputError if the folder lacks one of that many frames or its row, or has one that is cut short.
-/// It changes nothing.
-void require_whole_frames(const std::filesystem::path& folder, const Scene& scene, int frames);
+/// Throws InputError if the folder lacks one of these frames or its rows, has one that is cut short, or has frames
+/// beyond the scene's end, which a resumed run would delete. It changes nothing.
+void require_whole_frames(const std::filesystem::path& folder, const Scene& scene, const FrameCount& written);
 
 /// Writes each frame while the next is simulated, if there is a thread to spare.
 class FrameWriter {
@@ -24,7 +25,8 @@ public:
     FrameWriter& operator=(const FrameWriter&) = delete;
     ~FrameWriter();
 
-    void write(const Simulation& simulation);
+    /// Counts the frame in `written` at once.
+    void write(const Simulation& simulation, FrameCount& written);
     /// Waits until the frames so far are written.
     void finish();
     /// Waits until they, and the rows that go with them, would outlast a loss of power.
@@ -39,6 +41,7 @@ private:
     VtkSeries series_;
     Summary* summary_;
     Snapshot snapshot_; ///< Until its writing begins.
+    bool needs_scenery_;
     double written_time_ = 0;
     std::future<void> pending_;
 };

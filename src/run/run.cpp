@@ -10,19 +10,17 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <set>
 
 namespace pl {
 namespace {
 
-/// Whether the folder has a run that was killed before its first frame after time 0. That is not worth the results in
-/// previous/, which it would replace.
+/// Whether the folder has a run that failed or was killed before its first frame after time 0. That is not worth the
+/// results in previous/, which it would replace.
 bool has_only_a_start(const std::filesystem::path& folder) {
     int lines = 0;
     read_lines_while(folder / "history.csv", [&](std::string_view /*line*/) { return ++lines <= 2; });
-    return lines == 2 && std::ranges::none_of(std::array{checkpoint_name, journal_name, "summary.json"},
-                                              [&](const char* name) { return is_there(folder / name); });
+    return lines == 2 && !is_there(folder / checkpoint_name) && !is_there(folder / journal_name);
 }
 
 /// Throws InputError if the run cannot go on from what is in its folder, or would destroy some of it.
@@ -30,10 +28,10 @@ EarlierResults inspect_folder(const Scene& scene, const RunDef& def, const Check
     using enum EarlierResults::Treatment;
     const auto& stored = checkpoint.stored();
     if (stored) {
-        require_whole_frames(def.folder, scene, stored->frames);
+        require_whole_frames(def.folder, scene, *stored);
     }
     const bool deletes = def.overwrite || has_only_a_start(def.folder);
-    return {def.folder, Job::run, scene, stored ? resume : deletes ? overwrite : set_aside};
+    return {def.folder, Job::run, scene, stored ? resume : deletes ? overwrite : def.resume ? start_afresh : set_aside};
 }
 
 /// Runs `work`, and records in the summary the first thing that goes wrong. Returns false if that was the GPU.

@@ -11,12 +11,22 @@ void keep_in_scene_axes(Material& material, Transform transform) {
     material = oriented(std::move(material), transform);
 }
 
+template <class Def>
+void keep_shells_of_version_1(std::vector<Def>& defs) {
+    for (Def& def : defs) {
+        if (Mesh* mesh = std::get_if<Mesh>(&def.shape.form)) {
+            *mesh = mesh->as_in_version_1();
+        }
+    }
+}
+
 } // namespace
 
 /// To change a default, raise the format version (see io/migrations.h), and give the old value here for the versions
 /// before it. The key must be an optional.
 Scene Scene::with_defaults_of(int format_version) const {
     Scene scene = *this;
+    scene.defaults_version_ = format_version;
     if (format_version <= 2) {
         for (SolidDef& solid : scene.solids_) {
             const Mesh* mesh = std::get_if<Mesh>(&solid.shape.form);
@@ -25,6 +35,10 @@ Scene Scene::with_defaults_of(int format_version) const {
         }
     }
     if (format_version <= 1) {
+        keep_shells_of_version_1(scene.particle_bodies_);
+        keep_shells_of_version_1(scene.solids_);
+        keep_shells_of_version_1(scene.colliders_);
+        keep_shells_of_version_1(scene.sinks_);
         for (ParticlesDef& body : scene.particle_bodies_) {
             keep_in_scene_axes(body.material, body.shape.transform);
         }

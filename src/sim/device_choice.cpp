@@ -5,6 +5,7 @@
 #include "geometry/placed_shape.h"
 #include "pliant/error.h"
 #include "sim/gpu_self_check.h"
+#include "sim/particle_limits.h"
 
 #include <fmt/core.h>
 
@@ -46,14 +47,14 @@ double estimate_particles(const Scene& scene) {
         } else {
             const double volume = volume_of_shape(def.shape, *host);
             weighted_volume += def.particles_per_cell * volume;
-            default_cell = min(default_cell, std::cbrt(volume) / 20);
+            default_cell = min(default_cell, default_cell_for(volume));
         }
     }
     for (const EmitterDef& def : scene.emitters()) {
         if (scene.sinks().empty()) { // A sink may remove nearly all that is poured.
             weighted_volume += def.particles_per_cell * mean_volume_poured(def, scene.def().time.end);
         }
-        default_cell = min(default_cell, def.radius / 3);
+        default_cell = min(default_cell, default_cell_for(def));
     }
     return points + weighted_volume / std::pow(scene.def().mpm.cell.value_or(default_cell), 3);
 }

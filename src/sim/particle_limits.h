@@ -14,6 +14,14 @@ struct PlacedBody {
     double particles = 0; ///< About how many there will be.
 };
 
+// Without mpm.cell, the cell is the least of these over the bodies and emitters.
+inline double default_cell_for(double volume) {
+    return std::cbrt(volume) / 20;
+}
+inline double default_cell_for(const EmitterDef& emitter) {
+    return emitter.radius / 3;
+}
+
 /// Returns the bytes that the scene needs.
 double check_size(const Scene& scene, std::span<const PlacedBody> bodies, double cell, Executor& executor);
 

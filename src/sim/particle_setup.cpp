@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "geometry/point_spacing.h"
+#include "geometry/shell_union.h"
 #include "pliant/error.h"
 #include "pliant/sampling/points.h"
 #include "scene/materials.h"
@@ -17,11 +18,11 @@ namespace {
 double default_cell(const Scene& scene, std::span<const PlacedBody> bodies) {
     double least = HUGE_VAL;
     for (const PlacedBody& body : bodies) {
-        least =
-            min(least, body.points.empty() ? std::cbrt(body.volume) / 20 : 2 * std::cbrt(body.volume / body.particles));
+        least = min(least,
+                    body.points.empty() ? default_cell_for(body.volume) : 2 * std::cbrt(body.volume / body.particles));
     }
     for (const EmitterDef& emitter : scene.emitters()) {
-        least = min(least, emitter.radius / 3);
+        least = min(least, default_cell_for(emitter));
     }
     return max(least, 1e-30);
 }
@@ -60,6 +61,17 @@ PlacedBody place_body(const ParticlesDef& def, Executor& executor) {
     return body;
 }
 
+/// Format version 1 counted an overlap of shells twice in a body's volume, which gave the default cell, and then took
+/// its mass from the number of its particles. A checkpoint has neither, so a resumed run must do the same.
+double overlap_in_version_1(const Scene& scene, const ParticlesDef& def) {
+    const Mesh* mesh = std::get_if<Mesh>(&def.shape.form);
+    if (scene.defaults_version() != 1 || def.cloud || mesh == nullptr || !mesh->closed()) {
+        return 0;
+    }
+    return abs(determinant(Affine::from(def.shape.transform).linear)) *
+           overlap_volume(mesh->vertices(), mesh->triangles());
+}
+
 /// Bodies share a pattern, so two that touch are as even as one.
 class Seeder {
 public:
@@ -74,6 +86,9 @@ public:
             pattern = even_pattern(scratch_->executor(), static_cast<Index>(def.particles_per_cell), seed_);
         }
         mpm::Seeds seeds = mpm::seed(body.shape, cell_, pattern, *scratch_);
+        if (body.volume > body.shape.volume()) { // See overlap_in_version_1.
+            seeds.volume = seeds.places.size() / static_cast<double>(pattern.size());
+        }
         if (seeds.places.size() == 0 || seeds.volume * def.particles_per_cell < 1) {
             throw InputError(
                 "mpm.cell",
@@ -140,6 +155,7 @@ ParticlePlan plan_particles(const Scene& scene, std::span<const PlacedShape> col
     bodies.reserve(defs.size());
     for (const ParticlesDef& def : defs) {
         bodies.push_back(place_body(def, scratch.executor()));
+        bodies.back().volume += overlap_in_version_1(scene, def);
     }
     const double cell = scene.def().mpm.cell.value_or(default_cell(scene, bodies));
     for (std::size_t b = 0; b < bodies.size(); ++b) {

@@ -113,6 +113,17 @@ int order_of(const SolidDef& def) {
     return def.order.value_or(given != nullptr ? given->order : 1);
 }
 
+bool has_mesh(const SolidDef& def, const Tetrahedra& mesh) {
+    if (tetrahedra_of(def.shape) == nullptr) {
+        return false;
+    }
+    std::vector<std::string> ignored;
+    const Tetrahedra own = make_mesh(def, ignored);
+    const double rounding = 1e-12 * max(max_norm(bounds_of(own).min), max_norm(bounds_of(own).max));
+    const auto is_near = [&](const Vec3& a, const Vec3& b) { return max_norm(a - b) <= rounding; };
+    return own.elements == mesh.elements && std::ranges::equal(own.nodes, mesh.nodes, is_near);
+}
+
 fem::BodySetup mesh_solid(const SolidDef& def, const Tetrahedra* stored, std::vector<std::string>& warnings) {
     fem::BodySetup body{.name = def.name,
                         .mesh = stored != nullptr ? restored(*stored, def) : make_mesh(def, warnings),

@@ -10,6 +10,9 @@ namespace pl {
 const Tetrahedra* tetrahedra_of(const Shape& shape);
 int order_of(const SolidDef& def);
 
+/// Whether its shape is a volume mesh that gives these nodes and elements.
+bool has_mesh(const SolidDef& def, const Tetrahedra& mesh);
+
 /// The body, without its supports, loads and probes. It has the `stored` mesh, if there is one. Throws InputError.
 fem::BodySetup mesh_solid(const SolidDef& def, const Tetrahedra* stored, std::vector<std::string>& warnings);
 

@@ -174,7 +174,9 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
                      settings.gravity};
     for (std::size_t c = 0; c < scene.colliders().size() && settings.contact.enabled; ++c) {
         const Motion& motion = scene.colliders()[c].motion;
-        const Placement& start = plan.collider_starts.emplace_back(placement_at_start(motion));
+        // In format version 1, the motion began from where the collider is drawn.
+        const Placement& start =
+            plan.collider_starts.emplace_back(scene.defaults_version() == 1 ? Placement{} : placement_at_start(motion));
         plan.settings.collider_motions.push_back(motion_from(start, motion));
     }
     plan.parts = sort_parts(scene);

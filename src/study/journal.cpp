@@ -46,7 +46,8 @@ int first_version_in(const std::filesystem::path& file) {
 }
 
 Journal::Journal(std::filesystem::path file, const Design& design, const Scene& scene)
-    : file_(std::move(file)), design_(&design), fingerprint_(fingerprint_of(design.study(), scene)),
+    : file_(std::move(file)), design_(&design),
+      fingerprint_(fingerprint_of(design.study(), scene, design.first_version())),
       frames_(std::ranges::count(design.study().inputs, "time.frames", &StudyInput::name) == 0 ? scene.def().time.frames
                                                                                                : 0) {}
 
@@ -88,7 +89,7 @@ std::vector<Record> Journal::read() const {
     }
     const auto stored = migrated(head.value("study", std::vector<std::string>{}), Migrations(version));
     if (const auto part = first_difference(stored, fingerprint_)) {
-        refuse(fmt::format("it is of a different study, in which {} is not the same", *part));
+        refuse("it is of a different study, in which " + describe_difference(*part, version));
     }
     const Study& study = design_->study();
     std::vector<Record> records;

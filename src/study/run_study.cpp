@@ -25,7 +25,11 @@ using namespace study;
 EarlierResults inspect_folder(const StudyRunDef& def, const Scene& scene) {
     using enum EarlierResults::Treatment;
     const bool resumes = def.resume && is_there(def.folder / journal_name);
-    return {def.folder, Job::study, scene, resumes ? resume : def.overwrite ? overwrite : set_aside};
+    return {def.folder, Job::study, scene,
+            resumes         ? resume
+            : def.overwrite ? overwrite
+            : def.resume    ? start_afresh
+                            : set_aside};
 }
 
 /// This rank's share of its machine.
@@ -150,6 +154,17 @@ std::size_t check_study(const Study& study, const Device& device) {
     const Design design(study);
     dry_run(design, device);
     return design.size();
+}
+
+StudyStart check(const Study& study, const StudyRunDef& def) {
+    const Design design(study, def.resume ? first_version_in(def.folder / journal_name) : format_version);
+    const DryRun preview = dry_run(design, def.device);
+    check_folder(def.folder);
+    if (def.resume) {
+        Journal(def.folder / journal_name, design, preview.scene).read();
+    }
+    inspect_folder(def, preview.scene);
+    return {.progress = {.runs = design.size()}, .device = preview.device, .warnings = preview.warnings};
 }
 
 Sample sample_of(const Study& study, std::size_t run) {

@@ -247,6 +247,17 @@ TEST_CASE("a checkpoint that does not fit is refused with the reason, and nothin
         fs::resize_file(folder.path() / "history.csv", fs::file_size(folder.path() / "history.csv") - 1);
         reason = "history.csv";
     }
+    SECTION("the history goes on beyond the end") {
+        folder.write("history.csv", folder.read("history.csv") + "0.03,1\n");
+        reason = "would be lost";
+    }
+    SECTION("a row of the history is gone, or zeroed") {
+        std::string history = folder.read("history.csv");
+        const std::size_t start = history.find("\n0.01,"), end = history.find("\n0.02,");
+        folder.write("history.csv", GENERATE(true, false) ? history.erase(start, end - start) + "0.03,1\n"
+                                                          : history.replace(start + 9, 4, 4, '\0'));
+        reason = "history.csv";
+    }
     folder.write("checkpoint.pliant", bytes);
     const auto before = results_in(folder);
     CHECK_THAT(message_of([&] { run_until(HUGE_VAL, scene, folder); }), Mentions(reason) && Mentions("--resume"));
@@ -264,6 +275,20 @@ TEST_CASE("a frame that lacks one of its blocks, and scenery that is cut short, 
     folder.write("scene.pvd", index);
     fs::resize_file(folder.path() / "scenery/frames/0-floor.0000.vtu", 300);
     CHECK_THAT(message_of([&] { run_until(0.01, scene, folder); }), Mentions("0-floor.0000.vtu"));
+}
+
+TEST_CASE("rows of contacts that are gone are found, and scenery that is gone is written again", "[checkpoint]") {
+    const TemporaryFolder folder;
+    const Scene scene = buried(Integrator::bdf2, true);
+    run_until(0.03, scene, folder);
+    const std::string contacts = folder.read("contacts.csv");
+    REQUIRE(std::ranges::count(contacts, '\n') > 1);
+    folder.write("contacts.csv", contacts.substr(0, contacts.find('\n') + 1));
+    CHECK_THAT(message_of([&] { check(scene, {.folder = folder.path(), .resume = true}); }), Mentions("contacts.csv"));
+    folder.write("contacts.csv", contacts);
+    fs::remove_all(folder.path() / "scenery");
+    run_until(0.045, scene, folder);
+    CHECK(fs::exists(folder.path() / "scenery/frames/0-floor.0000.vtu"));
 }
 
 TEST_CASE("histories that a spreadsheet has saved resume, or are refused with the cause", "[checkpoint]") {
@@ -297,6 +322,49 @@ TEST_CASE("a run of version 1 keeps its fibres in the scene's axes", "[checkpoin
             CHECK(distance(std::get<Hyperelastic>(oriented(*own.material, shape.transform)).fibre, fibre) < 1e-12);
         }
     }
+}
+
+TEST_CASE("particles in crossing shells keep the cell and the mass that version 1 gave them", "[checkpoint]") {
+    Scene scene;
+    const Mesh crossing = box_soup({splat(0.0), splat(1.0)}).add(box_soup({splat(0.3), splat(1.3)})).mesh();
+    scene.add_particles({.name = "a", .shape = crossing, .material = jelly});
+    const Simulation simulation(scene.with_defaults_of(1));
+    const double cell = std::cbrt(2.0) / 20, particles = static_cast<double>(simulation.statistics().particles);
+    CHECK_WITHIN(simulation.totals(first_body).mass, 1000 * particles * std::pow(cell, 3) / 8, 1e-9);
+    CHECK_WITHIN(Simulation(scene).totals(first_body).mass, 1000 * (2 - std::pow(0.7, 3)), 1e-6);
+}
+
+// The release that wrote it took one shell of the body for a cavity, and the collider, whose boxes share a face, for a
+// sheet.
+TEST_CASE("a run of version 1 keeps the shells that it began with, and says so", "[checkpoint]") {
+    const TemporaryFolder folder;
+    fs::copy(fs::path(PLIANT_TESTS_FOLDER) / "run/version1/shells", folder.path());
+    for (const int frames : {2, 3}) { // The second time, from a checkpoint of today's format.
+        const Scene scene = read_scene(folder.path() / "scene.json", {"time.end=0.0" + std::to_string(frames),
+                                                                      "time.frames=" + std::to_string(frames)});
+        const Summary summary = run_until(HUGE_VAL, scene, folder);
+        CHECK(summary.resumed_at == Approx(0.01 * (frames - 1)));
+        CHECK_THAT(summary.warnings.at(0), Mentions("body \"a\"") && Mentions("earlier release"));
+        CHECK_THAT(summary.warnings.at(1), Mentions("collider \"c\"") && Mentions("earlier release"));
+    }
+    const auto history = read_history(folder.path() / "history.csv", 4);
+    CHECK_WITHIN(history.at("a.mass")[3], history.at("a.mass")[0], 1e-12);
+    CHECK_WITHIN(history.at("a.momentum.y")[3], -10 * 0.03 * history.at("a.mass")[0], 1e-4);
+}
+
+// The release that wrote it left out the face of "seats" that has its own copies of the nodes.
+TEST_CASE("a run of version 1 resumes on a mesh whose sets are now read otherwise", "[checkpoint]") {
+    const TemporaryFolder folder;
+    fs::copy(fs::path(PLIANT_TESTS_FOLDER) / "run/version1/sets", folder.path());
+    const auto scene_with = [&](const std::string& more) {
+        return read_scene(folder.path() / "scene.json", {"time.end=0.02", "time.frames=2", more});
+    };
+    CHECK_THAT(message_of([&] { run_until(HUGE_VAL, scene_with("bodies.a.shape.scale=1.001"), folder); }),
+               Mentions("bodies.a.shape is not the same"));
+    const Summary summary = run_until(HUGE_VAL, scene_with("bodies.a.shape.scale=1"), folder);
+    CHECK(summary.resumed_at == 0.01);
+    CHECK_THAT(summary.warnings.at(0), Mentions("the sets in the mesh of body \"a\""));
+    CHECK_WITHIN(read_history(folder.path() / "history.csv", 3).at("a.momentum.y")[2], -10 * 0.02 * 1000 / 3, 1e-4);
 }
 
 TEST_CASE("a full disk ends the run, and the last checkpoint serves", "[checkpoint]") {

@@ -102,6 +102,18 @@ TEST_CASE("results with no checkpoint are set aside by a run that asks to resume
     CHECK((contents_of(folder, "previous/") == first));
 }
 
+TEST_CASE("a run that asks to resume deletes no checkpoint that was set aside", "[folder]") {
+    const TemporaryFolder folder;
+    RunDef def = in_folder(folder.path());
+    run(two_blocks(), def);
+    const Contents first = contents_of(folder);
+    def.checkpoints = false;
+    run(two_blocks(1), def);
+    def.resume = true;
+    CHECK_THAT(message_of([&] { run(two_blocks(), def); }), Mentions("--out " + (folder.path() / "previous").string()));
+    CHECK((contents_of(folder, "previous/") == first));
+}
+
 TEST_CASE("a move that was cut short is finished by the next run", "[folder]") {
     const TemporaryFolder folder;
     run(two_blocks(), in_folder(folder.path()));
@@ -118,15 +130,16 @@ TEST_CASE("a move that was cut short is finished by the next run", "[folder]") {
     CHECK((contents_of(folder, "previous/") == second));
 }
 
-TEST_CASE("a run that was killed at its start does not take the place of the results set aside", "[folder]") {
+TEST_CASE("a run that failed or was killed at its start does not take the place of the results set aside", "[folder]") {
     const TemporaryFolder folder;
     run(two_blocks(), in_folder(folder.path()));
     const Contents first = contents_of(folder);
     run(two_blocks(1), in_folder(folder.path()));
     const std::string history = folder.read("history.csv");
     folder.write("history.csv", history.substr(0, history.find("\n0.001,") + 1));
-    for (const char* name : {"checkpoint.pliant", "summary.json", "report.html"}) {
-        fs::remove(folder.path() / name);
+    fs::remove(folder.path() / "checkpoint.pliant");
+    if (GENERATE(false, true)) { // One that is killed writes no summary.
+        fs::remove(folder.path() / "summary.json");
     }
     run(two_blocks(1), in_folder(folder.path()));
     CHECK((contents_of(folder, "previous/") == first));

@@ -154,6 +154,19 @@ TEST_CASE("a run and a study in one folder set each other aside whole", "[study]
     CHECK_THAT(folder.read("previous/report.html"), Mentions("pliant study"));
 }
 
+TEST_CASE("a study's check gives its warnings, and looks at its folder as the study does", "[study]") {
+    const TemporaryFolder folder;
+    const StudyRunDef def{.folder = folder.path(), .device = Device::cpu(1), .resume = true};
+    run_in(folder, bar_study());
+    CHECK(check(bar_study(), def).progress.runs == check_study(bar_study(), def.device));
+    CHECK_THAT(check(bar_study({"study.samples=6"}), def).warnings.back(), Mentions("power of two"));
+    CHECK_THAT(message_of([&] { check(bar_study({"seed=5"}), def); }), Mentions("seed is not the same"));
+
+    run(bar_study().make_scene(sample_of(bar_study(), 0)), {.folder = folder.path(), .device = Device::cpu(1)});
+    CHECK_THAT(message_of([&] { run_in(folder, bar_study()); }), Mentions("previous/study.journal"));
+    CHECK(std::filesystem::exists(folder.path() / "previous/samples.csv"));
+}
+
 TEST_CASE("runs that fail are kept with their cause, and the rest are counted", "[study]") {
     const TemporaryFolder folder;
     const StudyResult result = run_in(folder, bar_study({"study.inputs.materials.m.young.uniform=[-1e6, 3e6]"}));
