@@ -44,6 +44,7 @@ public:
           adjustments_(plan_adjustments(mesh, given_)) {}
 
     const std::vector<Vec3>& positions() const { return positions_; }
+    bool touches_collider() const { return touches_collider_; }
 
     /// Moves vertices that touch back by the whole gap, since rounding may have put them on either side.
     void note(PairKey key) {
@@ -52,6 +53,8 @@ public:
         const bool itself = mesh_->part_of(corners, 0) == mesh_->part_of(corners, 1);
         if (proximity.distance < (itself ? 0.01 : 4) * mesh_->gap) {
             near_.push_back(corners);
+            const Index last_part = max(mesh_->part_of(corners, 0), mesh_->part_of(corners, 1));
+            touches_collider_ = touches_collider_ || (last_part >= mesh_->bodies && proximity.distance < mesh_->gap);
             for_each_mover(corners, proximity, [&](Index v, double /*weight*/) {
                 const bool touches = proximity.distance < mesh_->gap;
                 adjustments_[v].depth = touches ? min(mesh_->gap, adjustments_[v].deepest) : adjustments_[v].depth;
@@ -116,6 +119,7 @@ private:
     std::vector<Vec3> given_, positions_;
     std::vector<Adjustment> adjustments_;
     std::vector<Corners> near_;
+    bool touches_collider_ = false;
 };
 
 } // namespace
@@ -145,7 +149,8 @@ InitialOverlaps open_initial_gaps(Setup& setup, Scratch& scratch) {
         }
     }
     opener.move();
-    const InitialOverlaps start = find_overlaps(setup, mesh, opener.positions(), near);
+    InitialOverlaps start = find_overlaps(setup, mesh, opener.positions(), near);
+    start.touches_collider = opener.touches_collider();
     positions = opener.positions();
     for (int iteration = 0; iteration < 8; ++iteration) {
         opener.trim(iteration < 2);

@@ -17,6 +17,7 @@ struct InitialOverlaps {
     std::optional<Overlap> overlap;
     /// Bodies that intersect themselves at rest. Self-contact is turned off for them.
     std::vector<Overlap> self_intersections;
+    bool touches_collider = false; ///< Whether a body starts within the gap of one.
 };
 
 /// A strain-free adjustment: moves each body vertex that starts within the gap of something back to exactly the gap.

@@ -119,7 +119,8 @@ void add_collider(const ColliderDef& def, double size, Executor& executor, conta
     }
 }
 
-contact::Setup with_all_parts(const Scene& scene, const SolidPlan& plan, fem::Solver& solver, Executor& executor) {
+contact::Setup with_parts(const Scene& scene, const SolidPlan& plan, std::span<const ColliderDef> colliders,
+                          fem::Solver& solver, Executor& executor) {
     const ContactDef& def = scene.def().contact;
     contact::Setup setup{.gap = def.gap.value_or(default_gap(scene, plan)),
                          .first_load_factor = plan.settings.has_inertia() ? 1.0 : 0.0};
@@ -133,32 +134,73 @@ contact::Setup with_all_parts(const Scene& scene, const SolidPlan& plan, fem::So
     for (const contact::Vertex& vertex : setup.vertices) {
         size += vertex.size / static_cast<double>(setup.vertices.size());
     }
-    for (std::size_t c = 0; c < scene.colliders().size(); ++c) {
-        add_collider(placed_at(plan.collider_starts[c], scene.colliders()[c]), size, executor, setup);
+    for (const ColliderDef& collider : colliders) {
+        add_collider(collider, size, executor, setup);
     }
     return setup;
 }
 
-/// In a static analysis, a collider that its motion puts inside a body at time 0 is a prescribed displacement. It then
-/// starts where it is drawn, and is pressed in as the initial loads are ramped up. Returns whether that applies.
-bool start_where_drawn(const contact::Overlap& overlap, const Scene& scene, SolidPlan& plan, fem::Solver& solver) {
-    if (plan.settings.has_inertia() || overlap.other < plan.bodies.size()) {
-        return false;
+std::vector<ColliderDef> placed_colliders(const Scene& scene, const SolidPlan& plan) {
+    std::vector<ColliderDef> colliders;
+    std::ranges::transform(plan.collider_starts, scene.colliders(), std::back_inserter(colliders), placed_at);
+    return colliders;
+}
+
+/// Whether its motion has moved it at time 0, and it starts there.
+bool starts_moved(const SolidPlan& plan, std::size_t collider) {
+    const Placement& start = plan.collider_starts[collider];
+    return start.translate != Vec3{} || start.degrees != 0;
+}
+
+bool has_keys(const Motion& motion) {
+    return motion.translate.keys().size() > 1 || motion.rotate.degrees.keys().size() > 1;
+}
+
+/// The collider then moves to its place at time 0 as the initial loads are ramped up.
+void start_where_drawn(std::size_t collider, const Scene& scene, SolidPlan& plan, fem::Solver& solver) {
+    plan.collider_starts[collider] = {};
+    plan.settings.collider_motions[collider] = scene.colliders()[collider].motion;
+    solver.set_collider_motion(collider, scene.colliders()[collider].motion);
+}
+
+/// In a static analysis, the constant motion of a collider that is drawn touching a body is a prescribed displacement.
+void move_touching_colliders(const Scene& scene, SolidPlan& plan, fem::Solver& solver, Scratch& scratch) {
+    for (std::size_t c = 0; c < scene.colliders().size() && !plan.settings.has_inertia(); ++c) {
+        if (const ColliderDef& collider = scene.colliders()[c]; starts_moved(plan, c) && !has_keys(collider.motion)) {
+            contact::Setup alone = with_parts(scene, plan, {&collider, 1}, solver, scratch.executor());
+            if (const auto start = contact::open_initial_gaps(alone, scratch);
+                start.touches_collider && !start.overlap) {
+                start_where_drawn(c, scene, plan, solver);
+            }
+        }
     }
+}
+
+/// So is any motion that puts a collider inside a body at time 0. Returns whether that applies.
+bool press_in(const contact::Overlap& overlap, const Scene& scene, SolidPlan& plan, fem::Solver& solver) {
     const std::size_t c = overlap.other - plan.bodies.size();
-    if (const Placement start = std::exchange(plan.collider_starts[c], {});
-        start.translate == Vec3{} && start.degrees == 0) {
+    if (plan.settings.has_inertia() || overlap.other < plan.bodies.size() || !starts_moved(plan, c)) {
         return false;
     }
-    const ColliderDef& collider = scene.colliders()[c];
-    plan.settings.collider_motions[c] = collider.motion;
-    solver.set_collider_motion(c, collider.motion);
-    if (collider.motion.translate.keys().size() > 1 || collider.motion.rotate.degrees.keys().size() > 1) {
+    start_where_drawn(c, scene, plan, solver);
+    if (const ColliderDef& collider = scene.colliders()[c]; has_keys(collider.motion)) {
         plan.warnings.push_back(fmt::format("collider {} overlaps body {} at time 0, so it is first pressed in from "
                                             "where it is drawn; to choose its path, start its keys clear of the body",
                                             quote(collider.name), quote(plan.bodies[overlap.body].name)));
     }
     return true;
+}
+
+void warn_of_constant_motions(const Scene& scene, SolidPlan& plan) {
+    for (std::size_t c = 0; c < scene.colliders().size() && !plan.settings.has_inertia(); ++c) {
+        if (const ColliderDef& collider = scene.colliders()[c]; starts_moved(plan, c) && !has_keys(collider.motion)) {
+            plan.warnings.push_back(
+                fmt::format("the motion of collider {} is constant, so it starts at the moved place "
+                            "and pushes nothing on the way; give it keys that start from zero or, "
+                            "to place it, move its shape",
+                            quote(collider.name)));
+        }
+    }
 }
 
 } // namespace
@@ -171,12 +213,14 @@ contact::Setup plan_contact(const Scene& scene, SolidPlan& plan, fem::Solver& so
                 "it is over half of {:.3g}, the thickness of the thinnest solid; leave it out, or check its units",
                 plan.least_thickness));
     }
+    move_touching_colliders(scene, plan, solver, scratch);
     contact::Setup setup;
     contact::InitialOverlaps start;
     do {
-        setup = with_all_parts(scene, plan, solver, scratch.executor());
+        setup = with_parts(scene, plan, placed_colliders(scene, plan), solver, scratch.executor());
         start = contact::open_initial_gaps(setup, scratch);
-    } while (start.overlap && start_where_drawn(*start.overlap, scene, plan, solver));
+    } while (start.overlap && press_in(*start.overlap, scene, plan, solver));
+    warn_of_constant_motions(scene, plan);
     if (start.overlap) {
         const auto& [body, other, point] = *start.overlap;
         refuse_overlap(plan.bodies[body].name, setup.parts[other].label, point,

@@ -62,6 +62,29 @@ TEST_CASE("a collider that is in a body at time 0 is pressed in from where it is
     CHECK_THAT(message_of([&] { run_to(1, scene_of({.contact = {.gap = 1e-6}})); }), Mentions("overlap at the start"));
 }
 
+TEST_CASE("a constant motion moves a collider that is drawn touching, and places any other", "[colliders][device]") {
+    const Device device = EACH_DEVICE();
+    const auto scene_of = [](double height, bool stick, const Keyed<Vec3>& lift) {
+        Scene scene = cube_on_rollers(statics(), Linear{1000, 1e6, 0});
+        scene.add_collider({.name = "grip",
+                            .shape = Box{{-1, height, -1}, {1, 0.3, 1}},
+                            .stick = stick,
+                            .motion = {.translate = lift}});
+        return scene;
+    };
+    const Simulation pulled = run_to(1, scene_of(0.1, true, Vec3{0, squeeze, 0}), device);
+    const Simulation by_keys = run_to(1, scene_of(0.1, true, ramp(Vec3{0, squeeze, 0})), device);
+    CHECK_WITHIN(pulled.reaction(first_collider).force.y, by_keys.reaction(first_collider).force.y, 1e-4);
+    CHECK_WITHIN(pulled.reaction(first_collider).force.y, 1e5 * squeeze, 0.01); // The bond is a spring in series.
+    CHECK(warnings_of(pulled).empty());
+
+    const Scene through = scene_of(0.2, false, Vec3{0, -0.5, 0});
+    const Simulation placed = run_to(1, through, device);
+    CHECK(placed.totals(first_body).strain_energy == 0);
+    CHECK_THAT(warnings_of(placed), Mentions("\"grip\" is constant"));
+    CHECK(warnings_of(Simulation(through.with_defaults_of(1))).empty()); // It starts where it is drawn.
+}
+
 TEST_CASE("a dynamic analysis does not depend on where a collider is drawn", "[colliders][device]") {
     const Device device = EACH_DEVICE();
     const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::explicit_steps);
