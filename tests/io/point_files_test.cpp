@@ -39,7 +39,12 @@ TEST_CASE("tables of points are read as people save them") {
              "# Columns: z y x intensity\n0.25 -2 512345.5 7\n6 5 4 7\n",
              "# x y z\n# Y up, Z forward, X right\n512345.5 -2 0.25\n4 5 6\n",
              "Scan with Z up and X Y level\n# x y z\n512345.5 -2 0.25\n4 5 6\n",
-             "# x is east, y is north, z is up\n512345.5 -2 0.25\n4 5 6\n",
+             "# z is up, x is east, y is north\n# origin: lat, lon, alt\n512345.5 -2 0.25\n4 5 6\n",
+             "# x y z\n# measured in mm\n512345.5 -2 0.25\n4 5 6\n",
+             "# z y x\n# Bounding box: x y z\n0.25 -2 512345.5\n6 5 4\n",
+             "# id,x,y,z,code\n1,512345.5,-2,0.25,\n2,4,5,6,top\n",
+             "# y x z in mm\n-2 512345.5 0.25\n5 4 6\n",
+             "Specimen A, fibre angle 45 deg, run 2\n# n = 27, h = 0.1, e = 0.3\n# n, h, dt\n512345.5,-2,0.25\n4,5,6\n",
              "Node positions only\n# z is up\n512345.5 -2 0.25\n4 5 6\n",
              "Scan 3 of 12 May 2024 by the north gate\nx,y,z\nm,m,m\n512345.5,-2,0.25\nx,y,z\n4,5,6\n",
              "0,1,2\n512345.5,-2.0,0.25\n4.0,5.0,6.0\n",
@@ -83,14 +88,15 @@ TEST_CASE("a doubtful table of points is refused, with its line") {
     CHECK_THAT(refusal("x [\u00b5m],y [\u00b5m],z [m]\n1,2,3\n"), Mentions("different units"));
     CHECK_THAT(refusal("x,y,z\nm,m,mm\n1,2,3\n"), Mentions("line 2") && Mentions("different units"));
     CHECK_THAT(refusal("x [deg],y [deg],z\n1,2,3\n"), Mentions("project"));
-    for (const std::string line :
-         {"# z is up, x is east, y is north", "Scan with Z up and X Y level", "# Northing,Easting,RL", "//Y,X,Depth",
-          "# lon lat elev", "# r theta z", "# id x y"}) {
+    for (const std::string line : {"Scan with Z up and X Y level", "# Northing,Easting,RL", "//Y,X,Depth",
+                                   "# lon lat elev", "# r theta z", "# rotation order: z y x", "# id x y"}) {
         CAPTURE(line);
         CHECK_THAT(refusal((line + "\n1 2 3\n").c_str()), Mentions("line 1"));
     }
     CHECK_THAT(refusal("# Columns: x y z\n1 2 3 4\n"), Mentions("4 columns and the headings 3"));
-    CHECK_THAT(refusal("Point ID x y z I\n1 2 3 4 5\n"), Mentions("line 2") && Mentions("one word"));
+    CHECK_THAT(refusal("Point ID x y z I\n1 2 3 4 5\n"), Mentions("line 1") && Mentions("a word for each"));
+    CHECK_THAT(refusal("Data: x y z\n1 2 3 4\n"), Mentions("line 1") && Mentions("a word for each"));
+    CHECK_THAT(refusal("# z y x\n# x y z\n1 2 3\n"), Mentions("line 2") && Mentions("leave one line"));
     CHECK_THAT(refusal("0.5\t2\t3\n1,250\t2\t3\n"), Mentions("line 2") && Mentions("thousands"));
     CHECK_THAT(refusal("1.250;2;3\n0,5;2;3\n"), Mentions("line 1") && Mentions("thousands"));
 }

@@ -1,6 +1,7 @@
 #include "io/mesh/table_heading.h"
 
 #include "base/text.h"
+#include "io/mesh/text_reader.h"
 
 #include <algorithm>
 #include <set>
@@ -10,24 +11,26 @@ namespace {
 
 using AxisColumns = std::array<std::optional<std::size_t>, 3>;
 
-/// Whether it introduces a list of columns, as in "Columns: x y z".
+/// Whether it introduces the list of columns, as in "Columns: x y z".
 bool is_label(std::string_view cell) {
-    static const std::set<std::string> words{"columns", "coordinates", "fields", "format", "variables"};
-    return cell.ends_with(':') || cell.ends_with('=') || words.contains(lower_case(cell));
+    static const std::set<std::string> words{"", "columns", "coordinates", "fields", "format", "header", "variables"};
+    return words.contains(lower_case(cell.substr(0, cell.find_first_of(":="))));
 }
 
-/// Without the mark of a comment, and without a label that comes before the axes.
+/// Without the mark of a comment, and without a label.
 TableRow names_in(const TableLine& line, char separator) {
     const std::size_t text_start = std::min(line.text.find_first_not_of("#/% \t"), line.text.size());
     TableRow cells = split_row(is_comment(line.text) ? line.text.substr(text_start) : line.indented, separator);
-    const auto [x, y, z] = find_axes(cells);
-    const std::size_t first_axis = std::min({x.value_or(0), y.value_or(0), z.value_or(0)});
-    for (std::size_t count = first_axis; separator == ' ' && count > 0; --count) {
-        if (is_label(cells[count - 1])) {
-            return {cells.begin() + static_cast<std::ptrdiff_t>(count), cells.end()};
-        }
+    if (separator == ' ' && cells.size() > 3) {
+        const auto is_whole_label = [](std::string_view cell) { return !cell.empty() && is_label(cell); };
+        cells.erase(cells.begin(), std::ranges::find_if_not(cells, is_whole_label));
     }
     return cells;
+}
+
+/// Whether it gives a value, as "run 2" and "origin: gate" do.
+bool states_a_value(std::string_view cell) {
+    return cell.find_first_of("0123456789:=") != std::string_view::npos;
 }
 
 bool may_be_prose(const TableLine& line, char separator) {
@@ -59,23 +62,40 @@ void require_no_angle(const TableLine& line, std::span<const std::string_view> n
     }
 }
 
-/// `prefix` makes a heading of a cell that is only a unit.
-void require_one_unit(const TableLine& line, const TableRow& cells, const TableHeading& heading, const char* prefix) {
+void require_one_unit(const TableLine& line, const std::array<std::string, 3>& names) {
+    require_no_angle(line, TableRow(names.begin(), names.end()));
     std::set<std::string> units;
-    for (const std::size_t column : heading.columns) {
-        const std::string name = prefix + std::string(column < cells.size() ? cells[column] : "");
-        require_no_angle(line, TableRow{name});
-        units.insert(unit_of(name));
-    }
+    std::ranges::transform(names, std::inserter(units, units.end()), unit_of);
     if (units.erase(""); units.size() > 1) {
         line.fail("the coordinates are in different units; convert them to one");
     }
+}
+
+/// The cells in the columns of the coordinates, each after `prefix`.
+std::array<std::string, 3> cells_of_axes(const TableRow& cells, const TableHeading& heading, const char* prefix) {
+    std::array<std::string, 3> names;
+    std::ranges::transform(heading.columns, names.begin(), [&](std::size_t column) {
+        return prefix + std::string(column < cells.size() ? cells[column] : "");
+    });
+    return names;
+}
+
+/// Whether it names the columns of rows of that width one by one, where prose might only mention the axes.
+bool fits(const TableHeading& heading, std::size_t width) {
+    const auto before_axes = std::span(heading.cells).first(std::ranges::min(heading.columns));
+    const bool has_other_label = std::ranges::any_of(before_axes, [](auto cell) { return cell.ends_with(':'); });
+    // Unless blanks separate them, the last cells of a row may be empty.
+    const bool has_width = heading.separator == ' ' ? heading.cells.size() == width : heading.cells.size() >= width;
+    return !may_be_prose(heading.line, heading.separator) || (has_width && !has_other_label);
 }
 
 void check_three_names(const TableLine& line, const TableRow& cells, bool is_prose_likely) {
     AxisColumns named = find_axes(cells);
     if (!named[0] && !named[1] && !named[2]) {
         named = axes_by_last_letter(cells);
+    }
+    if (is_prose_likely && named[2] && cells[*named[2]] == "h") { // It is as often a step or a size.
+        named[2].reset();
     }
     const auto known = std::ranges::count_if(cells, names_an_angle) + std::ranges::count_if(cells, names_no_length) +
                        3 - std::ranges::count(named, std::optional<std::size_t>());
@@ -114,31 +134,46 @@ std::optional<TableHeading> choose_heading(std::span<const TableHeading> candida
     if (candidates.empty()) {
         return std::nullopt;
     }
-    const auto fits = [&](const TableHeading& own) {
-        return own.cells.size() == width || !may_be_prose(own.line, own.separator);
+    const auto rank = [&](const TableHeading& own) { return std::pair{fits(own, width), !is_comment(own.line.text)}; };
+    const TableHeading best = std::ranges::max(
+        candidates, {}, [&](const TableHeading& own) { return std::pair{rank(own), own.line.number}; });
+    const auto disagrees = [&](const TableHeading& own) {
+        return rank(own) == rank(best) && own.columns != best.columns;
     };
-    const TableHeading best = std::ranges::max(candidates, {}, [&](const TableHeading& own) {
-        return std::tuple{fits(own), !is_comment(own.line.text), own.line.number};
-    });
-    require_one_unit(best.line, best.cells, best, "");
-    if (fits(best) || width != 3) {
+    const bool leads_with_axes = std::ranges::max(best.columns) == 2; // As in "y x z in mm".
+    if (fits(best, width) ? std::ranges::none_of(candidates, disagrees) : leads_with_axes || width == 0) {
+        require_one_unit(best.line, cells_of_axes(best.cells, best, ""));
         return best;
     }
-    if (!std::ranges::is_sorted(best.columns)) {
-        best.line.fail("the line names the axes in another order than x, y, z, and may be a title or the heading; put "
-                       "a heading of three words, such as \"x y z\", above the first row");
+    const auto [first, last] = std::ranges::minmax(best.columns);
+    const bool is_sentence = last - first > 2 && best.line.text.find(", ") != std::string_view::npos; // "z up, x east"
+    if (!fits(best, width) && width == 3 && (is_sentence || std::ranges::is_sorted(best.columns))) {
+        return std::nullopt;
     }
-    return std::nullopt;
+    best.line.fail("the line names x, y and z, and it is not clear that it is the heading; leave one line above the "
+                   "rows that has a word for each column, such as \"x y z\"");
 }
 
 void check_row_of_units(const TableLine& line, const TableHeading& heading) {
-    require_one_unit(line, names_in(line, heading.separator), heading, "x ");
+    const std::array<std::string, 3> names = cells_of_axes(names_in(line, heading.separator), heading, "x ");
+    if (std::ranges::all_of(names, [](const std::string& name) { return !unit_of(name).empty(); })) {
+        require_one_unit(line, names);
+    }
 }
 
 void check_partial_heading(const TableLine& line, char separator) {
+    const auto has_two_words = [](std::string_view cell) {
+        return trimmed(cell.substr(0, cell.find_first_of("(["))).find(' ') != std::string_view::npos;
+    };
     for (const char own : table_separators) {
-        if (const TableRow cells = names_in(line, own); cells.size() == 3) {
-            check_three_names(line, cells, own != separator || may_be_prose(line, own));
+        const TableRow cells = names_in(line, own);
+        const bool is_prose_likely =
+            own != separator || may_be_prose(line, own) || std::ranges::any_of(cells, has_two_words);
+        if (cells.size() == 3) {
+            if (!is_prose_likely || std::ranges::none_of(cells, states_a_value)) {
+                check_three_names(line, cells, is_prose_likely);
+            }
+            return;
         }
     }
 }

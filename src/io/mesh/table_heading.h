@@ -17,9 +17,9 @@ struct TableHeading {
 /// Nothing, unless the line names all three axes. A title or a comment may do that too: see `choose_heading`.
 std::optional<TableHeading> heading_in(const TableLine& line, bool is_first);
 
-/// The one of `candidates` that fits rows of `width` cells best. Nothing if there is none, or if it is prose that
-/// agrees with the order x, y, z. Throws InputError if it is ambiguous, or if its coordinates are not lengths in one
-/// unit.
+/// The one of `candidates` that fits rows of `width` cells best. A width of 0 is for a table with no row. Nothing if
+/// there is none, or if it is prose that does not list the columns in another order than x, y, z. Throws InputError if
+/// it is ambiguous, or if its coordinates are not lengths in one unit.
 std::optional<TableHeading> choose_heading(std::span<const TableHeading> candidates, std::size_t width);
 
 /// Throws InputError if `line`, below the heading, gives the coordinates different units.
