@@ -1,10 +1,13 @@
 #include "geometry/orient.h"
 
 #include "base/disjoint_sets.h"
+#include "base/text.h"
 #include "geometry/edge_uses.h"
 #include "geometry/facet_tree.h"
 #include "geometry/nesting.h"
 #include "geometry/shared_patches.h"
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
@@ -149,6 +152,27 @@ double face_outward(const Shell& shell, std::span<const Vec3> vertices, std::vec
     return volume;
 }
 
+/// A two-sided surface encloses nothing if its sides have different triangles, since they then cancel.
+void warn_of_flat_shells(std::span<const Shell> shells, std::span<const OutwardShell> outward,
+                         std::span<const Vec3> vertices, const std::vector<Triangle>& triangles,
+                         std::vector<std::string>& warnings) {
+    double area = 0, flat_area = 0;
+    Vec3 place;
+    for (std::size_t s = 0; s < shells.size(); ++s) {
+        const double own = area_of(shells[s], vertices, triangles);
+        area += own;
+        if (abs(outward[s].given_volume) < 1e-9 * own * sqrt(own)) {
+            flat_area += own;
+            place = vertices[triangles[shells[s].triangles[0]][0]];
+        }
+    }
+    if (flat_area > 1e-3 * area) {
+        warnings.push_back(
+            fmt::format("the shell through {} is closed and has no volume; if it is two-sided, export one side",
+                        format_point(place)));
+    }
+}
+
 /// How many other shells hold the centres of all this one's triangles. Every shell in `tree` faces outward.
 long nesting_depth(const Shell& shell, const FacetTree& tree, std::span<const Vec3> vertices,
                    const std::vector<Triangle>& triangles) {
@@ -197,6 +221,7 @@ bool orient(std::span<const Vec3> vertices, std::vector<Triangle>& triangles, st
     for (std::size_t s = 0; s < all.size(); ++s) {
         outward[s].given_volume = face_outward(all[s], vertices, triangles);
     }
+    warn_of_flat_shells(std::span(all).first(enclosing), outward, vertices, triangles, warnings);
     if (all.size() == 1) {
         return shells.closed;
     }

@@ -101,11 +101,13 @@ std::vector<Index> bounding_triangles(std::span<const Vec3> vertices, std::span<
     }
     const auto one_sided = static_cast<Index>(distinct.one_sided.size());
     const FacetTree solid(vertices, std::span(all).first(one_sided));
+    const auto is_outside = [&](Index t) { // On the surface, the winding number is about a half.
+        return abs(solid.view().winding_number(facet_of(vertices, all[t]).center())) < 0.25;
+    };
     std::vector<Index> kept, sheets;
     for (const auto& [first, patch] : find_patches(all, one_sided)) {
         const bool fills_hole = patch.hole_edges > patch.seam_edges;
-        const Vec3 point = facet_of(vertices, all[first]).center();
-        if (fills_hole || abs(solid.view().winding_number(point)) < 0.5) {
+        if (fills_hole || std::ranges::any_of(patch.triangles, is_outside)) {
             for (const Index t : patch.triangles) {
                 (fills_hole || patch.free_edges == 0 ? kept : sheets).push_back(distinct.two_sided[t - one_sided]);
             }

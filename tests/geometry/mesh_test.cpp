@@ -78,6 +78,8 @@ TEST_CASE("two-sided triangles among one-sided ones count once, unless they encl
     const Soup hollow = cube(0, 3).add(flipped(cube(1, 2), 1));
     for (const auto& [soup, volume] : {std::pair{cube(0, 1).add(with_backs(cube(2, 4), 12)), 9.0},
                                        {with_backs(cube(0, 2), 2), 8.0},
+                                       {cube(0, 2).add(with_backs(cube(1.5, 3.5), 12)), 15.875},
+                                       {cube(0, 2).add(with_backs(box_soup({{2, 0.5, 0.5}, {3, 1.5, 1.5}}), 12)), 9.0},
                                        {with_backs(cube(0, 2), 11), 8.0},
                                        {Soup(hollow).add(cube(1, 2)), 27.0}}) {
         const Mesh mesh = soup.mesh();
@@ -87,6 +89,8 @@ TEST_CASE("two-sided triangles among one-sided ones count once, unless they encl
     const Mesh finned = cube(0, 1).add(with_backs({{{0, 0, 0}, {1, 0, 0}, {0, -1, -1}}, {{0, 1, 2}}}, 1)).mesh();
     CHECK(finned.closed());
     CHECK_THAT(finned.warnings().at(0), Mentions("1 two-sided"));
+    const Soup square{{{2, 0, 0}, {3, 0, 0}, {3, 1, 0}, {2, 1, 0}}, {{0, 1, 2}, {0, 2, 3}, {1, 0, 3}, {1, 3, 2}}};
+    CHECK_THAT(cube(0, 1).add(square).mesh().warnings().at(0), Mentions("no volume"));
 }
 
 TEST_CASE("a shell that is not taken as it is wound brings a warning") {

@@ -222,6 +222,8 @@ TEST_CASE("what an Abaqus file has and pliant does not use is named in a warning
          {"*Tie, name=a\nb, c", "*TIE (line 11)"},
          {"*EQUATION\n2\n1,1,1.,4,1,-1.", "*EQUATION"},
          {"*MPC\nBEAM,1,2", "*MPC"},
+         {"*MPC\nBILINEAR,6,1,2,3,4", "*MPC"},
+         {"*NORMAL\n1,1,0,0,1", "*NORMAL"},
          {"*Coupling, ref node=6\n*Kinematic", "*COUPLING (line 11), *KINEMATIC (line 12)"},
          {"*Transform, nset=a\n0,1,0,1,0,0", "*TRANSFORM"},
          {"*BOUND\nfixed,1,3", "*BOUNDARY"},

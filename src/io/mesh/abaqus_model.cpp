@@ -257,7 +257,7 @@ void AbaqusModel::add_node_set(const LabelTable::Set& set) {
             return face[0] == MeshBuilder::unsplit_face || std::ranges::all_of(face, is_listed);
         })) {
         mesh_.warn(fmt::format("a node set and a surface are both named {} and are not the same region, so a support "
-                               "on that name holds both; rename one",
+                               "on that name constrains both; rename one",
                                quote(set.name)));
     }
     target.nodes.insert(target.nodes.end(), listed.begin(), listed.end());

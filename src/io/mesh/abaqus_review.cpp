@@ -24,16 +24,20 @@ bool seems_to_continue(const Card& card, const Card& listing) {
     return std::ranges::all_of(fields, [](std::string_view field) { return field.empty() || to_real(field); });
 }
 
-/// No other keyword's first data line is as many whole numbers as a tetrahedron's.
+/// Whether `card`'s first data line is a number and as many different nodes as the tetrahedra of `listing` have.
 bool continues_elements(const Card& card, const Card& listing) {
-    if (listing.keyword != "element" || listing.data.empty() || card.data.empty()) {
+    if (!without_case_or_blanks(listing.value("type")).starts_with("c3d") || listing.data.empty() ||
+        card.data.empty()) {
         return false;
     }
-    const auto count_labels = [](const Card& own) {
-        return std::ranges::count_if(own.data.front().fields(),
-                                     [](auto field) { return to_integer(field).has_value(); });
+    const auto count_nodes = [](const Card& own) -> std::size_t {
+        std::vector<std::string_view> fields = own.data.front().fields();
+        std::erase(fields, "");
+        const bool are_labels =
+            std::ranges::all_of(fields, [](std::string_view field) { return to_integer(field) > 0; });
+        return are_labels && !fields.empty() ? std::set(fields.begin() + 1, fields.end()).size() : 0;
     };
-    return count_labels(card) >= 5 && count_labels(card) == count_labels(listing);
+    return count_nodes(card) >= 4 && count_nodes(card) == count_nodes(listing);
 }
 
 /// A comment with one star may also spell the start of a keyword, but it has a blank after the star.
