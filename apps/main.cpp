@@ -67,6 +67,7 @@ struct Commands {
         CLI::App* study =
             add_scene_command(app, "study", "Runs a scene for many samples of its uncertain inputs", options);
         study->get_option("--out")->description("The folder for results; results/NAME-study by default, for NAME.json");
+        study->get_option("--backend")->description("auto uses the CPU");
         study->add_flag("--resume", options.resume, "Keeps the runs that the folder has finished");
         study->add_flag("--check", options.only_check, "Finds mistakes in the study, and runs nothing");
         run->callback([this] { status = cli::run(options); });

@@ -60,7 +60,7 @@ bool attempt(Summary& summary, const Work& work) {
 struct Outcome {
     Summary summary;
     bool gpu_failed = false;
-    bool started = true; ///< Whether `on_start` was called.
+    bool started = true; ///< Whether `on_start` returned, and the folder was cleared.
 };
 
 /// The folder must be locked.
@@ -100,7 +100,7 @@ Summary finish_on_cpu(const Scene& scene, const RunDef& def, const Outcome& on_g
     const std::set<std::string> given(failed.warnings.begin(), failed.warnings.end());
     warn(failed, def, fmt::format("the run goes on with the CPU, since the GPU failed: {}", failed.error));
     RunDef again = def;
-    again.overwrite = true;
+    again.overwrite = def.overwrite || on_gpu.started; // Until the start, the folder has the earlier results.
     again.on_start = on_gpu.started ? nullptr : def.on_start;
     again.on_warning = [&](const std::string& warning) {
         if (def.on_warning && !given.contains(warning)) {
@@ -113,7 +113,7 @@ Summary finish_on_cpu(const Scene& scene, const RunDef& def, const Outcome& on_g
     const Stopwatch setup;
     failed.status = Summary::Status::interrupted; // So that an error on the CPU is the one recorded.
     attempt(failed, [&] {
-        Checkpoint checkpoint(def.folder, scene, true);
+        Checkpoint checkpoint(def.folder, scene, def.resume || on_gpu.started);
         Summary summary = simulate(scene, again, checkpoint, Simulation(checkpoint.resumed(scene), cpu), setup).summary;
         summary.warnings.push_back(failed.warnings.back());
         failed = summary;
@@ -145,7 +145,7 @@ Summary run(const Scene& scene, const RunDef& def) {
     Outcome outcome;
     try { // The simulation ends with this call, so the report's pictures have its memory.
         outcome = simulate(scene, def, checkpoint, std::move(simulation), setup);
-    } catch (const DeviceError& error) { // While the checkpoint was loaded.
+    } catch (const DeviceError& error) { // While the checkpoint was loaded, or in `on_start`.
         if (!def.device.automatic) {
             throw;
         }

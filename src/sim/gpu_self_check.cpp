@@ -1,6 +1,7 @@
 #include "sim/gpu_self_check.h"
 
 #include "exec/back_ends.h"
+#include "mpm/step_control.h"
 #include "pliant/error.h"
 #include "pliant/simulation.h"
 #include "pliant/version.h"
@@ -15,7 +16,7 @@
 namespace pl {
 namespace {
 
-constexpr int self_check_steps = 40;
+constexpr int self_check_steps = mpm::StepControl::periodic_work_steps; // So that the periodic work is checked too.
 constexpr double self_check_step = 2e-4;
 
 /// Rubber, sand and water are thrown at a floor with friction, and the water lands on the rubber. They travel far

@@ -197,6 +197,22 @@ TEST_CASE_METHOD(FreshMachine, "a run whose GPU fails as its checkpoint is loade
     CHECK_THAT(summary.warnings.at(0), Mentions("goes on with the CPU"));
 }
 
+TEST_CASE_METHOD(FreshMachine, "a run whose GPU fails as it starts still sets earlier results aside", "[choice]") {
+    const TemporaryFolder folder;
+    run(cube_scene(2), {.folder = folder.path(), .device = Device::cpu(1)});
+    const std::string earlier = folder.read("history.csv");
+    const auto fail_on_gpu = [&](const Simulation& simulation) {
+        if (simulation.device().backend == Backend::cuda) {
+            faults.launches_left = 0;
+            simulation.snapshot();
+        }
+    };
+    const Summary summary = run(cube_scene(large), {.folder = folder.path(), .on_start = fail_on_gpu});
+    CHECK((summary.status == Summary::Status::finished && !summary.resumed_at));
+    CHECK_THAT(summary.warnings.at(0), Mentions("goes on with the CPU"));
+    CHECK(folder.read("previous/history.csv") == earlier);
+}
+
 TEST_CASE_METHOD(FreshMachine, "the self-check is run once for each card, driver and build", "[choice]") {
     CHECK(runs_self_check());
     CHECK_FALSE(runs_self_check());
