@@ -20,4 +20,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_STRIP_FILES ON)
+if(PLIANT_NATIVE) # cpack runs this file first.
+    set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_BINARY_DIR}/refuse_package.cmake)
+    file(WRITE ${CPACK_PROJECT_CONFIG_FILE} [[message(FATAL_ERROR "This build is for this machine alone, and may not run on others. To make a package, run: tools/build package -DPLIANT_NATIVE=OFF")]])
+endif()
 include(CPack)
