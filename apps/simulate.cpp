@@ -38,7 +38,7 @@ void describe(const pl::Simulation& simulation, const pl::Scene& scene) {
     const bool implicit = size.particles == 0 && !pours && scene.def().fem.integrator != pl::Integrator::explicit_steps;
     fmt::print("About {:.0f} step{} of {:.3g} to time {}, and more {}.\n", steps, steps == 1 ? "" : "s",
                time.end / steps, time.end,
-               implicit ? "where a step must be cut" : "if the material speeds up or stiffens");
+               implicit ? "where a step must be cut back" : "if the material speeds up or stiffens");
 }
 
 pl::Scene scene_for(const SceneOptions& options) {

@@ -307,7 +307,7 @@ private:
                    "material, or try the \"explicit\" integrator";
         }
         return fmt::format(
-            "finds no equilibrium{}: it bursts or collapses there, or a part of it is not held; check the "
+            "finds no equilibrium{}: it bursts or collapses there, or a part of it is not constrained; check the "
             "units of its loads, density and material, or ease the loads and motions{}",
             reached,
             uses<detail::StVenantKirchhoffLaw>(bodies()[b])

@@ -166,13 +166,13 @@ private:
             const std::string axes = lower_case(support.axes), setting = "supports." + support.name + ".motion";
             const bool is_free = std::ranges::all_of(axes, [&](char axis) { return furthest[axis - 'x'] == 0; });
             warn_if(is_free && furthest != Vec3{}, setting + ".translate",
-                    fmt::format("the support holds only the axes {}", quote(support.axes)));
+                    fmt::format("the support constrains only the axes {}", quote(support.axes)));
             const Turn& turn = support.motion.rotate;
             const bool turns =
                 std::ranges::any_of(turn.degrees.keys(), [](const Key<double>& key) { return key.value != 0; });
             warn_if(turns && axes.size() == 1 && abs(turn.axis[axes[0] - 'x']) == length(turn.axis),
                     setting + ".rotate",
-                    fmt::format("the support holds only the axis {}, which it turns about", quote(support.axes)));
+                    fmt::format("the support constrains only the axis {}, which it turns about", quote(support.axes)));
             check_keys(support.motion, setting);
         }
         for (std::size_t l = 0; l < scene_->loads().size(); ++l) {

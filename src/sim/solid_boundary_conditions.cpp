@@ -139,7 +139,7 @@ std::optional<InputError> why_floating(const fem::BodySetup& body) {
             const Vec3& place = body.mesh.nodes[std::ranges::find(pieces, piece) - pieces.begin()];
             return InputError(
                 "supports", fmt::format("{}body {} is free to {}, so it has no static equilibrium; add a support that "
-                                        "holds it, or use the \"bdf2\" integrator",
+                                        "constrains it, or use the \"bdf2\" integrator",
                                         spreads.size() > 1 ? "the piece at " + format_point(place) + " of " : "",
                                         quote(body.name), freedom));
         }

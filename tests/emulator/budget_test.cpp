@@ -34,10 +34,10 @@ Scene beam_scene(Integrator integrator) {
 } // namespace
 
 TEST_CASE("a step of particles is a few launches, and the host waits once in many", "[device]") {
-    const auto [material, walled, launches] =
+    const auto [material, has_collider, launches] =
         GENERATE(table<Material, bool, int>({{jelly, false, 3}, {jelly, true, 5}, {water, true, 7}}));
     Scene scene = block_scene({.time = {.step = 1e-4}}, {.material = material});
-    if (walled) {
+    if (has_collider) {
         scene.add_collider({.name = "floor", .shape = Plane{}});
     }
     const Cost cost = cost_of(scene, 200e-4);

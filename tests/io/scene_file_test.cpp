@@ -73,7 +73,7 @@ TEST_CASE("a scene reads the same however it was saved or typed") {
     }
 }
 
-TEST_CASE("a bad scene is refused with the file, the place and the mend") {
+TEST_CASE("a bad scene is refused with the file, the place and how to fix it") {
     const std::vector<std::array<const char*, 3>> cases{
         {"\"young\"", "\"yuong\"", "materials.gel 1.5.yuong: unknown key \"yuong\"; did you mean young?"},
         {"\"young\"", "\"youngs_modulus\"", "did you mean young?"},

@@ -135,7 +135,7 @@ TEST_CASE("the consistent tangent is the derivative of the stress") {
     }
 }
 
-TEST_CASE("a liquid has its pressure and its viscous stress, and bears no tension") {
+TEST_CASE("a liquid has its pressure and its viscous stress, and carries no tension") {
     const Law law = law_of(Fluid{1, 50, 3});
     const auto stress = [&](double j, const Mat3& gradient) {
         return cauchy_stress(law, report_point(law, {}, {0, j - 1}, gradient));

@@ -80,7 +80,7 @@ TEST_CASE("an attribute stays with its particle through sorts and a restore", "[
     CHECK(std::ranges::max(array_of(snapshot.bodies[ball.index], "unused")) == 0);
 }
 
-TEST_CASE("a wrong attribute is refused with the mend", "[views]") {
+TEST_CASE("a wrong attribute is refused with how to fix it", "[views]") {
     Simulation simulation(three_bodies(), Device::cpu(1));
     CHECK_THAT(message_of([&] { simulation.attribute<float>(ball, "heat"); }), Mentions("SceneDef::attributes"));
     CHECK_THAT(message_of([&] { simulation.attribute<float>(ball, "home"); }), Mentions("3 components"));

@@ -79,7 +79,7 @@ TEST_CASE("supports of every shape share a weight as statics says") {
         const Vec3 weight{0, g * beam.mass, 0};
         CHECK(distance(left.force + right.force, weight) < 0.02 * weight.y);
         CHECK(distance(left.torque + right.torque, cross(beam.center, weight)) < 0.02 * 0.1 * weight.y);
-        CHECK(left.force.y / weight.y == Approx(1.0 / 3).margin(0.07)); // A flat pad may bear anywhere on its width.
+        CHECK(left.force.y / weight.y == Approx(1.0 / 3).margin(0.07)); // A flat pad may press anywhere on its width.
     }
 }
 

@@ -70,7 +70,7 @@ TEST_CASE("still water stays still with a hydrostatic pressure, wherever its wal
     const Snapshot snapshot = simulation.snapshot();
     const BodySnapshot& body = snapshot.bodies[0];
     const double depth = 2 * (body.totals.center.y - corner.y);
-    double squares = 0, inner = 0; // The layer at a wall bears what its nodes do not, and is left out.
+    double squares = 0, inner = 0; // The layer at a wall carries what its nodes do not, and is left out.
     for (std::size_t i = 0; i < body.points.size(); ++i) {
         if (const Vec3 at = body.points[i] - corner; at.y > 0.015 && max(abs(at.x - 0.04), abs(at.z - 0.04)) < 0.025) {
             squares += std::pow(-array_of(body, "stress")[6 * i] - 1000 * g * (depth - at.y), 2);

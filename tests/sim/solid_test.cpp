@@ -18,7 +18,7 @@ std::string refusal_of(const Scene& scene) {
 
 } // namespace
 
-TEST_CASE("a static body that is not held is refused, with what it can still do", "[fem]") {
+TEST_CASE("a static body that is not constrained is refused, with what it can still do", "[fem]") {
     Scene scene = cube_scene();
     CHECK_THAT(refusal_of(scene), Mentions("solid") && Mentions("move in any direction"));
     constrain(scene, "y_min", "y");
@@ -36,7 +36,7 @@ TEST_CASE("a piece that hangs from the rest by one node has no static equilibriu
                           {{"base", {0, 1, 2}}}};
     Scene scene = solid_scene(statics({0, 0, -g}), with_order(mesh, GENERATE(1, 2)), hooke);
     constrain(scene, "base");
-    CHECK_THAT(message_of<SimulationError>([&] { run_to(1, scene); }), Mentions("not held"));
+    CHECK_THAT(message_of<SimulationError>([&] { run_to(1, scene); }), Mentions("not constrained"));
 }
 
 TEST_CASE("supports may overlap where they agree, and the first takes the reaction", "[fem]") {
@@ -85,7 +85,7 @@ TEST_CASE("a body that is crushed flat fails, and says where", "[fem]") {
     CHECK_THAT(message_of<SimulationError>([&] { run_to(1, scene); }), Mentions("solid") && Mentions("crushed flat"));
 }
 
-TEST_CASE("a pull that the material cannot bear is an error", "[fem]") {
+TEST_CASE("a pull that the material cannot carry is an error", "[fem]") {
     Scene scene = cube_scene(statics(), NeoHookean{1000, 1e6, 0});
     for (const std::string set : {"x_min", "y_min", "z_min"}) {
         constrain(scene, set, set.substr(0, 1));

@@ -203,7 +203,7 @@ TEST_CASE("names stay text in the results", "[study]") {
 }
 
 TEST_CASE("a study that is wrong is refused at its place, and nothing is written", "[study]") {
-    const auto [change, place, mend] = GENERATE(table<std::string, std::string, std::string>({
+    const auto [change, place, advice] = GENERATE(table<std::string, std::string, std::string>({
         {"study.samples=0", "study.samples", "1"},
         {"study.samples=4000000", "study.samples", "limit"},
         {"study.inputs={}", "study.inputs", "at least one"},
@@ -221,6 +221,6 @@ TEST_CASE("a study that is wrong is refused at its place, and nothing is written
     }));
     const TemporaryFolder folder;
     CHECK_THAT(message_of([&, change = change] { run_in(folder, bar_study({change})); }),
-               Mentions(place) && Mentions(mend));
+               Mentions(place) && Mentions(advice));
     CHECK(folder.files().empty());
 }
