@@ -1,10 +1,9 @@
 #include "geometry/polygon.h"
 #include "io/mesh/surface_formats.h"
-#include "pliant/sampling/sobol.h"
 
 #include <fmt/core.h>
 
-#include <numeric>
+#include <algorithm>
 #include <set>
 
 namespace pl {
@@ -12,15 +11,16 @@ namespace {
 
 /// A two-sided model lists each polygon twice. The two sides might be split along different diagonals, and cancel.
 void keep_one_side(std::vector<std::span<const std::uint32_t>>& polygons) {
-    std::uint64_t unpaired = 0;
-    for (const std::span<const std::uint32_t> polygon : polygons) {
-        unpaired ^=
-            mix_bits(std::transform_reduce(polygon.begin(), polygon.end(), std::uint64_t{0}, std::plus(), mix_bits));
+    const auto is_like_first = [&](const auto& polygon) { return std::ranges::is_permutation(polygon, polygons[0]); };
+    if (std::ranges::count_if(polygons, is_like_first) != 2) {
+        return;
     }
-    if (unpaired == 0) {
-        std::set<std::set<std::uint32_t>> seen;
-        std::erase_if(polygons,
-                      [&](const auto& polygon) { return !seen.emplace(polygon.begin(), polygon.end()).second; });
+    std::set<std::set<std::uint32_t>> seen;
+    std::vector<std::span<const std::uint32_t>> firsts;
+    std::ranges::copy_if(polygons, std::back_inserter(firsts),
+                         [&](const auto& polygon) { return seen.emplace(polygon.begin(), polygon.end()).second; });
+    if (2 * firsts.size() == polygons.size()) {
+        polygons = std::move(firsts);
     }
 }
 
