@@ -94,8 +94,8 @@ void check_three_names(const TableLine& line, const TableRow& cells, bool is_pro
     if (!named[0] && !named[1] && !named[2]) {
         named = axes_by_last_letter(cells);
     }
-    if (is_prose_likely && named[2] && cells[*named[2]] == "h") { // It is as often a step or a size.
-        named[2].reset();
+    if (auto& z = named[2]; is_prose_likely && z && cells[*z] == "h") { // It is as often a step or a size.
+        z.reset();
     }
     const auto known = std::ranges::count_if(cells, names_an_angle) + std::ranges::count_if(cells, names_no_length) +
                        3 - std::ranges::count(named, std::optional<std::size_t>());
@@ -135,7 +135,7 @@ std::optional<TableHeading> choose_heading(std::span<const TableHeading> candida
         return std::nullopt;
     }
     const auto rank = [&](const TableHeading& own) { return std::pair{fits(own, width), !is_comment(own.line.text)}; };
-    const TableHeading best = std::ranges::max(
+    TableHeading best = std::ranges::max(
         candidates, {}, [&](const TableHeading& own) { return std::pair{rank(own), own.line.number}; });
     const auto disagrees = [&](const TableHeading& own) {
         return rank(own) == rank(best) && own.columns != best.columns;
