@@ -186,3 +186,25 @@ TEST_CASE("a model whose polygons are all two-sided keeps its volume") {
     CHECK(mesh.closed());
     CHECK(mesh.volume() == Approx(12));
 }
+
+TEST_CASE("a two-sided part of polygons among one-sided ones keeps its volume") {
+    const auto with_box = [](const Box& box, const char* copies) {
+        std::string text = obj();
+        for (const Vec3& vertex : box_soup(box).vertices) {
+            text += "v " + text_of(vertex) + "\n";
+        }
+        return parse_obj(
+            text + "f 9 10 12 11\nf 13 15 16 14\nf 9 13 14 10\nf 11 12 16 15\nf 9 11 15 13\nf 10 14 16 12\n" + copies);
+    };
+    const char* backs = "f 11 12 10 9\nf 14 16 15 13\nf 10 14 13 9\nf 15 16 12 11\nf 13 15 11 9\nf 12 16 14 10\n";
+    const char* repeats = "f 10 12 11 9\nf 15 16 14 13\nf 13 14 10 9\nf 12 16 15 11\nf 11 15 13 9\nf 14 16 12 10\n";
+    const Box apart{{2, 0, 0}, {3, 1, 2}}, crossing{{1, 0.5, 1}, {2, 1.5, 3}}, inside{splat(0.25), splat(1.25)};
+    for (const auto& [mesh, volume] : {std::pair{with_box(apart, backs), 14.0},
+                                       {with_box(crossing, backs), 13.0},
+                                       {with_box(inside, backs), 12.0},
+                                       {with_box(apart, repeats), 14.0}}) {
+        CHECK((mesh.closed() && mesh.warnings().empty()));
+        CHECK(mesh.volume() == Approx(volume));
+    }
+    CHECK(with_box(inside, repeats).volume() == Approx(11)); // A cavity that is listed twice stays one.
+}
