@@ -108,4 +108,13 @@ inline Facet facet_of(std::span<const Vec3> vertices, const Triangle& triangle) 
     return {vertices[triangle[0]], vertices[triangle[1]], vertices[triangle[2]]};
 }
 
+inline double area_of(std::span<const Index> chosen, std::span<const Vec3> vertices,
+                      std::span<const Triangle> triangles) {
+    double area = 0;
+    for (const Index t : chosen) {
+        area += length(facet_of(vertices, triangles[t]).area_vector());
+    }
+    return area;
+}
+
 } // namespace pl

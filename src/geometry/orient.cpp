@@ -56,14 +56,6 @@ struct Shells {
     bool has_boundary = false; ///< Whether some edge has only one triangle.
 };
 
-double area_of(const Shell& shell, std::span<const Vec3> vertices, const std::vector<Triangle>& triangles) {
-    double area = 0;
-    for (const Index t : shell.triangles) {
-        area += length(facet_of(vertices, triangles[t]).area_vector());
-    }
-    return area;
-}
-
 /// Neighbours are in one shell. At a non-manifold edge, a patch that has two of the triangles is closed there without
 /// the others, so two solids that only share an edge stay two shells.
 DisjointSets join_shells(const std::vector<EdgeUse>& edges) {
@@ -121,7 +113,7 @@ Shells find_shells(std::span<const Vec3> vertices, const std::vector<Triangle>& 
 
     shells.closed = open_edges.empty();
     for (auto& [name, shell] : all) {
-        if (shell.hole_area < 0.25 * area_of(shell, vertices, triangles)) {
+        if (shell.hole_area < 0.25 * area_of(shell.triangles, vertices, triangles)) {
             shells.enclosing.push_back(std::move(shell));
         } else {
             shells.loose.triangles.insert(shells.loose.triangles.end(), shell.triangles.begin(), shell.triangles.end());
@@ -159,7 +151,7 @@ void warn_of_flat_shells(std::span<const Shell> shells, std::span<const OutwardS
     double area = 0, flat_area = 0;
     Vec3 place;
     for (std::size_t s = 0; s < shells.size(); ++s) {
-        const double own = area_of(shells[s], vertices, triangles);
+        const double own = area_of(shells[s].triangles, vertices, triangles);
         area += own;
         if (abs(outward[s].given_volume) < 1e-9 * own * sqrt(own)) {
             flat_area += own;

@@ -84,14 +84,6 @@ std::map<Index, TwoSidedPatch> find_patches(std::span<const Triangle> triangles,
     return patches;
 }
 
-double area_of_all(std::span<const Vec3> vertices, std::span<const Triangle> triangles, std::span<const Index> chosen) {
-    double area = 0;
-    for (const Index t : chosen) {
-        area += length(facet_of(vertices, triangles[t]).area_vector());
-    }
-    return area;
-}
-
 /// Those of the two-sided triangles that bound a solid.
 std::vector<Index> bounding_triangles(std::span<const Vec3> vertices, std::span<const Triangle> triangles,
                                       const Distinct& distinct, std::vector<std::string>& warnings) {
@@ -113,8 +105,7 @@ std::vector<Index> bounding_triangles(std::span<const Vec3> vertices, std::span<
             }
         }
     }
-    if (area_of_all(vertices, triangles, sheets) >
-        least_sheet_area * area_of_all(vertices, triangles, distinct.one_sided)) {
+    if (area_of(sheets, vertices, triangles) > least_sheet_area * area_of(distinct.one_sided, vertices, triangles)) {
         warnings.push_back(fmt::format("{} two-sided triangles enclose nothing, and are left out, such as that at {}; "
                                        "give that sheet a thickness, or only one side",
                                        sheets.size(), format_point(facet_of(vertices, triangles[sheets[0]]).center())));

@@ -108,14 +108,6 @@ double time_of_row(std::string_view line) {
     return time;
 }
 
-/// A last line with no line feed is torn, and is left out.
-void for_each_line(const std::filesystem::path& file, FunctionRef<void(std::string_view)> visit) {
-    std::ifstream in(file, std::ios::binary);
-    for (std::string line; std::getline(in, line) && !in.eof();) {
-        visit(line);
-    }
-}
-
 void require_time_first(const std::filesystem::path& file, std::string_view header) {
     if (text_of_cell(cells_of(header).front()) != "time") {
         throw InputError("line 1",
@@ -229,7 +221,7 @@ void check_history(const std::filesystem::path& file, int rows, double spacing, 
     int row = -1; // The header comes first.
     bool whole = true;
     double last_time = 0;
-    for_each_line(file, [&](std::string_view line) {
+    read_lines_while(file, [&](std::string_view line) {
         if (row < 0) {
             require_time_first(file, line);
         } else if (const double time = time_of_row(line); row < rows) {
@@ -238,6 +230,7 @@ void check_history(const std::filesystem::path& file, int rows, double spacing, 
             last_time = time;
         }
         ++row;
+        return true;
     });
     if (!whole || row < rows) {
         refuse_to_resume_without(file);
@@ -253,8 +246,9 @@ void check_history(const std::filesystem::path& file, int rows, double spacing, 
 
 void check_contact_history(const std::filesystem::path& file, std::int64_t rows) {
     std::int64_t lines = 0;
-    for_each_line(file, [&](std::string_view line) {
+    read_lines_while(file, [&](std::string_view line) {
         lines += (lines == 0 ? starts_as_contact_history(line) : std::isfinite(time_of_row(line))) ? 1 : 0;
+        return lines <= rows;
     });
     if (lines <= rows) {
         refuse_to_resume_without(file);

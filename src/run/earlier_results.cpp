@@ -73,17 +73,17 @@ void remove_all_of(const fs::path& folder, std::span<const fs::path> files) {
 
 } // namespace
 
-EarlierResults::EarlierResults(const fs::path& folder, Job job, const Scene& scene, Treatment treatment)
-    : folder_(folder), previous_(folder / "previous"), moving_(previous_ / ".pliant-moving"), treatment_(treatment),
+EarlierResults::EarlierResults(const fs::path& folder, Job job, const Scene& scene, const Request& request)
+    : folder_(folder), previous_(folder / "previous"), moving_(previous_ / ".pliant-moving"),
       earlier_(find_own_results(folder, job, scene)) {
-    // After a move that was cut short, what is left here belongs with what was moved.
-    if (treatment == Treatment::start_afresh || (treatment == Treatment::overwrite && is_there(moving_))) {
-        treatment_ = Treatment::set_aside;
-    }
-    if (treatment_ == Treatment::set_aside && !earlier_.empty()) {
+    if (request.resumes) {
+        treatment_ = Treatment::resume;
+    } else if (request.overwrite && !is_there(moving_)) { // After a move that was cut short, the rest must follow.
+        treatment_ = Treatment::overwrite;
+    } else if (!earlier_.empty()) {
         plan_move(job, scene);
     }
-    if (treatment == Treatment::start_afresh) {
+    if (request.asks_to_resume && !request.overwrite) {
         require_no_restart_file(job);
     }
     require_no_input(folder_, earlier_, scene.input_files());

@@ -25,13 +25,15 @@ bool has_only_a_start(const std::filesystem::path& folder) {
 
 /// Throws InputError if the run cannot go on from what is in its folder, or would destroy some of it.
 EarlierResults inspect_folder(const Scene& scene, const RunDef& def, const Checkpoint& checkpoint) {
-    using enum EarlierResults::Treatment;
     const auto& stored = checkpoint.stored();
     if (stored) {
         require_whole_frames(def.folder, scene, *stored);
     }
     const bool deletes = def.overwrite || has_only_a_start(def.folder);
-    return {def.folder, Job::run, scene, stored ? resume : deletes ? overwrite : def.resume ? start_afresh : set_aside};
+    return {def.folder,
+            Job::run,
+            scene,
+            {.resumes = stored.has_value(), .overwrite = deletes, .asks_to_resume = def.resume}};
 }
 
 /// Runs `work`, and records in the summary the first thing that goes wrong. Returns false if that was the GPU.

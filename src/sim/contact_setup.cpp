@@ -156,6 +156,17 @@ bool has_keys(const Motion& motion) {
     return motion.translate.keys().size() > 1 || motion.rotate.degrees.keys().size() > 1;
 }
 
+/// The colliders of a static analysis that start where a constant motion has put them.
+std::vector<std::size_t> placed_by_constant_motion(const Scene& scene, const SolidPlan& plan) {
+    std::vector<std::size_t> placed;
+    for (std::size_t c = 0; c < scene.colliders().size() && !plan.settings.has_inertia(); ++c) {
+        if (starts_moved(plan, c) && !has_keys(scene.colliders()[c].motion)) {
+            placed.push_back(c);
+        }
+    }
+    return placed;
+}
+
 /// The collider then moves to its place at time 0 as the initial loads are ramped up.
 void start_where_drawn(std::size_t collider, const Scene& scene, SolidPlan& plan, fem::Solver& solver) {
     plan.collider_starts[collider] = {};
@@ -165,13 +176,10 @@ void start_where_drawn(std::size_t collider, const Scene& scene, SolidPlan& plan
 
 /// In a static analysis, the constant motion of a collider that is drawn touching a body is a prescribed displacement.
 void move_touching_colliders(const Scene& scene, SolidPlan& plan, fem::Solver& solver, Scratch& scratch) {
-    for (std::size_t c = 0; c < scene.colliders().size() && !plan.settings.has_inertia(); ++c) {
-        if (const ColliderDef& collider = scene.colliders()[c]; starts_moved(plan, c) && !has_keys(collider.motion)) {
-            contact::Setup alone = with_parts(scene, plan, {&collider, 1}, solver, scratch.executor());
-            if (const auto start = contact::open_initial_gaps(alone, scratch);
-                start.touches_collider && !start.overlap) {
-                start_where_drawn(c, scene, plan, solver);
-            }
+    for (const std::size_t c : placed_by_constant_motion(scene, plan)) {
+        contact::Setup alone = with_parts(scene, plan, {&scene.colliders()[c], 1}, solver, scratch.executor());
+        if (const auto start = contact::open_initial_gaps(alone, scratch); start.touches_collider && !start.overlap) {
+            start_where_drawn(c, scene, plan, solver);
         }
     }
 }
@@ -192,14 +200,11 @@ bool press_in(const contact::Overlap& overlap, const Scene& scene, SolidPlan& pl
 }
 
 void warn_of_constant_motions(const Scene& scene, SolidPlan& plan) {
-    for (std::size_t c = 0; c < scene.colliders().size() && !plan.settings.has_inertia(); ++c) {
-        if (const ColliderDef& collider = scene.colliders()[c]; starts_moved(plan, c) && !has_keys(collider.motion)) {
-            plan.warnings.push_back(
-                fmt::format("the motion of collider {} is constant, so it starts at the moved place "
-                            "and pushes nothing on the way; give it keys that start from zero or, "
-                            "to place it, move its shape",
-                            quote(collider.name)));
-        }
+    for (const std::size_t c : placed_by_constant_motion(scene, plan)) {
+        plan.warnings.push_back(fmt::format("the motion of collider {} is constant, so it starts at the moved place "
+                                            "and pushes nothing on the way; give it keys that start from zero or, "
+                                            "to place it, move its shape",
+                                            quote(scene.colliders()[c].name)));
     }
 }
 

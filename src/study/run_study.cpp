@@ -23,13 +23,9 @@ namespace {
 using namespace study;
 
 EarlierResults inspect_folder(const StudyRunDef& def, const Scene& scene) {
-    using enum EarlierResults::Treatment;
     const bool resumes = def.resume && is_there(def.folder / journal_name);
-    return {def.folder, Job::study, scene,
-            resumes         ? resume
-            : def.overwrite ? overwrite
-            : def.resume    ? start_afresh
-                            : set_aside};
+    return {
+        def.folder, Job::study, scene, {.resumes = resumes, .overwrite = def.overwrite, .asks_to_resume = def.resume}};
 }
 
 /// This rank's share of its machine.
