@@ -74,6 +74,20 @@ int with_scene(const SceneOptions& options, const Work& work) {
     }
 }
 
+/// Of the solids that have the greatest.
+void report_peaks(std::vector<pl::TimedPeak> peaks) {
+    std::erase_if(peaks, [](const pl::TimedPeak& own) { return !own.peak.error || own.peak.von_mises == 0; });
+    std::ranges::stable_sort(peaks, std::greater{}, [](const pl::TimedPeak& own) { return own.peak.von_mises; });
+    peaks.resize(std::min<std::size_t>(peaks.size(), 3));
+    for (const auto& [body, time, peak] : peaks) {
+        const pl::StressError error = peak.error.value_or(pl::StressError{});
+        fmt::print("{}.max_von_mises is {:.4g}, at [{:.4g}, {:.4g}, {:.4g}] and time {:.6g}: {}{}.\n", body,
+                   peak.von_mises, peak.point.x, peak.point.y, peak.point.z, time, error.verdict(),
+                   error.singular ? ", so it grows as the mesh is refined"
+                                  : fmt::format(", with an error of about {:.1f}%", 100 * error.at_peak));
+    }
+}
+
 int conclude(const pl::Summary& summary, const pl::Scene& scene, const pl::RunDef& def) {
     const std::filesystem::path& folder = def.folder;
     const auto& fields = scene.def().output.fields;
@@ -83,6 +97,7 @@ int conclude(const pl::Summary& summary, const pl::Scene& scene, const pl::RunDe
             : fmt::format("Open {} in ParaView, or {} in a browser", (folder / "scene.pvd").string(),
                           (folder / "report.html").string());
     if (summary.status == pl::Summary::Status::finished) {
+        report_peaks(summary.peaks);
         const auto& [setup, simulate, write] = summary.seconds;
         fmt::print("Finished {} step{} in {}. {}\n", summary.statistics.steps, summary.statistics.steps == 1 ? "" : "s",
                    format_duration(setup + simulate + write + summary.checkpoint_seconds), results);

@@ -50,6 +50,16 @@ PL_HD bool stay_apart(const Quad& start, const Quad& end, const Vec3& first, con
     return apart;
 }
 
+/// Axis n of four. Across a gap that is tiny beside the primitives, rounding tilts the line between the closest points
+/// too far for it to separate them. If they lie along an edge or a plane, an axis at right angles to that still does.
+PL_HD Vec3 exact_axis(const Quad& quad, const Vec3& direction, int n) {
+    const Vec3(&x)[4] = quad.points;
+    const Vec3 first = quad.split == 1 ? x[2] - x[1] : x[1] - x[0], second = x[3] - x[2];
+    const Vec3 edge = n == 0 ? first : n == 1 ? second : x[3] - x[1], normal = cross(first, second);
+    const Vec3 axis = n < 3 ? dot(edge, edge) * direction - dot(direction, edge) * edge : dot(direction, normal) * normal;
+    return dot(axis, axis) > 0 ? normalized(axis) : direction;
+}
+
 } // namespace ccd_steps
 
 /// The time of impact from 0 to 1, or `never`. Until then the primitives are at least `radius` + `clearance` apart, and
@@ -67,8 +77,14 @@ PL_HD double time_of_impact(Quad start, Quad end, double clearance, double radiu
     double time = 0, stride = 1;
     for (int tries = 0; tries < 200; ++tries) {
         const Quad now = start.toward(end, time);
-        const Vec3 direction = closest_of(now).normal();
-        const double share = while_apart(now, end, direction, least, least + 0.1 * margin);
+        const Closest closest = closest_of(now);
+        const double enough = least + 0.1 * margin;
+        Vec3 direction = closest.normal();
+        double share = while_apart(now, end, direction, least, enough);
+        for (int n = 0; n < 4 && share == 0 && closest.distance() > enough; ++n) {
+            direction = exact_axis(now, closest.normal(), n);
+            share = while_apart(now, end, direction, least, enough);
+        }
         if (share == 0 || share >= 1) {
             return share == 0 ? time : never;
         }

@@ -12,7 +12,7 @@ CollisionMesh::CollisionMesh(const Setup& setup, Executor& executor)
     for (const PartSetup& part : setup.parts) {
         const Pose pose = Pose::of(part.motion, 0, setup.first_load_factor);
         parts_.push_back(
-            {part.friction, part.radius, part.stick, part.self_contact, ever_moves(part.motion), pose, pose});
+            {part.friction, part.radius, part.mass, part.stick, part.self_contact, ever_moves(part.motion), pose, pose});
         motions_.push_back(part.motion);
     }
     link(setup.triangles);
@@ -29,6 +29,7 @@ CollisionMesh::CollisionMesh(const Setup& setup, Executor& executor)
                   .parts = parts_.data(),
                   .analytic_colliders = analytic_colliders_.data(),
                   .vertex_count = count(vertices_),
+                  .edge_count = count(edges_),
                   .face_count = count(faces_),
                   .analytic_count = count(analytic_colliders_),
                   .bodies = setup.bodies,
@@ -73,7 +74,7 @@ void CollisionMesh::move_to(double time, double load_factor) {
     for (std::size_t p = 0; p < parts_.size(); ++p) {
         parts_[p].now = parts_[p].moves ? Pose::of(motions_[p], time, load_factor) : parts_[p].now;
     }
-    if (std::ranges::any_of(parts_, &Part::moves)) {
+    if (has_motion()) {
         device_parts_.upload(parts_);
     }
 }
@@ -82,6 +83,14 @@ void CollisionMesh::end_step() {
     for (Part& part : parts_) {
         part.before = part.now;
     }
+}
+
+bool CollisionMesh::has_motion() const {
+    return std::ranges::any_of(parts_, &Part::moves);
+}
+
+bool CollisionMesh::has_sphere() const {
+    return std::ranges::any_of(parts_, [](const Part& part) { return part.radius > 0; });
 }
 
 int CollisionMesh::key_bits() const {

@@ -22,7 +22,7 @@ struct Face {
 };
 
 struct Part {
-    double friction, radius;
+    double friction, radius, mass;
     bool stick, self_contact, moves;
     Pose before, now; ///< At the start and the end of the time step.
 
@@ -55,10 +55,10 @@ struct CollisionMeshView {
     const Face* faces;
     const Part* parts;
     const AnalyticCollider* analytic_colliders;
-    Index vertex_count, face_count, analytic_count;
+    Index vertex_count, edge_count, face_count, analytic_count;
     Index bodies, body_vertices, body_faces;
     Index span; ///< The base of the digits of a PairKey: greater than any of the counts.
-    double gap;
+    double gap; ///< The widest that any pair can have.
 
     PL_HD PairKey key(Kind kind, Index a, Index b) const { return (static_cast<PairKey>(kind) * span + a) * span + b; }
 
@@ -128,6 +128,8 @@ public:
     /// The same view, in host memory.
     const CollisionMeshView& on_host() const { return host_view_; }
     int key_bits() const;
+    bool has_motion() const;
+    bool has_sphere() const;
 
 private:
     void link(std::span<const Triangle> triangles);

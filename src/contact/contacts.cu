@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "contact/impacts.h"
 #include "contact/narrow.h"
-#include "pliant/exec/for_each.cuh"
+#include "pliant/exec/reduce.cuh"
 
 #include <algorithm>
 #include <bit>
@@ -84,6 +84,29 @@ struct Gather {
     }
 };
 
+/// Adds the product with the stiffness of faces that rock on a sphere: see Pair::rocking.
+struct GatherRocking {
+    IncidenceView incidence;
+    CollisionMeshView mesh;
+    const Vec3 *positions, *x;
+    Vec3* to;
+
+    PL_HD void operator()(Index v) const {
+        incidence.for_each_at(v, [&](Index p, double /*weight*/) {
+            const Pair& pair = incidence.pairs[p];
+            Vec3 own, tilt;
+            for (int k = 1; k < 4; ++k) {
+                if (pair.weights[k] != 0) {
+                    const Vec3 gradient = pair.rocking(k, positions, mesh.parts);
+                    own = pair.vertices[k] == v ? gradient : own;
+                    tilt += dot(pair.normal, x[mesh.vertices[pair.vertices[k]].node]) * gradient;
+                }
+            }
+            to[mesh.vertices[v].node] += dot(own, tilt) * pair.normal;
+        });
+    }
+};
+
 struct GatherDiagonal {
     IncidenceView incidence;
     const Vertex* vertices;
@@ -104,6 +127,16 @@ struct GatherNormalForce {
         incidence.for_each_at(v, [&](Index p, double weight) {
             normal_forces[v] += weight * incidence.pairs[p].normal_force * incidence.pairs[p].normal;
         });
+    }
+};
+
+struct ColliderWork {
+    const Pair* pairs;
+    const Part* parts;
+
+    PL_HD double operator()(Index p) const {
+        const Pair& pair = pairs[p];
+        return dot(pair.force, parts[pair.parts[1]].carried(pair.point) - parts[pair.parts[0]].carried(pair.point));
     }
 };
 
@@ -156,13 +189,13 @@ void Incidence::list(const PairList& pairs, Index vertices, Scratch& scratch) {
 }
 
 Contacts::Contacts(const Setup& setup, Index nodes, bool penalty, Scratch& scratch)
-    : scratch_(&scratch), penalty_(penalty), dynamic_(setup.first_load_factor == 1), mesh_(setup, scratch.executor()),
-      candidates_(mesh_, scratch), start_positions_(scratch.executor(), setup.vertices.size()),
+    : scratch_(&scratch), penalty_(penalty), dynamic_(setup.is_dynamic()), mesh_(setup, scratch.executor()),
+      candidates_(mesh_, scratch), gaps_(setup, mesh_, scratch), start_positions_(scratch.executor(), setup.vertices.size()),
       safe_positions_(scratch.executor()), trial_positions_(scratch.executor(), setup.vertices.size()),
       accepted_(scratch.executor()), last_(scratch.executor()), pairs_(scratch.executor()),
-      incidence_(scratch.executor()), products_(scratch.executor()),
+      incidence_(scratch.executor()), products_(scratch.executor()), guessed_travel_(scratch.executor()),
       normal_forces_(scratch.executor(), mesh_.view().body_vertices), load_factor_(setup.first_load_factor),
-      penalty_factor_(min_penalty_factor), accepted_penalty_factor_(min_penalty_factor) {
+      penalty_factor_(min_penalty_factor), accepted_penalty_factor_(min_penalty_factor), accumulator_(setup.bodies) {
     for (const PartSetup& part : setup.parts) {
         labels_.push_back(part.label);
     }
@@ -174,10 +207,12 @@ Contacts::Contacts(const Setup& setup, Index nodes, bool penalty, Scratch& scrat
     detect(at_rest, 0);
     advance_safe_state();
     accept(1, 0);
-    accumulator_.take();
+    accumulator_ = ImpulseAccumulator(setup.bodies);
 }
 
-void Contacts::move_to(double time, double load_factor) {
+void Contacts::move_to(double time, double load_factor, double inertia) {
+    inertia_ = inertia;
+    first_ = inertia > 0;
     attempts_ += time != time_ ? 1 : 0;
     time_ = time;
     load_factor_ = load_factor;
@@ -186,6 +221,7 @@ void Contacts::move_to(double time, double load_factor) {
         copy(safe_positions_, start_positions_);
         copy(last_, accepted_);
         penalty_factor_ = accepted_penalty_factor_;
+        gaps_.rewind();
     }
 }
 
@@ -194,8 +230,8 @@ const solve::ContactStatus& Contacts::detect(const solve::Vector& x, double step
     const CollisionMeshView& mesh = mesh_.view();
     for_each(scratch_->executor(), mesh.vertex_count, PlaceVertex{mesh, x.data(), trial_positions_.data()});
     const Sweep sweep{safe_positions_.data(), trial_positions_.data()};
-    status_ = find_pairs({mesh, start_positions_.data(), sweep, list_of(accepted_), list_of(last_), penalty_factor_,
-                          step_fraction, penalty_, dynamic_ && attempts_ < 2},
+    status_ = find_pairs({mesh, gaps_.view(), start_positions_.data(), sweep, list_of(accepted_), list_of(last_), penalty_factor_,
+                          inertia_, step_fraction, penalty_, dynamic_ && attempts_ < 2, first_},
                          candidates_.along(sweep), mesh_.key_bits(), pairs_, *scratch_);
     if (pairs_.size() > 0) {
         incidence_.list(list_of(pairs_), mesh.body_vertices, *scratch_);
@@ -207,7 +243,9 @@ const solve::ContactStatus& Contacts::detect(const solve::Vector& x, double step
 void Contacts::advance_safe_state() {
     if (status_.free_fraction == 1) {
         copy(safe_positions_, trial_positions_);
-    } else { // Stop short of the impact, so that the blocking pair keeps some distance.
+    } else if (penalty_ && status_.free_fraction == 0) { // It has crept to within rounding error of a collision.
+        copy(safe_positions_, start_positions_);
+    } else if (!penalty_ || status_.free_fraction > 0.01) { // Stop short of the impact, so that the blocking pair keeps some distance.
         solve::combine(safe_positions_, 1 - 0.8 * status_.free_fraction, safe_positions_, 0.8 * status_.free_fraction,
                        trial_positions_);
     }
@@ -225,7 +263,17 @@ void Contacts::record() {
     }
 }
 
+double Contacts::collider_work(double duration, double carry) {
+    if (time_ <= accepted_time_ || !mesh_.has_motion()) {
+        return 0;
+    }
+    const double work = reduce(*scratch_, list_of(pairs_).count, 0.0, ColliderWork{pairs_.data(), mesh_.view().parts});
+    return duration / (time_ - accepted_time_) * work + carry * collider_work_;
+}
+
 void Contacts::accept(double duration, double carry) {
+    collider_work_ = penalty_ ? collider_work(duration, carry) : 0;
+    accepted_time_ = time_;
     if (!recorded_) {
         record();
     }
@@ -237,8 +285,12 @@ void Contacts::accept(double duration, double carry) {
     copy(last_, pairs_);
     copy(start_positions_, trial_positions_);
     mesh_.end_step();
+    // A static step has followed the deformation already. An explicit one would open a wider gap at once, so that must
+    // grow more slowly than the surfaces approach.
+    const double most_growth = !dynamic_ ? 0 : penalty_ ? HUGE_VAL : 0.1 * std::exchange(depth_, 0);
+    const bool widened = gaps_.accept(start_positions_.data(), most_growth);
     accepted_status_ = status_;
-    accepted_penalty_factor_ = status_.min_gap > 0.8 ? max(penalty_factor_ / 2, min_penalty_factor) : penalty_factor_;
+    accepted_penalty_factor_ = widened ? min_penalty_factor : status_.min_gap > 0.8 ? max(penalty_factor_ / 2, min_penalty_factor) : penalty_factor_;
 }
 
 void Contacts::find_forces(solve::Vector& to) {
@@ -250,6 +302,7 @@ void Contacts::find_forces(solve::Vector& to) {
 }
 
 void Contacts::add_product(const solve::Vector& x, solve::Vector& to) {
+    first_ = false;
     if (pairs_.size() > 0) {
         const CollisionMeshView& mesh = mesh_.view();
         products_.reset(pairs_.size());
@@ -257,6 +310,10 @@ void Contacts::add_product(const solve::Vector& x, solve::Vector& to) {
                                 PairProduct{pairs_.data(), mesh.vertices, x.data(), products_.data()});
         for_each(scratch_->executor(), mesh.body_vertices,
                  Gather{incidence_.view(list_of(pairs_)), mesh.vertices, products_.data(), to.data()});
+        if (mesh_.has_sphere()) {
+            for_each(scratch_->executor(), mesh.body_vertices,
+                     GatherRocking{incidence_.view(list_of(pairs_)), mesh, trial_positions_.data(), x.data(), to.data()});
+        }
     }
 }
 
@@ -268,12 +325,32 @@ void Contacts::find_diagonal(Buffer<Mat3>& to) {
     }
 }
 
+bool Contacts::adapt_gaps(int iteration) {
+    if (!dynamic_) {
+        return iteration > 0 && gaps_.follow_deformation(trial_positions_.data());
+    }
+    if (iteration == 0) {
+        guessed_travel_.reset(trial_positions_.size());
+        solve::combine(guessed_travel_, 1, trial_positions_, -1, start_positions_);
+    }
+    // An iterate that goes deeper than the bodies move shows only its own error. That counts only if the solve is stuck.
+    const Buffer<Vec3>* travel = iteration == 0 || iteration > 20 ? nullptr : &guessed_travel_;
+    const bool widened = status_.min_gap < -10 && gaps_.follow_impacts(pairs_, trial_positions_.data(), travel);
+    penalty_factor_ = widened ? min_penalty_factor : penalty_factor_;
+    return widened;
+}
+
 void Contacts::stiffen() {
     penalty_factor_ =
         min(penalty_factor_ * std::clamp((1 - status_.min_loaded_gap) / 0.4, 2.0, 8.0), max_penalty_factor);
 }
 
 void Contacts::find_impacts(const solve::Vector& inverse_mass, double scale, solve::Vector& to) {
+    if (!recorded_) {
+        depth_ = status_.depth;
+    } else if (!status_.is_safe()) { // The last impulses were too inexact for the gap.
+        gaps_.follow_impacts(pairs_, trial_positions_.data(), nullptr);
+    }
     if (pairs_.size() > 0) {
         resolve_impacts(pairs_, incidence_.view(list_of(pairs_)), mesh_.view(), inverse_mass.data(), scale, *scratch_);
     }
@@ -281,15 +358,19 @@ void Contacts::find_impacts(const solve::Vector& inverse_mass, double scale, sol
     find_forces(to);
 }
 
-std::pair<std::size_t, std::string> Contacts::describe_tightest() const {
+Pair Contacts::tightest() const {
     const std::vector<Pair> pairs = pairs_.download();
-    if (pairs.empty()) {
+    return *std::min_element(pairs.begin(), pairs.end(),
+                             [](const Pair& a, const Pair& b) { return a.gap() / a.reach < b.gap() / b.reach; });
+}
+
+std::pair<std::size_t, std::string> Contacts::describe_tightest() const {
+    if (pairs_.size() == 0) {
         return {0, "nothing"};
     }
-    const Pair& tightest = *std::min_element(
-        pairs.begin(), pairs.end(), [](const Pair& a, const Pair& b) { return a.gap() / a.reach < b.gap() / b.reach; });
-    const auto [body, other] = std::minmax(tightest.parts[0], tightest.parts[1]);
-    return {body, (body == other ? "itself" : labels_[other]) + " near " + format_point(tightest.point)};
+    const Pair pair = tightest();
+    const auto [body, other] = std::minmax(pair.parts[0], pair.parts[1]);
+    return {body, (body == other ? "itself" : labels_[other]) + " near " + format_point(pair.point)};
 }
 
 void Contacts::serialize(const Archive& archive) {
@@ -297,13 +378,16 @@ void Contacts::serialize(const Archive& archive) {
         column("time", time_);
         column("load_factor", load_factor_);
         column("penalty_factor", accepted_penalty_factor_);
+        column("collider_work", collider_work_);
         column("touching", accepted_status_.touching);
     });
+    gaps_.serialize(archive.within("gaps"));
     archive.list("positions", start_positions_);
     archive.list("safe_positions", safe_positions_);
     archive.table("pairs", accepted_, describe_accepted, Archive::any);
     accumulator_.serialize(archive.within("impulses"));
     if (archive.reading()) {
+        accepted_time_ = time_;
         copy(last_, accepted_);
         mesh_.move_to(time_, load_factor_);
         mesh_.end_step();

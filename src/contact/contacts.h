@@ -2,6 +2,7 @@
 #pragma once
 
 #include "contact/candidates.h"
+#include "contact/gaps.h"
 #include "contact/impulse_accumulator.h"
 #include "contact/incidence.h"
 #include "solve/obstacles.h"
@@ -14,14 +15,17 @@ public:
     /// `find_impacts`.
     Contacts(const Setup& setup, Index nodes, bool penalty, Scratch& scratch);
 
-    void move_to(double time, double load_factor) override;
+    void move_to(double time, double load_factor, double inertia) override;
     const solve::ContactStatus& detect(const solve::Vector& x, double step_fraction) override;
     void advance_safe_state() override;
     void accept(double duration, double carry) override;
+    double collider_work(double duration, double carry) override;
+    const solve::ContactStatus& status() const override { return status_; }
     const solve::ContactStatus& status_at_start() const override { return accepted_status_; }
     void find_forces(solve::Vector& to) override;
     void add_product(const solve::Vector& x, solve::Vector& to) override;
     void find_diagonal(Buffer<Mat3>& to) override;
+    bool adapt_gaps(int iteration) override;
     void stiffen() override;
     void find_impacts(const solve::Vector& inverse_mass, double scale, solve::Vector& to) override;
     std::pair<std::size_t, std::string> describe_tightest() const override;
@@ -39,6 +43,8 @@ public:
 
 private:
     void record();
+    /// There must be a pair.
+    Pair tightest() const;
 
     Scratch* scratch_;
     std::vector<std::string> labels_;
@@ -46,14 +52,20 @@ private:
     int attempts_ = 0; ///< How often this time step has been tried, each time with another length.
     CollisionMesh mesh_;
     Candidates candidates_;
+    Gaps gaps_;
     Buffer<Vec3> start_positions_, safe_positions_, trial_positions_; ///< Of the vertices.
     /// At the start of the time step, at the last `advance_safe_state`, and at the last `detect`.
     Buffer<Pair> accepted_, last_, pairs_;
     Incidence incidence_;
     Buffer<Vec3> products_; ///< Each pair's tangent times the vector of an `add_product`.
+    Buffer<Vec3> guessed_travel_; ///< Of the vertices, at the initial guess of this time step.
     Buffer<Vec3> normal_forces_;
     solve::ContactStatus status_, accepted_status_;
     double time_ = 0, load_factor_; ///< These give the colliders' poses.
+    double inertia_ = 0;
+    double accepted_time_ = 0, collider_work_ = 0; ///< Of the last accepted step.
+    bool first_ = false; ///< Until the first Newton step of a time step.
+    double depth_ = 0; ///< How far into their gaps the pairs of an explicit step came, before the impulses.
     double penalty_factor_, accepted_penalty_factor_;
     bool recorded_ = false; ///< Whether this time step has added forces to the accumulator.
     ImpulseAccumulator accumulator_;

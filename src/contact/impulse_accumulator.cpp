@@ -46,6 +46,41 @@ void ImpulseAccumulator::end_step(double duration, double carry) {
     forces_.clear();
 }
 
+std::map<ImpulseAccumulator::Parts, Vec3> ImpulseAccumulator::totals() const {
+    std::map<Parts, Vec3> found;
+    for (const auto& [parts, entry] : sums_) {
+        found[parts.second < bodies_ ? parts : Parts{parts.second, parts.second}] += entry.linear;
+    }
+    return found;
+}
+
+std::map<ImpulseAccumulator::Parts, ImpulseAccumulator::Entry> ImpulseAccumulator::take() {
+    for (const auto& [parts, total] : totals()) {
+        peaks_[parts].impulse -= total;
+    }
+    return std::exchange(sums_, {});
+}
+
+void ImpulseAccumulator::sample_forces(double since, double time) {
+    std::map<Parts, Vec3> now = totals();
+    for (const auto& [parts, total] : now) {
+        peaks_.try_emplace(parts);
+    }
+    for (auto& [parts, peak] : peaks_) {
+        peak.time = since;
+        peak.sample(now[parts], time);
+    }
+}
+
+std::map<ImpulseAccumulator::Parts, Vec3> ImpulseAccumulator::take_peak_forces() {
+    std::map<Parts, Vec3> forces;
+    for (auto& [parts, peak] : peaks_) {
+        forces[parts] = std::exchange(peak.force, {});
+    }
+    std::erase_if(peaks_, [](const auto& item) { return item.second.impulse == Vec3{}; });
+    return forces;
+}
+
 void ImpulseAccumulator::serialize(const Archive& archive) {
     using Row = std::pair<Parts, Entry>;
     const auto describe = [](Row& row, Columns& column) {
@@ -59,6 +94,14 @@ void ImpulseAccumulator::serialize(const Archive& archive) {
         archive.table(name, rows, describe, Archive::any);
         *entries = {rows.begin(), rows.end()};
     }
+    std::vector<std::pair<Parts, PeakForce>> peaks(peaks_.begin(), peaks_.end());
+    const auto describe_peak = [](std::pair<Parts, PeakForce>& row, Columns& column) {
+        column("part", row.first.first);
+        column("other", row.first.second);
+        row.second.describe(column);
+    };
+    archive.table("peak_forces", peaks, describe_peak, Archive::any);
+    peaks_ = {peaks.begin(), peaks.end()};
     archive.record("scale", [&](Columns& column) { column("greatest", greatest_); });
 }
 

@@ -3,6 +3,7 @@
 
 #include "contact/pair.h"
 #include "field/archive.h"
+#include "math/peak_force.h"
 
 #include <map>
 
@@ -18,18 +19,29 @@ public:
         Vec3 linear, angular;
     };
 
+    explicit ImpulseAccumulator(Index bodies) : bodies_(bodies) {}
+
     /// Adds to the forces of the current time step. The mesh is in host memory.
     void add(std::span<const Pair> pairs, const CollisionMeshView& mesh);
     /// See solve::Obstacles::accept.
     void end_step(double duration, double carry);
 
     /// The impulses since the last call or, after a static step, the forces.
-    std::map<Parts, Entry> take() { return std::exchange(sums_, {}); }
+    std::map<Parts, Entry> take();
+
+    /// The peaks are of the mean forces between these calls.
+    void sample_forces(double since, double time);
+    /// Since the last call. A collider's, on all the bodies together, is under its own index twice.
+    std::map<Parts, Vec3> take_peak_forces();
 
     void serialize(const Archive& archive);
 
 private:
+    std::map<Parts, Vec3> totals() const;
+
+    Index bodies_;
     std::map<Parts, Entry> forces_, latest_, sums_;
+    std::map<Parts, PeakForce> peaks_;
     double greatest_ = 0; ///< The largest impulse so far.
 };
 

@@ -16,20 +16,23 @@ struct PairGeometry {
     double reach, radius;
 
     PL_HD PairGeometry(const NarrowPhaseInput& given, PairKey key)
-        : input(given), corners(given.mesh.corners(key)), reach(given.mesh.gap), radius(given.mesh.radius_of(corners)) {
-    }
+        : input(given), corners(given.mesh.corners(key)), reach(given.gaps.between(part(0), part(1))),
+          radius(given.mesh.radius_of(corners)) {}
 
     PL_HD bool is_analytic() const { return corners.analytic != max_items; }
     PL_HD Index part(int side) const { return input.mesh.part_of(corners, side); }
 
-    /// Neighbours on a finely meshed surface may be within the gap at rest, so their own gap is made smaller.
+    /// Neighbours on a finely meshed surface may be within the gap at rest, so their own gap is made smaller. The two
+    /// sides of a slit, which are drawn touching, are no neighbours.
     PL_HD void allow_for_rest() {
         if (part(0) == part(1)) {
             Quad rest{{}, corners.split};
             for (int k = 0; k < 4; ++k) {
                 rest.points[k] = input.mesh.vertices[corners.vertices[k]].rest;
             }
-            reach = min(reach, closest_of(rest).distance() / 2);
+            const double apart = closest_of(rest).distance();
+            const bool in_slit = apart < 1e-6 * input.mesh.vertices[corners.vertices[0]].size;
+            reach = min(reach, in_slit ? reach / 2 : apart / 2);
         }
     }
 
@@ -125,7 +128,7 @@ struct TestCandidate {
         const PairKey key = list[i];
         PairGeometry geometry(input, key);
         const Approach found = geometry.is_analytic() ? approach_analytic(geometry) : approach(geometry);
-        SweepResult result{found.impact, found.distance < (1 + 1e-6) * geometry.reach ? 0 : never};
+        SweepResult result{found.impact, found.distance < (1 + 1e-3) * geometry.reach ? 0 : never};
         if (found.impact < never) {
             // A pair that lies deep behind the first impact is seldom reached, and its force would flatten the body
             // meanwhile.
@@ -135,7 +138,7 @@ struct TestCandidate {
         if (i < input.last.count) {
             const Pair& last = input.last.pairs[i];
             const bool kept =
-                last.blocked || last.bonded || last.multiplier > 0 || last.limit.value > 0 || last.limit.reversals > 0;
+                last.blocked || last.bonded || last.multiplier > 0 || last.limit.value > 0 || last.limit.reversals > 0 || (input.first && last.normal_force > 0);
             result.listed_from = kept || result.listed_from < never ? 0 : never;
         } else if (result.listed_from < never && input.last.find(key) != nullptr) {
             result.listed_from = never;
@@ -157,10 +160,12 @@ struct PairSums {
     Index active = 0;
     double min_gap = 1, min_loaded_gap = 1;
     double noise = 0, friction_error = 0, friction_limit = 0; ///< These three are sums of squares.
+    double depth = 0;
+    bool pulls = false;
 
     PL_HD friend PairSums operator+(const PairSums& a, const PairSums& b) {
         return {a.active + b.active, min(a.min_gap, b.min_gap),           min(a.min_loaded_gap, b.min_loaded_gap),
-                a.noise + b.noise,   a.friction_error + b.friction_error, a.friction_limit + b.friction_limit};
+                a.noise + b.noise,   a.friction_error + b.friction_error, a.friction_limit + b.friction_limit, max(a.depth, b.depth), a.pulls || b.pulls};
     }
 };
 
@@ -202,9 +207,32 @@ struct BuildPair {
         }
         const Quad quad = geometry.corners.in(geometry.input.sweep.to);
         const Vec3 a = quad.points[1] - quad.points[0], b = quad.points[3] - quad.points[2], normal = cross(a, b);
-        const double spread =
-            dot(normal, normal) / (max(dot(a, a), dot(b, b)) * geometry.reach * geometry.reach + 1e-300);
+        const double width = geometry.part(0) == geometry.part(1) ? geometry.reach : geometry.input.mesh.gap;
+        const double spread = dot(normal, normal) / (max(dot(a, a), dot(b, b)) * width * width + 1e-300);
         return spread < 1 ? max(spread * (2 - spread), 1e-6) : 1;
+    }
+
+    PL_HD static double least_mass(const PairGeometry& geometry) {
+        return geometry.least([&](const Vertex& vertex) { return geometry.input.mesh.parts[vertex.part].mass; });
+    }
+
+    /// That of the material at the pair, with its inertia. In the wide gap of an impact, less will do to stop a stiff
+    /// body, and is far easier to solve.
+    PL_HD static double stiffness_under(const PairGeometry& geometry) {
+        const NarrowPhaseInput& input = geometry.input;
+        const double local = geometry.least([&](const Vertex& vertex) {
+            return vertex.size * (vertex.modulus + 0.1 * input.inertia * vertex.density * vertex.size * vertex.size);
+        });
+        const double steady = input.gaps.steady(geometry.part(0), geometry.part(1));
+        return min(local, max(3 * steady / geometry.reach * local, input.inertia * least_mass(geometry)));
+    }
+
+    /// An initial guess that opens a contact by a hair would let a stiff body fall freely in the first iteration, and far
+    /// through its gap. So such a contact is taken to be closed for that iteration.
+    PL_HD static bool stays_closed(const PairGeometry& geometry, const Pair& pair, const Pair& last) {
+        const NarrowPhaseInput& input = geometry.input;
+        const double fall = input.inertia > 0 ? last.normal_force / (input.inertia * least_mass(geometry)) : 0;
+        return -pair.compression() < 1e-3 * pair.reach + fall;
     }
 
     PL_HD static void set_friction(const PairGeometry& geometry, Pair& pair) {
@@ -220,7 +248,9 @@ struct BuildPair {
         pair.bonded = accepted != nullptr && accepted->bonded;
         const Vec3 moved =
             pair.sum - pair.sum_in(input.start_positions) - (side == 0 ? 1.0 : -1.0) * other.carried(pair.point);
-        pair.slip = pair.along_surface(accepted != nullptr ? accepted->slip + moved : moved);
+        // The spring keeps its force when its stiffness changes.
+        const double stretch = accepted != nullptr && !pair.bonded ? min(accepted->stiffness / pair.stiffness, 4.0) : 1;
+        pair.slip = pair.along_surface(accepted != nullptr ? stretch * accepted->slip + moved : moved);
     }
 
     PL_HD PairSums operator()(Index n) const {
@@ -249,8 +279,7 @@ struct BuildPair {
             pair.blocked = true;
         }
         pair.reach = geometry.reach;
-        pair.stiffness = input.penalty_factor * mollifier(geometry) *
-                         geometry.least([](const Vertex& vertex) { return vertex.modulus * vertex.size; });
+        pair.stiffness = input.penalty_factor * mollifier(geometry) * stiffness_under(geometry);
         pair.friction_normal = pair.normal;
         if (input.penalty && last != nullptr) {
             pair.relax_friction_normal(*last, min(input.step_fraction, 1.0));
@@ -261,13 +290,14 @@ struct BuildPair {
             if (last != nullptr) {
                 pair.follow(*last, min(input.step_fraction, 1.0), input.augmented);
             }
-            pair.respond(last != nullptr ? last->predicted_friction(input.sweep.to) : Vec3{});
+            pair.respond(last != nullptr ? last->predicted_friction(input.sweep.to) : Vec3{},
+                         input.first && last != nullptr && stays_closed(geometry, pair, *last));
         }
         pairs[n] = pair;
         const double left = pair.gap() / pair.reach, noise = pair.active ? pair.stiffness * pair.rounding() : 0;
         const double error = pair.friction_error(), limit = pair.friction * pair.normal_force + noise;
         return {pair.active ? 1U : 0U, left,          last != nullptr && last->normal_force > 0 ? left : 1,
-                noise * noise,         error * error, limit * limit};
+                noise * noise,         error * error, limit * limit, pair.reach - pair.gap(), pair.normal_force < 0 && !pair.bonded};
     }
 };
 
@@ -304,7 +334,7 @@ solve::ContactStatus find_pairs(const NarrowPhaseInput& input, const Buffer<Pair
         reduce(scratch, count, PairSums{}, BuildPair{list, results.data(), listed.data(), blocked, pairs.data()});
     return {found.active > 0,  blocked ? min(first.blocking, 0.999) : 1,
             found.min_gap,     found.min_loaded_gap,
-            sqrt(found.noise), sqrt(found.friction_error / (found.friction_limit + 1e-300))};
+            sqrt(found.noise), sqrt(found.friction_error / (found.friction_limit + 1e-300)), found.depth, found.pulls};
 }
 
 } // namespace pl::contact

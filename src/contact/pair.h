@@ -58,6 +58,21 @@ struct Pair {
     PL_HD Mat3 tangent() const {
         return active ? friction_tangent + stiffness * outer(normal, normal) : friction_tangent;
     }
+    /// The gradient of corner k's weight along the face or the edge that touches a sphere, times the root of the
+    /// normal force and the radius. Tilting it on the sphere closes the gap to second order, which gives it the
+    /// stiffness of a rocking chair.
+    PL_HD Vec3 rocking(int k, const Vec3* positions, const Part* all_parts) const {
+        const double radius = all_parts[parts[0]].radius;
+        if (radius == 0 || normal_force <= 0) {
+            return {};
+        }
+        const int next = k % 3 + 1, last = next % 3 + 1;
+        const Vec3 own = positions[vertices[k]], a = positions[vertices[next]], b = positions[vertices[last]];
+        const Vec3 height = weights[last] == 0   ? own - a
+                            : weights[next] == 0 ? own - b
+                                                 : own - a - (dot(own - a, b - a) / dot(b - a, b - a)) * (b - a);
+        return abs(weights[k]) < 1 ? (sqrt(normal_force * radius) / dot(height, height)) * height : Vec3{};
+    }
     PL_HD double rounding() const {
         return 4 * std::numeric_limits<double>::epsilon() * (max_norm(point) + abs(offset));
     }
@@ -111,9 +126,9 @@ struct Pair {
     /// Sets the force and the tangent. The exact tangent of slipping has no stiffness along the slip, so Newton's
     /// method would jump back and forth over the narrow range of sticking. This primal-dual tangent treats the force as
     /// a separate unknown (Chan, Golub and Mulet 1999), and is exact once the force equals `predicted`.
-    PL_HD void respond(const Vec3& predicted) {
-        active = bonded || compression() > -rounding();
-        normal_force = stiffness * (bonded ? compression() : max(compression(), 0.0));
+    PL_HD void respond(const Vec3& predicted, bool may_pull) {
+        active = bonded || may_pull || compression() > -rounding();
+        normal_force = stiffness * (bonded || may_pull ? compression() : max(compression(), 0.0));
         const double most = bonded ? HUGE_VAL : limit.value, trial = stiffness * length(slip);
         const double share = trial > most ? most / trial : most > 0 ? 1 : 0;
         friction_tangent = add_diagonal(outer(friction_normal, -friction_normal), 1.0);

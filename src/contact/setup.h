@@ -15,6 +15,7 @@ struct Vertex {
     Index node = max_items; ///< Its index in the solver's vectors. A collider's vertex has none.
     double size = 0;        ///< The square root of its tributary area.
     double modulus = 0;     ///< The elastic modulus of the material under it.
+    double density = 0;
 };
 
 /// A body or a collider.
@@ -26,6 +27,8 @@ struct PartSetup {
     bool closed = true, inside_out = false;
     double radius = 0; ///< A sphere is one vertex with a radius.
     Motion motion{};
+    double mass = 0;
+    double size = 0; ///< Of a body: the length over which contact can strain it.
 };
 
 /// A plane, or the inside of a sphere or a tube. The space that it leaves is convex, so only vertices can touch it.
@@ -36,13 +39,16 @@ struct AnalyticCollider {
 
 /// Bodies come before colliders, in each list. A body's triangles face outward.
 struct Setup {
-    double gap = 0; ///< The distance at which contact forces begin.
+    double gap = 0;       ///< The widest distance at which contact forces may begin.
+    double first_gap = 0; ///< That distance at the start. If the two are the same, it never changes.
     Index bodies = 0;
     std::vector<PartSetup> parts{};
     std::vector<Vertex> vertices{};
     std::vector<Triangle> triangles{}; ///< A sphere has one, with three equal corners.
     std::vector<AnalyticCollider> analytic_colliders{};
     double first_load_factor = 1; ///< It scales the colliders' motions at the start.
+
+    bool is_dynamic() const { return first_load_factor == 1; }
 };
 
 } // namespace pl::contact

@@ -122,9 +122,7 @@ private:
     bool touches_collider_ = false;
 };
 
-} // namespace
-
-InitialOverlaps open_initial_gaps(Setup& setup, Scratch& scratch) {
+InitialOverlaps open_to_gap(Setup& setup, Scratch& scratch) {
     const CollisionMesh whole(setup, scratch.executor());
     const CollisionMeshView& mesh = whole.on_host();
     std::vector<Vec3> positions;
@@ -167,6 +165,39 @@ InitialOverlaps open_initial_gaps(Setup& setup, Scratch& scratch) {
     for (const Overlap& self_intersection : start.self_intersections) {
         setup.parts[self_intersection.body].self_contact = false;
     }
+    return start;
+}
+
+} // namespace
+
+InitialOverlaps open_initial_gaps(Setup& setup, Scratch& scratch) {
+    const auto try_gap = [&](double gap) {
+        Setup opened = setup;
+        opened.gap = opened.first_gap = gap;
+        InitialOverlaps start = open_to_gap(opened, scratch);
+        opened.gap = setup.gap;
+        return std::pair{std::move(opened), std::move(start)};
+    };
+    auto [opened, start] = try_gap(setup.first_gap);
+    if (setup.first_gap < setup.gap && (start.overlap || !start.self_intersections.empty())) {
+        // The least gap that does as well as the widest is found by bisection.
+        double too_narrow = setup.first_gap;
+        auto best = try_gap(setup.gap);
+        const std::size_t tangled = best.second.self_intersections.size();
+        const bool widest_helps = start.overlap || tangled < start.self_intersections.size();
+        while (widest_helps && !best.second.overlap && best.first.first_gap > 2 * too_narrow) {
+            auto tried = try_gap(sqrt(too_narrow * best.first.first_gap));
+            if (tried.second.overlap || tried.second.self_intersections.size() > tangled) {
+                too_narrow = tried.first.first_gap;
+            } else {
+                best = std::move(tried);
+            }
+        }
+        if (widest_helps) {
+            std::tie(opened, start) = std::move(best);
+        }
+    }
+    setup = std::move(opened);
     return start;
 }
 

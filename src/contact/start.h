@@ -21,8 +21,8 @@ struct InitialOverlaps {
 };
 
 /// A strain-free adjustment: moves each body vertex that starts within the gap of something back to exactly the gap.
-/// The surfaces then carry no force until they are pressed together. An overlap of less than the gap counts as
-/// touching.
+/// The surfaces then carry no force until they are pressed together. An overlap of less than the widest gap counts as
+/// touching, and `first_gap` is raised as far as it takes to remove it.
 InitialOverlaps open_initial_gaps(Setup& setup, Scratch& scratch);
 
 } // namespace pl::contact

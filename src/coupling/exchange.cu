@@ -17,20 +17,24 @@ constexpr double most_travel = 0.5;
 constexpr int coupling_steps_per_restart_point = 16;
 
 /// A proxy that is heavier than its solid is unstable. Some bending modes have less effective mass, so a vertex gets
-/// only about half of its tributary mass.
+/// only about half of its tributary mass. In a short step only the vertex's own node responds, and with the consistent
+/// mass matrix of quadratic elements, as little as a fifth of its lumped mass may.
 void add_links(const fem::BodySetup& setup, const fem::Body& body, const SurfaceMesh& surface_mesh,
                std::vector<NodeLink>& links) {
-    const std::vector<double> masses = surface_mesh.tributary_masses(setup);
+    const std::vector<double> lumped = lumped_masses(setup), masses = surface_mesh.tributary_masses(setup, lumped);
     const std::vector<detail::Lame> lames = lames_at_rest(setup.materials);
     const std::vector<fem::AxisBits> constrained = body.supports.constrained_axes();
+    const bool has_light_nodes = setup.mesh.order == 2 && !body.lumped;
     for (std::size_t v = 0; v < surface_mesh.nodes.size(); ++v) {
         const Material& material = setup.materials[surface_mesh.materials[v]];
         const double density = density_of(material), area = surface_mesh.areas[v];
         const Index node = body.numbering.nodes[surface_mesh.nodes[v]];
-        links.push_back(constrained[node] == 7
-                            ? NodeLink{node, HUGE_VAL, HUGE_VAL, 0}
-                            : NodeLink{node, 0.1 * density * area * sqrt(area), 0.6 * masses[v],
-                                       0.7 * area * sqrt(density * lames[surface_mesh.materials[v]].mu)});
+        const double typical = 0.1 * density * area * sqrt(area);
+        const double least = has_light_nodes ? min(typical, 0.2 * lumped[surface_mesh.nodes[v]]) : typical;
+        const double impedance = (has_light_nodes ? 0.35 * sqrt(least / typical) : 0.7) * area *
+                                 sqrt(density * lames[surface_mesh.materials[v]].mu);
+        links.push_back(constrained[node] == 7 ? NodeLink{node, HUGE_VAL, HUGE_VAL, 0}
+                                               : NodeLink{node, least, 0.6 * masses[v], impedance});
     }
 }
 
@@ -104,11 +108,6 @@ void Exchange::choose_coupling_step() {
     const double lag = largest.lag / particles_->cell_size();
     proxy_speed_ = largest.speed / particles_->cell_size();
     const double step = particles_->step();
-    // A static solid's lag is its own motion, which a shorter coupling step would not reduce.
-    if (!solids_->settings().has_inertia()) {
-        coupling_step_ = 16 * step;
-        return;
-    }
     // The step changes slowly: the lag takes several steps to respond, and a sudden change would shake the particles.
     const double factor = std::clamp(sqrt(wanted_lag / (lag + 1e-30)), lag > last_lag_ ? 0.8 : 0.97, 1.05);
     last_lag_ = lag;
@@ -118,6 +117,9 @@ void Exchange::choose_coupling_step() {
     // out of phase, and grow.
     const bool undamped = solids_->settings().integrator == Integrator::explicit_steps;
     coupling_step_ = min(max(coupling_step_, step), undamped ? solids_->step() : solids_->settings().longest_step);
+    if (!solids_->settings().has_inertia()) { // Such solids may have no time step of their own.
+        coupling_step_ = min(coupling_step_, 16 * step);
+    }
 }
 
 void Exchange::sync_proxies() {

@@ -14,6 +14,18 @@ Vec3 area_vector(const Triangle& triangle, std::span<const Index> nodes, std::sp
 
 } // namespace
 
+std::vector<double> lumped_masses(const fem::BodySetup& body) {
+    const Tetrahedra& mesh = body.mesh;
+    std::vector<double> masses(mesh.nodes.size());
+    for (std::size_t e = 0; e < mesh.size(); ++e) {
+        const double mass = density_of(body.materials[body.material_of[e]]) * volume_of(positions_of(mesh, e));
+        for (int n = 0; n < node_count(mesh.order); ++n) {
+            masses[mesh.element(e)[n]] += mass * fem::lumped_share(mesh.order, n);
+        }
+    }
+    return masses;
+}
+
 SurfaceMesh::SurfaceMesh(const fem::BodySetup& body, std::span<const ElementFace> faces) {
     constexpr std::array<Triangle, 5> pieces{{{0, 1, 2}, {0, 3, 5}, {1, 4, 3}, {2, 5, 4}, {3, 4, 5}}};
     std::vector<Index> vertex_of(body.mesh.nodes.size(), max_items);
@@ -21,7 +33,7 @@ SurfaceMesh::SurfaceMesh(const fem::BodySetup& body, std::span<const ElementFace
         if (!face.outer) {
             continue;
         }
-        const fem::FaceNodes own = face.nodes(body.mesh);
+        const FaceNodes own = face.nodes(body.mesh);
         for (Triangle triangle : body.mesh.order == 1 ? std::span(pieces).first(1) : std::span(pieces).subspan(1)) {
             for (Index& corner : triangle) {
                 if (vertex_of[own[corner]] == max_items) {
@@ -122,7 +134,7 @@ std::vector<bool> SurfaceMesh::loaded_vertices(std::span<const Vec3> normal_forc
     return loaded;
 }
 
-std::vector<double> SurfaceMesh::tributary_masses(const fem::BodySetup& body) const {
+std::vector<double> SurfaceMesh::tributary_masses(const fem::BodySetup& body, std::span<const double> lumped) const {
     const Tetrahedra& mesh = body.mesh;
     const auto per_element = static_cast<Index>(mesh.nodes_per_element());
     const Lists around = Lists::group(mesh.nodes.size(), mesh.elements, [&](Index link) { return link / per_element; });
@@ -141,11 +153,8 @@ std::vector<double> SurfaceMesh::tributary_masses(const fem::BodySetup& body) co
         }
     }
     std::vector<double> masses(nodes.size());
-    for (std::size_t e = 0; e < mesh.size(); ++e) {
-        const double mass = density_of(body.materials[body.material_of[e]]) * volume_of(positions_of(mesh, e));
-        for (int n = 0; n < node_count(mesh.order); ++n) {
-            masses[owners[mesh.element(e)[n]]] += mass * fem::lumped_share(mesh.order, n);
-        }
+    for (std::size_t node = 0; node < lumped.size(); ++node) {
+        masses[owners[node]] += lumped[node];
     }
     return masses;
 }

@@ -6,6 +6,9 @@
 
 namespace pl::coupling {
 
+/// Of each of the mesh's nodes.
+std::vector<double> lumped_masses(const fem::BodySetup& body);
+
 struct SurfaceMesh {
     SurfaceMesh(const fem::BodySetup& body, std::span<const ElementFace> faces);
 
@@ -17,7 +20,7 @@ struct SurfaceMesh {
     std::vector<double> pressures(std::span<const Vec3> normal_forces, std::span<const Vec3> points, int order) const;
 
     /// For each vertex, the mass that is nearer to it than to any other vertex, with distance counted in elements.
-    std::vector<double> tributary_masses(const fem::BodySetup& body) const;
+    std::vector<double> tributary_masses(const fem::BodySetup& body, std::span<const double> lumped) const;
 
     std::vector<Index> nodes; ///< The solid's node for each vertex.
     std::vector<Triangle> triangles;

@@ -55,12 +55,17 @@ void set_initial_velocity(const Body& body, Vec3 velocity, Vec3 angular_velocity
 
 } // namespace
 
+void load_all(const View<Vec3>& entry, Buffer<Vec3>& to) {
+    Vec3* values = to.data();
+    for_each(to.executor(), solve::size_of(to), [=] PL_KERNEL(Index node) { values[node] = entry.load(node); });
+}
+
 Body::Body(const BodySetup& setup, const Settings& settings, Scratch& working_memory)
     : name(setup.name), scratch(&working_memory), extent(max_norm(bounds_of(setup.mesh).size())),
-      lumped(settings.is_explicit()), floating(setup.floating), small_strain(all_small_strain(setup.materials)),
+      lumped(settings.is_explicit()), floating(setup.floating), in_one_piece(setup.in_one_piece), small_strain(all_small_strain(setup.materials)),
       gravity_curve(settings.gravity), numbering(setup, Elements::tile_for(scratch->executor()), scratch->executor()),
       field(scratch->executor()), nodes(add_nodes(setup.mesh, numbering, field)),
-      elements(setup.mesh, numbering, settings, field, *scratch), supports(setup.supports, numbering, nodes, *scratch),
+      elements(setup, numbering, settings, field, *scratch), supports(setup.supports, numbering, nodes, *scratch),
       loads(setup, numbering, nodes, *scratch), contact_diagonal(scratch->executor()),
       particle_forces(scratch->executor()), probes(scratch->executor(), by_slot(setup.probes, numbering)) {
     elements.measure(nodes.rest, nodes.mass);

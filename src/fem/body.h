@@ -26,7 +26,7 @@ struct Body {
     std::string name;
     Scratch* scratch;
     double extent; ///< Its greatest length at rest.
-    bool lumped, floating;
+    bool lumped, floating, in_one_piece;
     bool small_strain; ///< Whether all its materials are for small strains, which makes the problem linear.
     Keyed<Vec3> gravity_curve;
     Keyed<Vec3> thrust; ///< An acceleration that a program has added to gravity.

@@ -11,7 +11,8 @@ struct Change {
 
     PL_HD double operator()(Index node) const {
         const Mat3 before = old != nullptr ? old[node] : Mat3{};
-        return norm(fresh[node] - before) / (typical + 0.1 * min(norm(before), norm(fresh[node])));
+        const Mat3 now = fresh != nullptr ? fresh[node] : Mat3{};
+        return norm(now - before) / (typical + 0.1 * min(norm(before), norm(now)));
     }
 };
 
@@ -20,7 +21,7 @@ struct Take {
     double stabilisation;
     Mat3* to;
 
-    PL_HD void operator()(Index node) const { to[node] = add_diagonal(fresh[node], stabilisation); }
+    PL_HD void operator()(Index node) const { to[node] = add_diagonal(fresh != nullptr ? fresh[node] : Mat3{}, stabilisation); }
 };
 
 } // namespace

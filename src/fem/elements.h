@@ -31,7 +31,7 @@ public:
     enum class Wanted { forces, summary, summary_and_stiffness };
 
     /// Adds its subfields to `field`. The numbering must outlive it.
-    Elements(const Tetrahedra& mesh, const Numbering& numbering, const Settings& settings, Field& field,
+    Elements(const BodySetup& body, const Numbering& numbering, const Settings& settings, Field& field,
              Scratch& scratch);
 
     static Index tile_for(const Executor& executor) { return executor.on_gpu() ? gpu_tile : cpu_tile; }

@@ -15,7 +15,12 @@ Subfield& add_tiled(Field& field, const char* name, std::vector<Member> entries,
     return subfield;
 }
 
-ElementData lay_out(int order, std::span<const Group> groups, const Settings& settings, Field& field, Index tile) {
+double damping_time_of(const BodySetup& body, const Settings& settings) {
+    return settings.has_inertia() ? settings.damping.stiffness : body.settling_time;
+}
+
+ElementData lay_out(const BodySetup& body, std::span<const Group> groups, const Settings& settings, Field& field, Index tile) {
+    const int order = body.mesh.order;
     const Index slots = groups.back().end;
     const auto add = [&](const char* name, std::vector<Member> entries, int per_element) -> Subfield& {
         return add_tiled(field, name, std::move(entries), slots * per_element, tile);
@@ -49,10 +54,10 @@ ElementData lay_out(int order, std::span<const Group> groups, const Settings& se
         add_one(data.tangent_strain, "tangent_strain", count);
         add_one(data.tangent, "tangent", count);
     }
-    if (settings.has_inertia() && !settings.is_explicit()) {
+    if ((settings.has_inertia() || settings.meets_particles) && !settings.is_explicit()) {
         add_one(data.pair_mass, "pair_mass", packed(node_count(order), 0));
     }
-    if (settings.has_inertia() && settings.damping.stiffness > 0) {
+    if (damping_time_of(body, settings) > 0) {
         add_one(data.measure, "measure", count);
         add_one(data.earlier_measure, "earlier_measure", count);
     }
@@ -166,12 +171,13 @@ struct MeasureElement {
 
 } // namespace
 
-Elements::Elements(const Tetrahedra& mesh, const Numbering& numbering, const Settings& settings, Field& field,
+Elements::Elements(const BodySetup& body, const Numbering& numbering, const Settings& settings, Field& field,
                    Scratch& scratch)
     : scratch_(&scratch), numbering_(&numbering),
-      data_(lay_out(mesh.order, numbering.groups, settings, field, tile_for(scratch.executor()))),
+      data_(lay_out(body, numbering.groups, settings, field, tile_for(scratch.executor()))),
       links_(scratch.executor()), lumped_(settings.is_explicit()),
-      damping_time_(settings.has_inertia() ? settings.damping.stiffness : 0) {
+      damping_time_(damping_time_of(body, settings)) {
+    const Tetrahedra& mesh = body.mesh;
     std::vector<Index> nodes(std::size_t{slot_count()} * node_count(mesh.order), max_items);
     for (Index slot = 0; slot < slot_count(); ++slot) {
         for (int n = 0; n < node_count(mesh.order) && numbering.elements[slot] != max_items; ++n) {

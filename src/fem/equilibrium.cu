@@ -1,6 +1,7 @@
 #include "fem/equilibrium.h"
 
 #include "fem/readout.h"
+#include "fem/rigid_motion.h"
 #include "material/stress.h"
 #include "pliant/exec/reduce.cuh"
 
@@ -32,15 +33,24 @@ struct Commit {
     Step step;
     const Vec3* found;
 
-    PL_HD void operator()(Index node) const {
+    PL_HD Vec3 velocity(Index node) const {
         const Vec3 u = nodes.displacement.load(node), change = u - nodes.last_displacement.load(node);
-        nodes.last_displacement.store(node, u);
-        nodes.last_velocity.store(node, nodes.velocity.load(node));
-        nodes.displacement.store(node, found[node]);
-        if (step.length > 0) {
-            nodes.velocity.store(node, (found[node] - u - step.rate.carry * change) / step.rate.time);
-        }
+        return step.length > 0 ? (found[node] - u - step.rate.carry * change) / step.rate.time : Vec3{};
     }
+
+    PL_HD void operator()(Index node) const {
+        nodes.last_velocity.store(node, nodes.velocity.load(node));
+        nodes.velocity.store(node, velocity(node));
+        nodes.last_displacement.store(node, nodes.displacement.load(node));
+        nodes.displacement.store(node, found[node]);
+    }
+};
+
+struct FindVelocity {
+    Commit commit;
+    Vec3* to;
+
+    PL_HD void operator()(Index node) const { to[node] = commit.velocity(node); }
 };
 
 /// The potential of gravity and inertia, and the squared norms of the forces.
@@ -85,20 +95,6 @@ double typical_node_stiffness(const Body& body) {
     return modulus * std::cbrt(mass_of(body).total / body.numbering.groups.front().density / body.nodes.count);
 }
 
-struct Momentum {
-    Nodes nodes;
-
-    PL_HD Vec3 operator()(Index node) const { return nodes.mass.load(node) * nodes.velocity.load(node); }
-};
-
-struct Translate {
-    View<Vec3> from;
-    Vec3 travel;
-    Vec3* to;
-
-    PL_HD void operator()(Index node) const { to[node] = from.load(node) + travel; }
-};
-
 struct Speed {
     View<Vec3> velocity;
 
@@ -113,21 +109,38 @@ Equilibrium::Equilibrium(Body& body, const Settings& settings, std::function<voi
       x_(body.scratch->executor(), body.nodes.count), prescribed_(x_.executor(), x_.size()),
       predictor_(x_.executor(), x_.size()), residual_force_(x_.executor(), x_.size()),
       applied_(x_.executor(), x_.size()), inertial_(x_.executor(), x_.size()), tangent_at_(x_.executor(), x_.size()),
-      contact_(x_.executor()), particle_forces_(x_.executor()), last_particle_impulses_(x_.executor()),
-      node_stiffness_(typical_node_stiffness(body)), node_mass_(mass_of(body).total / body.nodes.count) {}
+      last_net_force_(x_.executor()), spare_(x_.executor()), contact_(x_.executor()), particle_forces_(x_.executor()), last_particle_impulses_(x_.executor()),
+      node_stiffness_(typical_node_stiffness(body)), node_mass_(mass_of(body).total / body.nodes.count) {
+    if (body.floating && body.in_one_piece) {
+        neutral_modes_.emplace(body);
+    }
+}
+
+/// The step as the nodes' velocities see it.
+Step Equilibrium::with_duration() const {
+    return step_.duration > 0 ? Step{step_.to, step_.duration, {step_.duration}} : step_;
+}
 
 void Equilibrium::begin(const Step& step) {
     step_ = step;
-    inertia_ = step.length > 0 ? (1 / step.rate.time + drag_) / step.rate.time : 0;
+    // Particles would sink into a solid that has no mass to push back with, or fling it about. So a static one has
+    // inertia and damping from when they first press on it.
+    carries_particles_ = carries_particles_ || (step.duration > 0 && body_->particle_forces.size() > 0 &&
+                                                solve::largest(*body_->scratch, body_->particle_forces) > 0);
+    const Step moving = carries_particles_ ? with_duration() : step;
+    inertia_ = moving.length > 0 ? (1 / moving.rate.time + (step.length > 0 ? drag_ : 0)) / moving.rate.time : 0;
     body_->move_to(step.to);
-    body_->elements.begin_step(step.rate);
-    for_each(x_.executor(), body_->nodes.count, Predict{body_->nodes, step, inertia_, x_.data(), predictor_.data()});
+    body_->elements.begin_step(moving.length > 0 ? moving.rate : Rate{HUGE_VAL});
+    for_each(x_.executor(), body_->nodes.count, Predict{body_->nodes, moving, inertia_, x_.data(), predictor_.data()});
     body_->supports.find_prescribed_increment(x_, prescribed_);
     displacement_cap_ =
         solve::largest(*body_->scratch, x_) + solve::largest(*body_->scratch, prescribed_) + 100 * body_->extent;
 
     // BDF2 carries part of the last impulse into this step, and the total must equal the particles' impulse.
     solve::assign(particle_forces_, body_->particle_forces);
+    if (step.to.time == reached_.time) { // The initial loads are ramped up before any particle has moved.
+        particle_forces_.reset(0);
+    }
     if (step.length > 0 && particle_forces_.size() > 0) {
         const bool carries = last_particle_impulses_.size() > 0;
         solve::combine(particle_forces_, step.length / step.rate.time, particle_forces_,
@@ -152,23 +165,50 @@ void Equilibrium::begin_coupled(const Step& step) {
     contact_.reset(0);
     if (step.length > 0) {
         choose_initial_guess();
+    } else {
+        extrapolate_flow();
     }
     contact_.reset(x_.size());
 }
 
-/// After an impact, extrapolating the nodes' velocities may distort the body badly. A rigid translation of its present
+/// After an impact, extrapolating the nodes' velocities may distort the body badly. A rigid motion of its present
 /// shape is then the better initial guess.
 void Equilibrium::choose_initial_guess() {
     Vector& force = tangent_at_;
     const double predictor = evaluate(x_, force).energy;
-    const Vec3 momentum = reduce(*body_->scratch, body_->nodes.count, Vec3{}, Momentum{body_->nodes});
-    const Vec3 travel =
-        body_->supports.motions().empty() ? step_.length / (node_mass_ * body_->nodes.count) * momentum : Vec3{};
-    for_each(x_.executor(), body_->nodes.count, Translate{body_->nodes.displacement, travel, prescribed_.data()});
+    load_all(body_->nodes.displacement, force);
+    load_all(body_->nodes.velocity, prescribed_);
+    const bool is_free = body_->supports.motions().empty();
+    move_rigidly(*body_, is_free ? fit_rigid_motion(*body_, force, prescribed_) : RigidMotion{}, step_.length, force,
+                 prescribed_);
     if (!(predictor <= evaluate(prescribed_, force).energy)) {
         std::swap(x_, prescribed_);
     }
     body_->supports.find_prescribed_increment(x_, prescribed_);
+}
+
+/// A point that has yielded starts a step with its elastic tangent, which is right only if it unloads. While the loads
+/// keep their course, the last increment is a far better initial guess.
+void Equilibrium::extrapolate_flow() {
+    if (step_.growth == 0 || inertia_ > 0 || !body_->elements.data().plastic) {
+        return;
+    }
+    Scratch& scratch = *body_->scratch;
+    Vector& last = predictor_;
+    load_all(body_->nodes.last_displacement, last);
+    solve::combine(last, 1, x_, -1, last);
+    double share = step_.growth;
+    if (const double along = solve::inner(scratch, prescribed_, last); step_.at_key && along != 0) {
+        share = solve::inner(scratch, prescribed_, prescribed_) / along;
+    } else if (step_.at_key) {
+        evaluate(x_, tangent_at_);
+        share = solve::inner(scratch, tangent_at_, last) > 0 ? share : 0;
+    }
+    if (share > 0 && share <= 4) {
+        solve::combine(x_, 1, x_, share, last);
+        body_->supports.find_prescribed_increment(x_, prescribed_);
+        on_path_ = first_static_tangent_ = false;
+    }
 }
 
 void Equilibrium::regularise(double share) {
@@ -188,12 +228,33 @@ void Equilibrium::set_contact_forces(const Vector& forces, Index first, double n
     contact_noise_ = noise;
 }
 
-void Equilibrium::set_contact_diagonal(const Mat3* contact_diagonal) {
-    if (body_->floating) {
-        stabilisation_ = std::clamp(residual_ / (sqrt(body_->nodes.count) * 0.3 * body_->extent),
-                                    1e-9 * node_stiffness_, 1e-2 * node_stiffness_);
+double Equilibrium::strain() const {
+    const double volume = node_mass_ * body_->nodes.count / body_->numbering.groups.front().density;
+    return sqrt(2 * abs(summary_.energy) * std::cbrt(volume / body_->nodes.count) / (node_stiffness_ * volume));
+}
+
+bool Equilibrium::is_balanced(const Vector& force) const {
+    return neutral_modes_ && inertia_ == 0 &&
+           neutral_modes_->imbalance(force) <= neutral_modes_->tolerance(applied_, greatest_strain_) + rounding_;
+}
+
+void Equilibrium::set_contact_diagonal(const Mat3* contact_diagonal, double greatest_strain) {
+    greatest_strain_ = greatest_strain;
+    if (neutral_modes_) {
+        neutral_modes_->find(x_, contact_diagonal);
+        // An imbalance that is a small part of the residual may be gone with the rest, so the body waits for that.
+        relieved_ = is_balanced(residual_force_) ||
+                    (inertia_ == 0 && neutral_modes_->imbalance(residual_force_) < 0.3 * sqrt(body_->nodes.count) * residual_);
     }
-    if (body_->contact_diagonal.follow(contact_diagonal, body_->nodes.count, stabilisation_,
+    if (body_->floating) {
+        const bool is_free = !relieved_ || (neutral_modes_ && neutral_modes_->touches());
+        stabilisation_ = is_free ? std::clamp(residual_ / (sqrt(body_->nodes.count) * 0.3 * body_->extent),
+                                              1e-9 * node_stiffness_, 1e-2 * node_stiffness_)
+                                 : 0;
+    }
+    // The preconditioner must not magnify the modes that are left out so much that their rounding error matters.
+    if (body_->contact_diagonal.follow(contact_diagonal, body_->nodes.count,
+                                       max(stabilisation_, relieved_ ? 1e-6 * node_stiffness_ : 0),
                                        node_stiffness_ + inertia_ * node_mass_, *body_->scratch)) {
         preconditioner_.mark_stale();
     }
@@ -203,6 +264,7 @@ solve::Outcome Equilibrium::solve_full_steps(const Step& step) {
     on_path_ = std::exchange(accepted_, false);
     first_static_tangent_ = step.length == 0;
     begin_alone(step);
+    extrapolate_flow();
     const solve::Outcome outcome = newton_.solve_full_steps(x_, prescribed_);
     first_static_tangent_ = false;
     return outcome;
@@ -212,6 +274,7 @@ solve::Outcome Equilibrium::solve_line_search(const Step& step) {
     accepted_ = false;
     first_static_tangent_ = false;
     begin_alone(step);
+    extrapolate_flow();
     return newton_.solve_line_search(x_, prescribed_);
 }
 
@@ -219,8 +282,36 @@ solve::Stability Equilibrium::stability() {
     return newton_.stability(x_);
 }
 
+void Equilibrium::find_net_force(Vector& to) const {
+    to.reset(x_.size());
+    solve::combine(to, -1, inertial_, contact_.size() > 0 ? -1 : 0, contact_.size() > 0 ? contact_ : inertial_);
+}
+
+/// The work is by the trapezoidal rule.
+EnergyChange Equilibrium::energy_change() {
+    Scratch& scratch = *body_->scratch;
+    const auto kinetic_energy = [&](const Vector& velocity) {
+        body_->elements.multiply(0, 0.5, velocity, applied_);
+        return solve::inner(scratch, velocity, applied_);
+    };
+    find_net_force(applied_);
+    solve::combine(applied_, 0.5, applied_, 0.5, last_net_force_.size() > 0 ? last_net_force_ : applied_);
+    spare_.reset(x_.size());
+    load_all(body_->nodes.displacement, spare_);
+    solve::combine(spare_, 1, x_, -1, spare_);
+    EnergyChange change{.strain = summary_.energy, .work = solve::inner(scratch, applied_, spare_)};
+    load_all(body_->nodes.velocity, spare_);
+    change.kinetic_before = kinetic_energy(spare_);
+    for_each(x_.executor(), body_->nodes.count, FindVelocity{{body_->nodes, step_, x_.data()}, spare_.data()});
+    change.kinetic = kinetic_energy(spare_);
+    return change;
+}
+
 void Equilibrium::accept() {
-    for_each(x_.executor(), body_->nodes.count, Commit{body_->nodes, step_, x_.data()});
+    if (step_.length > 0) {
+        find_net_force(last_net_force_);
+    }
+    for_each(x_.executor(), body_->nodes.count, Commit{body_->nodes, with_duration(), x_.data()});
     body_->elements.end_step();
     if (step_.length == 0) {
         body_->supports.reset_impulses();
@@ -239,9 +330,7 @@ void Equilibrium::use_precise_tangent() {
 }
 
 void Equilibrium::abandon() {
-    const View<Vec3> displacement = body_->nodes.displacement;
-    Vec3* x = x_.data();
-    for_each(x_.executor(), body_->nodes.count, [=] PL_KERNEL(Index node) { x[node] = displacement.load(node); });
+    load_all(body_->nodes.displacement, x_);
     body_->elements.find_forces(x_, residual_force_, Elements::Wanted::summary);
     accepted_ = false;
 }
@@ -272,30 +361,38 @@ solve::Problem::State Equilibrium::evaluate(const Vector& x, Vector& force) {
     // The elastic force is mostly reactions, which in a slender body are far larger than the loads, so it counts for
     // little in the scale of the tolerance.
     const double typical = sqrt(max(max(sums.applied, sums.inertial), 1e-4 * sums.elastic));
-    const double rounding = std::numeric_limits<double>::epsilon() *
+    rounding_ = 2 * std::numeric_limits<double>::epsilon() *
                             (noise_.at_rest + min(sums.furthest, displacement_cap_) *
                                                   (noise_.per_displacement + inertia_ * sqrt(sums.mass)));
     const double tolerance = contact_.size() > 0 ? 1e-5 : inertia_ > 0 ? 1e-6 : 1e-8;
+    const bool balanced = is_balanced(force);
+    if (neutral_modes_ && relieved_ && balanced) {
+        neutral_modes_->remove_from_force(force);
+    }
     residual_ = sqrt(solve::inner(*body_->scratch, force, force));
-    return {summary_.energy + sums.energy, residual_ / (tolerance * typical + 2 * rounding + contact_noise_)};
+    const double scaled = residual_ / (tolerance * typical + rounding_ + contact_noise_);
+    // However small the force that makes a body slide, no tolerance may pass it.
+    const bool slides = neutral_modes_ && inertia_ == 0 && !balanced;
+    return {summary_.energy + sums.energy, slides ? max(scaled, 1e3) : scaled};
 }
 
-/// By Simpson's rule, which is exact: along a line the loads are quadratic.
+/// By Simpson's rule, which is exact for pressure: along a line its forces are quadratic.
 double Equilibrium::work(const Vector& from, const Vector& to) {
     double sum = 0;
+    spare_.reset(x_.size());
     if (particle_forces_.size() > 0) {
-        solve::combine(inertial_, 1, to, -1, from);
-        sum = 6 * solve::inner(*body_->scratch, particle_forces_, inertial_);
+        solve::combine(spare_, 1, to, -1, from);
+        sum = 6 * solve::inner(*body_->scratch, particle_forces_, spare_);
     }
     if (body_->loads.empty()) {
         return sum / 6;
     }
     for (const double share : {0.0, 0.5, 1.0}) {
-        solve::combine(inertial_, 1 - share, from, share, to);
+        solve::combine(spare_, 1 - share, from, share, to);
         applied_.zero();
-        body_->loads.add_forces(inertial_, applied_);
-        solve::combine(inertial_, 1, to, -1, from);
-        sum += (share == 0.5 ? 4 : 1) * solve::inner(*body_->scratch, applied_, inertial_);
+        body_->loads.add_forces(spare_, applied_);
+        solve::combine(spare_, 1, to, -1, from);
+        sum += (share == 0.5 ? 4 : 1) * solve::inner(*body_->scratch, applied_, spare_);
     }
     return sum / 6;
 }
@@ -306,6 +403,9 @@ void Equilibrium::linearise(const Vector& x, bool exact) {
     if (std::exchange(first_static_tangent_, false)) {
         body_->loads.move_to(reached_);
     }
+    if (body_->floating && contact_.size() == 0) { // It has no GlobalSystem to make this call.
+        set_contact_diagonal(nullptr, 0);
+    }
     const double drift = body_->elements.linearise(std::exchange(on_path_, true) && !exact, regularisation_);
     solve::assign(tangent_at_, x);
     preconditioner_.follow(x, inertia_, drift);
@@ -315,7 +415,14 @@ void Equilibrium::precondition(const Vector& b, Vector& x) {
     if (contact_.size() == 0) { // In a GlobalSystem this may be a worker thread, so the system makes the call.
         on_iteration_();
     }
-    preconditioner_.apply(b, x);
+    if (!relieved_ || !neutral_modes_) {
+        preconditioner_.apply(b, x);
+        return;
+    }
+    solve::assign(spare_, b);
+    neutral_modes_->remove_from_force(spare_);
+    preconditioner_.apply(spare_, x);
+    neutral_modes_->remove_from_motion(x);
 }
 
 void Equilibrium::multiply(const Vector& x, Vector& y) {
@@ -327,8 +434,16 @@ void Equilibrium::multiply(const Vector& x, Vector& y) {
     body_->supports.clear(y);
 }
 
+void Equilibrium::find_curvature(const Vector& step, Vector& to) {
+    if (body_->supports.motions().empty() && !body_->small_strain) {
+        find_centripetal_term(*body_, fit_rigid_motion(*body_, tangent_at_, step), tangent_at_, to);
+    } else {
+        to.zero();
+    }
+}
+
 void Equilibrium::drop_caches() {
-    accepted_ = false;
+    accepted_ = relieved_ = false;
     stabilisation_ = regularisation_ = 0;
     body_->contact_diagonal.clear();
     preconditioner_.drop_caches();
@@ -340,6 +455,7 @@ void Equilibrium::serialize(const Archive& archive) {
     archive.record("equilibrium", [&](Columns& column) {
         column("time", reached_.time);
         column("load_factor", reached_.load_factor);
+        column("carries_particles", carries_particles_);
         column("precise", precise);
         newton_.describe(column);
     });
@@ -347,6 +463,7 @@ void Equilibrium::serialize(const Archive& archive) {
         use_precise_tangent();
     }
     body_->serialize(archive, "last_particle_forces", last_particle_impulses_);
+    body_->serialize(archive, "last_net_force", last_net_force_);
     preconditioner_.serialize(archive);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "fem/impact_control.h"
+#include "fem/neutral_modes.h"
 #include "fem/preconditioner.h"
 #include "solve/newton.h"
 
@@ -12,6 +14,9 @@ struct Step {
     LoadPoint to;
     double length = 0;
     Rate rate{};
+    double duration = 0; ///< The time that a static increment takes, if particles may press on the bodies.
+    double growth = 0;   ///< A static increment's length, over that of the last one. It is zero for the first.
+    bool at_key = false; ///< Whether a load or a motion may change its course at the start.
 };
 
 /// The equilibrium of one body at the end of a step, inertia included. The unknowns are the nodes' displacements.
@@ -33,8 +38,10 @@ public:
     double expected_travel() const;
     /// Copies this body's part of the contact forces. `noise` is the norm of their rounding error.
     void set_contact_forces(const Vector& forces, Index first, double noise);
-    /// Sets the diagonal blocks of the contact tangent.
-    void set_contact_diagonal(const Mat3* contact_diagonal);
+    /// Sets the diagonal blocks of the contact tangent. `greatest_strain` is that of any of the bodies.
+    void set_contact_diagonal(const Mat3* contact_diagonal, double greatest_strain);
+    /// A mean, from the energy at the x last evaluated.
+    double strain() const;
 
     void on_iteration() const { on_iteration_(); }
 
@@ -43,6 +50,8 @@ public:
     /// Of the equilibrium just found.
     solve::Stability stability();
     const ElementSummary& summary() const { return summary_; }
+    /// Of the dynamic step just solved.
+    EnergyChange energy_change();
     const solve::Newton& newton() const { return newton_; }
 
     /// Makes that equilibrium the body's state.
@@ -60,6 +69,10 @@ public:
 private:
     void begin(const Step& step);
     void choose_initial_guess();
+    void extrapolate_flow();
+    Step with_duration() const;
+    bool is_balanced(const Vector& force) const;
+    void find_net_force(Vector& to) const;
     void begin_alone(const Step& step);
 
     State evaluate(const Vector& x, Vector& force) override;
@@ -68,9 +81,11 @@ private:
     void regularise(double share) override;
     void multiply(const Vector& x, Vector& y) override;
     void precondition(const Vector& b, Vector& x) override;
+    void find_curvature(const Vector& step, Vector& to) override;
     int max_linear_iterations() const override { return preconditioner_.max_linear_iterations(); }
     bool improve_preconditioner() override { return preconditioner_.improve_preconditioner(tangent_at_); }
     bool conservative() const override { return !body_->loads.follows() && !body_->elements.data().unsymmetric; }
+    bool yields() const override { return body_->elements.data().plastic; }
     double extent() const override { return body_->extent; }
 
     Body* body_;
@@ -90,17 +105,24 @@ private:
     Vector residual_force_; ///< The residual at the x last evaluated, with the constrained nodes' part.
     Vector applied_, inertial_;
     Vector tangent_at_;
+    Vector last_net_force_; ///< At the end of the last dynamic step, without that of contact. It may be empty.
+    Vector spare_;
     Vector contact_; ///< The contact forces. Empty when the body is solved alone.
     /// The force that delivers the particles' impulse in this step, and their impulse in the last one.
     Vector particle_forces_, last_particle_impulses_;
     double contact_noise_ = 0, residual_ = 0;
+    double rounding_ = 0; ///< The norm of the residual that rounding error alone could cause.
     double node_stiffness_, node_mass_; ///< Typical values at one node.
     /// A stiffness that is added to the tangent alone. It keeps the Newton step of a floating body finite until the
     /// body touches something.
     double stabilisation_ = 0;
     double regularisation_ = 0;
+    std::optional<NeutralModes> neutral_modes_; ///< Of a floating body in one piece.
+    bool relieved_ = false;                     ///< Whether the last tangent leaves those out.
+    double greatest_strain_ = 0;
     ElementSummary summary_;
 
+    bool carries_particles_ = false;    ///< Whether they have ever pressed on it.
     bool accepted_ = false;             ///< Whether the last solve was accepted.
     bool first_static_tangent_ = false; ///< Whether the next tangent is the first of a static solve.
     bool on_path_ = false;              ///< Whether the last tangent was taken at an iterate that led to the present x.

@@ -72,7 +72,7 @@ solve::Outcome GlobalSystem::search(const Step& step) {
         travel = max(travel, own.equilibrium->expected_travel());
         floating = floating || own.equilibrium->body().floating;
     }
-    obstacles_->move_to(step.to.time, step.to.load_factor);
+    obstacles_->move_to(step.to.time, step.to.load_factor, step.length > 0 ? 1 / (step.rate.time * step.rate.time) : 0);
     return newton_.solve_with_contact(x_, prescribed_, *obstacles_, extent_ + 2 * travel, floating);
 }
 
@@ -112,8 +112,12 @@ double GlobalSystem::work(const Vector& from, const Vector& to) {
 
 void GlobalSystem::linearise(const Vector& /*x*/, bool exact) {
     obstacles_->find_diagonal(contact_diagonal_);
+    double strain = 0;
+    for (const BodyBlock& own : blocks_) {
+        strain = max(strain, own.equilibrium->strain());
+    }
     for_each_block([&](BodyBlock& own) {
-        own.equilibrium->set_contact_diagonal(contact_diagonal_.data() + own.first);
+        own.equilibrium->set_contact_diagonal(contact_diagonal_.data() + own.first, strain);
         own.equilibrium->problem().linearise(own.equilibrium->guess(), exact);
     });
 }
@@ -145,6 +149,14 @@ void GlobalSystem::precondition(const Vector& b, Vector& x) {
     });
 }
 
+void GlobalSystem::find_curvature(const Vector& step, Vector& to) {
+    for_each_block([&](BodyBlock& own) {
+        copy_part(own.in, step, own.first);
+        own.equilibrium->problem().find_curvature(own.in, own.out);
+        copy_into(to, own.first, own.out);
+    });
+}
+
 int GlobalSystem::max_linear_iterations() const {
     int most = 0;
     for (const BodyBlock& own : blocks_) {
@@ -159,6 +171,10 @@ bool GlobalSystem::improve_preconditioner() {
         any = own.equilibrium->problem().improve_preconditioner() || any;
     }
     return any;
+}
+
+bool GlobalSystem::yields() const {
+    return std::ranges::any_of(blocks_, [](const BodyBlock& own) { return own.equilibrium->problem().yields(); });
 }
 
 bool GlobalSystem::conservative() const {

@@ -40,9 +40,11 @@ private:
     void regularise(double share) override;
     void multiply(const Vector& x, Vector& y) override;
     void precondition(const Vector& b, Vector& x) override;
+    void find_curvature(const Vector& step, Vector& to) override;
     int max_linear_iterations() const override;
     bool improve_preconditioner() override;
     bool conservative() const override;
+    bool yields() const override;
     double extent() const override { return extent_; }
 
     std::vector<BodyBlock> blocks_;

@@ -32,7 +32,7 @@ bool uses(const Body& body) {
 class ImplicitSolver final : public Solver {
 public:
     ImplicitSolver(std::span<const BodySetup> setups, const Settings& settings, Scratch& scratch)
-        : Solver(setups, settings, scratch), load_factor_(settings.has_inertia() ? 1 : 0), summaries_(setups.size()) {
+        : Solver(setups, settings, scratch), load_factor_(settings.has_inertia() ? 1 : 0), summaries_(setups.size()), impacts_(settings.impact_step) {
         for (Body& body : bodies()) {
             equilibria_.emplace_back(body, settings, [this] { on_iteration_(); });
         }
@@ -73,7 +73,7 @@ private:
     /// A collider is swept along the chords of its turn, which then miss a thousandth of the radius.
     static constexpr double most_collider_degrees = 5;
     /// A time step is halved this often before the slower line search is tried, and before giving up.
-    static constexpr int cuts_before_line_search = 4, most_cuts = 12;
+    static constexpr int cuts_before_line_search = 4, cuts_after_collapse = 7, most_cuts = 12;
 
     struct Interruption {};
 
@@ -95,6 +95,7 @@ private:
         }
         archive.table("element_summaries", summaries_,
                       [](ElementSummary& summary, Columns& column) { column("least_volume", summary.least_volume); });
+        archive.record("impacts", [&](Columns& column) { impacts_.describe(column); });
         archive.record("implicit", [&](Columns& column) {
             column("steps", steps_);
             column("load_factor", load_factor_);
@@ -102,6 +103,7 @@ private:
             column("span", span_);
             column("last_length", last_length_);
             column("first_length", first_length_);
+            column("last_increment", last_increment_);
             column("cuts", cuts_);
             column("line_search_from", line_search_from_);
             column("easy_steps", easy_steps_);
@@ -139,22 +141,47 @@ private:
         if (last_length_ > 0 && time_to_next_key() > 4 * last_length_) {
             first_length_ = std::exchange(last_length_, 0) / 2;
         }
-        for (double limit = HUGE_VAL;; ++cuts_) {
-            const Step step = plan(stop, limit);
+        bool first_order = false;
+        for (double limit = HUGE_VAL;;) {
+            Step step = plan(stop, min(limit, impacts_.longest_step()));
+            step.rate = first_order ? Rate{step.length} : step.rate;
             const auto [outcome, b] = search(step);
             if (outcome == Outcome::converged) {
+                const EnergyChange change = energy_change(step);
+                if (impacts_.shortens(change, step.length)) {
+                    continue;
+                }
+                if (step.rate.carry > 0 && impacts_.gains_energy(change)) {
+                    first_order = true;
+                    continue;
+                }
+                impacts_.accept(change, global_ && obstacles_->status().touching, step.length);
                 accept(step);
                 return step.to.time;
             }
-            if (cuts_ == most_cuts) {
-                throw SimulationError(time(), bodies()[b].name, cause(b, outcome));
+            // Past a collapse, further cutbacks only narrow down its load.
+            if (cuts_ == most_cuts || (line_search_from_ > most_cuts && cuts_ >= cuts_after_collapse)) {
+                throw SimulationError(time(), bodies()[b].name, cause(b, line_search_from_ > most_cuts ? Outcome::runs_away : outcome));
             }
             equilibria_[b].use_precise_tangent();
             limit = step.length > 0 ? step.length / 2 : limit;
             steps_before_growth_ =
                 std::exchange(just_grew_, false) ? min(2 * steps_before_growth_, 16) : steps_before_growth_;
             easy_steps_ = 0;
+            ++cuts_;
         }
+    }
+
+    /// It is all zero for a step that is far from any contact.
+    EnergyChange energy_change(const Step& step) {
+        if (step.length == 0 || !global_ || !impacts_.is_watching(obstacles_->status().touching)) {
+            return {};
+        }
+        EnergyChange sum{.work = obstacles_->collider_work(step.rate.time, step.rate.carry)};
+        for (Equilibrium& equilibrium : equilibria_) {
+            sum = sum + equilibrium.energy_change();
+        }
+        return sum;
     }
 
     Step plan(double stop, double limit) {
@@ -178,7 +205,10 @@ private:
         const double count = std::ceil((until - from) / min(longest, limit) * (1 - 1e-9));
         const double to = count > 1 ? max(from + (until - from) / count, std::nextafter(from, until)) : until;
         if (!settings().has_inertia()) {
-            return {.to = ramping ? LoadPoint{time(), to} : LoadPoint{to, 1}};
+            return {.to = ramping ? LoadPoint{time(), to} : LoadPoint{to, 1},
+                    .duration = ramping || !settings().meets_particles ? 0 : to - from,
+                    .growth = last_increment_ > 0 ? (to - from) / last_increment_ : 0,
+                    .at_key = !ramping && time_to_next_key() > 0};
         }
         const double length = to - from, growth = bdf2 && last_length_ > 0 ? length / last_length_ : 0;
         return {{to, 1}, length, {length * (1 + growth) / (1 + 2 * growth), growth * growth / (1 + 2 * growth)}};
@@ -250,8 +280,10 @@ private:
             return outcome;
         }
         outcome = equilibrium.solve_line_search(step);
-        line_search_from_ =
-            outcome == Outcome::converged ? line_search_from_ : min(cuts_ + cuts_before_line_search, +most_cuts);
+        if (outcome != Outcome::converged) {
+            line_search_from_ =
+                outcome == Outcome::runs_away ? most_cuts + 1 : min(cuts_ + cuts_before_line_search, +most_cuts);
+        }
         if (outcome == Outcome::converged && stability == Stability::unstable) {
             warn_of_buckling(b, step);
         }
@@ -276,6 +308,7 @@ private:
         just_grew_ = cuts_ > 0 && easy_steps_ >= steps_before_growth_;
         cuts_ -= just_grew_ ? 1 : 0;
         line_search_from_ = cuts_ < cuts_before_line_search ? cuts_before_line_search : line_search_from_;
+        last_increment_ = load_factor_ < 1 ? (step.to.load_factor < 1 ? step.to.load_factor - load_factor_ : 0) : step.to.time - time();
         load_factor_ = step.to.load_factor;
         last_length_ = step.length;
         ++steps_;
@@ -296,11 +329,15 @@ private:
                                                                ? summary
                                                                : equilibria_[b].summary()));
         }
-        if (together_) {
+        if (together_ && obstacles_->status().touching) {
             return fmt::format("finds no equilibrium{} against {}; {}", reached, obstacles_->describe_tightest().second,
                                bodies()[b].floating
                                    ? "if it or a body on it slips or falls, add friction or a support, or use \"bdf2\""
                                    : "check that no support or collider leaves it without room");
+        }
+        if (bodies()[b].floating) {
+            return fmt::format("finds no equilibrium{}: it touches nothing, and its loads do not balance on its "
+                               "deformed shape; add a support, or use \"bdf2\"", reached);
         }
         if (settings().has_inertia()) {
             return "does not converge, even with a time step 4096 times shorter; check the units of its loads and "
@@ -321,9 +358,11 @@ private:
     bool together_ = false; ///< Whether the last time step solved the global system.
     double load_factor_;
     std::vector<ElementSummary> summaries_; ///< After the last step.
+    ImpactControl impacts_;
     double stop_ = 0, span_ = 0;            ///< The end and the length of the interval up to the next key or frame.
     double last_length_ = 0;                ///< Zero when BDF2 starts or restarts.
     double first_length_ = HUGE_VAL;
+    double last_increment_ = 0; ///< Of the load factor or, once that is 1, of the time.
     int cuts_ = 0;
     int line_search_from_ = cuts_before_line_search; ///< Raised when a line search fails, which is slow.
     /// A cutback is undone after `steps_before_growth_` easy steps, which doubles each time that the longer step then

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pliant/exec/buffer.h"
 #include "pliant/field/view.h"
 
 namespace pl::fem {
@@ -13,5 +14,8 @@ struct Nodes {
 
     PL_HD Vec3 position(Index node) const { return rest.load(node) + displacement.load(node); }
 };
+
+/// Copies one of those entries to a vector that has room for every node.
+void load_all(const View<Vec3>& entry, Buffer<Vec3>& to);
 
 } // namespace pl::fem

@@ -165,6 +165,9 @@ struct TangentPass : MaterialPass {
     /// This times the norm of the stress is added to the tangent's diagonal. Only stress makes a tangent indefinite, so
     /// about 1 restores definiteness with no eigenvalues to find, and leaves unstressed elements alone.
     double regularisation;
+    /// A stress below this is not regularised, but left out of the geometric stiffness. In a stiff body it is mostly an
+    /// error of the iterate, and would resist rotation far more than inertia does.
+    double small_stress;
 
     template <class E>
     PL_HD void operator()(const E& e) const {
@@ -214,16 +217,22 @@ private:
             return outer(axis, E::load_vector(e.address(data.to_reference, q, points), column / 3 * 3));
         };
         Matrix columns[9];
-        Real diagonal_shift(0.0);
+        Matrix piola = zero;
         if (!ForFormula && is_plastic(law)) {
             PlasticPoint<Real> point = plastic_point(e, q, h);
             const auto moduli = point.moduli(law);
-            diagonal_shift = Real(regularisation) * norm(point.first_piola());
+            piola = point.first_piola();
             for (int column = 0; column < 9; ++column) {
                 columns[column] = point.tangent(moduli, direction(column));
             }
         } else if (regularisation > 0) {
-            diagonal_shift = Real(regularisation) * norm(first_piola<ForFormula>(h));
+            piola = first_piola<ForFormula>(h);
+        }
+        Matrix shift = zero;
+        if (regularisation > 0) {
+            Real size = norm(piola), small = select(size < Real(small_stress), Real(1.0), Real(0.0));
+            Matrix dropped = Real(min(8 * regularisation, 1.0)) * (inverse(add_diagonal(small * h, Real(1.0))) * piola);
+            shift = add_diagonal(-small * dropped, Real(regularisation) * size * (regularisation > 1 ? Real(1.0) : Real(1.0) - small));
         }
         for (int column = 0; column < 9; ++column) {
             Matrix along = direction(column);
@@ -236,7 +245,7 @@ private:
                 stress =
                     stress + slopes_of(viscosity.first_piola(path, viscosity.measure(path) - make_dual(past, zero)));
             }
-            columns[column] = weight * (to_reference * transpose(stress + diagonal_shift * along));
+            columns[column] = weight * (to_reference * transpose(stress + along * shift));
         }
         store_tangent(e, q, columns);
     }

@@ -1,25 +1,11 @@
 #include "fem/readout.h"
 
-#include "material/plastic_point.h"
-#include "material/stress.h"
+#include "fem/point_report.h"
 #include "pliant/exec/reduce.cuh"
 
 #include <algorithm>
 
 namespace pl::fem {
-namespace {
-
-PL_HD PointReport report_at(const ElementData& data, const Law& law, Index point) {
-    const Mat3 h = data.strain.load(point);
-    if (!is_plastic(law)) {
-        return report_point(law, h);
-    }
-    const PlasticState<double> state{data.history.plastic_inverse.load(point),
-                                     {data.history.plastic_strain.load(point), data.history.volume.load(point)}};
-    return report_point(law, state.elastic_part(h), state.past);
-}
-
-} // namespace
 
 Mass mass_of(const Body& body) {
     const Nodes nodes = body.nodes;
@@ -115,8 +101,7 @@ Buffer<ElementState> element_states(const Body& body) {
                 const Mat3 h = data.strain.load(data.point(slot, q));
                 const double weight = data.weight.load(data.point(slot, q)), j = 1 + detail::volume_change(h);
                 const double part = domain_of(group.law) == detail::Domain::small_strain ? weight : weight * abs(j);
-                PointReport point = report_at(data, group.law, data.point(slot, q));
-                point.growth = j - 1; // An element's volume includes any voids that have opened in its material.
+                const PointReport point = report_at(data, group.law, data.point(slot, q));
                 stress = stress + part * cauchy_stress(group.law, point);
                 plastic_strain += weight * point.plastic_strain;
                 rest += weight;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "geometry/locate.h"
+#include "geometry/outer_surface.h"
 #include "pliant/integrator.h"
 #include "pliant/material.h"
 #include "pliant/motion.h"
@@ -25,13 +26,28 @@ struct SupportSetup {
     std::vector<ConstrainedNode> nodes{};
 };
 
-/// As ElementFace::nodes gives them.
-using FaceNodes = std::array<Index, 6>;
+/// A face, or a part of one.
+struct LoadedFace {
+    FaceNodes nodes;
+    FaceWeights weights = whole_face;
+};
+
+/// Where a load acts: on faces or, if there are none, on edges or, if there are none of those either, on nodes.
+struct LoadedPart {
+    std::vector<LoadedFace> faces{};
+    std::vector<std::array<Index, 3>> edges{}; ///< As OuterSurface::nodes_of gives them.
+    std::vector<Index> nodes{};
+};
+
+/// See LoadDef.
+struct LoadCurves {
+    Keyed<double> pressure{};
+    Keyed<Vec3> traction{}, force{}, torque{};
+};
 
 struct LoadSetup {
-    Keyed<double> pressure{};
-    Keyed<Vec3> traction{};
-    std::vector<FaceNodes> faces{};
+    LoadCurves curves{};
+    LoadedPart part{};
 };
 
 struct BodySetup {
@@ -39,11 +55,16 @@ struct BodySetup {
     Tetrahedra mesh{};
     std::vector<Material> materials{};
     std::vector<Index> material_of{}; ///< For each element.
+    /// For each element, or empty if they are all the same. Stress jumps between regions, and is smooth within one.
+    std::vector<Index> region_of{};
     Vec3 velocity{}, angular_velocity{};
     std::vector<SupportSetup> supports{};
     std::vector<LoadSetup> loads{};
     std::vector<MeshPlace> probes{};
-    bool floating = false; ///< In a static analysis, whether only contact can hold it.
+    bool floating = false; ///< In a static analysis, whether its supports leave it a rigid body mode.
+    bool in_one_piece = true;
+    /// In a static analysis, the stiffness damping that brings it to rest under particles.
+    double settling_time = 0;
 };
 
 struct Settings {
@@ -54,6 +75,8 @@ struct Settings {
     bool automatic_step = false;   ///< Whether `longest_step` is pliant's choice for an implicit integrator.
     double max_load_increment = 1; ///< Of the loads that a static analysis has from the start, in one step.
     std::vector<Motion> collider_motions{};
+    double impact_step = HUGE_VAL; ///< Implicit steps may be shortened to this, to resolve an impact.
+    bool meets_particles = false;  ///< Whether particles may press on the bodies.
 
     bool has_inertia() const { return integrator != Integrator::statics; }
     bool is_explicit() const { return integrator == Integrator::explicit_steps; }

@@ -35,8 +35,10 @@ std::vector<double> key_times_of(std::span<const BodySetup> bodies, const Settin
             add(support.motion.translate);
         }
         for (const LoadSetup& load : body.loads) {
-            add(load.pressure);
-            add(load.traction);
+            add(load.curves.pressure);
+            add(load.curves.traction);
+            add(load.curves.force);
+            add(load.curves.torque);
         }
         for (const Material& material : body.materials) {
             if (const auto* formula = std::get_if<Hyperelastic>(&material)) {
@@ -53,7 +55,7 @@ double bytes_needed(double elements, int order, const Settings& settings, bool l
     const double points = point_count(order), nodes = order == 1 ? 0.25 : 1.7;
     double bytes = 100 + 32 * node_count(order) + (plastic ? 328 : 152) * points + 200 * nodes;
     if (!settings.is_explicit()) {
-        bytes += 432 * points + 500 * nodes + 1100 + (settings.has_inertia() ? 8 * packed(node_count(order), 0) : 0);
+        bytes += 432 * points + 500 * nodes + 1100 + (settings.has_inertia() || settings.meets_particles ? 8 * packed(node_count(order), 0) : 0);
         bytes += plastic ? 180 * points : 0;
         bytes +=
             loaded || plastic ? 912 * nodes : 0; // They may make the tangent unsymmetric, and Krylov's memory long.
@@ -80,6 +82,8 @@ void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
     while (time_ < time) {
         time_ = step_toward(key_times_.next_stop(time_, time), still_wanted);
         const WorkCounts now = work_counts();
+        sample_forces(now.steps);
+        check_small_strains();
         const WorkCounts since{now.steps - at_restart_point_.steps, 0,
                                now.linear_iterations - at_restart_point_.linear_iterations};
         if (on_restart_point_ && wanted && time_ < time && restart_point_due(since)) {
@@ -92,18 +96,37 @@ void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
     synchronise();
 }
 
-void Solver::update_reactions(double elapsed) {
-    for (std::size_t b = 0; b < bodies_.size(); ++b) {
-        Body& body = bodies_[b];
-        reactions_[b] = body.supports.impulses();
-        if (settings_.has_inertia()) {
-            std::ranges::for_each(reactions_[b], [&](Wrench& impulse) { impulse = (1 / elapsed) * impulse; });
-            body.supports.reset_impulses();
-        }
+void Solver::check_small_strains() {
+    for (const Body& body : bodies_) {
         if (greatest_small_strain(body) > small_strain_limit) {
             warn(body, "turns or stretches too far for the \"linear\" model",
                  fmt::format("by time {:.6g}, so its results are not real; use \"neo_hookean\" or \"corotated\"",
                              time_));
+        }
+    }
+}
+
+/// The force in a single explicit step is mostly the noise of single nodes, so several are taken together.
+void Solver::sample_forces(std::int64_t steps) {
+    if (!settings_.has_inertia() || steps < sampled_steps_ + (settings_.is_explicit() ? 8 : 1)) {
+        return;
+    }
+    for (Body& body : bodies_) {
+        body.supports.sample_forces(sampled_time_, time_);
+    }
+    if (on_sample_) {
+        on_sample_(sampled_time_, time_);
+    }
+    sampled_steps_ = steps;
+    sampled_time_ = time_;
+}
+
+void Solver::update_reactions(double elapsed) {
+    for (std::size_t b = 0; b < bodies_.size(); ++b) {
+        Body& body = bodies_[b];
+        reactions_[b] = settings_.has_inertia() ? body.supports.take_impulses() : body.supports.impulses();
+        if (settings_.has_inertia()) {
+            std::ranges::for_each(reactions_[b], [&](Wrench& impulse) { impulse = (1 / elapsed) * impulse; });
         }
     }
 }
@@ -133,6 +156,10 @@ void Solver::drop_caches() {
 
 void Solver::serialize(const Archive& archive) {
     archive.record("step_control", [&](Columns& column) { column("time", time_); });
+    archive.record("peak_times", [&](Columns& column) {
+        column("steps", sampled_steps_);
+        column("time", sampled_time_);
+    });
     std::vector<std::string> warned(warned_.begin(), warned_.end());
     archive.texts("warned", warned);
     warned_.insert(warned.begin(), warned.end());

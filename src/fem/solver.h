@@ -30,8 +30,11 @@ public:
     /// Steps until `time`, or until keep_going(), which is asked every few steps, says no. Throws SimulationError,
     /// after which the bodies are of no use.
     void advance_to(double time, FunctionRef<bool()> keep_going);
-    /// Finds the reactions and warnings of the steps since the last call, which took `elapsed`.
+    /// Finds the reactions of the steps since the last call, which took `elapsed`.
     void update_reactions(double elapsed);
+
+    /// In a dynamic analysis, this is called with the ends of each interval over which forces are taken for their peaks.
+    void on_sample(std::function<void(double, double)> sample) { on_sample_ = std::move(sample); }
 
     void set_collider_motion(std::size_t collider, const Motion& motion) {
         settings_.collider_motions[collider] = motion;
@@ -88,6 +91,9 @@ protected:
     void warn_if_inverted(const Body& body, const ElementSummary& summary, double time);
 
 private:
+    void check_small_strains();
+    void sample_forces(std::int64_t steps);
+
     Settings settings_;
     std::deque<Scratch> scratches_; ///< One for each body, so that threads can work on several.
     std::deque<Body> bodies_;
@@ -98,6 +104,9 @@ private:
     std::vector<std::string> warnings_;
     std::function<void()> on_restart_point_;
     WorkCounts at_restart_point_;
+    std::function<void(double, double)> on_sample_;
+    std::int64_t sampled_steps_ = 0;
+    double sampled_time_ = 0;
 };
 
 std::unique_ptr<Solver> make_implicit_solver(std::span<const BodySetup> bodies, const Settings& settings,

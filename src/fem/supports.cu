@@ -49,6 +49,7 @@ Supports::Supports(std::span<const SupportSetup> setups, const Numbering& number
         starts_.push_back(static_cast<Index>(constraints.size()));
     }
     constraints_.upload(constraints);
+    peaks_.resize(motions_.size());
     host_poses_.resize(motions_.size());
     poses_.upload(host_poses_);
     for (Buffer<Wrench>* wrenches : {&latest_, &sums_}) {
@@ -153,6 +154,31 @@ std::vector<Wrench> Supports::impulses() const {
     return totals;
 }
 
+std::vector<Wrench> Supports::take_impulses() {
+    const std::vector<Wrench> totals = impulses();
+    for (std::size_t s = 0; s < totals.size(); ++s) {
+        peaks_[s].impulse -= totals[s].linear;
+    }
+    reset_impulses();
+    return totals;
+}
+
+void Supports::sample_forces(double since, double time) {
+    const std::vector<Wrench> totals = impulses();
+    for (std::size_t s = 0; s < totals.size(); ++s) {
+        peaks_[s].time = since;
+        peaks_[s].sample(totals[s].linear, time);
+    }
+}
+
+std::vector<Vec3> Supports::take_peak_forces() {
+    std::vector<Vec3> forces;
+    for (PeakForce& peak : peaks_) {
+        forces.push_back(std::exchange(peak.force, {}));
+    }
+    return forces;
+}
+
 void Supports::serialize(const Archive& archive) {
     const auto describe = [](Wrench& wrench, Columns& column) {
         column("linear", wrench.linear);
@@ -160,6 +186,7 @@ void Supports::serialize(const Archive& archive) {
     };
     archive.table("latest", latest_, describe);
     archive.table("sums", sums_, describe);
+    archive.table("peak_forces", peaks_, [](PeakForce& peak, Columns& column) { peak.describe(column); });
 }
 
 } // namespace pl::fem

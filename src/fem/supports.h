@@ -5,6 +5,7 @@
 #include "fem/numbering.h"
 #include "field/archive.h"
 #include "geometry/pose.h"
+#include "math/peak_force.h"
 #include "solve/vectors.h"
 
 namespace pl::fem {
@@ -56,6 +57,12 @@ public:
     /// The impulse of each support on the body since `reset_impulses`.
     std::vector<Wrench> impulses() const;
     void reset_impulses() { sums_.zero(); }
+    /// Both of those.
+    std::vector<Wrench> take_impulses();
+    /// The peaks are of the mean forces between these calls.
+    void sample_forces(double since, double time);
+    /// Since the last call.
+    std::vector<Vec3> take_peak_forces();
 
     void serialize(const Archive& archive);
 
@@ -68,6 +75,7 @@ private:
     Buffer<Pose> poses_;
     Buffer<NodeConstraint> constraints_;
     Buffer<Wrench> latest_, sums_;
+    std::vector<PeakForce> peaks_;
 };
 
 } // namespace pl::fem

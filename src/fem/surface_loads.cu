@@ -1,6 +1,7 @@
 #include "fem/surface_loads.h"
 
 #include "exec/refresh.cuh"
+#include "math/key_times.h"
 #include "pliant/exec/for_each.cuh"
 
 #include <algorithm>
@@ -10,38 +11,6 @@ namespace {
 
 using Face = SurfaceLoads::Face;
 using Value = SurfaceLoads::Value;
-
-struct FacePoint {
-    Vec3 at;
-    double weight;
-};
-
-/// The centre of a flat face, or the six points that integrate degree 4 (Dunavant 1985). Either is exact for pressure.
-PL_HD FacePoint face_rule(int order, int point) {
-    if (order == 1) {
-        return {splat(1.0 / 3), 0.5};
-    }
-    const double near = point < 3 ? 0.44594849091596488632 : 0.091576213509770743460;
-    FacePoint found{splat(near), point < 3 ? 0.11169079483900573285 : 0.054975871827660933819};
-    found.at[point % 3] = 1 - 2 * near;
-    return found;
-}
-
-/// A vector at each node of a face, relative to that at its first node.
-struct FaceVectors {
-    Vec3 at_node[6];
-
-    /// The derivatives along the face's two coordinates, in x and y. Their cross product points outward.
-    PL_HD Mat3 slopes(int order, const Vec3& at) const {
-        Mat3 partials{at_node[0], at_node[1], at_node[2]};
-        for (int a = 0; order == 2 && a < 3; ++a) {
-            const int next = (a + 1) % 3, last = (a + 2) % 3;
-            partials[a] =
-                (4 * at[a] - 1) * at_node[a] + 4 * at[next] * at_node[3 + a] + 4 * at[last] * at_node[3 + last];
-        }
-        return {partials.y - partials.x, partials.z - partials.x, {}};
-    }
-};
 
 /// The forces on each face's nodes or, given x, minus their derivative along it.
 template <int Order>
@@ -63,17 +32,15 @@ struct FaceShares {
             change.at_node[n] = x != nullptr && face.follows ? x[node] - x[first] : Vec3{};
         }
         Vec3 sums[6];
-        for (int point = 0; point < (Order == 1 ? 1 : 6); ++point) {
-            const FacePoint sample = face_rule(Order, point);
-            const Mat3 sides = now.slopes(Order, sample.at);
-            const Mat3 other = (x != nullptr ? change : at_rest).slopes(Order, sample.at);
+        for (int point = 0; point < face_rule_size; ++point) {
+            const Vec3 at = face_point(point);
+            const Mat3 sides = now.slopes(Order, at), other = (x != nullptr ? change : at_rest).slopes(Order, at);
             const Vec3 force = x != nullptr ? value.pressure * (cross(other.x, sides.y) + cross(sides.x, other.y))
                                             : length(cross(other.x, other.y)) * value.traction -
                                                   value.pressure * cross(sides.x, sides.y);
-            for (int a = 0; a < 3; ++a) {
-                const double part = sample.weight * sample.at[a];
-                sums[a] += (Order == 1 ? part : part * (2 * sample.at[a] - 1)) * force;
-                sums[3 + a] += 4 * part * sample.at[(a + 1) % 3] * force;
+            const std::array<double, 6> shapes = face_shape_values(Order, at);
+            for (int n = 0; n < 3 * Order; ++n) {
+                sums[n] += face.weights[point] * shapes[n] * force;
             }
         }
         for (int n = 0; n < 3 * Order; ++n) {
@@ -108,17 +75,21 @@ std::vector<bool> nodes_that_turn(const BodySetup& body) {
     return turns;
 }
 
+Index first_node_of(const LoadedPart& part) {
+    return !part.faces.empty() ? part.faces[0].nodes[0] : !part.edges.empty() ? part.edges[0][0] : part.nodes.at(0);
+}
+
 } // namespace
 
 SurfaceLoads::SurfaceLoads(const BodySetup& body, const Numbering& numbering, const Nodes& nodes, Scratch& scratch)
-    : order_(body.mesh.order), rest_(nodes.rest), values_(scratch.executor()), faces_(scratch.executor()),
+    : order_(body.mesh.order), numbering_(&numbering), nodes_(nodes), scratch_(&scratch), values_(scratch.executor()), faces_(scratch.executor()),
       shares_(scratch.executor()), loaded_(scratch.executor()), around_(scratch.executor()) {
     const std::vector<bool> turns = nodes_that_turn(body);
     std::vector<Face> faces;
     std::vector<Index> owners; // The node of each share.
     for (const LoadSetup& load : body.loads) {
-        for (const FaceNodes& given : load.faces) {
-            Face face{{}, static_cast<Index>(curves_.size()), turns[given[0]] && turns[given[1]] && turns[given[2]]};
+        for (const auto& [given, weights] : load.part.faces) {
+            Face face{{}, weights, static_cast<Index>(loads_.size()), turns[given[0]] && turns[given[1]] && turns[given[2]]};
             for (int n = 0; n < 6; ++n) {
                 face.nodes[n] = n < 3 * order_ ? numbering.nodes[given[n]] : max_items;
             }
@@ -126,7 +97,8 @@ SurfaceLoads::SurfaceLoads(const BodySetup& body, const Numbering& numbering, co
             faces.push_back(face);
             any_follows_ = any_follows_ || face.follows;
         }
-        curves_.emplace_back(load.pressure, load.traction);
+        loads_.push_back({load, turns[first_node_of(load.part)]});
+        set_curves(loads_.size() - 1, load.curves);
     }
     Lists around = Lists::group(nodes.count, owners, [](Index share) { return share; });
     std::vector<Index> loaded;
@@ -136,7 +108,7 @@ SurfaceLoads::SurfaceLoads(const BodySetup& body, const Numbering& numbering, co
         }
     }
     around.starts.erase(std::unique(around.starts.begin(), around.starts.end()), around.starts.end());
-    host_values_.resize(curves_.size());
+    host_values_.resize(loads_.size());
     values_.upload(host_values_);
     faces_.upload(faces);
     shares_.reset(owners.size());
@@ -144,9 +116,21 @@ SurfaceLoads::SurfaceLoads(const BodySetup& body, const Numbering& numbering, co
     around_ = DeviceLists(scratch.executor(), around);
 }
 
+void SurfaceLoads::set_curves(std::size_t load, const LoadCurves& curves) {
+    Load& own = loads_[load];
+    own.setup.curves = curves;
+    if (!own.total && !(is_zero(curves.force) && is_zero(curves.torque))) {
+        own.total.emplace(own.setup.part, order_, own.turns, *numbering_, nodes_, *scratch_);
+    }
+}
+
 void SurfaceLoads::move_to(const LoadPoint& load_point) {
-    for (std::size_t l = 0; l < curves_.size(); ++l) {
-        const auto& [pressure, traction] = curves_[l];
+    for (std::size_t l = 0; l < loads_.size(); ++l) {
+        const auto& [pressure, traction, force, torque] = loads_[l].setup.curves;
+        if (std::optional<TotalLoad>& total = loads_[l].total) {
+            total->set(load_point.load_factor * force.at(load_point.time),
+                       load_point.load_factor * torque.at(load_point.time));
+        }
         refresh(values_.executor(), values_.data() + l, host_values_[l],
                 Value{load_point.load_factor * pressure.at(load_point.time),
                       load_point.load_factor * traction.at(load_point.time)});
@@ -154,8 +138,9 @@ void SurfaceLoads::move_to(const LoadPoint& load_point) {
 }
 
 bool SurfaceLoads::follows() const {
-    return any_follows_ &&
-           std::any_of(host_values_.begin(), host_values_.end(), [](const Value& v) { return v.pressure != 0; });
+    return (any_follows_ &&
+            std::any_of(host_values_.begin(), host_values_.end(), [](const Value& v) { return v.pressure != 0; })) ||
+           std::any_of(loads_.begin(), loads_.end(), [](const Load& load) { return load.total && load.total->follows(); });
 }
 
 void SurfaceLoads::add_shares(const solve::Vector& displacement, const Vec3* x, solve::Vector& to) {
@@ -163,12 +148,17 @@ void SurfaceLoads::add_shares(const solve::Vector& displacement, const Vec3* x, 
         for_each<Grain::medium>(to.executor(), static_cast<Index>(faces_.size()), body);
     };
     if (order_ == 1) {
-        each_face(FaceShares<1>{faces_.data(), values_.data(), rest_, displacement.data(), x, shares_.data()});
+        each_face(FaceShares<1>{faces_.data(), values_.data(), nodes_.rest, displacement.data(), x, shares_.data()});
     } else {
-        each_face(FaceShares<2>{faces_.data(), values_.data(), rest_, displacement.data(), x, shares_.data()});
+        each_face(FaceShares<2>{faces_.data(), values_.data(), nodes_.rest, displacement.data(), x, shares_.data()});
     }
     for_each(to.executor(), static_cast<Index>(loaded_.size()),
              AddShares{loaded_.data(), around_.view(), shares_.data(), to.data()});
+    for (const Load& load : loads_) {
+        if (load.total) {
+            load.total->add(displacement, x, to);
+        }
+    }
 }
 
 void SurfaceLoads::add_forces(const solve::Vector& displacement, solve::Vector& to) {
@@ -187,7 +177,7 @@ void SurfaceLoads::add_stiffness(const solve::Vector& displacement, solve::Block
     const Value* values = values_.data();
     const Index* loaded = loaded_.data();
     const ListsView around = around_.view();
-    const View<Vec3> rest = rest_;
+    const View<Vec3> rest = nodes_.rest;
     const Vec3* moved = displacement.data();
     for_each<Grain::medium>(faces_.executor(), static_cast<Index>(loaded_.size()), [=] PL_KERNEL(Index i) {
         for (Index k = around.starts[i]; k < around.starts[i + 1]; ++k) {
@@ -196,6 +186,10 @@ void SurfaceLoads::add_stiffness(const solve::Vector& displacement, solve::Block
             if (own >= 3 || !face.follows) {
                 continue;
             }
+            double share = 0; // Of the face.
+            for (const double weight : face.weights) {
+                share += 2 * weight;
+            }
             Mat3 opposite; // The edge across from each corner.
             for (int a = 0; a < 3; ++a) {
                 const Index from = face.nodes[(a + 1) % 3], until = face.nodes[(a + 2) % 3];
@@ -203,7 +197,7 @@ void SurfaceLoads::add_stiffness(const solve::Vector& displacement, solve::Block
             }
             for (int a = 0; a < 3; ++a) {
                 Mat3& block = matrix.at(loaded[i], face.nodes[a]);
-                block = block + skew(values[face.load].pressure / 12 * (opposite[a] - opposite[own]));
+                block = block + skew(share * values[face.load].pressure / 12 * (opposite[a] - opposite[own]));
             }
         }
     });

@@ -1,9 +1,10 @@
-// Pressure and traction on a body's faces: Neumann boundary conditions.
+// Pressures, tractions, forces and torques on a body: Neumann boundary conditions.
 #pragma once
 
-#include "fem/nodes.h"
-#include "fem/numbering.h"
+#include "fem/total_load.h"
 #include "solve/block_matrix.h"
+
+#include <optional>
 
 namespace pl::fem {
 
@@ -11,6 +12,7 @@ class SurfaceLoads {
 public:
     struct Face {
         FaceNodes nodes;
+        FaceWeights weights;
         Index load;
         bool follows; ///< Whether pressure is a follower load. On a small-strain material it acts on the rest shape.
     };
@@ -22,28 +24,35 @@ public:
         bool operator==(const Value&) const = default;
     };
 
+    /// The numbering must outlive it.
     SurfaceLoads(const BodySetup& body, const Numbering& numbering, const Nodes& nodes, Scratch& scratch);
 
     void move_to(const LoadPoint& load_point);
-    void set_curves(std::size_t load, const Keyed<double>& pressure, const Keyed<Vec3>& traction) {
-        curves_[load] = {pressure, traction};
-    }
-    bool empty() const { return faces_.size() == 0; }
+    void set_curves(std::size_t load, const LoadCurves& curves);
+    bool empty() const { return loads_.empty(); }
     /// Whether the forces now depend on the displacement.
     bool follows() const;
 
     void add_forces(const solve::Vector& displacement, solve::Vector& to);
     /// Adds the load stiffness times x: minus the derivative of the forces along x.
     void add_product(const solve::Vector& displacement, const solve::Vector& x, solve::Vector& to);
-    /// Adds the symmetric part of the load stiffness to a matrix over the corner nodes, treating the faces as flat.
+    /// Adds the symmetric part of the stiffness of pressure to a matrix over the corner nodes, treating the faces as flat.
     void add_stiffness(const solve::Vector& displacement, solve::BlockMatrix& to) const;
 
 private:
+    struct Load {
+        LoadSetup setup;
+        bool turns;                       ///< Whether it is on a finite-strain material.
+        std::optional<TotalLoad> total{}; ///< Once it has a force or a torque.
+    };
+
     void add_shares(const solve::Vector& displacement, const Vec3* x, solve::Vector& to);
 
     int order_;
-    View<Vec3> rest_;
-    std::vector<std::pair<Keyed<double>, Keyed<Vec3>>> curves_;
+    const Numbering* numbering_;
+    Nodes nodes_;
+    Scratch* scratch_;
+    std::vector<Load> loads_;
     bool any_follows_ = false;
     std::vector<Value> host_values_;
     Buffer<Value> values_;

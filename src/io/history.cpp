@@ -1,6 +1,7 @@
 #include "io/history.h"
 
 #include "io/disk.h"
+#include "material/stress.h"
 #include "pliant/base/integers.h"
 #include "pliant/error.h"
 #include "pliant/files.h"
@@ -27,24 +28,41 @@ struct Row {
             add(body.name + ".center", body.totals.center);
             add(body.name + ".momentum", body.totals.momentum);
             add(body.name + ".angular_momentum", body.totals.angular_momentum);
+            add(body.name, body.peak);
         }
         for (const ProbeSnapshot& probe : snapshot.probes) {
             add(probe.name + ".displacement", probe.displacement);
+            const Mat3& stress = probe.stress;
+            for (const auto& [name, value] : {std::pair{"xx", stress.x.x}, {"yy", stress.y.y}, {"zz", stress.z.z}, {"xy", stress.x.y}, {"yz", stress.y.z}, {"xz", stress.x.z}}) {
+                add(probe.name + ".stress." + name, value);
+            }
+            add(probe.name + ".von_mises", von_mises(stress));
         }
         for (const SupportSnapshot& support : snapshot.supports) {
-            add(support.name, support.reaction);
+            add(support.name, support.reaction, support.peak_force);
         }
         for (const ColliderSnapshot& collider : snapshot.colliders) {
-            add(collider.name, collider.reaction);
+            add(collider.name, collider.reaction, collider.peak_force);
         }
         for (const SinkSnapshot& sink : snapshot.sinks) {
             add(sink.name + ".mass", sink.mass);
         }
     }
 
-    void add(const std::string& name, const Reaction& reaction) {
+    void add(const std::string& name, const Reaction& reaction, const Vec3& peak_force) {
         add(name + ".force", reaction.force);
         add(name + ".torque", reaction.torque);
+        add(name + ".peak_force", peak_force);
+    }
+
+    void add(const std::string& name, const PeakStress& peak) {
+        add(name + ".max_von_mises", peak.von_mises);
+        add(name + ".max_von_mises_at", peak.point);
+        if (peak.error) {
+            add(name + ".peak_error", peak.error->at_peak);
+            add(name + ".peak_is_singular", peak.error->singular ? 1 : 0);
+            add(name + ".energy_error", peak.error->in_energy);
+        }
     }
 
     void add(const std::string& column, double value) { cells.emplace_back(column, value); }
@@ -57,7 +75,7 @@ struct Row {
 };
 
 constexpr std::string_view formula_starts = "=+-@";
-constexpr std::string_view contacts_header = "time,body,other,force.x,force.y,force.z\n";
+constexpr std::string_view contacts_header = "time,body,other,force.x,force.y,force.z,peak_force.x,peak_force.y,peak_force.z\n";
 
 /// The cells of a line, with their quotes.
 std::vector<std::string_view> cells_of(std::string_view line) {
@@ -98,6 +116,13 @@ std::string text_of_cell(std::string_view cell) {
         text += cell.substr(at, 1);
     }
     return text.starts_with("'") && text.find_first_of(formula_starts, 1) == 1 ? text.substr(1) : text;
+}
+
+/// NaN if it is empty.
+double number_in_cell(std::string_view cell) {
+    double number = NAN;
+    std::from_chars(cell.begin(), cell.end(), number);
+    return number;
 }
 
 /// Infinite if the row is damaged.
@@ -150,7 +175,7 @@ std::vector<std::pair<std::string, double>> history_row(const Snapshot& snapshot
 
 bool is_reaction_column(std::string_view column) {
     column = column.substr(0, column.rfind('.'));
-    return column.ends_with(".force") || column.ends_with(".torque");
+    return column.ends_with(".force") || column.ends_with(".torque") || column.ends_with(".peak_force");
 }
 
 std::map<std::string, std::vector<double>> read_history(const std::filesystem::path& file, int rows) {
@@ -168,7 +193,7 @@ std::map<std::string, std::vector<double>> read_history(const std::filesystem::p
         std::vector<std::string_view> cells = cells_of(line);
         cells.resize(names.size());
         for (std::size_t c = 0; c < names.size(); ++c) {
-            std::from_chars(cells[c].begin(), cells[c].end(), columns[c].emplace_back(NAN));
+            columns[c].push_back(number_in_cell(cells[c]));
         }
     }
     std::map<std::string, std::vector<double>> found;
@@ -176,6 +201,41 @@ std::map<std::string, std::vector<double>> read_history(const std::filesystem::p
         found.emplace(names[c], std::move(columns[c]));
     }
     return found;
+}
+
+std::vector<TimedPeak> read_peaks(const std::filesystem::path& file, std::span<const std::string> bodies, int rows) {
+    constexpr std::array names{".max_von_mises", ".max_von_mises_at.x", ".max_von_mises_at.y", ".max_von_mises_at.z",
+                               ".peak_error",    ".energy_error",       ".peak_is_singular"};
+    std::ifstream lines(file);
+    std::string header, line;
+    std::getline(lines, header);
+    const auto places = places_of(cells_of(header));
+    std::vector<std::size_t> columns;
+    for (const std::string& body : bodies) {
+        for (const char* name : names) {
+            const auto found = places.find(csv_cell(body + name));
+            columns.push_back(found != places.end() ? found->second : SIZE_MAX);
+        }
+    }
+    std::vector<TimedPeak> peaks(bodies.size());
+    for (int row = 0; row < rows && std::getline(lines, line); ++row) {
+        const std::vector<std::string_view> cells = cells_of(line);
+        for (std::size_t b = 0; b < bodies.size(); ++b) {
+            const auto value = [&](std::size_t k) {
+                const std::size_t column = columns[b * names.size() + k];
+                return column < cells.size() ? number_in_cell(cells[column]) : NAN;
+            };
+            if (value(0) >= peaks[b].peak.von_mises) {
+                const StressError error{value(4), value(5), value(6) == 1};
+                peaks[b] = {bodies[b],
+                            time_of_row(line),
+                            {value(0), {value(1), value(2), value(3)},
+                             std::isnan(error.at_peak) ? std::nullopt : std::optional(error)}};
+            }
+        }
+    }
+    std::erase_if(peaks, [](const TimedPeak& peak) { return peak.body.empty(); });
+    return peaks;
 }
 
 std::string with_columns(std::string_view history, std::string_view header, const Migrations& migrations) {
@@ -214,7 +274,9 @@ bool starts_as_history(std::string_view start) {
 
 bool starts_as_contact_history(std::string_view start) {
     std::string_view header = contacts_header;
-    return std::ranges::equal(cells_of(take_line(start)), cells_of(take_line(header)), {}, text_of_cell);
+    const std::vector<std::string_view> found = cells_of(take_line(start)), wanted = cells_of(take_line(header));
+    // Up to format version 2 it had no peaks.
+    return std::ranges::equal(found, std::span(wanted).first(found.size() == 6 ? 6 : wanted.size()), {}, text_of_cell);
 }
 
 void check_history(const std::filesystem::path& file, int rows, double spacing, double end) {
@@ -315,7 +377,7 @@ ContactHistory::ContactHistory(const std::filesystem::path& file, double kept_un
     if (rows.empty()) {
         refuse_to_resume_without(file);
     }
-    state_->file.reopen(std::move(rows));
+    state_->file.reopen(with_columns(rows, contacts_header.substr(0, contacts_header.size() - 1), Migrations(1)));
     state_->header.clear();
     state_->file.append("");
 }
@@ -326,9 +388,9 @@ ContactHistory::~ContactHistory() = default;
 
 void ContactHistory::write(const Snapshot& snapshot) {
     std::string rows = state_->header;
-    for (const auto& [body, other, force] : snapshot.contacts) {
-        rows += fmt::format("{},{},{},{},{},{}\n", snapshot.time, csv_cell(body), csv_cell(other), force.x, force.y,
-                            force.z);
+    for (const auto& [body, other, force, peak] : snapshot.contacts) {
+        rows += fmt::format("{},{},{},{},{},{},{},{},{}\n", snapshot.time, csv_cell(body), csv_cell(other), force.x, force.y,
+                            force.z, peak.x, peak.y, peak.z);
     }
     state_->file.append(rows);
     state_->header.clear();

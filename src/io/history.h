@@ -21,6 +21,9 @@ bool is_reaction_column(std::string_view column);
 /// The columns of a history.csv, by name. Of many `rows` it takes some evenly, and the last. An empty cell is NaN.
 std::map<std::string, std::vector<double>> read_history(const std::filesystem::path& file, int rows);
 
+/// The greatest stress of each body in the first `rows` rows. A body that has none there is left out.
+std::vector<TimedPeak> read_peaks(const std::filesystem::path& file, std::span<const std::string> bodies, int rows);
+
 /// A history's text with the columns of `header`, and after them any others that it has, under their current names.
 /// Cells that it has no value for are empty.
 std::string with_columns(std::string_view history, std::string_view header, const Migrations& migrations);

@@ -45,6 +45,14 @@ constexpr Migration migrations[] = {
     {2, Migration::entry, "exchange:spells", "exchange:coupling_steps"},
     {2, Migration::entry, "exchange:spell", "exchange:coupling_step"},
     {2, Migration::entry, "exchange:skin_speed", "exchange:proxy_speed"},
+    {3, Migration::entry, "", "contact.gaps.*"},
+    {3, Migration::entry, "", "contact.state:collider_work"},
+    {3, Migration::entry, "", "solids.impacts"},
+    {3, Migration::entry, "", "solids.*.equilibrium:carries_particles"},
+    {3, Migration::entry, "", "*.peak_forces"},
+    {3, Migration::entry, "", "solids.peak_times"},
+    {3, Migration::entry, "", "solids.implicit:last_increment"},
+    {3, Migration::entry, "", "solids.*.last_net_force"},
 };
 
 /// Nothing unless `name` fits the pattern `from`. A change to an entry carries its members with it.

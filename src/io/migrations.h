@@ -10,7 +10,7 @@
 namespace pl {
 
 /// Of the checkpoints and study journals that this pliant writes.
-constexpr int format_version = 2;
+constexpr int format_version = 3;
 
 struct Migration {
     enum Kind {

@@ -112,7 +112,7 @@ Block read_block(const fs::path& path, const std::string& array) {
     file.require(std::ranges::all_of(block.points, [](const Vec3& point) { return dot(point, point) < 1e200; }));
     read_cells(file, piece, block);
 
-    for (const bool on_cells : {false, true}) {
+    for (const bool on_cells : {true, false}) { // An array on the points takes the place of one on the cells.
         for (const pugi::xml_node own : piece.child(on_cells ? "CellData" : "PointData").children("DataArray")) {
             if (block.arrays.emplace_back(own.attribute("Name").value()) == array) {
                 block.values_on_cells = on_cells;

@@ -15,6 +15,11 @@ void add_key_times(const Keyed<T>& keyed, std::vector<double>& times) {
     }
 }
 
+template <class T>
+bool is_zero(const Keyed<T>& keyed) {
+    return std::all_of(keyed.keys().begin(), keyed.keys().end(), [](const Key<T>& key) { return key.value == T{}; });
+}
+
 /// A ramp from zero with two keys is no pulse. Two keys that start from another value may be, as a blast is.
 template <class T>
 bool may_be_pulse(const Keyed<T>& keyed) {

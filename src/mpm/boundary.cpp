@@ -64,7 +64,7 @@ Boundary::Boundary(Executor& executor, const Setup& setup, double typical_speed)
       first_near_(executor), near_(executor), constrained_blocks_(executor), constraints_of_block_(executor),
       constraints_(executor), anchors_(executor),
       shards_(std::clamp<Index>(4096 / static_cast<Index>(colliders_.size() + 1), 5, 61)),
-      impulse_sums_(executor, shards_ * colliders_.size()) {
+      impulse_sums_(executor, shards_ * colliders_.size()), peaks_(executor, colliders_.size()) {
     std::vector<ColliderPiece> pieces;
     std::vector<Index> movers;
     for (std::size_t c = 0; c < setups_.size(); ++c) {
@@ -171,21 +171,28 @@ BoundaryView Boundary::view() const {
             anchors_.data(),
             impulse_sums_.data(),
             shards_,
-            impulse_scale_};
+            impulse_scale_, peaks_.data(), static_cast<Index>(colliders_.size())};
 }
 
 void Boundary::collect() {
     const std::vector<ImpulseSum> impulse_sums = impulse_sums_.download();
+    std::vector<Vec3> collected(colliders_.size());
     for (std::size_t t = 0; t < impulse_sums.size(); ++t) {
-        const auto [linear, angular] = read_impulse_sum(impulse_sums[t], impulse_scale_);
+        const Vec3 linear = read_impulse_sum(impulse_sums[t], 0, impulse_scale_);
+        const Vec3 angular = read_impulse_sum(impulse_sums[t], 3, impulse_scale_);
+        collected[t / shards_] += linear;
         impulses_[t / shards_].linear += linear;
         impulses_[t / shards_].angular += angular + cross(colliders_[t / shards_].moment_offset, linear);
     }
     impulse_sums_.zero();
+    peaks_.subtract(collected);
 }
 
 std::vector<Impulse> Boundary::take_impulses() {
     collect();
+    for (std::size_t c = 0; const Vec3& force : peaks_.take()) {
+        impulses_[c++].peak_force = force;
+    }
     return std::exchange(impulses_, std::vector<Impulse>(impulses_.size()));
 }
 
@@ -205,6 +212,7 @@ void Boundary::serialize(const Archive& archive, const GridView* grid, Scratch& 
         column("min", bounds_.min);
         column("max", bounds_.max);
     });
+    peaks_.serialize(archive);
     archive.list("first_near", first_near_, Archive::any);
     archive.list("near", near_, Archive::any);
     proxies_.serialize(archive.within("proxies"));

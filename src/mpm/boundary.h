@@ -3,6 +3,7 @@
 
 #include "field/archive.h"
 #include "mpm/colliders.h"
+#include "mpm/peak_forces.h"
 #include "mpm/proxy_surfaces.h"
 
 namespace pl::mpm {
@@ -10,6 +11,7 @@ namespace pl::mpm {
 /// An impulse, and its moment about the collider's pivot.
 struct Impulse {
     Vec3 linear, angular;
+    Vec3 peak_force{};
 };
 
 /// Until `end`, no part of a collider that particles can reach moves faster than `speed`, in cells.
@@ -60,6 +62,7 @@ private:
     Buffer<BlockAnchors> anchors_;
     Index constrained_count_ = 0, shards_;
     Buffer<ImpulseSum> impulse_sums_;
+    PeakForces peaks_;
 };
 
 } // namespace pl::mpm

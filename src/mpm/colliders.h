@@ -7,6 +7,7 @@
 #include "exec/atomic.h"
 #include "geometry/affine.h"
 #include "geometry/solid.h"
+#include "math/peak_force.h"
 #include "mpm/proxy_view.h"
 #include "mpm/step_control.h"
 
@@ -154,6 +155,8 @@ struct BoundaryView {
     ImpulseSum* impulse_sums; ///< `shards` for each collider, to reduce contention among atomics.
     Index shards;
     double impulse_scale;
+    PeakForce* peaks; ///< One for each collider.
+    Index collider_count;
 
     PL_HD bool is_near(Index bin) const { return first_near[bin] != first_near[bin + 1]; }
 };

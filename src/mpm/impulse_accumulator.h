@@ -50,12 +50,13 @@ private:
     ImpulseSum own_{};
 };
 
-/// The linear and the angular part.
-inline std::pair<Vec3, Vec3> read_impulse_sum(const ImpulseSum& sum, double scale) {
-    const auto number = [&](int c) {
-        return (number_in(sum.whole[c]) + number_in(sum.fraction[c]) / fraction_scale) / scale;
-    };
-    return {{number(0), number(1), number(2)}, {number(3), number(4), number(5)}};
+/// The linear part from component 0, or the angular part from 3.
+PL_HD Vec3 read_impulse_sum(const ImpulseSum& sum, int first, double scale) {
+    Vec3 part;
+    for (int c = 0; c < 3; ++c) {
+        part[c] = (number_in(sum.whole[first + c]) + number_in(sum.fraction[first + c]) / fraction_scale) / scale;
+    }
+    return part;
 }
 
 } // namespace pl::mpm

@@ -172,7 +172,7 @@ MultiFieldContact::MultiFieldContact(Executor& executor, std::span<const float> 
     : normal_weights_(executor, normal_weights), friction_(static_cast<float>(friction)), blocks_(executor),
       impulse_sums_(executor,
                     normal_weights.size() > 1 && bodies <= max_reported_bodies ? 3 * bodies * (bodies - 1) / 2 : 0),
-      impulse_scale_(0x1p36 / typical_speed), impulses_(impulse_sums_.size() / 3) {
+      impulse_scale_(0x1p36 / typical_speed), impulses_(impulse_sums_.size() / 3), peaks_(executor, impulses_.size()) {
     impulse_sums_.zero();
 }
 
@@ -182,19 +182,22 @@ void MultiFieldContact::collect() {
     }
     const std::vector<Word> impulse_sums = impulse_sums_.download();
     impulse_sums_.zero();
+    std::vector<Vec3> collected;
     for (std::size_t pair = 0; pair < impulses_.size(); ++pair) {
         const Word* own = &impulse_sums[3 * pair];
-        impulses_[pair] += Vec3{number_in(own[0]), number_in(own[1]), number_in(own[2])} / impulse_scale_;
+        impulses_[pair] += collected.emplace_back(Vec3{number_in(own[0]), number_in(own[1]), number_in(own[2])} / impulse_scale_);
     }
+    peaks_.subtract(collected);
 }
 
 std::vector<MultiFieldContact::Exchange> MultiFieldContact::take_impulses() {
     collect();
+    const std::vector<Vec3> peaks = peaks_.take();
     std::vector<Exchange> exchanges;
     for (Index later = 1, pair = 0; pair < impulses_.size(); ++later) {
         for (Index earlier = 0; earlier < later; ++earlier, ++pair) {
             if (impulses_[pair] != Vec3{}) {
-                exchanges.push_back({earlier, later, std::exchange(impulses_[pair], {})});
+                exchanges.push_back({earlier, later, std::exchange(impulses_[pair], {}), peaks[pair]});
             }
         }
     }
@@ -239,7 +242,7 @@ MultiFieldView MultiFieldContact::view() const {
             normal_weights_.data(),
             friction_,
             impulse_sums_.data(),
-            impulse_scale_};
+            impulse_scale_, peaks_.data(), static_cast<Index>(impulses_.size())};
 }
 
 void apply_multi_field_contact(Executor& executor, const StepContext& context) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "field/archive.h"
+#include "mpm/peak_forces.h"
 #include "mpm/step_context.h"
 
 namespace pl::mpm {
@@ -21,7 +22,7 @@ public:
     /// that has particles in the block.
     struct Exchange {
         Index body, other;
-        Vec3 impulse;
+        Vec3 impulse, peak_force;
     };
     /// Since the last call.
     std::vector<Exchange> take_impulses();
@@ -34,7 +35,10 @@ public:
     /// Converts the fixed-point sums to doubles and clears them, since they could overflow in a long frame.
     void collect();
     /// Call `collect` first.
-    void serialize(const Archive& archive) { archive.list("impulses", impulses_); }
+    void serialize(const Archive& archive) {
+ archive.list("impulses", impulses_);
+ peaks_.serialize(archive);
+ }
 
 private:
     Buffer<float> normal_weights_;
@@ -43,6 +47,7 @@ private:
     Buffer<Word> impulse_sums_;
     double impulse_scale_;
     std::vector<Vec3> impulses_; ///< Of each pair of bodies.
+    PeakForces peaks_;
 };
 
 void apply_multi_field_contact(Executor& executor, const StepContext& context);

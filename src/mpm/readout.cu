@@ -75,6 +75,7 @@ struct Traced {
     Vec3 start, displacement;
     Mat3 strain;
     bool found;
+    Index place, body;
 };
 
 struct WritePositions {
@@ -122,7 +123,7 @@ Means Readout::means(const Body& body) const {
         const Index i = body.first + within_body;
         const Vec3 arm = particles.position(i) - *pivot, velocity = cast<double>(particles.velocity.load(i));
         const PointReport point = report_particle(particles, body.law, i);
-        return Means{arm, velocity, cross(arm, velocity), dot(velocity, velocity), point.energy, point.growth};
+        return Means{arm, velocity, cross(arm, velocity), dot(velocity, velocity), point.energy, point.growth, von_mises(cauchy_stress(body.law, point)), particles.start(i)};
     });
 
     const double count = body.count, area = cell_size_ * cell_size_;
@@ -132,7 +133,7 @@ Means Readout::means(const Body& body) const {
             area * (sums.moment / count - cross(arm, velocity)),
             area * sums.squared_speed / count,
             sums.energy / count,
-            1 + sums.volume_ratio / count};
+            1 + sums.volume_ratio / count, sums.peak_stress, cell_size_ * sums.peak_start};
 }
 
 Readout::Listing Readout::list(const Body& body) const {
@@ -189,6 +190,12 @@ void Readout::find_stresses(const Body& body, Mat3* out) const {
     });
 }
 
+Mat3 Readout::stress_of(Index place, const Law& law) const {
+    const Particles particles = particles_;
+    return reduce(*scratch_, 1, Mat3{},
+                  [=] PL_KERNEL(Index) { return cauchy_stress(law, report_particle(particles, law, place)); });
+}
+
 void Readout::bind(std::vector<Tracer>& tracers, const GridView& grid) const {
     const Particles particles = particles_;
     const Buffer<Tracer> uploaded(scratch_->executor(), tracers);
@@ -233,14 +240,17 @@ void Readout::follow(std::span<Tracer> tracers, Index particle_count) const {
     for_each(scratch_->executor(), particle_count, [=] PL_KERNEL(Index i) {
         const Index id = particles.id.load(i), at = lower_bound(ids, count, id);
         if (at < count && ids[at] == id) {
-            found[at] = {particles.start(i), particles.displacement(i), cast<double>(particles.strain.load(i)), true};
+            found[at] = {particles.start(i), particles.displacement(i), cast<double>(particles.strain.load(i)), true, i, particles.body.load(i)};
         }
     });
     std::vector<Traced> motions(count);
     scratch_->executor().download(motions.data(), found, count * sizeof(Traced));
 
     for (Tracer& tracer : tracers) {
-        if (const Traced& motion = motions[lower_bound(sorted_ids.data(), count, tracer.id)]; motion.found) {
+        const Traced& motion = motions[lower_bound(sorted_ids.data(), count, tracer.id)];
+        tracer.place = motion.found ? motion.place : max_items;
+        tracer.body = motion.body;
+        if (motion.found) {
             tracer.displacement = cell_size_ * (motion.displacement + motion.strain * (tracer.start - motion.start));
         }
     }

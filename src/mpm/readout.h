@@ -13,10 +13,13 @@ struct Means {
     double squared_speed = 0;
     double energy = 0; ///< Per rest volume.
     double volume_ratio = 0;
+    double peak_stress = 0; ///< This is no mean, but the greatest von Mises stress.
+    Vec3 peak_start{};      ///< Where its particle started.
 
     PL_HD friend Means operator+(const Means& a, const Means& b) {
+        const Means& peak = b.peak_stress > a.peak_stress ? b : a;
         return {a.position + b.position,           a.velocity + b.velocity, a.moment + b.moment,
-                a.squared_speed + b.squared_speed, a.energy + b.energy,     a.volume_ratio + b.volume_ratio};
+                a.squared_speed + b.squared_speed, a.energy + b.energy,     a.volume_ratio + b.volume_ratio, peak.peak_stress, peak.peak_start};
     }
 };
 
@@ -32,6 +35,7 @@ struct Tracer {
     Index id = max_items;                ///< Of the particle; max_items if there is none within two cells.
     Vec3 start;                          ///< In cells.
     Vec3 displacement{};
+    Index place = max_items, body = 0; ///< Of the particle in storage, at the last `follow`. It may have been removed.
 };
 
 class Readout {
@@ -64,6 +68,8 @@ public:
     /// Updates each tracer's displacement from its particle's, extrapolated to the point by the particle's strain. A
     /// tracer whose particle has been removed stays where it is.
     void follow(std::span<Tracer> tracers, Index particle_count) const;
+    /// The Cauchy stress of the particle at this place in storage.
+    Mat3 stress_of(Index place, const Law& law) const;
 
 private:
     Particles particles_;

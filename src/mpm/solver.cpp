@@ -198,7 +198,7 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
     const StepContext context{device_control_.data(), Particles::of(*particles_), device_bodies_.data(),
                               grid_.view(),           boundary_.view(),           multi_field_.view(),
                               body_table_.has_liquid, body_table_.has_soil,       body_table_.has_formula};
-    start_steps(executor, context, control_);
+    stepper_->start(executor, context, control_);
     bool going = true;
     do {
         stepper_->run(context, proxies(), going ? steps_ahead() : 2);
@@ -282,7 +282,7 @@ std::vector<Impulse> Solver::take_impulses() {
     std::vector<Impulse> impulses = boundary_.take_impulses();
     for (Impulse& impulse : impulses) {
         impulse = {body_table_.unit_mass * cell_size_ * impulse.linear,
-                   body_table_.unit_mass * cell_size_ * cell_size_ * impulse.angular};
+                   body_table_.unit_mass * cell_size_ * cell_size_ * impulse.angular, body_table_.unit_mass * cell_size_ * impulse.peak_force};
     }
     return impulses;
 }
@@ -291,6 +291,7 @@ std::vector<MultiFieldContact::Exchange> Solver::take_exchanges() {
     std::vector<MultiFieldContact::Exchange> exchanges = multi_field_.take_impulses();
     for (MultiFieldContact::Exchange& exchange : exchanges) {
         exchange.impulse = body_table_.unit_mass * cell_size_ * exchange.impulse;
+        exchange.peak_force = body_table_.unit_mass * cell_size_ * exchange.peak_force;
     }
     return exchanges;
 }

@@ -19,6 +19,8 @@ struct MultiFieldView {
     float friction;
     Word* impulse_sums; ///< Three for each pair of bodies, or null: the later body's impulse on the earlier.
     double impulse_scale;
+    PeakForce* peaks; ///< One for each of those pairs.
+    Index pair_count;
 };
 
 /// Everything that the kernels of one time step read and write, in the executor's memory.

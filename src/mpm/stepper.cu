@@ -2,6 +2,7 @@
 
 #include "mpm/holds.h"
 #include "mpm/multi_field_contact.h"
+#include "mpm/peak_forces.h"
 #include "mpm/proxy_surfaces.h"
 #include "mpm/smoothing.h"
 #include "mpm/voids.h"
@@ -18,6 +19,10 @@ void move_colliders(Executor& executor, const BoundaryView& boundary, const Step
     });
 }
 
+void advance_step(Executor& executor, StepControl* control) {
+    for_each(executor, 1, [=] PL_KERNEL(Index) { control->advance(); });
+}
+
 } // namespace
 
 std::unique_ptr<Stepper> make_stepper(Executor& executor) {
@@ -29,7 +34,8 @@ std::unique_ptr<Stepper> make_stepper(Executor& executor) {
     return make_cpu_stepper(executor);
 }
 
-void start_steps(Executor& executor, const StepContext& context, const StepControl& state) {
+void Stepper::start(Executor& executor, const StepContext& context, const StepControl& state) {
+    queued_steps_ = state.steps;
     StepControl* control = context.control;
     for_each(executor, 1, [=] PL_KERNEL(Index) {
         *control = state;
@@ -42,7 +48,7 @@ void pause_steps(Executor& executor, StepControl* control) {
     for_each(executor, 1, [=] PL_KERNEL(Index) { control->pausing = true; });
 }
 
-void finish_step(Executor& executor, const StepContext& context, const ProxySurfaces& proxies) {
+void Stepper::finish_step(Executor& executor, const StepContext& context, const ProxySurfaces& proxies) {
     apply_multi_field_contact(executor, context);
     if (!proxies.list().empty()) {
         proxies.move(context.control);
@@ -54,7 +60,10 @@ void finish_step(Executor& executor, const StepContext& context, const ProxySurf
         proxies.apply_impulses(context.control);
     }
     StepControl* control = context.control;
-    for_each(executor, 1, [=] PL_KERNEL(Index) { control->advance(); });
+    advance_step(executor, control);
+    if (++queued_steps_ % StepControl::constraint_steps == 0) {
+        sample_forces(executor, context);
+    }
     move_colliders(executor, context.boundary, control);
     smooth_liquids(executor, context);
     find_voids(executor, context);

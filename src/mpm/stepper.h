@@ -20,19 +20,25 @@ public:
 
     /// Runs at least one step, and no more than `wanted`. Steps after the step control has stopped do nothing.
     virtual void run(const StepContext& context, const ProxySurfaces& proxies, int wanted) = 0;
+
+    /// Like `pause_steps`, it changes the step control in order with the queued steps. They start from `state`, and go
+    /// towards its end time.
+    void start(Executor& executor, const StepContext& context, const StepControl& state);
+
+protected:
+    /// What follows the particle and grid passes on either back end: contact between bodies, the colliders' boundary
+    /// conditions, and the advance of time.
+    void finish_step(Executor& executor, const StepContext& context, const ProxySurfaces& proxies);
+
+private:
+    std::int64_t queued_steps_ = 0; ///< The step control's count, once all are done, unless it stops first.
 };
 
 std::unique_ptr<Stepper> make_stepper(Executor& executor);
 std::unique_ptr<Stepper> make_cpu_stepper(Executor& executor);
 std::unique_ptr<Stepper> make_cuda_stepper(Executor& executor);
 
-// These change the step control in the executor's memory, in order with the queued steps. The steps start from `state`,
-// and go towards its end time.
-void start_steps(Executor& executor, const StepContext& context, const StepControl& state);
+/// Ends the run with the step that is under way.
 void pause_steps(Executor& executor, StepControl* control);
-
-/// What follows the particle and grid passes on either back end: contact between bodies, the colliders' boundary
-/// conditions, and the advance of time.
-void finish_step(Executor& executor, const StepContext& context, const ProxySurfaces& proxies);
 
 } // namespace pl::mpm

@@ -14,6 +14,8 @@ template <class T>
 struct Key {
     double time = 0;
     T value{};
+
+    bool operator==(const Key&) const = default;
 };
 
 /// Linear between the keys and constant outside them. There is at least one key, and times ascend.
@@ -49,6 +51,8 @@ public:
 
     const std::vector<Key<T>>& keys() const { return keys_; }
     T at(double time) const { return keys_.empty() ? T{} : interpolate(keys_.data(), keys_.size(), time); }
+
+    bool operator==(const Keyed&) const = default;
 
 private:
     std::vector<Key<T>> keys_;

@@ -39,7 +39,7 @@ struct ContactDef {
     std::optional<double> friction{};
     bool enabled = true; ///< If not, solids pass through colliders, other bodies and themselves.
     bool stick = false;  ///< Particles bond to the bodies that they touch, as the parts of one body do.
-    /// The distance below which solids push each other apart. By default it is chosen from the scene.
+    /// The distance below which solids push each other apart. By default it follows their deformation.
     std::optional<double> gap{};
 };
 
@@ -118,7 +118,7 @@ struct SolidDef {
     std::variant<Material, std::vector<SetMaterial>> material{};
     Vec3 velocity{};
     Vec3 angular_velocity{};              ///< In radians, about the centre of mass.
-    std::optional<int> order{};           ///< 1 or 2. By default the mesh's, and 1 for a shape that is meshed here.
+    std::optional<int> order{};           ///< 1 or 2. By default 2, whatever the mesh has.
     std::optional<double> element_size{}; ///< Needed for a shape that has no tetrahedra.
     std::vector<Variation> variations{};
 };
@@ -141,12 +141,15 @@ struct SupportDef {
     Motion motion{};
 };
 
-/// Acts on the outer faces of a solid whose nodes are all selected.
+/// Acts on a solid's outer faces: those of a set, or the parts of them that are inside a shape.
 struct LoadDef {
     BodyId body{};
     Selection where{};
     Keyed<double> pressure{}; ///< A follower load. Positive pushes into the body.
     Keyed<Vec3> traction{};   ///< A force per undeformed area, whose direction is fixed.
+    /// Totals, whose directions are fixed. They are spread evenly over the faces or, if the selection has none, over its
+    /// edges or else its nodes. So the force acts through the centre of those.
+    Keyed<Vec3> force{}, torque{};
 };
 
 /// A rigid surface. It starts where its motion has it at time 0.

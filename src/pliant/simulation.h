@@ -34,7 +34,7 @@ struct Placement {
 
 struct LoadValue {
     double pressure = 0;
-    Vec3 traction{};
+    Vec3 traction{}, force{}, torque{};
 };
 
 /// All that a simulation needs to restart from one time, in host memory. Copies share their data.
@@ -80,6 +80,9 @@ public:
     double time() const;
     Totals totals(BodyId body) const;
     Vec3 displacement(ProbeId probe) const;
+    /// Cauchy's: that of the nodes around the probe, or of its nearest particle.
+    Mat3 stress(ProbeId probe) const;
+    PeakStress peak_stress(BodyId body) const;
     /// The mass that a sink has removed.
     double drained(SinkId sink) const;
     /// The mean over the latest advance_to that took a time step; zero before that. In a static analysis, the solids'
@@ -88,6 +91,9 @@ public:
     Reaction reaction(SupportId support) const;
     /// What `other` exerts on `body`, likewise.
     Vec3 contact_force(BodyId body, BodyId other) const;
+    /// The force at the moment within that interval when it was greatest.
+    Vec3 peak_force(ColliderId collider) const;
+    Vec3 peak_force(SupportId support) const;
 
     /// All of the above, and the arrays that the scene's `output` asks for. Every number in it is finite.
     Snapshot snapshot() const;

@@ -4,6 +4,7 @@
 #include "pliant/math.h"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -23,6 +24,34 @@ struct Totals {
     Vec3 angular_momentum{}; ///< About the centre.
 };
 
+/// How good a solid's stress is, by an estimate that compares each element's own with that at its nodes.
+struct StressError {
+    /// A peak whose error is within this has settled.
+    static constexpr double settled = 0.05;
+
+    double at_peak = 0;   ///< How far the true peak may be from the one found, relative to that.
+    double in_energy = 0; ///< Of the whole body, relative, in the energy norm.
+    /// The peak is at a place, such as a sharp inner corner, where it grows without end as the mesh is refined.
+    bool singular = false;
+
+    /// "singular", "settled" or "unsettled".
+    const char* verdict() const { return singular ? "singular" : at_peak <= settled ? "settled" : "unsettled"; }
+};
+
+/// The greatest von Mises stress at a body's nodes or particles.
+struct PeakStress {
+    double von_mises = 0;
+    Vec3 point{};                       ///< Where that material was at the start.
+    std::optional<StressError> error{}; ///< Of a solid.
+};
+
+/// The greatest of a body's peaks over some frames.
+struct TimedPeak {
+    std::string body;
+    double time = 0;
+    PeakStress peak;
+};
+
 /// `components` values for each point or element in turn. Those of a stress are XX, YY, ZZ, XY, YZ, XZ.
 struct DataArray {
     std::string name;
@@ -34,16 +63,20 @@ struct BodySnapshot {
     std::string name;
     Totals totals;
     bool has_points = false;  ///< False when the scene's `output.fields` is an empty list.
-    std::vector<Vec3> points; ///< The particles in the order of their ids, or the nodes in that of the mesh.
+    /// The particles in the order of their ids, or the nodes in that of the mesh. If there is an array of stress or strain,
+    /// each node between two materials is then repeated.
+    std::vector<Vec3> points;
     std::vector<DataArray> point_arrays;
     int order = 0;                         ///< Of a solid's elements. 0 for particles.
     std::vector<std::uint32_t> elements{}; ///< As in Tetrahedra.
     std::vector<DataArray> element_arrays{};
+    PeakStress peak{};
 };
 
 struct ProbeSnapshot {
     std::string name;
     Vec3 displacement;
+    Mat3 stress{}; ///< Cauchy's.
 };
 
 struct ColliderSnapshot {
@@ -52,6 +85,7 @@ struct ColliderSnapshot {
     /// Of a collider that moves, its surface to look at. Empty when the scene's `output.fields` is an empty list.
     std::vector<Vec3> points{};
     std::vector<std::uint32_t> triangles{}; ///< Three of the points for each.
+    Vec3 peak_force{};                      ///< See Simulation::peak_force.
 };
 
 struct SinkSnapshot {
@@ -62,12 +96,14 @@ struct SinkSnapshot {
 struct SupportSnapshot {
     std::string name;
     Reaction reaction;
+    Vec3 peak_force{}; ///< See Simulation::peak_force.
 };
 
 /// What `other` exerts on `body`, which is the earlier of the two in the scene.
 struct ContactSnapshot {
     std::string body, other;
     Vec3 force;
+    Vec3 peak_force{}; ///< See Simulation::peak_force.
 };
 
 /// Each list is in the order of the scene's ids.

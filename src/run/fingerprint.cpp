@@ -4,6 +4,7 @@
 #include "run/fingerprint.h"
 
 #include "io/checksum.h"
+#include "math/key_times.h"
 
 #include <fmt/core.h>
 
@@ -162,7 +163,13 @@ std::vector<std::string> fingerprint_of(const Scene& scene, int first_version) {
         add("supports." + def.name, def.body.index, def.where, def.axes, def.motion);
     }
     for (int number = 0; const LoadDef& def : scene.loads()) {
-        add(fmt::format("loads.{}", number++), def.body.index, def.where, def.pressure, def.traction);
+        const std::string path = fmt::format("loads.{}", number++);
+        add(path, def.body.index, def.where, def.pressure, def.traction);
+        for (const auto& [key, total] : {std::pair{".force", &def.force}, {".torque", &def.torque}}) {
+            if (!is_zero(*total)) {
+                add(path + key, *total);
+            }
+        }
     }
     for (const ColliderDef& def : scene.colliders()) {
         add("colliders." + def.name, def.shape, def.friction, def.stick, def.inside_out, def.motion);

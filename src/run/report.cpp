@@ -65,8 +65,42 @@ std::string draw_curves(const Scene& scene, std::map<std::string, Column> histor
     add(scene.supports(), "force");
     add(scene.colliders(), "force");
     add(scene.probes(), "displacement");
-    return fmt::format("<h2>Energy and forces</h2>\n<div class=\"charts\">{}</div>\n{}", charts,
+    const auto add_stress = [&](const std::string& column) {
+        charts += chart(times, {history[column]}, "stress",
+                        fmt::format("{}. It ends at {:.4g}.", column, history[column].at(times.size() - 1)));
+    };
+    for (const ProbeDef& probe : std::span(scene.probes()).first(min(scene.probes().size(), most_charts))) {
+        add_stress(probe.name + ".von_mises");
+    }
+    for (const std::string& body : std::span(scene.body_names()).first(min(scene.bodies().size(), most_charts))) {
+        add_stress(body + ".max_von_mises");
+    }
+    more = more || scene.bodies().size() > most_charts;
+    return fmt::format("<h2>Energy, forces and stresses</h2>\n<div class=\"charts\">{}</div>\n{}", charts,
                        more ? "<p>history.csv has the others.</p>\n" : "");
+}
+
+std::string judge(const StressError& error) {
+    if (error.singular) {
+        return "Singular: it is at a sharp inner corner, or the edge of a support, a load or a material, and grows as "
+               "the mesh is refined. Round the corner, or read the stress further off.";
+    }
+    return fmt::format(error.at_peak <= StressError::settled ? fmt::runtime("Settled, to about {:.1f}%.")
+                                                             : fmt::runtime("Unsettled: it may be {:.0f}% off. Refine the mesh there."),
+                       100 * error.at_peak);
+}
+
+std::string tabulate_peaks(std::span<const TimedPeak> peaks) {
+    std::string rows;
+    for (const auto& [body, time, peak] : peaks) {
+        rows += fmt::format("<tr><td>{}</td><td>{:.4g}</td><td>{:.6g}</td><td>{}</td><td>{}</td><td>{}</td></tr>\n",
+                            escaped(body), peak.von_mises, time, format_point(peak.point),
+                            peak.error ? judge(*peak.error) : "",
+                            peak.error ? fmt::format("{:.1f}%", 100 * peak.error->in_energy) : "");
+    }
+    return "<h2>Peak stress</h2>\n<table>\n<tr><th>body</th><th>von Mises</th><th>time</th><th>place at the start</th>"
+           "<th>the peak</th><th>error in energy</th></tr>\n" +
+           rows + "</table>\n";
 }
 
 /// Up is against the scene's last gravity.
@@ -108,7 +142,7 @@ void write_report(const Scene& scene, const Summary& summary, const fs::path& fo
         body += "<p><b>Warning:</b> " + escaped(warning) + ".</p>\n";
     }
     if (summary.frames > 0) {
-        body += draw_pictures(scene, folder) + draw_curves(scene, read_history(folder / "history.csv", summary.frames));
+        body += draw_pictures(scene, folder) + tabulate_peaks(summary.peaks) + draw_curves(scene, read_history(folder / "history.csv", summary.frames));
     }
     // Results do not depend on their folder's name, so the first body tells one report from another.
     write_file(folder / "report.html", html::page("pliant run: " + scene.body_names().front(), body));

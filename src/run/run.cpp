@@ -1,6 +1,7 @@
 #include "pliant/run.h"
 
 #include "io/disk.h"
+#include "io/history.h"
 #include "pliant/error.h"
 #include "run/earlier_results.h"
 #include "run/folder.h"
@@ -156,6 +157,7 @@ Summary run(const Scene& scene, const RunDef& def) {
         outcome.started = false;
     }
     Summary summary = outcome.gpu_failed && def.device.automatic ? finish_on_cpu(scene, def, outcome) : outcome.summary;
+    summary.peaks = read_peaks(def.folder / "history.csv", scene.body_names(), summary.frames);
     attempt(summary, [&] { write_summary(summary, def.folder / "summary.json"); });
     try {
         write_report(scene, summary, def.folder);

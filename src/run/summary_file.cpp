@@ -32,6 +32,15 @@ void write_summary(const Summary& summary, const std::filesystem::path& file) {
                 {"contact", summary.statistics.contact_seconds},
                 {"checkpoint", summary.checkpoint_seconds}}},
               {"warnings", summary.warnings}};
+    for (const auto& [body, time, peak] : summary.peaks) {
+        Json& own = json["peaks"][body] = {
+            {"max_von_mises", peak.von_mises}, {"time", time}, {"at", {peak.point.x, peak.point.y, peak.point.z}}};
+        if (peak.error) {
+            own["peak_error"] = peak.error->at_peak;
+            own["energy_error"] = peak.error->in_energy;
+            own["verdict"] = peak.error->verdict();
+        }
+    }
     if (summary.resumed_at) {
         json["resumed_at"] = *summary.resumed_at;
     }

@@ -3,6 +3,8 @@
 #include "geometry/affine.h"
 #include "material/formula_queries.h"
 
+#include <algorithm>
+
 namespace pl {
 
 std::vector<BodyMaterial> materials_of(const Scene& scene) {
@@ -22,6 +24,20 @@ std::vector<BodyMaterial> materials_of(const Scene& scene) {
         }
     }
     return all;
+}
+
+bool is_same(const Material& a, const Material& b) {
+    const auto has_same_parameters = [&]<class Model>(const Model& model) {
+        return std::ranges::all_of(model.parameters(), [&](const auto& parameter) {
+            return model.*parameter.member == std::get<Model>(b).*parameter.member;
+        });
+    };
+    if (a.index() != b.index() || !std::visit(has_same_parameters, a)) {
+        return false;
+    }
+    const auto *one = std::get_if<Hyperelastic>(&a), *other = std::get_if<Hyperelastic>(&b);
+    return one == nullptr || (one->energy.text() == other->energy.text() && one->coefficients == other->coefficients &&
+                              one->fibre == other->fibre && one->sheet == other->sheet);
 }
 
 Material oriented(Material material, const Transform& transform) {

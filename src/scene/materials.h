@@ -13,6 +13,8 @@ struct BodyMaterial {
 /// One for each body, in the order of their ids, or one for each set of a solid that has several.
 std::vector<BodyMaterial> materials_of(const Scene& scene);
 
+bool is_same(const Material& a, const Material& b);
+
 /// The material in the scene's axes: its fibre and sheet, which are given in the shape's axes, turn with the shape.
 Material oriented(Material material, const Transform& transform);
 

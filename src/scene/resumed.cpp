@@ -26,7 +26,7 @@ void keep_shells_of_version_1(std::vector<Def>& defs) {
 /// before it. The key must be an optional.
 Scene Scene::with_defaults_of(int format_version) const {
     Scene scene = *this;
-    scene.defaults_version_ = format_version;
+    scene.defaults_version_ = min(format_version, defaults_version_.value_or(format_version));
     if (format_version <= 2) {
         for (SolidDef& solid : scene.solids_) {
             const Mesh* mesh = std::get_if<Mesh>(&solid.shape.form);

@@ -110,7 +110,7 @@ void validate_attributes(const std::vector<AttributeDef>& attributes) {
     std::vector<AttributeDef> seen;
     for (const AttributeDef& attribute : attributes) {
         const std::string place = admit(attribute.name, seen, "attributes");
-        if (std::ranges::count(output_fields(), attribute.name) > 0) {
+        if (std::ranges::count(output_fields(), attribute.name) > std::ranges::count(solid_fields(), attribute.name)) {
             throw InputError(place, "one of pliant's own arrays has this name; choose another");
         }
         validate_count(attribute.components, AttributeDef::max_components, place + ".components");
@@ -253,6 +253,8 @@ LoadId Scene::add_load(LoadDef def) {
     validate(def.where, place + ".select");
     validate(def.pressure, place + ".pressure");
     validate(def.traction, place + ".traction");
+    validate(def.force, place + ".force");
+    validate(def.torque, place + ".torque");
     loads_.push_back(std::move(def));
     return {loads_.size() - 1};
 }

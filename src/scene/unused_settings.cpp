@@ -5,6 +5,7 @@
 #include "material/law.h"
 #include "material/parser.h"
 #include "scene/materials.h"
+#include "scene/validate.h"
 
 #include <fmt/core.h>
 
@@ -178,6 +179,8 @@ private:
         for (std::size_t l = 0; l < scene_->loads().size(); ++l) {
             check_keys(scene_->loads()[l].pressure, fmt::format("loads.{}.pressure", l));
             check_keys(scene_->loads()[l].traction, fmt::format("loads.{}.traction", l));
+            check_keys(scene_->loads()[l].force, fmt::format("loads.{}.force", l));
+            check_keys(scene_->loads()[l].torque, fmt::format("loads.{}.torque", l));
         }
     }
 
@@ -209,6 +212,9 @@ private:
         };
         check("id", has_particles_, no_particles);
         check("contact_pressure", solids_touch_, has_solids_ ? "contact.enabled is false" : no_solids);
+        for (const std::string& field : solid_fields()) {
+            check(field.c_str(), has_solids_, no_solids);
+        }
         check("plastic_strain",
               std::ranges::any_of(materials_, [](const BodyMaterial& own) { return is_plastic(*own.material); }),
               "no body has a plastic material");

@@ -193,8 +193,12 @@ void validate(const Material& material, const std::string& place) {
 
 const std::vector<std::string>& output_fields() {
     static const std::vector<std::string> names{"displacement",   "velocity",        "id", "stress", "von_mises", "J",
-                                                "plastic_strain", "contact_pressure"};
+                                                "plastic_strain", "contact_pressure", "strain", "principal_stress", "stress_error"};
     return names;
+}
+
+std::span<const std::string> solid_fields() {
+    return std::span(output_fields()).last(3);
 }
 
 } // namespace pl

@@ -27,5 +27,7 @@ void validate(const Material& material, const std::string& place);
 
 /// The names that `output.fields` may list.
 const std::vector<std::string>& output_fields();
+/// Those of them whose names particles leave free for their attributes.
+std::span<const std::string> solid_fields();
 
 } // namespace pl

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "contact/start.h"
+#include "fem/readout.h"
 #include "geometry/placed_shape.h"
 #include "geometry/surface_of.h"
 #include "material/stress.h"
@@ -30,7 +31,7 @@ double travel_of(const Motion& motion, double size) {
 }
 
 /// A wider gap is faster. It is an error in how far things are pressed, so it is kept small beside their motions too.
-double default_gap(const Scene& scene, const SolidPlan& plan) {
+double widest_gap(const Scene& scene, const SolidPlan& plan) {
     double size = HUGE_VAL, face = HUGE_VAL, travel = 0;
     for (const coupling::SurfaceMesh& surface_mesh : plan.surface_meshes) {
         face = min(face, sqrt(std::reduce(surface_mesh.areas.begin(), surface_mesh.areas.end()) /
@@ -46,8 +47,18 @@ double default_gap(const Scene& scene, const SolidPlan& plan) {
         travel = max(travel, travel_of(motion, size));
     }
     const double by_size =
-        min((plan.settings.has_inertia() ? 4e-3 : 1e-4) * size, 0.03 * min(face, plan.least_thickness));
+        min((plan.settings.has_inertia() ? 4e-3 : 1e-4) * size, 0.03 * min(face, std::ranges::min(plan.thicknesses)));
     return travel > 0 ? std::clamp(1e-3 * travel, 0.02 * by_size, by_size) : by_size;
+}
+
+/// It is well clear of the rounding error of the coordinates.
+double narrowest_gap(const SolidPlan& plan) {
+    double gap = 0;
+    for (const fem::BodySetup& body : plan.bodies) {
+        const Bounds bounds = bounds_of(body.mesh);
+        gap = max(gap, 1e-10 * max_norm(bounds.size()) + 1e-12 * max_norm(bounds.center()));
+    }
+    return gap;
 }
 
 void add_body(const fem::BodySetup& body, const coupling::SurfaceMesh& surface_mesh, const fem::Numbering& numbering,
@@ -59,7 +70,7 @@ void add_body(const fem::BodySetup& body, const coupling::SurfaceMesh& surface_m
         const auto [mu, lambda] = lames[surface_mesh.materials[v]];
         setup.vertices.push_back({body.mesh.nodes[surface_mesh.nodes[v]], setup.bodies,
                                   first_node + numbering.nodes[surface_mesh.nodes[v]], sqrt(surface_mesh.areas[v]),
-                                  2.5 * mu + 0.1 * max(lambda, 0.0)});
+                                  2.5 * mu + 0.1 * max(lambda, 0.0), density_of(body.materials[surface_mesh.materials[v]])});
     }
     for (const Triangle& triangle : surface_mesh.triangles) {
         setup.triangles.push_back({first + triangle[0], first + triangle[1], first + triangle[2]});
@@ -122,13 +133,18 @@ void add_collider(const ColliderDef& def, double size, Executor& executor, conta
 contact::Setup with_parts(const Scene& scene, const SolidPlan& plan, std::span<const ColliderDef> colliders,
                           fem::Solver& solver, Executor& executor) {
     const ContactDef& def = scene.def().contact;
-    contact::Setup setup{.gap = def.gap.value_or(default_gap(scene, plan)),
+    contact::Setup setup{.gap = def.gap.value_or(widest_gap(scene, plan)),
                          .first_load_factor = plan.settings.has_inertia() ? 1.0 : 0.0};
+    // Up to format version 2, the gap was always the widest.
+    const bool fixed = def.gap || scene.defaults_version().value_or(3) <= 2;
+    setup.first_gap = fixed ? setup.gap : min(narrowest_gap(plan), setup.gap);
     Index first_node = 0;
     for (std::size_t b = 0; b < plan.bodies.size(); ++b) {
         add_body(plan.bodies[b], plan.surface_meshes[b], solver.body(b).numbering, first_node, def.friction.value_or(0),
                  setup);
         first_node += solver.body(b).nodes.count;
+        setup.parts.back().mass = fem::mass_of(solver.body(b)).total;
+        setup.parts.back().size = min(solver.body(b).extent, 3 * plan.thicknesses[b]);
     }
     double size = 0;
     for (const contact::Vertex& vertex : setup.vertices) {
@@ -211,12 +227,12 @@ void warn_of_constant_motions(const Scene& scene, SolidPlan& plan) {
 } // namespace
 
 contact::Setup plan_contact(const Scene& scene, SolidPlan& plan, fem::Solver& solver, Scratch& scratch) {
-    if (scene.def().contact.gap > 0.5 * plan.least_thickness) {
+    if (const double thinnest = std::ranges::min(plan.thicknesses); scene.def().contact.gap > 0.5 * thinnest) {
         throw InputError(
             "contact.gap",
             fmt::format(
                 "it is over half of {:.3g}, the thickness of the thinnest solid; leave it out, or check its units",
-                plan.least_thickness));
+                thinnest));
     }
     move_touching_colliders(scene, plan, solver, scratch);
     contact::Setup setup;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "field/archive.h"
+#include "math/peak_force.h"
 #include "pliant/simulation.h"
 #include "sim/grading.h"
 #include "sim/steering.h"
@@ -11,17 +12,29 @@
 
 namespace pl {
 
-struct Reactions {
-    std::vector<Reaction> colliders, supports;
-    /// What the later of two bodies exerts on the earlier.
-    std::map<std::pair<std::size_t, std::size_t>, Vec3> contacts;
+/// The means since the last reading, and the force when it was greatest.
+struct ForceReading {
+    Vec3 force{}, torque{}, peak_force{};
 
-    void add_collider(std::size_t collider, const Vec3& force, const Vec3& torque) {
-        colliders[collider] = {colliders[collider].force + force, colliders[collider].torque + torque};
-    }
+    Reaction mean() const { return {force, torque}; }
+};
+
+/// Where several parts of one force are added, so are their peaks, which may not have come at the same time.
+struct Reactions {
+    std::vector<ForceReading> colliders, supports;
+    /// What the later of two bodies exerts on the earlier.
+    std::map<std::pair<std::size_t, std::size_t>, ForceReading> contacts;
+
+    void add_collider(std::size_t collider, const ForceReading& part) { add(colliders[collider], 1, part); }
     /// `other` exerts the force on `body`.
-    void add_contact(BodyId body, BodyId other, const Vec3& force) {
-        contacts[std::minmax(body.index, other.index)] += body.index < other.index ? force : -force;
+    void add_contact(BodyId body, BodyId other, const ForceReading& part) {
+        add(contacts[std::minmax(body.index, other.index)], body.index < other.index ? 1 : -1, part);
+    }
+
+private:
+    static void add(ForceReading& sum, double sign, const ForceReading& part) {
+        sum = {sum.force + sign * part.force, sum.torque + sign * part.torque,
+               sum.peak_force + sign * greater_of(part.peak_force, part.force)};
     }
 };
 
@@ -37,13 +50,16 @@ public:
     virtual void follow(const Steering& steering) = 0;
 
     virtual Totals totals(BodyId body) = 0;
+    /// Those, and the peak of stress, which costs more.
+    virtual std::pair<Totals, PeakStress> readings(BodyId body) = 0;
     virtual double mass(BodyId body) = 0;
     virtual PointView points(BodyId body) = 0;
     virtual void find_stresses(BodyId body, Buffer<Mat3>& stresses) = 0;
     /// Fills in the points, the elements and the arrays that `output` asks for.
     virtual void add_arrays(BodyId body, const OutputDef& output, BodySnapshot& snapshot) = 0;
-    /// Sets those of its own probes, and leaves the others.
+    // These two set those of its own probes, and leave the others.
     virtual void find_displacements(std::span<Vec3> probes) = 0;
+    virtual void find_probe_stresses(std::span<Mat3> probes) = 0;
     /// Adds its own, after steps that took `elapsed`.
     virtual void find_reactions(double elapsed, Reactions& reactions) = 0;
 

@@ -122,18 +122,20 @@ void ParticleMethod::find_stresses(BodyId body, Buffer<Mat3>& stresses) {
     }
 }
 
-Totals ParticleMethod::totals(BodyId body) {
-    const auto [first, end] = grades_of(body);
-    Totals sum = totals_of_grade(first);
-    for (Index grade = first + 1; grade < end; ++grade) {
-        sum = joined(sum, totals_of_grade(grade));
+std::pair<Totals, PeakStress> ParticleMethod::readings(BodyId body) {
+    Totals sum;
+    PeakStress peak;
+    for (auto [grade, end] = grades_of(body); grade < end; ++grade) {
+        const mpm::Means means = solver_->readout().means(solver_->bodies()[grade]);
+        const Totals own = totals_of_grade(grade, means);
+        sum = sum.mass > 0 ? joined(sum, own) : own;
+        peak = means.peak_stress < peak.von_mises ? peak : PeakStress{means.peak_stress, means.peak_start};
     }
-    return sum;
+    return {sum, peak};
 }
 
-Totals ParticleMethod::totals_of_grade(Index grade) const {
+Totals ParticleMethod::totals_of_grade(Index grade, const mpm::Means& means) const {
     const mpm::Body& particles = solver_->bodies()[grade];
-    const mpm::Means means = solver_->readout().means(particles);
     const mpm::BodyInfo& info = solver_->info()[grade];
     const double share = particles.count / info.particles;
     const double mass = share * info.mass, rest_volume = share * info.rest_volume;
@@ -196,6 +198,15 @@ void ParticleMethod::find_displacements(std::span<Vec3> probes) {
     }
 }
 
+void ParticleMethod::find_probe_stresses(std::span<Mat3> probes) {
+    solver_->readout().follow(tracers_, solver_->particle_count());
+    for (std::size_t t = 0; t < tracers_.size(); ++t) {
+        if (const mpm::Tracer& tracer = tracers_[t]; tracer.place != max_items) {
+            probes[probes_[t]] = solver_->readout().stress_of(tracer.place, solver_->bodies()[tracer.body].law);
+        }
+    }
+}
+
 void ParticleMethod::check_small_strains() {
     for (Index grade = 0; grade < ids_.size(); ++grade) {
         if (const std::size_t body = ids_[grade].index;
@@ -218,14 +229,15 @@ void ParticleMethod::find_reactions(double elapsed, Reactions& reactions) {
     const std::vector<mpm::Impulse> impulses = solver_->take_impulses();
     const std::vector<BodyId> solids = ids_of(*scene_, BodyPlace::Method::fem);
     for (std::size_t c = 0; c < impulses.size(); ++c) {
+        const ForceReading reaction{impulses[c].linear / elapsed, impulses[c].angular / elapsed, impulses[c].peak_force};
         if (c < colliders_.size()) {
-            reactions.add_collider(c, impulses[c].linear / elapsed, impulses[c].angular / elapsed);
+            reactions.add_collider(c, reaction);
         } else if (const std::size_t pair = c - colliders_.size(); impulses[c].linear != Vec3{}) {
-            reactions.add_contact(ids_[pair % ids_.size()], solids[pair / ids_.size()], impulses[c].linear / elapsed);
+            reactions.add_contact(ids_[pair % ids_.size()], solids[pair / ids_.size()], reaction);
         }
     }
-    for (const auto& [body, other, impulse] : solver_->take_exchanges()) {
-        reactions.add_contact(ids_[body], ids_[other], impulse / elapsed);
+    for (const auto& [body, other, impulse, peak_force] : solver_->take_exchanges()) {
+        reactions.add_contact(ids_[body], ids_[other], {impulse / elapsed, {}, peak_force});
     }
 }
 

@@ -18,12 +18,14 @@ public:
     void advance_to(double time, FunctionRef<bool()> keep_going) override { solver_->advance_to(time, keep_going); }
     double time() const override { return solver_->time(); }
     void follow(const Steering& steering) override;
-    Totals totals(BodyId body) override;
+    Totals totals(BodyId body) override { return readings(body).first; }
+    std::pair<Totals, PeakStress> readings(BodyId body) override;
     double mass(BodyId body) override;
     PointView points(BodyId body) override;
     void find_stresses(BodyId body, Buffer<Mat3>& stresses) override;
     void add_arrays(BodyId body, const OutputDef& output, BodySnapshot& snapshot) override;
     void find_displacements(std::span<Vec3> probes) override;
+    void find_probe_stresses(std::span<Mat3> probes) override;
     void find_reactions(double elapsed, Reactions& reactions) override;
     std::span<const double> drained() const override { return solver_->drained(); }
     Statistics statistics() const override;
@@ -42,7 +44,7 @@ public:
 private:
     /// The first and the end of the solver's bodies that make up one of the scene's: its grades.
     std::pair<Index, Index> grades_of(BodyId body) const;
-    Totals totals_of_grade(Index grade) const;
+    Totals totals_of_grade(Index grade, const mpm::Means& means) const;
     void add_grade(Index grade, BodyId body, const OutputDef& output, BodySnapshot& snapshot) const;
     void bind_probes();
     void check_small_strains();

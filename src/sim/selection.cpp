@@ -32,7 +32,7 @@ const MeshSet& set_named(const Tetrahedra& mesh, const std::string& name, const 
 }
 
 Selector::Selector(const Tetrahedra& mesh, std::string body)
-    : mesh_(&mesh), body_(std::move(body)), faces_(faces_of(mesh)) {
+    : mesh_(&mesh), body_(std::move(body)), faces_(faces_of(mesh)), surface_(mesh, faces_) {
     const Bounds bounds = bounds_of(mesh);
     tolerance_ = 1e-6 * length(bounds.size());
     for (const ElementFace& face : faces_) {
@@ -56,16 +56,20 @@ std::vector<Index> Selector::nodes_of(const MeshSet& set) const {
     return found;
 }
 
-std::vector<Index> Selector::nodes_in(Shape shape) const {
-    if (auto* box = std::get_if<Box>(&shape.form)) { // It may be flat.
+Shape Selector::thickened(Shape shape) const {
+    if (auto* box = std::get_if<Box>(&shape.form)) {
         for (int axis = 0; axis < 3; ++axis) {
             const double margin = tolerance_ / abs(shape.transform.scale[axis]) / 4;
             box->min[axis] -= margin;
             box->max[axis] += margin;
         }
     }
+    return shape;
+}
+
+std::vector<Index> Selector::nodes_in(const Shape& shape) const {
     const std::unique_ptr<Executor> host = make_executor(Device::cpu(1));
-    const PlacedShape placed(*host, shape);
+    const PlacedShape placed(*host, thickened(shape));
     std::vector<Index> found;
     for (Index node = 0; node < mesh_->nodes.size(); ++node) {
         if (placed.solid().distance(mesh_->nodes[node], 2 * tolerance_).value <= tolerance_) {
@@ -88,44 +92,6 @@ std::vector<Index> Selector::nodes(const Selection& selection, const std::string
         throw InputError(
             place, fmt::format("the shape holds no node of body {}, which reaches from {} to {}; move or enlarge it",
                                quote(body_), format_point(bounds.min), format_point(bounds.max)));
-    }
-    return found;
-}
-
-std::vector<fem::FaceNodes> Selector::outer_faces(const Selection& selection, const std::string& place) const {
-    const Set* name = std::get_if<Set>(&selection);
-    const MeshSet* set = name != nullptr ? &set_named(*mesh_, name->name, body_, place + ".set") : nullptr;
-    std::vector<fem::FaceNodes> found;
-    if (set != nullptr && !set->faces.empty()) {
-        for (const Triangle& corners : set->faces) {
-            const ElementFace& face = *find_face(faces_, corners);
-            if (!face.outer) {
-                throw InputError(
-                    place,
-                    fmt::format("the set {} has a face inside the body, at {}, which has no side for a load to act on; "
-                                "select outer faces only",
-                                quote(set->name), format_point(mesh_->nodes[corners[0]])));
-            }
-            found.push_back(face.nodes(*mesh_));
-        }
-        return found;
-    }
-    std::vector<bool> chosen(mesh_->nodes.size());
-    for (const Index node : nodes(selection, place)) {
-        chosen[node] = true;
-    }
-    for (const ElementFace& face : faces_) {
-        const fem::FaceNodes own = face.outer ? face.nodes(*mesh_) : fem::FaceNodes{};
-        if (face.outer && std::ranges::all_of(std::span(own).first(mesh_->order == 1 ? 3 : 6),
-                                              [&](Index node) { return chosen[node]; })) {
-            found.push_back(own);
-        }
-    }
-    if (found.empty()) {
-        throw InputError(
-            place,
-            fmt::format("it has nodes of body {}, but not all those of any outer face; select more of the surface",
-                        quote(body_)));
     }
     return found;
 }

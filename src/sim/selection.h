@@ -21,20 +21,25 @@ public:
 
     /// Ascending.
     std::vector<Index> nodes(const Selection& selection, const std::string& place) const;
-    std::vector<fem::FaceNodes> outer_faces(const Selection& selection, const std::string& place) const;
+    /// There may be none.
+    std::vector<Index> nodes_in(const Shape& shape) const;
+    /// A flat box is given a thickness that is well within the tolerance.
+    Shape thickened(Shape shape) const;
 
     const Tetrahedra& mesh() const { return *mesh_; }
+    const std::string& body() const { return body_; }
     std::span<const ElementFace> faces() const { return faces_; }
+    const OuterSurface& surface() const { return surface_; }
     /// Points that are closer than this are the same: a mesh may have been saved in single precision.
     double tolerance() const { return tolerance_; }
 
 private:
     std::vector<Index> nodes_of(const MeshSet& set) const;
-    std::vector<Index> nodes_in(Shape shape) const;
 
     const Tetrahedra* mesh_;
     std::string body_;
     std::vector<ElementFace> faces_;
+    OuterSurface surface_;
     double tolerance_;
 };
 

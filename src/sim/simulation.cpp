@@ -38,6 +38,7 @@ void Simulation::advance_to(double time, const std::function<bool()>& keep_going
     };
     state_->advancing = true;
     state_->probed.clear();
+    state_->probed_stresses.clear();
     try {
         state_->advance_to(time, ask);
     } catch (...) {
@@ -73,6 +74,17 @@ Vec3 Simulation::displacement(ProbeId probe) const {
     return state_->displacements()[checked(probe, state_->scene.probes().size(), "probe")];
 }
 
+Mat3 Simulation::stress(ProbeId probe) const {
+    state_->require_sound();
+    return state_->stresses_at_probes()[checked(probe, state_->scene.probes().size(), "probe")];
+}
+
+PeakStress Simulation::peak_stress(BodyId body) const {
+    state_->require_sound();
+    checked(body, state_->scene.bodies().size(), "body");
+    return state_->method_of(body).readings(body).second;
+}
+
 double Simulation::drained(SinkId sink) const {
     const std::size_t index = checked(sink, state_->scene.sinks().size(), "sink");
     const std::span<const double> masses = state_->methods.front()->drained();
@@ -80,18 +92,26 @@ double Simulation::drained(SinkId sink) const {
 }
 
 Reaction Simulation::reaction(ColliderId collider) const {
-    return state_->reactions.colliders[checked(collider, state_->reactions.colliders.size(), "collider")];
+    return state_->reactions.colliders[checked(collider, state_->reactions.colliders.size(), "collider")].mean();
 }
 
 Reaction Simulation::reaction(SupportId support) const {
-    return state_->reactions.supports[checked(support, state_->reactions.supports.size(), "support")];
+    return state_->reactions.supports[checked(support, state_->reactions.supports.size(), "support")].mean();
+}
+
+Vec3 Simulation::peak_force(ColliderId collider) const {
+    return state_->reactions.colliders[checked(collider, state_->reactions.colliders.size(), "collider")].peak_force;
+}
+
+Vec3 Simulation::peak_force(SupportId support) const {
+    return state_->reactions.supports[checked(support, state_->reactions.supports.size(), "support")].peak_force;
 }
 
 Vec3 Simulation::contact_force(BodyId body, BodyId other) const {
     const std::size_t count = state_->scene.bodies().size();
     const std::size_t one = checked(body, count, "body"), two = checked(other, count, "body");
     const auto found = state_->reactions.contacts.find(std::minmax(one, two));
-    return found == state_->reactions.contacts.end() ? Vec3{} : one < two ? found->second : -found->second;
+    return found == state_->reactions.contacts.end() ? Vec3{} : one < two ? found->second.force : -found->second.force;
 }
 
 Snapshot Simulation::snapshot() const {

@@ -70,7 +70,7 @@ void Simulation::State::advance_to(double time, FunctionRef<bool()> keep_going) 
 }
 
 void Simulation::State::clear_reactions() {
-    reactions = {std::vector<Reaction>(scene.colliders().size()), std::vector<Reaction>(scene.supports().size()), {}};
+    reactions = {std::vector<ForceReading>(scene.colliders().size()), std::vector<ForceReading>(scene.supports().size()), {}};
 }
 
 void Simulation::State::gather_warnings() {
@@ -102,6 +102,17 @@ const std::vector<Vec3>& Simulation::State::displacements() {
         probed = std::move(found);
     }
     return probed;
+}
+
+const std::vector<Mat3>& Simulation::State::stresses_at_probes() {
+    if (probed_stresses.size() < scene.probes().size()) {
+        std::vector<Mat3> found(scene.probes().size());
+        for (Method* method : methods) {
+            method->find_probe_stresses(found);
+        }
+        probed_stresses = std::move(found);
+    }
+    return probed_stresses;
 }
 
 void Simulation::State::follow_steering() {
@@ -148,29 +159,32 @@ Snapshot Simulation::State::snapshot(const OutputDef& output) {
         const BodyId id{snapshot.bodies.size()};
         BodySnapshot& body = snapshot.bodies.emplace_back();
         body.name = name;
-        body.totals = method_of(id).totals(id);
+        std::tie(body.totals, body.peak) = method_of(id).readings(id);
         body.has_points = !output.fields || !output.fields->empty();
         if (body.has_points) {
             method_of(id).add_arrays(id, output, body);
         }
         require_finite(body.point_arrays, body.name, snapshot.time);
         require_finite(body.element_arrays, body.name, snapshot.time);
+        if (!std::isfinite(body.peak.von_mises)) {
+            throw SimulationError(snapshot.time, body.name, "has a stress that is not a number");
+        }
     }
-    for (const Vec3& displacement : displacements()) {
-        snapshot.probes.push_back({scene.probes()[snapshot.probes.size()].name, displacement});
+    for (std::size_t p = 0; p < scene.probes().size(); ++p) {
+        snapshot.probes.push_back({scene.probes()[p].name, displacements()[p], stresses_at_probes()[p]});
     }
-    for (const Reaction& reaction : reactions.colliders) {
-        snapshot.colliders.push_back({scene.colliders()[snapshot.colliders.size()].name, reaction});
+    for (const ForceReading& reaction : reactions.colliders) {
+        snapshot.colliders.push_back({scene.colliders()[snapshot.colliders.size()].name, reaction.mean(), {}, {}, reaction.peak_force});
     }
-    for (const Reaction& reaction : reactions.supports) {
-        snapshot.supports.push_back({scene.supports()[snapshot.supports.size()].name, reaction});
+    for (const ForceReading& reaction : reactions.supports) {
+        snapshot.supports.push_back({scene.supports()[snapshot.supports.size()].name, reaction.mean(), reaction.peak_force});
     }
     const std::span<const double> drained = methods.front()->drained();
     for (const SinkDef& sink : scene.sinks()) {
         snapshot.sinks.push_back({sink.name, drained.empty() ? 0 : drained[snapshot.sinks.size()]});
     }
-    for (const auto& [pair, force] : reactions.contacts) {
-        snapshot.contacts.push_back({scene.body_names()[pair.first], scene.body_names()[pair.second], force});
+    for (const auto& [pair, own] : reactions.contacts) {
+        snapshot.contacts.push_back({scene.body_names()[pair.first], scene.body_names()[pair.second], own.force, own.peak_force});
     }
     if (snapshot.bodies.front().has_points) {
         collider_views.add_to(snapshot, scene, steering);

@@ -35,6 +35,7 @@ struct Simulation::State {
     Method& method_of(BodyId body) const;
     /// Of all the probes. They are found together, once for each time.
     const std::vector<Vec3>& displacements();
+    const std::vector<Mat3>& stresses_at_probes();
     Snapshot snapshot(const OutputDef& output);
 
     Scene scene;
@@ -49,6 +50,7 @@ struct Simulation::State {
     Reactions reactions;
     double read_at = 0; ///< When those were last found.
     std::vector<Vec3> probed;
+    std::vector<Mat3> probed_stresses;
     ColliderViews collider_views;
     std::vector<std::string> warnings;
     std::size_t scene_warning_count = 0; ///< The first of those, which follow from the scene and the device alone.

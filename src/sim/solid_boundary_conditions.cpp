@@ -1,6 +1,7 @@
 #include "sim/solid_boundary_conditions.h"
 
 #include "base/text.h"
+#include "fem/neutral_modes.h"
 #include "geometry/pose.h"
 #include "pliant/error.h"
 #include "solve/dense.h"
@@ -138,13 +139,31 @@ std::optional<InputError> why_floating(const fem::BodySetup& body) {
         if (const std::string freedom = freedom_of(spreads[piece], size); !freedom.empty()) {
             const Vec3& place = body.mesh.nodes[std::ranges::find(pieces, piece) - pieces.begin()];
             return InputError(
-                "supports", fmt::format("{}body {} is free to {}, so it has no static equilibrium; add a support that "
+                "supports", fmt::format("{}body {} is free to {}{}, so it has no static equilibrium; add a support that "
                                         "constrains it, or use the \"bdf2\" integrator",
                                         spreads.size() > 1 ? "the piece at " + format_point(place) + " of " : "",
-                                        quote(body.name), freedom));
+                                        quote(body.name), freedom, spreads.size() > 1 ? "" : ", and its loads do not balance"));
         }
     }
     return {};
+}
+
+void require_equilibrium(const Scene& scene, const fem::BodySetup& setup, fem::Solver& solver, std::size_t body) {
+    const bool may_rest = !scene.colliders().empty() || (scene.solids().size() > 1 && !scene.supports().empty());
+    if (!setup.floating || (scene.def().contact.enabled && may_rest)) {
+        return;
+    }
+    // Loads are linear between their keys. A long list of those is only sampled, since the run itself would find out.
+    const double end = scene.def().time.end;
+    const std::span<const double> keys = solver.key_times();
+    bool balanced = setup.in_one_piece && fem::loads_balance(solver.body(body), end);
+    for (std::size_t k = 0; k < keys.size(); k += 1 + keys.size() / 32) {
+        balanced = balanced && fem::loads_balance(solver.body(body), std::clamp(keys[k], 0.0, end));
+    }
+    solver.body(body).move_to({0, 0});
+    if (const std::optional<InputError> complaint = why_floating(setup); complaint && !balanced) {
+        throw InputError(*complaint);
+    }
 }
 
 } // namespace pl

@@ -16,15 +16,27 @@ SolidContact::SolidContact(const Scene& scene, SolidPlan& plan, fem::Solver& sol
     contacts_ = std::make_unique<contact::Contacts>(setup, static_cast<Index>(plan.nodes), !plan.settings.is_explicit(),
                                                     scratch);
     solver.set_obstacles(*contacts_);
+    solver.on_sample([&sums = contacts_->accumulator()](double since, double time) { sums.sample_forces(since, time); });
 }
 
 void SolidContact::add_reactions(double elapsed, Reactions& reactions) {
     const double to_force = plan_->settings.has_inertia() ? 1 / elapsed : 1;
+    std::map<contact::ImpulseAccumulator::Parts, ForceReading> found;
+    for (const auto& [parts, force] : contacts_->accumulator().take_peak_forces()) {
+        if (force != Vec3{}) {
+            found[parts].peak_force = force;
+        }
+    }
     for (const auto& [parts, entry] : contacts_->accumulator().take()) {
+        ForceReading& own = found[parts.second < ids_.size() ? parts : std::pair{parts.second, parts.second}];
+        own.force += to_force * entry.linear;
+        own.torque += to_force * entry.angular;
+    }
+    for (const auto& [parts, reaction] : found) {
         if (parts.second < ids_.size()) {
-            reactions.add_contact(ids_[parts.first], ids_[parts.second], to_force * entry.linear);
+            reactions.add_contact(ids_[parts.first], ids_[parts.second], reaction);
         } else {
-            reactions.add_collider(parts.second - ids_.size(), to_force * entry.linear, to_force * entry.angular);
+            reactions.add_collider(parts.second - ids_.size(), reaction);
         }
     }
     normal_forces_.clear();

@@ -4,6 +4,7 @@
 #include "geometry/meshing/fill.h"
 #include "material/stress.h"
 #include "pliant/error.h"
+#include "scene/materials.h"
 #include "sim/selection.h"
 
 #include <fmt/core.h>
@@ -45,7 +46,7 @@ std::string place_of(const Tetrahedra& mesh, std::size_t element) {
     return format_point(positions_of(mesh, element).value({0.25, 0.25, 0.25, 0.25}));
 }
 
-void check_quality(const fem::BodySetup& body, std::vector<std::string>& warnings) {
+void check_quality(fem::BodySetup& body, std::vector<std::string>& warnings) {
     const MeshQuality quality = quality_of(body.mesh);
     const std::string place = place_of(body.mesh, quality.worst_element);
     if (!(quality.worst > 1e-8)) {
@@ -64,6 +65,7 @@ void check_quality(const fem::BodySetup& body, std::vector<std::string>& warning
                         quote(body.name), place, quality.worst));
     }
     if (const std::vector<Index> pieces = pieces_of(body.mesh); std::ranges::max(pieces) > 0) {
+        body.in_one_piece = false;
         warnings.push_back(fmt::format("body {} is in {} pieces that share no node; if they should be joined, merge "
                                        "the nodes where they touch",
                                        quote(body.name), std::ranges::max(pieces) + 1));
@@ -101,6 +103,18 @@ void assign_materials(std::span<const SetMaterial> by_set, fem::BodySetup& body)
     }
 }
 
+/// Sets that have the same material make one region.
+void assign_regions(fem::BodySetup& body) {
+    std::vector<Index> regions;
+    for (const Material& material : body.materials) {
+        const auto first = std::ranges::find_if(body.materials, [&](const Material& m) { return is_same(m, material); });
+        regions.push_back(static_cast<Index>(first - body.materials.begin()));
+    }
+    for (const Index material : body.material_of) {
+        body.region_of.push_back(regions[material]);
+    }
+}
+
 } // namespace
 
 const Tetrahedra* tetrahedra_of(const Shape& shape) {
@@ -109,8 +123,7 @@ const Tetrahedra* tetrahedra_of(const Shape& shape) {
 }
 
 int order_of(const SolidDef& def) {
-    const Tetrahedra* given = tetrahedra_of(def.shape);
-    return def.order.value_or(given != nullptr ? given->order : 1);
+    return def.order.value_or(2);
 }
 
 bool has_mesh(const SolidDef& def, const Tetrahedra& mesh) {
@@ -132,26 +145,12 @@ fem::BodySetup mesh_solid(const SolidDef& def, const Tetrahedra* stored, std::ve
     check_quality(body, warnings);
     if (const auto* by_set = std::get_if<std::vector<SetMaterial>>(&def.material)) {
         assign_materials(*by_set, body);
+        assign_regions(body);
     } else {
         body.materials = {std::get<Material>(def.material)};
         body.material_of.assign(body.mesh.size(), 0);
     }
     return body;
-}
-
-double area_of(const Tetrahedra& mesh, std::span<const fem::FaceNodes> faces) {
-    double area = 0;
-    for (const fem::FaceNodes& face : faces) {
-        const auto flat = [&](int a, int b, int c) {
-            const Vec3& first = mesh.nodes[face[a]];
-            return length(cross(mesh.nodes[face[b]] - first, mesh.nodes[face[c]] - first)) / 2;
-        };
-        // A curved face is extrapolated from one triangle and from four.
-        area += mesh.order == 1
-                    ? flat(0, 1, 2)
-                    : (4 * (flat(0, 3, 5) + flat(1, 4, 3) + flat(2, 5, 4) + flat(3, 4, 5)) - flat(0, 1, 2)) / 3;
-    }
-    return area;
 }
 
 double thickness_of(const Tetrahedra& mesh, std::span<const ElementFace> faces) {

@@ -16,8 +16,6 @@ bool has_mesh(const SolidDef& def, const Tetrahedra& mesh);
 /// The body, without its supports, loads and probes. It has the `stored` mesh, if there is one. Throws InputError.
 fem::BodySetup mesh_solid(const SolidDef& def, const Tetrahedra* stored, std::vector<std::string>& warnings);
 
-double area_of(const Tetrahedra& mesh, std::span<const fem::FaceNodes> faces);
-
 /// The thickness of a plate with the same volume and area.
 double thickness_of(const Tetrahedra& mesh, std::span<const ElementFace> faces);
 

@@ -1,10 +1,11 @@
 #include "sim/solid_method.h"
 
 #include "fem/readout.h"
-#include "material/stress.h"
 #include "pliant/error.h"
 #include "sim/collider_start.h"
-#include "sim/solid_mesh.h"
+#include "sim/loaded_part.h"
+#include "sim/solid_boundary_conditions.h"
+#include "sim/solid_results.h"
 
 #include <fmt/core.h>
 
@@ -13,39 +14,6 @@ namespace {
 
 std::size_t place_among(const std::vector<std::size_t>& parts, std::size_t part) {
     return static_cast<std::size_t>(std::ranges::find(parts, part) - parts.begin());
-}
-
-/// `numbers` gives a std::array for each item.
-template <class Item, class Numbers>
-DataArray array_of(const char* name, const std::vector<Item>& items, const Numbers& numbers) {
-    constexpr std::size_t components = std::tuple_size_v<decltype(numbers(items.front()))>;
-    std::vector<float> values;
-    values.reserve(components * items.size());
-    for (const Item& item : items) {
-        for (const double number : numbers(item)) {
-            values.push_back(abs(number) < 3e38 ? static_cast<float>(number) : INFINITY);
-        }
-    }
-    return {name, static_cast<int>(components), std::move(values)};
-}
-
-void add_element_arrays(const fem::Body& body, const OutputDef& output, std::vector<DataArray>& arrays) {
-    using State = fem::ElementState;
-    const std::vector<State> states = fem::element_states(body).download();
-    const auto add = [&](const char* name, const auto& numbers) {
-        if (wants(output, name)) {
-            arrays.push_back(array_of(name, states, numbers));
-        }
-    };
-    add("stress", [](const State& state) {
-        const Mat3& s = state.stress;
-        return std::array{s.x.x, s.y.y, s.z.z, s.x.y, s.y.z, s.x.z};
-    });
-    add("von_mises", [](const State& state) { return std::array{von_mises(state.stress)}; });
-    add("J", [](const State& state) { return std::array{state.volume_ratio}; });
-    if (body.elements.data().plastic || lists(output, "plastic_strain")) {
-        add("plastic_strain", [](const State& state) { return std::array{state.plastic_strain}; });
-    }
 }
 
 } // namespace
@@ -60,9 +28,13 @@ SolidMethod::SolidMethod(const Scene& scene, Scratch& scratch)
                                      "limit is 1e10; check the units",
                                      solver_->step(), steps));
     }
+    for (std::size_t b = 0; b < plan_.bodies.size(); ++b) {
+        require_equilibrium(scene, plan_.bodies[b], *solver_, b);
+    }
     if (scene.def().contact.enabled) {
         contact_.emplace(scene, plan_, *solver_, scratch);
     }
+    recoveries_.resize(plan_.bodies.size());
 }
 
 void SolidMethod::follow(const Steering& steering) {
@@ -79,7 +51,7 @@ void SolidMethod::follow(const Steering& steering) {
     }
     for (const auto& [l, load] : steering.loads) {
         const std::size_t b = index_of(scene_->loads()[l].body);
-        solver_->body(b).loads.set_curves(place_among(plan_.parts[b].loads, l), load.pressure, load.traction);
+        solver_->body(b).loads.set_curves(place_among(plan_.parts[b].loads, l), load);
     }
     for (const auto& [b, thrust] : steering.thrusts) {
         if (scene_->bodies()[b].method == BodyPlace::Method::fem) {
@@ -92,6 +64,12 @@ void SolidMethod::follow(const Steering& steering) {
 const Motion& SolidMethod::first_motion(SupportId support) const {
     const std::size_t b = index_of(scene_->supports()[support.index].body);
     return plan_.bodies[b].supports[place_among(plan_.parts[b].supports, support.index)].motion;
+}
+
+void SolidMethod::require_fit(LoadId load, const fem::LoadCurves& curves) const {
+    const std::size_t b = index_of(scene_->loads()[load.index].body);
+    const fem::BodySetup& body = plan_.bodies[b];
+    pl::require_fit(curves, body.loads[place_among(plan_.parts[b].loads, load.index)].part, body.mesh, "steer.load");
 }
 
 double SolidMethod::mass(BodyId id) {
@@ -118,6 +96,32 @@ Totals SolidMethod::totals(BodyId id) {
     return {mass, volume, kinetic_energy, strain_energy, center, momentum, angular_momentum};
 }
 
+const fem::Recovery& SolidMethod::recovery_of(std::size_t solid) {
+    auto& [recovery, steps] = recoveries_[solid];
+    if (!recovery) {
+        recovery = std::make_unique<fem::Recovery>(plan_.bodies[solid], solver_->body(solid));
+    }
+    if (const std::int64_t now = solver_->work_counts().steps; std::exchange(steps, now) != now) {
+        recovery->update();
+    }
+    return *recovery;
+}
+
+std::pair<Totals, PeakStress> SolidMethod::readings(BodyId id) {
+    const std::size_t b = index_of(id);
+    return {totals(id), peak_of(recovery_of(b), plan_.bodies[b].mesh, plan_.near_singularities[b])};
+}
+
+void SolidMethod::find_probe_stresses(std::span<Mat3> probes) {
+    for (std::size_t b = 0; b < plan_.bodies.size(); ++b) {
+        if (!plan_.parts[b].probes.empty()) {
+            for (std::size_t p = 0; const fem::Tensor& stress : recovery_of(b).probe_stresses()) {
+                probes[plan_.parts[b].probes[p++]] = stress.matrix();
+            }
+        }
+    }
+}
+
 void SolidMethod::add_arrays(BodyId id, const OutputDef& output, BodySnapshot& snapshot) {
     fem::Body& body = solver_->body(index_of(id));
     const Tetrahedra& mesh = plan_.bodies[index_of(id)].mesh;
@@ -142,6 +146,7 @@ void SolidMethod::add_arrays(BodyId id, const OutputDef& output, BodySnapshot& s
             array_of("contact_pressure", pressures, [](double value) { return std::array{value}; }));
     }
     add_element_arrays(body, output, snapshot.element_arrays);
+    add_recovered_arrays(recovery_of(index_of(id)), output, snapshot);
     const fem::BodySetup& setup = plan_.bodies[index_of(id)];
     for (const std::string& name : varied_parameters(scene_->solids()[index_of(id)].variations)) {
         snapshot.element_arrays.push_back(array_of(name.c_str(), setup.material_of, [&](Index material) {
@@ -163,8 +168,9 @@ void SolidMethod::find_reactions(double elapsed, Reactions& reactions) {
     solver_->update_reactions(elapsed);
     for (std::size_t b = 0; b < plan_.bodies.size(); ++b) {
         const std::vector<fem::Wrench>& found = solver_->reactions(b);
+        const std::vector<Vec3> peaks = solver_->body(b).supports.take_peak_forces();
         for (std::size_t s = 0; s < found.size(); ++s) {
-            reactions.supports[plan_.parts[b].supports[s]] = {found[s].linear, found[s].angular};
+            reactions.supports[plan_.parts[b].supports[s]] = {found[s].linear, found[s].angular, greater_of(peaks[s], found[s].linear)};
         }
     }
     if (contact_) {
@@ -177,7 +183,7 @@ std::vector<double> SolidMethod::load_areas() const {
     for (std::size_t b = 0; b < plan_.bodies.size(); ++b) {
         const fem::BodySetup& body = plan_.bodies[b];
         for (std::size_t l = 0; l < body.loads.size(); ++l) {
-            areas[plan_.parts[b].loads[l]] = area_of(body.mesh, body.loads[l].faces);
+            areas[plan_.parts[b].loads[l]] = area_of(body.mesh, body.loads[l].part);
         }
     }
     return areas;

@@ -8,7 +8,9 @@
 #include "pliant/error.h"
 #include "scene/materials.h"
 #include "sim/collider_start.h"
+#include "sim/loaded_part.h"
 #include "sim/method.h"
+#include "sim/singularities.h"
 #include "sim/solid_boundary_conditions.h"
 #include "sim/solid_mesh.h"
 
@@ -74,14 +76,19 @@ double check_size(const Scene& scene, const fem::Settings& settings, Executor& e
     return working + on_host;
 }
 
-/// A twenty-fifth of the slowest vibration, in shear or in bending, or the time to turn by two degrees.
-double natural_step(const fem::BodySetup& body, double thickness) {
+/// An estimate for vibration in shear or in bending.
+double slowest_period(const fem::BodySetup& body, double thickness) {
     const double size = max_norm(bounds_of(body.mesh).size());
     double slowest = HUGE_VAL;
     for (const Material& material : body.materials) {
         slowest = min(slowest, sqrt(lame_at_rest(law_of(material)).mu / density_of(material)));
     }
-    return min(max(2.0, 0.6 * size / thickness) * size / slowest / 25, 0.035 / length(body.angular_velocity));
+    return max(2.0, 0.6 * size / thickness) * size / slowest;
+}
+
+/// A twenty-fifth of that, or the time to turn by two degrees.
+double natural_step(const fem::BodySetup& body, double thickness) {
+    return min(slowest_period(body, thickness) / 25, 0.035 / length(body.angular_velocity));
 }
 
 std::vector<MeshPlace> place_probes(const Scene& scene, std::span<const std::size_t> probes,
@@ -127,16 +134,6 @@ void ramp_from_rest(Motion& motion, const std::string& name, double duration, st
     }
 }
 
-/// Whether the supports leave a rigid body motion. Throws InputError if so, and there is nothing to rest on.
-bool is_floating(const Scene& scene, const fem::BodySetup& body) {
-    const std::optional<InputError> complaint = why_floating(body);
-    const bool is_supported = !scene.colliders().empty() || (scene.solids().size() > 1 && !scene.supports().empty());
-    if (complaint && !(scene.def().contact.enabled && is_supported)) {
-        throw InputError(*complaint);
-    }
-    return complaint.has_value();
-}
-
 /// With plastic flow or friction, the result depends on the load path.
 bool depends_on_path(const Scene& scene) {
     const bool may_touch = scene.def().contact.enabled && (!scene.colliders().empty() || scene.solids().size() > 1);
@@ -144,14 +141,6 @@ bool depends_on_path(const Scene& scene) {
         scene.def().contact.friction > 0 ||
         std::ranges::any_of(scene.colliders(), [](const ColliderDef& def) { return def.friction > 0 || def.stick; });
     return std::ranges::any_of(scene.solids(), yields) || (may_touch && rubs);
-}
-
-void warn_of_static_coupling(const Scene& scene, std::vector<std::string>& warnings) {
-    if (scene.def().fem.integrator == Integrator::statics && scene.def().contact.enabled &&
-        scene.bodies().size() > scene.solids().size()) {
-        warnings.emplace_back("static solids have no inertia, so they follow the particles stably only if they are "
-                              "much the stiffer; otherwise use \"bdf2\"");
-    }
 }
 
 void warn_of_unused_supports(const Scene& scene, const SolidParts& parts, const fem::BodySetup& body,
@@ -179,9 +168,9 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
             plan.collider_starts.emplace_back(scene.defaults_version() == 1 ? Placement{} : placement_at_start(motion));
         plan.settings.collider_motions.push_back(motion_from(start, motion));
     }
+    plan.settings.meets_particles = settings.contact.enabled && scene.bodies().size() > scene.solids().size();
     plan.parts = sort_parts(scene);
     plan.memory = static_cast<std::size_t>(check_size(scene, plan.settings, executor));
-    warn_of_static_coupling(scene, plan.warnings);
 
     double step = settings.time.end / 100;
     for (const SolidDef& def : scene.solids()) {
@@ -195,17 +184,23 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
         const Selector selector(body.mesh, def.name);
         body.supports = place_supports(scene, parts.supports, selector);
         warn_of_unused_supports(scene, parts, body, plan.warnings);
-        body.floating = !plan.settings.has_inertia() && is_floating(scene, body);
+        body.floating = !plan.settings.has_inertia() && why_floating(body).has_value();
         for (const std::size_t l : parts.loads) {
             const LoadDef& load = scene.loads()[l];
-            body.loads.push_back(
-                {load.pressure, load.traction, selector.outer_faces(load.where, fmt::format("loads.{}.select", l))});
+            const std::string place = fmt::format("loads.{}.select", l);
+            // Up to format version 2, a shape took whole faces only.
+            body.loads.push_back({curves_of(load), loaded_part(selector, load.where, scene.defaults_version().value_or(3) <= 2, place)});
+            require_fit(body.loads.back().curves, body.loads.back().part, body.mesh, place);
         }
         body.probes = place_probes(scene, parts.probes, body);
+        plan.near_singularities.push_back(near_singularities(body, selector.surface()));
         warn_of_locking(body, selector.faces(), plan.warnings);
         const double thickness = thickness_of(body.mesh, selector.faces());
         step = min(step, natural_step(body, thickness));
-        plan.least_thickness = min(plan.least_thickness, thickness);
+        if (plan.settings.meets_particles && scene.defaults_version().value_or(3) > 2) {
+            body.settling_time = slowest_period(body, thickness) / std::numbers::pi; // It is critical for that period.
+        }
+        plan.thicknesses.push_back(thickness);
         if (settings.contact.enabled) {
             plan.surface_meshes.emplace_back(body, selector.faces());
         }
@@ -213,6 +208,7 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
         plan.nodes += body.mesh.nodes.size();
     }
 
+    plan.settings.impact_step = settings.time.step ? HUGE_VAL : step;
     step = settings.time.step.value_or(max(step, settings.time.end / 5000));
     if (!plan.settings.has_inertia() && depends_on_path(scene)) {
         plan.settings.longest_step = settings.time.step.value_or(settings.time.end / 20);

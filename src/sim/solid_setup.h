@@ -21,7 +21,8 @@ struct SolidPlan {
     std::vector<coupling::SurfaceMesh> surface_meshes; ///< None if contact is off.
     /// Where each collider's shape is put before the first time step. Its motion in `settings` goes on from there.
     std::vector<Placement> collider_starts;
-    double least_thickness = HUGE_VAL;
+    std::vector<double> thicknesses;
+    std::vector<std::vector<bool>> near_singularities; ///< Of each body.
     std::size_t elements = 0, nodes = 0, memory = 0;
     std::vector<std::string> warnings;
     FieldMeans field_means;

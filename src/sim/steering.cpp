@@ -34,7 +34,7 @@ void ramp_to(std::map<std::size_t, Motion>& steered, std::size_t part, const Mot
 } // namespace
 
 std::vector<double> Steering::key_times() const {
-    std::vector<double> times; // The two values of a part are steered together, so they have the same times.
+    std::vector<double> times; // The values of a part are steered together, so they have the same times.
     for (const auto* motions : {&colliders, &supports}) {
         for (const auto& [part, motion] : *motions) {
             add_key_times(motion.translate, times);
@@ -71,9 +71,15 @@ void Simulation::steer(LoadId load, const LoadValue& target, double time) {
     require_later(this->time(), time);
     validate_finite(target.pressure, "steer.pressure");
     validate(target.traction, "steer.traction");
-    Steering::Load& own = state_->steering.loads.try_emplace(load.index, first.pressure, first.traction).first->second;
+    validate(target.force, "steer.force");
+    validate(target.torque, "steer.torque");
+    dynamic_cast<const SolidMethod&>(state_->method_of(first.body))
+        .require_fit(load, {target.pressure, target.traction, target.force, target.torque});
+    fem::LoadCurves& own = state_->steering.loads.try_emplace(load.index, curves_of(first)).first->second;
     ramp_to(own.pressure, this->time(), target.pressure, time);
     ramp_to(own.traction, this->time(), target.traction, time);
+    ramp_to(own.force, this->time(), target.force, time);
+    ramp_to(own.torque, this->time(), target.torque, time);
     state_->follow_steering();
 }
 

@@ -1,21 +1,21 @@
 // The motions and loads that a program has given to a simulation's parts, in place of the scene's.
 #pragma once
 
+#include "fem/setup.h"
 #include "pliant/scene.h"
 
 #include <map>
 
 namespace pl {
 
+inline fem::LoadCurves curves_of(const LoadDef& load) {
+    return {load.pressure, load.traction, load.force, load.torque};
+}
+
 /// The maps are keyed by each part's index in the scene.
 struct Steering {
-    struct Load {
-        Keyed<double> pressure;
-        Keyed<Vec3> traction;
-    };
-
     std::map<std::size_t, Motion> colliders, supports;
-    std::map<std::size_t, Load> loads;
+    std::map<std::size_t, fem::LoadCurves> loads;
     std::map<std::size_t, Keyed<Vec3>> thrusts; ///< Accelerations of bodies, each with two keys.
 
     /// Of all of them.

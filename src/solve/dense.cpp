@@ -59,4 +59,27 @@ std::pair<double, Vec3> least_eigenpair(const Mat3& matrix) {
     return {eigen.eigenvalues()(0), {vector(0), vector(1), vector(2)}};
 }
 
+Mat6 soft_modes(const Mat6& stiffness, const Mat6& mass, double limit) {
+    const auto whole = [](const Mat6& blocks) {
+        MatrixXd matrix(6, 6);
+        for (int n = 0; n < 9; ++n) {
+            matrix(n / 3, n % 3) = blocks.first[n / 3][n % 3];
+            matrix(n / 3, 3 + n % 3) = matrix(3 + n % 3, n / 3) = blocks.between[n / 3][n % 3];
+            matrix(3 + n / 3, 3 + n % 3) = blocks.last[n / 3][n % 3];
+        }
+        return matrix;
+    };
+    const MatrixXd root = Eigen::SelfAdjointEigenSolver<MatrixXd>(whole(mass)).operatorInverseSqrt();
+    const Eigen::SelfAdjointEigenSolver<MatrixXd> eigen(root * whole(stiffness) * root);
+    const MatrixXd modes = root * eigen.eigenvectors().leftCols((eigen.eigenvalues().array() < limit).count());
+    const MatrixXd sum = modes * modes.transpose();
+    Mat6 found;
+    for (int n = 0; n < 9; ++n) {
+        found.first[n / 3][n % 3] = sum(n / 3, n % 3);
+        found.between[n / 3][n % 3] = sum(n / 3, 3 + n % 3);
+        found.last[n / 3][n % 3] = sum(3 + n / 3, 3 + n % 3);
+    }
+    return found;
+}
+
 } // namespace pl::solve

@@ -69,9 +69,28 @@ KrylovResult Newton::full_step(Vector& x, const Vector* prescribed) {
         combine(x, 1, x, 1, *prescribed);
     }
     const KrylovResult result = solve(force_, prescribed != nullptr ? 1e-3 : forcing(), false);
+    const double slope = problem_->yields() && prescribed == nullptr ? inner(*scratch_, force_, step_) : 0;
     combine(x, 1, x, 1, step_);
     state_ = problem_->evaluate(x, force_);
+    if (slope > 0) {
+        undo_overshoot(x, slope);
+    }
     return result;
+}
+
+/// Goes back along the step until the force along it is small beside that at its start, which was `first_slope`.
+void Newton::undo_overshoot(Vector& x, double first_slope) {
+    for (int tries = 0; tries < 8; ++tries) {
+        const double slope = inner(*scratch_, force_, step_);
+        if (std::isfinite(state_.energy) && slope > -2 * first_slope) {
+            return;
+        }
+        const double share = std::isfinite(state_.energy) ? max(first_slope / (first_slope - slope), 0.3) : 0.3;
+        combine(x, 1, x, share - 1, step_);
+        combine(step_, share, step_, 0, step_);
+        first_slope *= share;
+        state_ = problem_->evaluate(x, force_);
+    }
 }
 
 /// Whether the step is as small as rounding error. The residual may then be noise that no step can remove.
@@ -88,7 +107,7 @@ Outcome Newton::solve_full_steps(Vector& x, const Vector& prescribed) {
     bool prescribing = largest(*scratch_, prescribed) > 0;
     double least_step = HUGE_VAL;
     for (int setbacks = 0; prescribing || !(state_.scaled_residual <= 1);) {
-        if (iterations_ == max_iterations || setbacks == max_setbacks) {
+        if (iterations_ == max_iterations || setbacks == (problem_->yields() ? 3 : 1) * max_setbacks) {
             return Outcome::not_converged;
         }
         linearise(x, false);
@@ -164,8 +183,16 @@ bool Newton::line_search(Vector& x, const Vector& direction, double length, bool
 /// Lowers the energy along the direction of negative curvature that the last linear solve found.
 bool Newton::follow_negative_curvature(Vector& x) {
     const Vector& direction = krylov_.last_direction();
-    const double length = 1e-4 * problem_->extent() / largest(*scratch_, direction);
+    const double length = 1e-4 * (problem_->extent() + 4 * largest(*scratch_, x)) / largest(*scratch_, direction);
     return line_search(x, direction, inner(*scratch_, direction, force_) < 0 ? -length : length, true);
+}
+
+/// A body that snaps through becomes stable again. Rubber may first swell to many times its size, but a material that
+/// yields does not.
+bool Newton::runs_away(const Vector& x, const Vector& start, int unstable_iterations) {
+    combine(trial_, 1, x, -1, start);
+    const double travel = largest(*scratch_, trial_) / problem_->extent();
+    return travel > 30 || (problem_->yields() && unstable_iterations >= 50 && travel > 0.1);
 }
 
 Outcome Newton::solve_line_search(Vector& x, const Vector& prescribed) {
@@ -177,6 +204,9 @@ Outcome Newton::solve_line_search(Vector& x, const Vector& prescribed) {
     if (!std::isfinite(state_.energy)) {
         return Outcome::inadmissible;
     }
+    Vector start(x.executor());
+    assign(start, x);
+    int unstable_iterations = 0;
     for (bool at_rest = false; iterations_ < max_iterations;) {
         linearise(x, true);
         if (at_rest || state_.scaled_residual <= 1) {
@@ -192,6 +222,10 @@ Outcome Newton::solve_line_search(Vector& x, const Vector& prescribed) {
         moved = (result.negative_pivots > 0 && follow_negative_curvature(x)) || moved;
         if (!moved && !at_rest) {
             break;
+        }
+        unstable_iterations = result.negative_pivots > 0 ? unstable_iterations + 1 : 0;
+        if (runs_away(x, start, unstable_iterations)) {
+            return Outcome::runs_away;
         }
     }
     return Outcome::not_converged;

@@ -31,6 +31,10 @@ public:
     virtual void multiply(const Vector& x, Vector& y) = 0;
     virtual void precondition(const Vector& b, Vector& x) = 0;
 
+    /// A straight step that turns a body also stretches it. This finds the term of second order that undoes that, for a
+    /// step from the x of the last `linearise`.
+    virtual void find_curvature(const Vector& step, Vector& to) = 0;
+
     virtual int max_linear_iterations() const = 0;
     /// Called after a linear solve has hit that limit. Returns whether there is now a better preconditioner or a higher
     /// limit.
@@ -38,15 +42,17 @@ public:
 
     /// Whether the tangent is sure to be symmetric.
     virtual bool conservative() const = 0;
+    /// Whether the material can yield. Its tangent then jumps, and a full step may overshoot by far.
+    virtual bool yields() const = 0;
     /// The size of the body: the scale against which a change of x is large or small.
     virtual double extent() const = 0;
 };
 
 enum class Outcome {
-    /// An iterate was inadmissible, as when an element inverts.
     converged,
-    inadmissible,
+    inadmissible, ///< An iterate was, as when an element inverts.
     not_converged,
+    runs_away, ///< The energy falls without end: there is no equilibrium.
 };
 
 enum class Stability {
@@ -103,11 +109,14 @@ private:
     KrylovResult solve(const Vector& b, double tolerance, bool stop_if_indefinite);
     double forcing() const;
     KrylovResult full_step(Vector& x, const Vector* prescribed);
+    void undo_overshoot(Vector& x, double first_slope);
     bool negligible(const Vector& x, const KrylovResult& result);
     bool line_search(Vector& x, const Vector& direction, double length, bool may_lengthen);
+    bool runs_away(const Vector& x, const Vector& start, int unstable_iterations);
     bool follow_negative_curvature(Vector& x);
     bool evaluate_with_contact(Obstacles& obstacles, const Vector& x, double step_fraction);
-    bool find_direction(const Vector& x, const Vector* prescribed);
+    void place_trial(const Vector& x, double share);
+    bool find_direction(const Vector& x, const Vector* prescribed, bool accurate);
     double find_line_minimum(Obstacles& obstacles, const Vector& x, double longest);
     double backtrack(Obstacles& obstacles, Vector& x, double share);
 

@@ -29,10 +29,16 @@ bool Newton::evaluate_with_contact(Obstacles& obstacles, const Vector& x, double
     return std::isfinite(state_.energy);
 }
 
+/// The path is curved: `spare_` holds its term of second order.
+void Newton::place_trial(const Vector& x, double share) {
+    combine(trial_, 1, x, share, step_);
+    combine(trial_, 1, trial_, share * share, spare_);
+}
+
 /// Halves the step until it is admissible, and takes it. Returns the fraction taken, or 0.
 double Newton::backtrack(Obstacles& obstacles, Vector& x, double share) {
     for (int halvings = 0; halvings < 12; ++halvings, share /= 2) {
-        combine(trial_, 1, x, share, step_);
+        place_trial(x, share);
         if (evaluate_with_contact(obstacles, trial_, share)) {
             std::swap(x, trial_);
             return share;
@@ -47,8 +53,10 @@ double Newton::find_line_minimum(Obstacles& obstacles, const Vector& x, double l
     const double first = inner(*scratch_, force_, step_);
     double short_of = 0, beyond = HUGE_VAL, slope_beyond = NAN, share = min(1.0, longest);
     for (int tries = 0; tries < 10; ++tries) {
-        combine(trial_, 1, x, share, step_);
-        const double slope = evaluate_with_contact(obstacles, trial_, 0) ? inner(*scratch_, force_, step_) : NAN;
+        place_trial(x, share);
+        const double slope = evaluate_with_contact(obstacles, trial_, 0)
+                                 ? inner(*scratch_, force_, step_) + 2 * share * inner(*scratch_, force_, spare_)
+                                 : NAN;
         if (abs(slope) <= 0.6 * first || (slope > 0 && share == longest)) {
             return share;
         }
@@ -69,7 +77,7 @@ double Newton::find_line_minimum(Obstacles& obstacles, const Vector& x, double l
 
 /// Finds the Newton step, with the least regularisation that keeps the tangent definite. Returns whether any was
 /// needed.
-bool Newton::find_direction(const Vector& x, const Vector* prescribed) {
+bool Newton::find_direction(const Vector& x, const Vector* prescribed, bool accurate) {
     constexpr double min_regularisation = 1.0 / 16, max_regularisation = 4;
     for (regularisation_ = regularisation_ > min_regularisation ? regularisation_ / 2 : 0;;
          regularisation_ = max(4 * regularisation_, 2 * min_regularisation)) {
@@ -80,9 +88,10 @@ bool Newton::find_direction(const Vector& x, const Vector* prescribed) {
             problem_->multiply(*prescribed, spare_);
             combine(trial_, 1, force_, -1, spare_);
         }
-        // While contacts still open and close, an accurate linear solve is no better than a rough one.
+        // While contacts still open and close, an accurate linear solve is no better than a rough one. But a
+        // rough one leaves out how floating bodies move together.
         const bool rough = iterations_ > 3 && state_.scaled_residual > 2e3;
-        const KrylovResult result = solve(trial_, prescribed != nullptr ? 1e-3 : rough ? 0.1 : 0.02, true);
+        const KrylovResult result = solve(trial_, prescribed != nullptr || accurate ? 1e-3 : rough ? 0.1 : 0.02, true);
         if (result.negative_pivots == 0 || regularisation_ >= max_regularisation || iterations_ >= max_iterations) {
             break;
         }
@@ -106,15 +115,18 @@ Outcome Newton::solve_with_contact(Vector& x, Vector& prescribed, Obstacles& obs
         overloaded_iterations =
             status_.min_loaded_gap < 0.3 && state_.scaled_residual < 3e4 ? overloaded_iterations + 1 : 0;
         obstacles.advance_safe_state();
-        if (overloaded_iterations == 2) {
+        const bool adapted = iterations_ < max_iterations / 2 && obstacles.adapt_gaps(iterations_);
+        if (adapted || overloaded_iterations == 2) {
             overloaded_iterations = 0;
-            obstacles.stiffen();
+            if (!adapted) {
+                obstacles.stiffen();
+            }
             evaluate_with_contact(obstacles, x, 0);
             obstacles.advance_safe_state();
         }
         const bool friction_converged =
             status_.friction_error <= max_friction_error || iterations_ >= max_iterations - 10;
-        if (!prescribing && status_.is_safe() && friction_converged &&
+        if (!prescribing && status_.is_safe() && !status_.pulls && friction_converged &&
             state_.scaled_residual <= tolerance_factor(iterations_)) {
             return Outcome::converged;
         }
@@ -122,11 +134,12 @@ Outcome Newton::solve_with_contact(Vector& x, Vector& prescribed, Obstacles& obs
             return Outcome::not_converged;
         }
         const bool careful = always_line_search || iterations_ >= full_steps;
-        const bool regularised = find_direction(x, prescribing ? &prescribed : nullptr);
+        const bool regularised = find_direction(x, prescribing ? &prescribed : nullptr, always_line_search);
         const double longest = furthest / largest(*scratch_, step_);
         if (!(longest > 0)) {
             return Outcome::not_converged;
         }
+        problem_->find_curvature(step_, spare_);
         const bool searched = !prescribing && (careful || regularised);
         const double share = backtrack(obstacles, x,
                                        searched ? find_line_minimum(obstacles, x, min(longest, regularised ? 8.0 : 1.0))

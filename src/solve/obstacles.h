@@ -20,6 +20,8 @@ struct ContactStatus {
 
     /// The norm of friction's departure from Coulomb's law, relative to the norm of Coulomb's limits.
     double friction_error = 0;
+    double depth = 0; ///< The furthest that any contact has come into its gap.
+    bool pulls = false; ///< Whether a contact is in tension, as it may be at the initial guess.
 
     bool is_safe() const { return free_fraction == 1 && min_gap > 0.2; }
 };
@@ -28,8 +30,9 @@ class Obstacles {
 public:
     virtual ~Obstacles() = default;
 
-    /// Begins a time step from the last accepted one. `load_factor` scales the colliders' motions.
-    virtual void move_to(double time, double load_factor) = 0;
+    /// Begins a time step from the last accepted one. `load_factor` scales the colliders' motions. `inertia` is the
+    /// stiffness that the integrator gives to a unit mass.
+    virtual void move_to(double time, double load_factor, double inertia = 0) = 0;
     /// Finds the contacts and their forces at x, which is `step_fraction` of a Newton step from the last
     /// `advance_safe_state`. The friction limits move that far toward the new normal forces, so at 0 they stay as they
     /// are.
@@ -40,6 +43,10 @@ public:
     /// static step has no duration, and its forces replace the previous ones.
     virtual void accept(double duration, double carry) = 0;
 
+    /// The work that moving colliders would do in the time step, if it were accepted with these arguments.
+    virtual double collider_work(double duration, double carry) = 0;
+    /// The status at the last `detect`.
+    virtual const ContactStatus& status() const = 0;
     /// The status at the end of the last accepted step.
     virtual const ContactStatus& status_at_start() const = 0;
 
@@ -47,6 +54,8 @@ public:
     virtual void find_forces(Vector& to) = 0;
     virtual void add_product(const Vector& x, Vector& to) = 0;
     virtual void find_diagonal(Buffer<Mat3>& to) = 0;
+    /// Changes the gaps that are far from suiting the x of this Newton iteration. Returns whether there were any.
+    virtual bool adapt_gaps(int iteration) = 0;
     /// Raises the penalty stiffness, when a loaded contact has too little of its gap left.
     virtual void stiffen() = 0;
 

@@ -62,6 +62,27 @@ TEST_CASE("a solid that friction should hold does not creep", "[contact]") {
     CHECK(std::abs(simulation.totals(first_body).center.x - before) < 0.5 * 1e-4 * 0.1);
 }
 
+TEST_CASE("a soft block below the angle of friction stays, unless sudden gravity sets it walking", "[contact]") {
+    const auto travel = [](bool sudden, Integrator integrator) {
+        SceneDef def = slope(25, integrator, 1e-3);
+        def.gravity = sudden ? def.gravity : ramp(def.gravity.at(0), 0.05);
+        Scene scene(def);
+        scene.add_solid({.name = "block",
+                         .shape = Box{{0, 0, 0}, {0.1, 0.04, 0.1}},
+                         .material = NeoHookean{1000, 1e6, 0.45},
+                         .element_size = 0.02});
+        scene.add_collider(floor_with(0.5));
+        Simulation simulation = run_to(0.05, scene);
+        const double before = simulation.totals(first_body).center.x;
+        simulation.advance_to(0.1);
+        return simulation.totals(first_body).center.x - before;
+    };
+    CHECK(abs(travel(false, Integrator::bdf2)) < 1e-5);
+    // It slips whenever its vibration unloads it, and gravity feeds that vibration. A plain explicit code, with linear
+    // hexahedra and Coulomb's law at the nodes, gives 2.0, 2.4, 2.5 and 2.6 mm with 2, 4, 6 and 8 layers.
+    CHECK_WITHIN(travel(true, Integrator::explicit_steps), 2.5e-3, 0.2);
+}
+
 TEST_CASE("a belt brings a solid up to its speed", "[contact][device]") {
     Scene scene({.time = {.step = 0.01}, .gravity = Vec3{0, -g, 0}});
     scene.add_solid({.name = "slab", .shape = slab, .material = rubber, .element_size = 0.1});

@@ -77,3 +77,53 @@ TEST_CASE("a fast collider pushes a solid ahead of it", "[contact]") {
     CHECK(simulation.totals(first_body).center.y > 0.44);
     CHECK_WITHIN(0.1 * simulation.reaction(first_collider).force.y, simulation.totals(first_body).momentum.y, 1e-3);
 }
+
+TEST_CASE("a steel ball bounces at the default time step, and the peak of its force is kept", "[contact]") {
+    Scene scene({.time = {.end = 0.5}});
+    scene.add_solid({.name = "ball",
+                     .shape = Sphere{{0, 0.0202, 0}, 0.02},
+                     .material = NeoHookean{7850, 2e11, 0.3},
+                     .velocity = {0, -1, 0},
+                     .element_size = 0.02});
+    scene.add_collider(floor_with(0));
+    const Simulation simulation = run_to(0.002, scene);
+    const Totals ball = simulation.totals(first_body);
+    CHECK_WITHIN(ball.momentum.y / ball.mass, 1, 0.03);
+    // By Hertz the blow lasts 1.2e-4 and its peak is 8.3 kN. A mesh this coarse does not resolve the dent, and is stiffer.
+    CHECK_WITHIN(simulation.reaction(first_collider).force.y, (ball.mass + ball.momentum.y) / 0.002, 1e-3);
+    CHECK(simulation.peak_force(first_collider).y > 8e3);
+    CHECK(simulation.peak_force(first_collider).y < 24e3);
+}
+
+TEST_CASE("the peak of a force is kept between frames", "[contact][device]") {
+    const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::explicit_steps);
+    const int holder = GENERATE(0, 1, 2);
+    CAPTURE(integrator, holder);
+    // Gravity rises and falls slowly beside the block's vibration, so the force follows it.
+    const auto pulse = Keyed<Vec3>::from_keys({{0, {}}, {0.02, {0, -g, 0}}, {0.025, {0, -g, 0}}, {0.045, {}}});
+    Scene scene({.time = {.step = 2e-3}, .gravity = pulse, .fem = {integrator}});
+    scene.add_solid({.name = "slab", .shape = Box{{0, 0, 0}, {0.1, 0.02, 0.1}}, .material = NeoHookean{1000, 1e7, 0}, .order = 1, .element_size = 0.1});
+    if (holder == 0) {
+        constrain(scene, "y_min");
+    } else if (holder == 1) {
+        scene.add_collider(floor_with(0));
+    } else {
+        scene.add_solid({.name = "base", .shape = Box{{-0.1, -0.1, -0.1}, {0.2, 0, 0.2}}, .material = rubber, .order = 1, .element_size = 0.3});
+        scene.add_support({.name = "all", .body = second_body, .where = Set{"surface"}});
+    }
+    const Snapshot snapshot = run_to(0.05, scene, EACH_DEVICE()).snapshot();
+    const Vec3 peak = holder == 0   ? snapshot.supports.at(0).peak_force
+                      : holder == 1 ? snapshot.colliders.at(0).peak_force
+                                    : snapshot.contacts.at(0).peak_force;
+    CHECK_WITHIN(peak.y, 0.2 * g, 0.04);
+}
+
+TEST_CASE("the peak of a force on particles is kept between frames", "[mpm][device]") {
+    const auto pulse = Keyed<Vec3>::from_keys({{0, {}}, {0.05, {0, -g, 0}}, {0.06, {0, -g, 0}}, {0.11, {}}});
+    Scene scene = block_scene({.gravity = pulse}, {.shape = Box{{0, 0, 0}, {0.03, 0.02, 0.03}}});
+    scene.add_particles({.name = "upper", .shape = Box{{0, 0.02, 0}, {0.03, 0.04, 0.03}}, .material = jelly});
+    scene.add_collider(floor_with(0));
+    const Snapshot snapshot = run_to(0.12, scene, EACH_DEVICE()).snapshot();
+    CHECK_WITHIN(snapshot.colliders.at(0).peak_force.y, 0.036 * g, 0.1);
+    CHECK_WITHIN(snapshot.contacts.at(0).peak_force.y, -0.018 * g, 0.1);
+}

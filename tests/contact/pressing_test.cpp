@@ -86,6 +86,7 @@ TEST_CASE("contact is deterministic on any number of threads", "[contact]") {
         scene.add_solid({.name = "ball" + std::to_string(k),
                          .shape = Sphere{{0.02 * k, 0.05 + 0.1 * k, 0}, 0.05},
                          .material = jelly,
+                         .order = 1,
                          .element_size = 0.015});
     }
     scene.add_collider(floor_with(0.3));

@@ -24,6 +24,7 @@ Scene raft_scene(double density) {
                       {.name = "raft",
                        .shape = Box{{-0.025, 0.04, -0.025}, {0.025, 0.06, 0.025}},
                        .material = NeoHookean{.density = density, .young = 1e6, .poisson = 0.3},
+                       .order = 1,
                        .element_size = 0.025});
 }
 
@@ -68,6 +69,7 @@ TEST_CASE("a solid shakes a heap of sand little more than a rigid floor does", "
     const BodyId slab = scene.add_solid({.name = "slab",
                                          .shape = Box{{-0.06, -0.01, -0.06}, {0.06, 0, 0.06}},
                                          .material = rubber,
+                                         .order = 1,
                                          .element_size = 0.03});
     scene.add_support({.name = "base", .body = slab, .where = Set{"y_min"}});
     const Totals found = run_to(0.8, scene).totals(first_body), expected = run_to(0.8, rigid).totals(first_body);
@@ -146,4 +148,44 @@ TEST_CASE("particles slide on a solid by Coulomb's law", "[coupling]") {
     simulation.advance_to(0.25);
     CHECK((simulation.totals(first_body).momentum.x - before.momentum.x) / (0.15 * before.mass) ==
           Approx(g * max(0.5 - friction * std::sqrt(0.75), 0.0)).margin(0.1));
+}
+
+TEST_CASE("heavy particles that stick to a light solid gain no energy", "[coupling]") {
+    const auto [order, density, young] =
+        GENERATE(table<int, double, double>({{2, 700, 4e5}, {2, 50, 4e5}, {2, 700, 1e7}, {1, 50, 4e5}}));
+    Scene scene({.time = {.end = 0.025}, .mpm = {0.008}, .contact = {.stick = true}});
+    scene.add_particles({.name = "lump",
+                         .shape = Box{{0.005, 0.024, 0.005}, {0.025, 0.054, 0.025}},
+                         .material = NeoHookean{2000, 4e5, 0.3},
+                         .velocity = {0.4, -1, 0}});
+    scene.add_solid({.name = "pad",
+                     .shape = Box{{0, 0, 0}, {0.03, 0.02, 0.03}},
+                     .material = NeoHookean{density, young, 0.3},
+                     .order = order,
+                     .element_size = 0.025});
+    Simulation simulation(scene, Device::cpu(1));
+    const double first = simulation.totals(first_body).kinetic_energy;
+    for (int frame = 1; frame <= 20; ++frame) {
+        simulation.advance_to(0.00125 * frame);
+        const Totals lump = simulation.totals(first_body), pad = simulation.totals(second_body);
+        REQUIRE(lump.kinetic_energy + lump.strain_energy + pad.kinetic_energy + pad.strain_energy < 1.001 * first);
+    }
+    CHECK(simulation.totals(second_body).momentum.y < -0.5 * simulation.totals(second_body).mass);
+}
+
+TEST_CASE("a static solid carries sand without letting it in", "[coupling]") {
+    const double young = GENERATE(2e6, 2e9);
+    Scene scene({.gravity = Vec3{0, -g, 0}, .mpm = {0.01}, .contact = {.friction = 0.6}, .fem = {Integrator::statics}});
+    scene.add_particles({.name = "sand", .shape = Box{{0.03, 0, 0.02}, {0.09, 0.03, 0.06}}, .material = sand});
+    const BodyId plate = scene.add_solid({.name = "plate",
+                                          .shape = Box{{0, -0.02, 0}, {0.12, 0, 0.08}},
+                                          .material = NeoHookean{1000, young, 0.3},
+                                          .element_size = 0.04});
+    scene.add_support({.name = "left", .body = plate, .where = Set{"x_min"}});
+    scene.add_support({.name = "right", .body = plate, .where = Set{"x_max"}});
+    scene.add_probe({"middle", plate, {0.06, 0, 0.04}});
+    const Snapshot snapshot = run_to(0.25, scene).snapshot();
+    CHECK(lowest(snapshot.bodies[0]) > snapshot.probes[0].displacement.y);
+    CHECK_WITHIN(snapshot.supports[0].reaction.force.y + snapshot.supports[1].reaction.force.y,
+                 g * (snapshot.bodies[0].totals.mass + snapshot.bodies[1].totals.mass), 0.02);
 }

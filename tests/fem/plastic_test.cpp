@@ -79,3 +79,37 @@ TEST_CASE("a cantilever collapses at its plastic moment", "[fem]") {
     const double limit = yield * 0.5 / 4 / length, found = run_to(1, scene).reaction(tip).force.y;
     CHECK((found > limit && found < 1.15 * limit)); // The clamp confines the hinge, which makes it stronger.
 }
+
+TEST_CASE("a bar necks in few Newton iterations, and shorter increments need fewer each", "[fem]") {
+    const auto tapered = [](const Vec3& p) {
+        const double u = p.x / 2, v = p.y / 2, w = p.z / 10, z = 26.667 * (0.3 * w + 0.7 * w * w * w);
+        const double radius = 6.413 * (0.982 + 0.018 * z / 26.667);
+        return Vec3{radius * u * std::sqrt(1 - v * v / 2), radius * v * std::sqrt(1 - u * u / 2), z};
+    };
+    const auto iterations = [&](double step, double end) {
+        SceneDef def = statics();
+        def.time.step = step;
+        Scene scene = solid_scene(def, mapped(bar({2, 2, 10}, 1, 2), tapered), VonMises{1, 206900, 0.29, 450, 500});
+        for (const std::string set : {"x_min", "y_min", "z_min"}) {
+            constrain(scene, set, set.substr(0, 1));
+        }
+        const SupportId grip = constrain(scene, "z_max", "z", {.translate = ramp(Vec3{0, 0, 6.4})});
+        const Simulation simulation = run_to(end, scene);
+        // CalculiX has this force on an axisymmetric mesh, and takes 122 iterations on this one.
+        CHECK((end < 1 || abs(4 * simulation.reaction(grip).force.z / 45770 - 1) < 0.03));
+        return static_cast<double>(simulation.statistics().newton_iterations);
+    };
+    const double plain = iterations(0.05, 1);
+    CHECK(plain < 160);
+    CHECK(iterations(0.005, 0.25) / 50 < 0.7 * plain / 20);
+}
+
+TEST_CASE("a load beyond the limit load is soon found to have no equilibrium", "[fem]") {
+    Scene scene = solid_scene(statics(), bar({12, 1, 1}, 1, 2), VonMises{1, 2e5, 0.3, 250, 0});
+    constrain(scene, "x_min");
+    scene.add_load({.body = first_body, .where = Set{"x_max"}, .force = ramp(Vec3{500, 0, 0})});
+    Simulation simulation(scene, Device::cpu(1));
+    CHECK_THAT(message_of<SimulationError>([&] { simulation.advance_to(1); }), Mentions("finds no equilibrium"));
+    CHECK_WITHIN(simulation.time(), 0.5, 0.01);
+    CHECK(simulation.statistics().newton_iterations < 250);
+}

@@ -17,7 +17,8 @@ Tetrahedra mapped(Tetrahedra mesh, const std::function<Vec3(const Vec3&)>& map) 
 
 Scene solid_scene(const SceneDef& def, Tetrahedra mesh, const Material& material) {
     Scene scene(def);
-    scene.add_solid({.name = "solid", .shape = Mesh(std::move(mesh)), .material = material});
+    const int order = mesh.order;
+    scene.add_solid({.name = "solid", .shape = Mesh(std::move(mesh)), .material = material, .order = order});
     return scene;
 }
 

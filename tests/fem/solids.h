@@ -16,7 +16,7 @@ pl::Tetrahedra bar(const pl::Vec3& size, double cell, int order);
 /// The mesh with each node moved.
 pl::Tetrahedra mapped(pl::Tetrahedra mesh, const std::function<pl::Vec3(const pl::Vec3&)>& map);
 
-/// A scene of one solid, named "solid".
+/// A scene of one solid, named "solid", with the order of its mesh.
 pl::Scene solid_scene(const pl::SceneDef& def, pl::Tetrahedra mesh, const pl::Material& material);
 
 inline pl::SceneDef statics(const pl::Vec3& gravity = {}) {

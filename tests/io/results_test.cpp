@@ -163,9 +163,9 @@ TEST_CASE("the history keeps every digit, and names stay text") {
     history.write(snapshot);
     snapshot.time = 0.5;
     history.write(snapshot);
-    CHECK(folder.read("history.csv") ==
-          R"(time,"a,""b"".displacement.x","a,""b"".displacement.y","a,""b"".displacement.z",)"
-          "'=1+1.displacement.x,'=1+1.displacement.y,'=1+1.displacement.z\n"
-          "0,0.3333333333333333,0,-1e-300,0,0,0\n0.5,0.3333333333333333,0,-1e-300,0,0,0\n");
+    const std::string text = folder.read("history.csv"), zeros = ",0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0\n";
+    CHECK(text.starts_with(R"(time,"a,""b"".displacement.x","a,""b"".displacement.y","a,""b"".displacement.z",)"));
+    CHECK_THAT(text, Mentions(",'=1+1.displacement.x,'=1+1.displacement.y,'=1+1.displacement.z,'=1+1.stress.xx,"));
+    CHECK(text.ends_with("\n0,0.3333333333333333,0,-1e-300" + zeros + "0.5,0.3333333333333333,0,-1e-300" + zeros));
     CHECK_THROWS_AS(history.write(two_points(1, "other")), InputError);
 }

@@ -13,13 +13,13 @@ using namespace pl;
 
 namespace {
 
-/// Its fingerprint.txt is of format version 1, and stays as it is for good. New keys go in `newer_keys`.
+/// Its fingerprint.txt is of format version 1, and stays as it is for good. Newer keys are added below.
 const std::filesystem::path every_key = std::filesystem::path(PLIANT_TESTS_FOLDER) / "run/version1/every_key";
 
 nlohmann::json scene_with_every_key() {
-    const nlohmann::json newer_keys = nlohmann::json::object();
     nlohmann::json scene = nlohmann::json::parse(read_file(every_key / "scene.json", 1 << 20));
-    scene.merge_patch(newer_keys);
+    scene["loads"][0]["force"] = {1.0, 2.0, 3.0};
+    scene["loads"][0]["torque"] = {4.0, 5.0, 6.0};
     return scene;
 }
 

@@ -19,14 +19,14 @@ std::string refusal_of(const Scene& scene) {
 } // namespace
 
 TEST_CASE("a static body that is not constrained is refused, with what it can still do", "[fem]") {
-    Scene scene = cube_scene();
-    CHECK_THAT(refusal_of(scene), Mentions("solid") && Mentions("move in any direction"));
+    Scene scene = cube_scene(statics({1, 0, 0}));
+    CHECK_THAT(refusal_of(scene), Mentions("solid") && Mentions("move in any direction") && Mentions("do not balance"));
     constrain(scene, "y_min", "y");
     CHECK_THAT(refusal_of(scene), Mentions("slide along x and z"));
     scene.add_support({"pin", first_body, Sphere{{}, 0.01}, "xz"});
     CHECK_THAT(refusal_of(scene), Mentions("turn about an axis along") && Mentions("1, 0]"));
     constrain(scene, "x_min", "x");
-    CHECK(run_to(1, scene).totals(first_body).strain_energy == 0);
+    CHECK(run_to(1, scene).totals(first_body).strain_energy > 0);
 }
 
 TEST_CASE("a piece that hangs from the rest by one node has no static equilibrium", "[fem]") {
@@ -132,7 +132,7 @@ TEST_CASE("doubtful models are warned of", "[fem]") {
                Mentions("damping.stiffness"));
 
     Scene turned = cube_scene(statics(), hooke);
-    constrain(turned, "x_min", "xyz", {.rotate = {.degrees = 60}});
+    constrain(turned, "x_min", "xyz", {.rotate = {.degrees = Keyed<double>::from_keys({{0, 0}, {0.5, 60}, {1, 0}})}});
     CHECK_THAT(warnings_of(run_to(1, turned)), Mentions("too far for the \"linear\" model"));
 }
 
@@ -148,6 +148,6 @@ TEST_CASE("particles and solids run in one scene, each under its own id", "[fem]
     CHECK(std::abs(simulation.displacement(on_particles).x) < 1e-7);
     CHECK_WITHIN(simulation.totals(solid).momentum.y, simulation.totals(particles).momentum.y, 1e-4);
     const Snapshot snapshot = simulation.snapshot();
-    CHECK(snapshot.bodies[0].elements.size() == 4 * simulation.statistics().elements);
+    CHECK(snapshot.bodies[0].elements.size() == 10 * simulation.statistics().elements);
     CHECK(snapshot.bodies[1].points.size() == simulation.statistics().particles);
 }

@@ -29,6 +29,7 @@ def scene(across: int) -> dict[str, Any]:
                 "name": f"ball{number}",
                 "method": "fem",
                 "material": "jelly",
+                "order": 1,
                 "element_size": 0.01,
                 "shape": {"type": "sphere", "center": center, "radius": RADIUS},
             }

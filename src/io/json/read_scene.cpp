@@ -200,12 +200,14 @@ SupportDef read_support(const Value& value, ShapeReader& shapes, const Scene& sc
 
 LoadDef read_load(const Value& value, ShapeReader& shapes, const Scene& scene) {
     value.allow(keys_of("load"));
-    if (!value.find("pressure") && !value.find("traction")) {
-        value.fail(R"(a load needs a "pressure" or a "traction")");
+    if (!value.find("pressure") && !value.find("traction") && !value.find("force") && !value.find("torque")) {
+        value.fail(R"(a load needs a "pressure", a "traction", a "force" or a "torque")");
     }
     LoadDef def{.body = body_named(value.at("body"), scene), .where = shapes.read_selection(value.at("select"))};
     value.maybe("pressure", def.pressure, read_keyed_number);
     value.maybe("traction", def.traction, read_keyed_vector);
+    value.maybe("force", def.force, read_keyed_vector);
+    value.maybe("torque", def.torque, read_keyed_vector);
     return def;
 }
 

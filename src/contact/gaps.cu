@@ -1,0 +1,144 @@
+#include "contact/gaps.h"
+
+#include "pliant/exec/reduce.cuh"
+
+#include <map>
+
+namespace pl::contact {
+namespace {
+
+/// The moment of an impact is known only to within a time step, so this much of one step's approach is a small error.
+constexpr double share_of_approach = 0.1;
+/// What is left of an impact's gap after each time step.
+constexpr double decay = 0.5;
+
+/// The square of an edge's change of length, and of its length at rest.
+struct EdgeStretch {
+    CollisionMeshView mesh;
+    const Vec3* positions;
+    Index first;
+
+    PL_HD Vec3 operator()(Index i) const {
+        const Edge edge = mesh.edges[first + i];
+        const double rest = length(mesh.vertices[edge[1]].rest - mesh.vertices[edge[0]].rest);
+        const double change = length(positions[edge[1]] - positions[edge[0]]) - rest;
+        return {change * change, rest * rest, 0};
+    }
+};
+
+/// For each part that is a body, the furthest that it travels against another part, at any of these pairs.
+std::vector<double> relative_travels(std::span<const Pair> pairs, std::span<const Vec3> travel, const CollisionMeshView& mesh, std::size_t parts) {
+    std::vector<double> furthest(parts);
+    for (const Pair& pair : pairs) {
+        const Vec3 carried = mesh.parts[pair.parts[0]].carried(pair.point) - mesh.parts[pair.parts[1]].carried(pair.point);
+        for (const Index part : pair.parts) {
+            furthest[part] = part < mesh.bodies ? max(furthest[part], length(pair.sum_in(travel.data()) + carried)) : 0;
+        }
+    }
+    return furthest;
+}
+
+} // namespace
+
+Gaps::Gaps(const Setup& setup, const CollisionMesh& mesh, Scratch& scratch)
+    : mesh_(&mesh), scratch_(&scratch), share_of_deformation_(setup.is_dynamic() ? 0.01 : 0.002), of_parts_(scratch.executor()), impacts_(scratch.executor()) {
+    const CollisionMeshView& host = mesh.on_host();
+    for (Index body = 0; body <= setup.bodies; ++body) {
+        first_edges_.push_back(
+            first_where(host.edge_count, [&](Index e) { return host.vertices[host.edges[e][0]].part >= body; }));
+    }
+    accepted_.of_parts.resize(setup.parts.size());
+    for (Index body = 0; body < setup.bodies; ++body) {
+        sizes_.push_back(setup.parts[body].size);
+        accepted_.of_parts[body] = setup.first_gap;
+    }
+    rewind();
+}
+
+/// The root mean square of the strain, over the edges of the body's surface, is about half of the greatest.
+double Gaps::deformation(Index body, const Vec3* positions) const {
+    const Vec3 sums = reduce(*scratch_, first_edges_[body + 1] - first_edges_[body], Vec3{},
+                             EdgeStretch{mesh_->view(), positions, first_edges_[body]});
+    return 2 * sqrt(sums.x / sums.y) * sizes_[body];
+}
+
+double Gaps::wanted(Index body, const Vec3* positions) const {
+    const double widest = mesh_->view().gap, so_far = accepted_.of_parts[body];
+    return so_far >= widest ? widest : min(max(share_of_deformation_ * deformation(body, positions), so_far), widest);
+}
+
+bool Gaps::follow_deformation(const Vec3* positions) {
+    State next = present_;
+    for (Index body = 0; body < sizes_.size(); ++body) {
+        const double gap = wanted(body, positions), now = present_.of_parts[body];
+        next.of_parts[body] = gap > 2 * now || gap < now / 2 ? gap : now;
+    }
+    return set(next);
+}
+
+bool Gaps::follow_impacts(const Buffer<Pair>& pairs, const Vec3* positions, const Buffer<Vec3>* travel) {
+    const std::vector<Pair> all = pairs.download();
+    std::vector<double> deepest = travel != nullptr ? relative_travels(all, travel->download(), mesh_->on_host(), present_.of_parts.size())
+                                                          : std::vector<double>(present_.of_parts.size(), HUGE_VAL);
+    for (Index body = 0; body < sizes_.size() && travel != nullptr; ++body) {
+        deepest[body] = max(deepest[body], deformation(body, positions) / 10);
+    }
+    std::map<std::uint64_t, double> gaps;
+    for (const auto& [parts, gap] : present_.impacts) {
+        gaps[parts] = gap;
+    }
+    for (const Pair& pair : all) {
+        const double depth = min(-pair.gap(), max(deepest[pair.parts[0]], deepest[pair.parts[1]]));
+        const double gap = min(share_of_approach * depth, mesh_->view().gap);
+        const std::uint64_t parts = GapsView::key(pair.parts[0], pair.parts[1]);
+        if (gap > 1.5 * pair.reach && pair.parts[0] != pair.parts[1]) {
+            gaps[parts] = max(gaps[parts], gap);
+        }
+    }
+    State next{present_.of_parts, {}};
+    for (const auto& [parts, gap] : gaps) {
+        next.impacts.push_back({parts, gap});
+    }
+    return set(next);
+}
+
+bool Gaps::accept(const Vec3* positions, double most_growth) {
+    bool doubled = false;
+    for (Index body = 0; body < sizes_.size(); ++body) {
+        const double now = present_.of_parts[body];
+        const double next = most_growth > 0 ? min(wanted(body, positions), now + most_growth) : now;
+        accepted_.of_parts[body] = max(accepted_.of_parts[body], next);
+        doubled = doubled || next > 2 * now;
+    }
+    accepted_.impacts.clear();
+    const GapsView steady{accepted_.of_parts.data(), nullptr, 0};
+    for (const auto& [parts, gap] : present_.impacts) {
+        if (decay * gap > steady.steady(static_cast<Index>(parts >> 32), static_cast<Index>(parts))) {
+            accepted_.impacts.push_back({parts, decay * gap});
+        }
+    }
+    rewind();
+    return doubled;
+}
+
+bool Gaps::set(const State& state) {
+    if (state == present_) {
+        return false;
+    }
+    present_ = state;
+    of_parts_.upload(present_.of_parts);
+    impacts_.upload(present_.impacts);
+    return true;
+}
+
+void Gaps::serialize(const Archive& archive) {
+    archive.list("of_parts", accepted_.of_parts);
+    const auto describe = [](ImpactGap& impact, Columns& column) {
+        column("parts", impact.parts);
+        column("gap", impact.gap);
+    };
+    archive.table("impacts", accepted_.impacts, describe, Archive::any);
+    rewind();
+}
+
+} // namespace pl::contact
