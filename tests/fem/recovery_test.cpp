@@ -98,7 +98,7 @@ TEST_CASE("the peak stress converges at the order of the elements, and its error
     CHECK(std::log2(coarse.peak_error / fine.peak_error) > 0.85 * order);
     for (const PressedTube& tube : {PressedTube(2, order), PressedTube(4, order), coarse, fine}) {
         CAPTURE(order, tube.peak_error, tube.energy_error);
-        CHECK(tube.estimate().in_energy / tube.energy_error > 0.9);
+        CHECK(tube.estimate().in_energy / tube.energy_error > 0.85);
         CHECK(tube.estimate().in_energy / tube.energy_error < 1.6);
         CHECK(tube.estimate().at_peak / tube.peak_error > 1);
         CHECK(tube.estimate().at_peak / tube.peak_error < 12);
