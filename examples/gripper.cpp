@@ -4,11 +4,12 @@
 #include <iostream>
 
 int main() try {
-    pl::Scene scene{{.contact = {.gap = 2e-5}, .fem = {pl::Integrator::statics}}};
+    pl::Scene scene{{.fem = {pl::Integrator::statics}}};
     scene.add_solid({
         .name = "ball",
         .shape = pl::Sphere{.center = {0, 0, 0}, .radius = 0.02},
         .material = pl::NeoHookean{.density = 1000, .young = 1e5, .poisson = 0.4},
+        .order = 1,
         .element_size = 0.008,
     });
     scene.add_collider({.name = "palm", .shape = pl::Plane{{-0.02, 0, 0}, {1, 0, 0}}, .friction = 0.8});

@@ -9,7 +9,6 @@ int main() try {
         .name = "beam",
         .shape = pl::Box{.min = {0, 0, 0}, .max = {1, 0.1, 0.1}},
         .material = pl::NeoHookean{.density = 1000, .young = 3.5e6, .poisson = 0.45},
-        .order = 2,
         .element_size = 0.05,
     });
     const pl::SupportId wall = scene.add_support({.name = "wall", .body = beam, .where = pl::Set{"x_min"}});

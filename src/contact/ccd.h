@@ -56,7 +56,8 @@ PL_HD Vec3 exact_axis(const Quad& quad, const Vec3& direction, int n) {
     const Vec3(&x)[4] = quad.points;
     const Vec3 first = quad.split == 1 ? x[2] - x[1] : x[1] - x[0], second = x[3] - x[2];
     const Vec3 edge = n == 0 ? first : n == 1 ? second : x[3] - x[1], normal = cross(first, second);
-    const Vec3 axis = n < 3 ? dot(edge, edge) * direction - dot(direction, edge) * edge : dot(direction, normal) * normal;
+    const Vec3 axis =
+        n < 3 ? dot(edge, edge) * direction - dot(direction, edge) * edge : dot(direction, normal) * normal;
     return dot(axis, axis) > 0 ? normalized(axis) : direction;
 }
 

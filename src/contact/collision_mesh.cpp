@@ -11,8 +11,8 @@ CollisionMesh::CollisionMesh(const Setup& setup, Executor& executor)
       device_analytic_colliders_(executor, analytic_colliders_) {
     for (const PartSetup& part : setup.parts) {
         const Pose pose = Pose::of(part.motion, 0, setup.first_load_factor);
-        parts_.push_back(
-            {part.friction, part.radius, part.mass, part.stick, part.self_contact, ever_moves(part.motion), pose, pose});
+        parts_.push_back({part.friction, part.radius, part.mass, part.stick, part.self_contact, ever_moves(part.motion),
+                          pose, pose});
         motions_.push_back(part.motion);
     }
     link(setup.triangles);

@@ -190,10 +190,11 @@ void Incidence::list(const PairList& pairs, Index vertices, Scratch& scratch) {
 
 Contacts::Contacts(const Setup& setup, Index nodes, bool penalty, Scratch& scratch)
     : scratch_(&scratch), penalty_(penalty), dynamic_(setup.is_dynamic()), mesh_(setup, scratch.executor()),
-      candidates_(mesh_, scratch), gaps_(setup, mesh_, scratch), start_positions_(scratch.executor(), setup.vertices.size()),
-      safe_positions_(scratch.executor()), trial_positions_(scratch.executor(), setup.vertices.size()),
-      accepted_(scratch.executor()), last_(scratch.executor()), pairs_(scratch.executor()),
-      incidence_(scratch.executor()), products_(scratch.executor()), guessed_travel_(scratch.executor()),
+      candidates_(mesh_, scratch), gaps_(setup, mesh_, scratch),
+      start_positions_(scratch.executor(), setup.vertices.size()), safe_positions_(scratch.executor()),
+      trial_positions_(scratch.executor(), setup.vertices.size()), accepted_(scratch.executor()),
+      last_(scratch.executor()), pairs_(scratch.executor()), incidence_(scratch.executor()),
+      products_(scratch.executor()), guessed_travel_(scratch.executor()),
       normal_forces_(scratch.executor(), mesh_.view().body_vertices), load_factor_(setup.first_load_factor),
       penalty_factor_(min_penalty_factor), accepted_penalty_factor_(min_penalty_factor), accumulator_(setup.bodies) {
     for (const PartSetup& part : setup.parts) {
@@ -230,8 +231,8 @@ const solve::ContactStatus& Contacts::detect(const solve::Vector& x, double step
     const CollisionMeshView& mesh = mesh_.view();
     for_each(scratch_->executor(), mesh.vertex_count, PlaceVertex{mesh, x.data(), trial_positions_.data()});
     const Sweep sweep{safe_positions_.data(), trial_positions_.data()};
-    status_ = find_pairs({mesh, gaps_.view(), start_positions_.data(), sweep, list_of(accepted_), list_of(last_), penalty_factor_,
-                          inertia_, step_fraction, penalty_, dynamic_ && attempts_ < 2, first_},
+    status_ = find_pairs({mesh, gaps_.view(), start_positions_.data(), sweep, list_of(accepted_), list_of(last_),
+                          penalty_factor_, inertia_, step_fraction, penalty_, dynamic_ && attempts_ < 2, first_},
                          candidates_.along(sweep), mesh_.key_bits(), pairs_, *scratch_);
     if (pairs_.size() > 0) {
         incidence_.list(list_of(pairs_), mesh.body_vertices, *scratch_);
@@ -245,7 +246,8 @@ void Contacts::advance_safe_state() {
         copy(safe_positions_, trial_positions_);
     } else if (penalty_ && status_.free_fraction == 0) { // It has crept to within rounding error of a collision.
         copy(safe_positions_, start_positions_);
-    } else if (!penalty_ || status_.free_fraction > 0.01) { // Stop short of the impact, so that the blocking pair keeps some distance.
+    } else if (!penalty_ || status_.free_fraction >
+                                0.01) { // Stop short of the impact, so that the blocking pair keeps some distance.
         solve::combine(safe_positions_, 1 - 0.8 * status_.free_fraction, safe_positions_, 0.8 * status_.free_fraction,
                        trial_positions_);
     }
@@ -290,7 +292,9 @@ void Contacts::accept(double duration, double carry) {
     const double most_growth = !dynamic_ ? 0 : penalty_ ? HUGE_VAL : 0.1 * std::exchange(depth_, 0);
     const bool widened = gaps_.accept(start_positions_.data(), most_growth);
     accepted_status_ = status_;
-    accepted_penalty_factor_ = widened ? min_penalty_factor : status_.min_gap > 0.8 ? max(penalty_factor_ / 2, min_penalty_factor) : penalty_factor_;
+    accepted_penalty_factor_ = widened                 ? min_penalty_factor
+                               : status_.min_gap > 0.8 ? max(penalty_factor_ / 2, min_penalty_factor)
+                                                       : penalty_factor_;
 }
 
 void Contacts::find_forces(solve::Vector& to) {
@@ -311,8 +315,9 @@ void Contacts::add_product(const solve::Vector& x, solve::Vector& to) {
         for_each(scratch_->executor(), mesh.body_vertices,
                  Gather{incidence_.view(list_of(pairs_)), mesh.vertices, products_.data(), to.data()});
         if (mesh_.has_sphere()) {
-            for_each(scratch_->executor(), mesh.body_vertices,
-                     GatherRocking{incidence_.view(list_of(pairs_)), mesh, trial_positions_.data(), x.data(), to.data()});
+            for_each(
+                scratch_->executor(), mesh.body_vertices,
+                GatherRocking{incidence_.view(list_of(pairs_)), mesh, trial_positions_.data(), x.data(), to.data()});
         }
     }
 }
@@ -333,7 +338,8 @@ bool Contacts::adapt_gaps(int iteration) {
         guessed_travel_.reset(trial_positions_.size());
         solve::combine(guessed_travel_, 1, trial_positions_, -1, start_positions_);
     }
-    // An iterate that goes deeper than the bodies move shows only its own error. That counts only if the solve is stuck.
+    // An iterate that goes deeper than the bodies move shows only its own error. That counts only if the solve is
+    // stuck.
     const Buffer<Vec3>* travel = iteration == 0 || iteration > 20 ? nullptr : &guessed_travel_;
     const bool widened = status_.min_gap < -10 && gaps_.follow_impacts(pairs_, trial_positions_.data(), travel);
     penalty_factor_ = widened ? min_penalty_factor : penalty_factor_;

@@ -57,14 +57,14 @@ private:
     /// At the start of the time step, at the last `advance_safe_state`, and at the last `detect`.
     Buffer<Pair> accepted_, last_, pairs_;
     Incidence incidence_;
-    Buffer<Vec3> products_; ///< Each pair's tangent times the vector of an `add_product`.
+    Buffer<Vec3> products_;       ///< Each pair's tangent times the vector of an `add_product`.
     Buffer<Vec3> guessed_travel_; ///< Of the vertices, at the initial guess of this time step.
     Buffer<Vec3> normal_forces_;
     solve::ContactStatus status_, accepted_status_;
     double time_ = 0, load_factor_; ///< These give the colliders' poses.
     double inertia_ = 0;
     double accepted_time_ = 0, collider_work_ = 0; ///< Of the last accepted step.
-    bool first_ = false; ///< Until the first Newton step of a time step.
+    bool first_ = false;                           ///< Until the first Newton step of a time step.
     double depth_ = 0; ///< How far into their gaps the pairs of an explicit step came, before the impulses.
     double penalty_factor_, accepted_penalty_factor_;
     bool recorded_ = false; ///< Whether this time step has added forces to the accumulator.

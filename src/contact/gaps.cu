@@ -27,10 +27,12 @@ struct EdgeStretch {
 };
 
 /// For each part that is a body, the furthest that it travels against another part, at any of these pairs.
-std::vector<double> relative_travels(std::span<const Pair> pairs, std::span<const Vec3> travel, const CollisionMeshView& mesh, std::size_t parts) {
+std::vector<double> relative_travels(std::span<const Pair> pairs, std::span<const Vec3> travel,
+                                     const CollisionMeshView& mesh, std::size_t parts) {
     std::vector<double> furthest(parts);
     for (const Pair& pair : pairs) {
-        const Vec3 carried = mesh.parts[pair.parts[0]].carried(pair.point) - mesh.parts[pair.parts[1]].carried(pair.point);
+        const Vec3 carried =
+            mesh.parts[pair.parts[0]].carried(pair.point) - mesh.parts[pair.parts[1]].carried(pair.point);
         for (const Index part : pair.parts) {
             furthest[part] = part < mesh.bodies ? max(furthest[part], length(pair.sum_in(travel.data()) + carried)) : 0;
         }
@@ -41,7 +43,8 @@ std::vector<double> relative_travels(std::span<const Pair> pairs, std::span<cons
 } // namespace
 
 Gaps::Gaps(const Setup& setup, const CollisionMesh& mesh, Scratch& scratch)
-    : mesh_(&mesh), scratch_(&scratch), share_of_deformation_(setup.is_dynamic() ? 0.01 : 0.002), of_parts_(scratch.executor()), impacts_(scratch.executor()) {
+    : mesh_(&mesh), scratch_(&scratch), share_of_deformation_(setup.is_dynamic() ? 0.01 : 0.005),
+      of_parts_(scratch.executor()), impacts_(scratch.executor()) {
     const CollisionMeshView& host = mesh.on_host();
     for (Index body = 0; body <= setup.bodies; ++body) {
         first_edges_.push_back(
@@ -78,8 +81,9 @@ bool Gaps::follow_deformation(const Vec3* positions) {
 
 bool Gaps::follow_impacts(const Buffer<Pair>& pairs, const Vec3* positions, const Buffer<Vec3>* travel) {
     const std::vector<Pair> all = pairs.download();
-    std::vector<double> deepest = travel != nullptr ? relative_travels(all, travel->download(), mesh_->on_host(), present_.of_parts.size())
-                                                          : std::vector<double>(present_.of_parts.size(), HUGE_VAL);
+    std::vector<double> deepest =
+        travel != nullptr ? relative_travels(all, travel->download(), mesh_->on_host(), present_.of_parts.size())
+                          : std::vector<double>(present_.of_parts.size(), HUGE_VAL);
     for (Index body = 0; body < sizes_.size() && travel != nullptr; ++body) {
         deepest[body] = max(deepest[body], deformation(body, positions) / 10);
     }

@@ -1,6 +1,7 @@
 // The gap: the distance at which contact forces begin. It shifts every result by its own width, so it starts as good as
-// zero. It cannot stay there, because Newton's method needs room between the surfaces for its own errors. So each body's
-// gap grows with its deformation, and two parts that collide get, for a few steps, one in proportion to their approach.
+// zero. It cannot stay there, because Newton's method needs room between the surfaces for its own errors. So each
+// body's gap grows with its deformation, and two parts that collide get, for a few steps, one in proportion to their
+// approach.
 #pragma once
 
 #include "contact/pair.h"
@@ -70,7 +71,7 @@ private:
     const CollisionMesh* mesh_;
     Scratch* scratch_;
     double share_of_deformation_;
-    std::vector<double> sizes_; ///< Of the bodies.
+    std::vector<double> sizes_;      ///< Of the bodies.
     std::vector<Index> first_edges_; ///< Of each body, and then the end of the last.
     State accepted_, present_;
     Buffer<double> of_parts_;

@@ -137,8 +137,8 @@ struct TestCandidate {
         }
         if (i < input.last.count) {
             const Pair& last = input.last.pairs[i];
-            const bool kept =
-                last.blocked || last.bonded || last.multiplier > 0 || last.limit.value > 0 || last.limit.reversals > 0 || (input.first && last.normal_force > 0);
+            const bool kept = last.blocked || last.bonded || last.multiplier > 0 || last.limit.value > 0 ||
+                              last.limit.reversals > 0 || (input.first && last.normal_force > 0);
             result.listed_from = kept || result.listed_from < never ? 0 : never;
         } else if (result.listed_from < never && input.last.find(key) != nullptr) {
             result.listed_from = never;
@@ -164,8 +164,14 @@ struct PairSums {
     bool pulls = false;
 
     PL_HD friend PairSums operator+(const PairSums& a, const PairSums& b) {
-        return {a.active + b.active, min(a.min_gap, b.min_gap),           min(a.min_loaded_gap, b.min_loaded_gap),
-                a.noise + b.noise,   a.friction_error + b.friction_error, a.friction_limit + b.friction_limit, max(a.depth, b.depth), a.pulls || b.pulls};
+        return {a.active + b.active,
+                min(a.min_gap, b.min_gap),
+                min(a.min_loaded_gap, b.min_loaded_gap),
+                a.noise + b.noise,
+                a.friction_error + b.friction_error,
+                a.friction_limit + b.friction_limit,
+                max(a.depth, b.depth),
+                a.pulls || b.pulls};
     }
 };
 
@@ -227,8 +233,8 @@ struct BuildPair {
         return min(local, max(3 * steady / geometry.reach * local, input.inertia * least_mass(geometry)));
     }
 
-    /// An initial guess that opens a contact by a hair would let a stiff body fall freely in the first iteration, and far
-    /// through its gap. So such a contact is taken to be closed for that iteration.
+    /// An initial guess that opens a contact by a hair would let a stiff body fall freely in the first iteration, and
+    /// far through its gap. So such a contact is taken to be closed for that iteration.
     PL_HD static bool stays_closed(const PairGeometry& geometry, const Pair& pair, const Pair& last) {
         const NarrowPhaseInput& input = geometry.input;
         const double fall = input.inertia > 0 ? last.normal_force / (input.inertia * least_mass(geometry)) : 0;
@@ -296,8 +302,14 @@ struct BuildPair {
         pairs[n] = pair;
         const double left = pair.gap() / pair.reach, noise = pair.active ? pair.stiffness * pair.rounding() : 0;
         const double error = pair.friction_error(), limit = pair.friction * pair.normal_force + noise;
-        return {pair.active ? 1U : 0U, left,          last != nullptr && last->normal_force > 0 ? left : 1,
-                noise * noise,         error * error, limit * limit, pair.reach - pair.gap(), pair.normal_force < 0 && !pair.bonded};
+        return {pair.active ? 1U : 0U,
+                left,
+                last != nullptr && last->normal_force > 0 ? left : 1,
+                noise * noise,
+                error * error,
+                limit * limit,
+                pair.reach - pair.gap(),
+                pair.normal_force < 0 && !pair.bonded};
     }
 };
 
@@ -334,7 +346,8 @@ solve::ContactStatus find_pairs(const NarrowPhaseInput& input, const Buffer<Pair
         reduce(scratch, count, PairSums{}, BuildPair{list, results.data(), listed.data(), blocked, pairs.data()});
     return {found.active > 0,  blocked ? min(first.blocking, 0.999) : 1,
             found.min_gap,     found.min_loaded_gap,
-            sqrt(found.noise), sqrt(found.friction_error / (found.friction_limit + 1e-300)), found.depth, found.pulls};
+            sqrt(found.noise), sqrt(found.friction_error / (found.friction_limit + 1e-300)),
+            found.depth,       found.pulls};
 }
 
 } // namespace pl::contact

@@ -21,7 +21,9 @@ struct Take {
     double stabilisation;
     Mat3* to;
 
-    PL_HD void operator()(Index node) const { to[node] = add_diagonal(fresh != nullptr ? fresh[node] : Mat3{}, stabilisation); }
+    PL_HD void operator()(Index node) const {
+        to[node] = add_diagonal(fresh != nullptr ? fresh[node] : Mat3{}, stabilisation);
+    }
 };
 
 } // namespace

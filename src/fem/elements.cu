@@ -137,7 +137,7 @@ double Elements::linearise(bool predict_stress, double regularisation) {
         const auto with = [&]<class Pass>(CpuKernel<Pass> CpuKernels::* kernel) {
             run(scratch_->executor(), kernel,
                 Pass{pass_for(group), predict_stress && turns && !is_plastic(group.law), turns ? regularisation : 0,
- 0.01 * lame_at_rest(group.law).mu},
+                     0.01 * lame_at_rest(group.law).mu},
                 group.begin, group.end);
         };
         is_interpreted(group.law) ? with(&CpuKernels::formula_tangents) : with(&CpuKernels::tangents);

@@ -19,7 +19,8 @@ double damping_time_of(const BodySetup& body, const Settings& settings) {
     return settings.has_inertia() ? settings.damping.stiffness : body.settling_time;
 }
 
-ElementData lay_out(const BodySetup& body, std::span<const Group> groups, const Settings& settings, Field& field, Index tile) {
+ElementData lay_out(const BodySetup& body, std::span<const Group> groups, const Settings& settings, Field& field,
+                    Index tile) {
     const int order = body.mesh.order;
     const Index slots = groups.back().end;
     const auto add = [&](const char* name, std::vector<Member> entries, int per_element) -> Subfield& {
@@ -174,9 +175,8 @@ struct MeasureElement {
 Elements::Elements(const BodySetup& body, const Numbering& numbering, const Settings& settings, Field& field,
                    Scratch& scratch)
     : scratch_(&scratch), numbering_(&numbering),
-      data_(lay_out(body, numbering.groups, settings, field, tile_for(scratch.executor()))),
-      links_(scratch.executor()), lumped_(settings.is_explicit()),
-      damping_time_(damping_time_of(body, settings)) {
+      data_(lay_out(body, numbering.groups, settings, field, tile_for(scratch.executor()))), links_(scratch.executor()),
+      lumped_(settings.is_explicit()), damping_time_(damping_time_of(body, settings)) {
     const Tetrahedra& mesh = body.mesh;
     std::vector<Index> nodes(std::size_t{slot_count()} * node_count(mesh.order), max_items);
     for (Index slot = 0; slot < slot_count(); ++slot) {

@@ -109,8 +109,9 @@ Equilibrium::Equilibrium(Body& body, const Settings& settings, std::function<voi
       x_(body.scratch->executor(), body.nodes.count), prescribed_(x_.executor(), x_.size()),
       predictor_(x_.executor(), x_.size()), residual_force_(x_.executor(), x_.size()),
       applied_(x_.executor(), x_.size()), inertial_(x_.executor(), x_.size()), tangent_at_(x_.executor(), x_.size()),
-      last_net_force_(x_.executor()), spare_(x_.executor()), contact_(x_.executor()), particle_forces_(x_.executor()), last_particle_impulses_(x_.executor()),
-      node_stiffness_(typical_node_stiffness(body)), node_mass_(mass_of(body).total / body.nodes.count) {
+      last_net_force_(x_.executor()), spare_(x_.executor()), contact_(x_.executor()), particle_forces_(x_.executor()),
+      last_particle_impulses_(x_.executor()), node_stiffness_(typical_node_stiffness(body)),
+      node_mass_(mass_of(body).total / body.nodes.count) {
     if (body.floating && body.in_one_piece) {
         neutral_modes_.emplace(body);
     }
@@ -166,7 +167,7 @@ void Equilibrium::begin_coupled(const Step& step) {
     if (step.length > 0) {
         choose_initial_guess();
     } else {
-        extrapolate_flow();
+        extrapolate(true);
     }
     contact_.reset(x_.size());
 }
@@ -187,10 +188,11 @@ void Equilibrium::choose_initial_guess() {
     body_->supports.find_prescribed_increment(x_, prescribed_);
 }
 
-/// A point that has yielded starts a step with its elastic tangent, which is right only if it unloads. While the loads
+/// The tangent at the start of a static step knows nothing of plastic flow or sliding that is to go on. While the loads
 /// keep their course, the last increment is a far better initial guess.
-void Equilibrium::extrapolate_flow() {
-    if (step_.growth == 0 || inertia_ > 0 || !body_->elements.data().plastic) {
+void Equilibrium::extrapolate(bool in_contact) {
+    const bool flows = body_->elements.data().plastic || (in_contact && !body_->floating);
+    if (step_.growth == 0 || inertia_ > 0 || !flows) {
         return;
     }
     Scratch& scratch = *body_->scratch;
@@ -201,8 +203,8 @@ void Equilibrium::extrapolate_flow() {
     if (const double along = solve::inner(scratch, prescribed_, last); step_.at_key && along != 0) {
         share = solve::inner(scratch, prescribed_, prescribed_) / along;
     } else if (step_.at_key) {
-        evaluate(x_, tangent_at_);
-        share = solve::inner(scratch, tangent_at_, last) > 0 ? share : 0;
+        evaluate(x_, tangent_at_); // Without the contact forces, its sign would mean nothing.
+        share = !in_contact && solve::inner(scratch, tangent_at_, last) > 0 ? share : 0;
     }
     if (share > 0 && share <= 4) {
         solve::combine(x_, 1, x_, share, last);
@@ -243,8 +245,8 @@ void Equilibrium::set_contact_diagonal(const Mat3* contact_diagonal, double grea
     if (neutral_modes_) {
         neutral_modes_->find(x_, contact_diagonal);
         // An imbalance that is a small part of the residual may be gone with the rest, so the body waits for that.
-        relieved_ = is_balanced(residual_force_) ||
-                    (inertia_ == 0 && neutral_modes_->imbalance(residual_force_) < 0.3 * sqrt(body_->nodes.count) * residual_);
+        relieved_ = is_balanced(residual_force_) || (inertia_ == 0 && neutral_modes_->imbalance(residual_force_) <
+                                                                          0.3 * sqrt(body_->nodes.count) * residual_);
     }
     if (body_->floating) {
         const bool is_free = !relieved_ || (neutral_modes_ && neutral_modes_->touches());
@@ -264,7 +266,7 @@ solve::Outcome Equilibrium::solve_full_steps(const Step& step) {
     on_path_ = std::exchange(accepted_, false);
     first_static_tangent_ = step.length == 0;
     begin_alone(step);
-    extrapolate_flow();
+    extrapolate(false);
     const solve::Outcome outcome = newton_.solve_full_steps(x_, prescribed_);
     first_static_tangent_ = false;
     return outcome;
@@ -274,7 +276,7 @@ solve::Outcome Equilibrium::solve_line_search(const Step& step) {
     accepted_ = false;
     first_static_tangent_ = false;
     begin_alone(step);
-    extrapolate_flow();
+    extrapolate(false);
     return newton_.solve_line_search(x_, prescribed_);
 }
 
@@ -362,8 +364,8 @@ solve::Problem::State Equilibrium::evaluate(const Vector& x, Vector& force) {
     // little in the scale of the tolerance.
     const double typical = sqrt(max(max(sums.applied, sums.inertial), 1e-4 * sums.elastic));
     rounding_ = 2 * std::numeric_limits<double>::epsilon() *
-                            (noise_.at_rest + min(sums.furthest, displacement_cap_) *
-                                                  (noise_.per_displacement + inertia_ * sqrt(sums.mass)));
+                (noise_.at_rest +
+                 min(sums.furthest, displacement_cap_) * (noise_.per_displacement + inertia_ * sqrt(sums.mass)));
     const double tolerance = contact_.size() > 0 ? 1e-5 : inertia_ > 0 ? 1e-6 : 1e-8;
     const bool balanced = is_balanced(force);
     if (neutral_modes_ && relieved_ && balanced) {

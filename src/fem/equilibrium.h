@@ -69,7 +69,7 @@ public:
 private:
     void begin(const Step& step);
     void choose_initial_guess();
-    void extrapolate_flow();
+    void extrapolate(bool in_contact);
     Step with_duration() const;
     bool is_balanced(const Vector& force) const;
     void find_net_force(Vector& to) const;
@@ -111,7 +111,7 @@ private:
     /// The force that delivers the particles' impulse in this step, and their impulse in the last one.
     Vector particle_forces_, last_particle_impulses_;
     double contact_noise_ = 0, residual_ = 0;
-    double rounding_ = 0; ///< The norm of the residual that rounding error alone could cause.
+    double rounding_ = 0;               ///< The norm of the residual that rounding error alone could cause.
     double node_stiffness_, node_mass_; ///< Typical values at one node.
     /// A stiffness that is added to the tangent alone. It keeps the Newton step of a floating body finite until the
     /// body touches something.

@@ -32,7 +32,8 @@ bool uses(const Body& body) {
 class ImplicitSolver final : public Solver {
 public:
     ImplicitSolver(std::span<const BodySetup> setups, const Settings& settings, Scratch& scratch)
-        : Solver(setups, settings, scratch), load_factor_(settings.has_inertia() ? 1 : 0), summaries_(setups.size()), impacts_(settings.impact_step) {
+        : Solver(setups, settings, scratch), load_factor_(settings.has_inertia() ? 1 : 0), summaries_(setups.size()),
+          impacts_(settings.impact_step) {
         for (Body& body : bodies()) {
             equilibria_.emplace_back(body, settings, [this] { on_iteration_(); });
         }
@@ -161,7 +162,8 @@ private:
             }
             // Past a collapse, further cutbacks only narrow down its load.
             if (cuts_ == most_cuts || (line_search_from_ > most_cuts && cuts_ >= cuts_after_collapse)) {
-                throw SimulationError(time(), bodies()[b].name, cause(b, line_search_from_ > most_cuts ? Outcome::runs_away : outcome));
+                throw SimulationError(time(), bodies()[b].name,
+                                      cause(b, line_search_from_ > most_cuts ? Outcome::runs_away : outcome));
             }
             equilibria_[b].use_precise_tangent();
             limit = step.length > 0 ? step.length / 2 : limit;
@@ -308,7 +310,8 @@ private:
         just_grew_ = cuts_ > 0 && easy_steps_ >= steps_before_growth_;
         cuts_ -= just_grew_ ? 1 : 0;
         line_search_from_ = cuts_ < cuts_before_line_search ? cuts_before_line_search : line_search_from_;
-        last_increment_ = load_factor_ < 1 ? (step.to.load_factor < 1 ? step.to.load_factor - load_factor_ : 0) : step.to.time - time();
+        last_increment_ = load_factor_ < 1 ? (step.to.load_factor < 1 ? step.to.load_factor - load_factor_ : 0)
+                                           : step.to.time - time();
         load_factor_ = step.to.load_factor;
         last_length_ = step.length;
         ++steps_;
@@ -337,7 +340,8 @@ private:
         }
         if (bodies()[b].floating) {
             return fmt::format("finds no equilibrium{}: it touches nothing, and its loads do not balance on its "
-                               "deformed shape; add a support, or use \"bdf2\"", reached);
+                               "deformed shape; add a support, or use \"bdf2\"",
+                               reached);
         }
         if (settings().has_inertia()) {
             return "does not converge, even with a time step 4096 times shorter; check the units of its loads and "
@@ -359,8 +363,8 @@ private:
     double load_factor_;
     std::vector<ElementSummary> summaries_; ///< After the last step.
     ImpactControl impacts_;
-    double stop_ = 0, span_ = 0;            ///< The end and the length of the interval up to the next key or frame.
-    double last_length_ = 0;                ///< Zero when BDF2 starts or restarts.
+    double stop_ = 0, span_ = 0; ///< The end and the length of the interval up to the next key or frame.
+    double last_length_ = 0;     ///< Zero when BDF2 starts or restarts.
     double first_length_ = HUGE_VAL;
     double last_increment_ = 0; ///< Of the load factor or, once that is 1, of the time.
     int cuts_ = 0;

@@ -72,7 +72,8 @@ void NeutralModes::subtract(const Wrench& motion, bool weighted, Vector& from) c
     Vec3* values = from.data();
     const double total = mass_;
     for_each(from.executor(), body_->nodes.count, [=] PL_KERNEL(Index node) {
-        const Vec3 part = (weighted ? mass.load(node) / total : 1) * (motion.linear + cross(motion.angular, arms[node]));
+        const Vec3 part =
+            (weighted ? mass.load(node) / total : 1) * (motion.linear + cross(motion.angular, arms[node]));
         values[node] -= along(static_cast<AxisBits>(~constrained[node]), part);
     });
 }
@@ -85,8 +86,8 @@ double NeutralModes::imbalance(const Vector& force) const {
 double NeutralModes::tolerance(const Vector& applied, double strain) const {
     const Vec3* forces = applied.data();
     const double weight = mass_ * length(body_->gravity);
-    const double sum = reduce(*body_->scratch, body_->nodes.count, weight,
-                              [=] PL_KERNEL(Index node) { return length(forces[node]); });
+    const double sum =
+        reduce(*body_->scratch, body_->nodes.count, weight, [=] PL_KERNEL(Index node) { return length(forces[node]); });
     // A smooth body may stay on the slope that deformation has given to what it lies on, but on no steeper one. One
     // that touches nothing must fall, however light it is.
     return touches_ ? min(max(strain, 1e-5), most_imbalance) * sum / 2
@@ -113,7 +114,8 @@ bool loads_balance(Body& body, double time) {
     const View<double> mass = body.nodes.mass;
     const Vec3 gravity = body.gravity;
     Vec3* forces = force.data();
-    for_each(force.executor(), body.nodes.count, [=] PL_KERNEL(Index node) { forces[node] += mass.load(node) * gravity; });
+    for_each(force.executor(), body.nodes.count,
+             [=] PL_KERNEL(Index node) { forces[node] += mass.load(node) * gravity; });
     return modes.imbalance(force) <= tolerance;
 }
 

@@ -232,7 +232,8 @@ private:
         if (regularisation > 0) {
             Real size = norm(piola), small = select(size < Real(small_stress), Real(1.0), Real(0.0));
             Matrix dropped = Real(min(8 * regularisation, 1.0)) * (inverse(add_diagonal(small * h, Real(1.0))) * piola);
-            shift = add_diagonal(-small * dropped, Real(regularisation) * size * (regularisation > 1 ? Real(1.0) : Real(1.0) - small));
+            shift = add_diagonal(-small * dropped,
+                                 Real(regularisation) * size * (regularisation > 1 ? Real(1.0) : Real(1.0) - small));
         }
         for (int column = 0; column < 9; ++column) {
             Matrix along = direction(column);

@@ -220,12 +220,12 @@ void Recovery::update() {
     ErrorSums sums;
     for (const Group& group : body_->numbering.groups) {
         sums = reduce(scratch, group.end - group.begin, sums,
-                       EstimateError{{body_->elements.data(), group.law, group.begin, element_in_slot_.data()},
-                                     lame_at_rest(group.law),
-                                     device_elements_.data(),
-                                     corners.data(),
-                                     stresses_.data(),
-                                     errors_.data()});
+                      EstimateError{{body_->elements.data(), group.law, group.begin, element_in_slot_.data()},
+                                    lame_at_rest(group.law),
+                                    device_elements_.data(),
+                                    corners.data(),
+                                    stresses_.data(),
+                                    errors_.data()});
     }
     const Tensor* stresses = stresses_.data();
     const Peak peak = reduce(scratch, static_cast<Index>(stresses_.size()), Peak{},

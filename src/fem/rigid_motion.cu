@@ -32,7 +32,8 @@ RigidMotion fit_rigid_motion(const Body& body, const Vector& displacement, const
     return {center, sums.field / count, inverse(inertia) * (sums.turn - cross(center, sums.field))};
 }
 
-void move_rigidly(const Body& body, const RigidMotion& velocity, double duration, const Vector& displacement, Vector& to) {
+void move_rigidly(const Body& body, const RigidMotion& velocity, double duration, const Vector& displacement,
+                  Vector& to) {
     const Vec3 turn = duration * velocity.angular;
     const Mat3 change = body.small_strain || turn == Vec3{}
                             ? skew(turn)

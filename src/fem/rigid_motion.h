@@ -14,7 +14,8 @@ struct RigidMotion {
 RigidMotion fit_rigid_motion(const Body& body, const Vector& displacement, const Vector& field);
 
 /// Moves the nodes from `displacement` as a rigid body with this velocity would in `duration`.
-void move_rigidly(const Body& body, const RigidMotion& velocity, double duration, const Vector& displacement, Vector& to);
+void move_rigidly(const Body& body, const RigidMotion& velocity, double duration, const Vector& displacement,
+                  Vector& to);
 
 /// The term of second order in that motion, for a unit duration.
 void find_centripetal_term(const Body& body, const RigidMotion& velocity, const Vector& displacement, Vector& to);

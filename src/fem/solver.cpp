@@ -55,7 +55,8 @@ double bytes_needed(double elements, int order, const Settings& settings, bool l
     const double points = point_count(order), nodes = order == 1 ? 0.25 : 1.7;
     double bytes = 100 + 32 * node_count(order) + (plastic ? 328 : 152) * points + 200 * nodes;
     if (!settings.is_explicit()) {
-        bytes += 432 * points + 500 * nodes + 1100 + (settings.has_inertia() || settings.meets_particles ? 8 * packed(node_count(order), 0) : 0);
+        bytes += 432 * points + 500 * nodes + 1100 +
+                 (settings.has_inertia() || settings.meets_particles ? 8 * packed(node_count(order), 0) : 0);
         bytes += plastic ? 180 * points : 0;
         bytes +=
             loaded || plastic ? 912 * nodes : 0; // They may make the tangent unsymmetric, and Krylov's memory long.

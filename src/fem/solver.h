@@ -33,7 +33,8 @@ public:
     /// Finds the reactions of the steps since the last call, which took `elapsed`.
     void update_reactions(double elapsed);
 
-    /// In a dynamic analysis, this is called with the ends of each interval over which forces are taken for their peaks.
+    /// In a dynamic analysis, this is called with the ends of each interval over which forces are taken for their
+    /// peaks.
     void on_sample(std::function<void(double, double)> sample) { on_sample_ = std::move(sample); }
 
     void set_collider_motion(std::size_t collider, const Motion& motion) {

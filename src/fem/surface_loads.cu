@@ -82,14 +82,16 @@ Index first_node_of(const LoadedPart& part) {
 } // namespace
 
 SurfaceLoads::SurfaceLoads(const BodySetup& body, const Numbering& numbering, const Nodes& nodes, Scratch& scratch)
-    : order_(body.mesh.order), numbering_(&numbering), nodes_(nodes), scratch_(&scratch), values_(scratch.executor()), faces_(scratch.executor()),
-      shares_(scratch.executor()), loaded_(scratch.executor()), around_(scratch.executor()) {
+    : order_(body.mesh.order), numbering_(&numbering), nodes_(nodes), scratch_(&scratch), values_(scratch.executor()),
+      faces_(scratch.executor()), shares_(scratch.executor()), loaded_(scratch.executor()),
+      around_(scratch.executor()) {
     const std::vector<bool> turns = nodes_that_turn(body);
     std::vector<Face> faces;
     std::vector<Index> owners; // The node of each share.
     for (const LoadSetup& load : body.loads) {
         for (const auto& [given, weights] : load.part.faces) {
-            Face face{{}, weights, static_cast<Index>(loads_.size()), turns[given[0]] && turns[given[1]] && turns[given[2]]};
+            Face face{
+                {}, weights, static_cast<Index>(loads_.size()), turns[given[0]] && turns[given[1]] && turns[given[2]]};
             for (int n = 0; n < 6; ++n) {
                 face.nodes[n] = n < 3 * order_ ? numbering.nodes[given[n]] : max_items;
             }
@@ -140,7 +142,8 @@ void SurfaceLoads::move_to(const LoadPoint& load_point) {
 bool SurfaceLoads::follows() const {
     return (any_follows_ &&
             std::any_of(host_values_.begin(), host_values_.end(), [](const Value& v) { return v.pressure != 0; })) ||
-           std::any_of(loads_.begin(), loads_.end(), [](const Load& load) { return load.total && load.total->follows(); });
+           std::any_of(loads_.begin(), loads_.end(),
+                       [](const Load& load) { return load.total && load.total->follows(); });
 }
 
 void SurfaceLoads::add_shares(const solve::Vector& displacement, const Vec3* x, solve::Vector& to) {

@@ -36,7 +36,8 @@ public:
     void add_forces(const solve::Vector& displacement, solve::Vector& to);
     /// Adds the load stiffness times x: minus the derivative of the forces along x.
     void add_product(const solve::Vector& displacement, const solve::Vector& x, solve::Vector& to);
-    /// Adds the symmetric part of the stiffness of pressure to a matrix over the corner nodes, treating the faces as flat.
+    /// Adds the symmetric part of the stiffness of pressure to a matrix over the corner nodes, treating the faces as
+    /// flat.
     void add_stiffness(const solve::Vector& displacement, solve::BlockMatrix& to) const;
 
 private:

@@ -145,8 +145,8 @@ void TotalLoad::add(const solve::Vector& displacement, const Vec3* x, solve::Vec
         return;
     }
     const auto count = static_cast<Index>(nodes_.size());
-    const LoadRows rows{nodes_.data(), neighbours_.view(), overlaps_.data(), rest_,
-                        follows_ ? displacement.data() : nullptr, x};
+    const LoadRows rows{
+        nodes_.data(), neighbours_.view(), overlaps_.data(), rest_, follows_ ? displacement.data() : nullptr, x};
     const PartMoments sums = torque_ != Vec3{} ? reduce(*scratch_, count, PartMoments{}, rows) : PartMoments{};
     const Vec3 center = sums.position / measure_;
     const Mat3 inverse_inertia = invert_inertia(inertia_of(sums.squares - outer(center, sums.position)));

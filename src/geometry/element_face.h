@@ -1,5 +1,5 @@
-// The geometry and shape functions of one face of a tetrahedron, linear or quadratic. A point on it is three barycentric
-// coordinates, and its nodes are in the order of ElementFace::nodes.
+// The geometry and shape functions of one face of a tetrahedron, linear or quadratic. A point on it is three
+// barycentric coordinates, and its nodes are in the order of ElementFace::nodes.
 #pragma once
 
 #include "pliant/math.h"

@@ -33,7 +33,12 @@ struct Row {
         for (const ProbeSnapshot& probe : snapshot.probes) {
             add(probe.name + ".displacement", probe.displacement);
             const Mat3& stress = probe.stress;
-            for (const auto& [name, value] : {std::pair{"xx", stress.x.x}, {"yy", stress.y.y}, {"zz", stress.z.z}, {"xy", stress.x.y}, {"yz", stress.y.z}, {"xz", stress.x.z}}) {
+            for (const auto& [name, value] : {std::pair{"xx", stress.x.x},
+                                              {"yy", stress.y.y},
+                                              {"zz", stress.z.z},
+                                              {"xy", stress.x.y},
+                                              {"yz", stress.y.z},
+                                              {"xz", stress.x.z}}) {
                 add(probe.name + ".stress." + name, value);
             }
             add(probe.name + ".von_mises", von_mises(stress));
@@ -75,7 +80,8 @@ struct Row {
 };
 
 constexpr std::string_view formula_starts = "=+-@";
-constexpr std::string_view contacts_header = "time,body,other,force.x,force.y,force.z,peak_force.x,peak_force.y,peak_force.z\n";
+constexpr std::string_view contacts_header =
+    "time,body,other,force.x,force.y,force.z,peak_force.x,peak_force.y,peak_force.z\n";
 
 /// The cells of a line, with their quotes.
 std::vector<std::string_view> cells_of(std::string_view line) {
@@ -229,7 +235,8 @@ std::vector<TimedPeak> read_peaks(const std::filesystem::path& file, std::span<c
                 const StressError error{value(4), value(5), value(6) == 1};
                 peaks[b] = {bodies[b],
                             time_of_row(line),
-                            {value(0), {value(1), value(2), value(3)},
+                            {value(0),
+                             {value(1), value(2), value(3)},
                              std::isnan(error.at_peak) ? std::nullopt : std::optional(error)}};
             }
         }
@@ -389,8 +396,8 @@ ContactHistory::~ContactHistory() = default;
 void ContactHistory::write(const Snapshot& snapshot) {
     std::string rows = state_->header;
     for (const auto& [body, other, force, peak] : snapshot.contacts) {
-        rows += fmt::format("{},{},{},{},{},{},{},{},{}\n", snapshot.time, csv_cell(body), csv_cell(other), force.x, force.y,
-                            force.z, peak.x, peak.y, peak.z);
+        rows += fmt::format("{},{},{},{},{},{},{},{},{}\n", snapshot.time, csv_cell(body), csv_cell(other), force.x,
+                            force.y, force.z, peak.x, peak.y, peak.z);
     }
     state_->file.append(rows);
     state_->header.clear();

@@ -171,7 +171,9 @@ BoundaryView Boundary::view() const {
             anchors_.data(),
             impulse_sums_.data(),
             shards_,
-            impulse_scale_, peaks_.data(), static_cast<Index>(colliders_.size())};
+            impulse_scale_,
+            peaks_.data(),
+            static_cast<Index>(colliders_.size())};
 }
 
 void Boundary::collect() {

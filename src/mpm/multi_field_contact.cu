@@ -185,7 +185,8 @@ void MultiFieldContact::collect() {
     std::vector<Vec3> collected;
     for (std::size_t pair = 0; pair < impulses_.size(); ++pair) {
         const Word* own = &impulse_sums[3 * pair];
-        impulses_[pair] += collected.emplace_back(Vec3{number_in(own[0]), number_in(own[1]), number_in(own[2])} / impulse_scale_);
+        impulses_[pair] +=
+            collected.emplace_back(Vec3{number_in(own[0]), number_in(own[1]), number_in(own[2])} / impulse_scale_);
     }
     peaks_.subtract(collected);
 }
@@ -242,7 +243,9 @@ MultiFieldView MultiFieldContact::view() const {
             normal_weights_.data(),
             friction_,
             impulse_sums_.data(),
-            impulse_scale_, peaks_.data(), static_cast<Index>(impulses_.size())};
+            impulse_scale_,
+            peaks_.data(),
+            static_cast<Index>(impulses_.size())};
 }
 
 void apply_multi_field_contact(Executor& executor, const StepContext& context) {

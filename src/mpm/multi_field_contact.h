@@ -36,9 +36,9 @@ public:
     void collect();
     /// Call `collect` first.
     void serialize(const Archive& archive) {
- archive.list("impulses", impulses_);
- peaks_.serialize(archive);
- }
+        archive.list("impulses", impulses_);
+        peaks_.serialize(archive);
+    }
 
 private:
     Buffer<float> normal_weights_;

@@ -20,8 +20,8 @@ struct SampleForce {
         if (i >= boundary.collider_count) {
             const Index pair = i - boundary.collider_count;
             const Word* own = pairs.impulse_sums + 3 * pair;
-            pairs.peaks[pair].sample(Vec3{number_in(own[0]), number_in(own[1]), number_in(own[2])} / pairs.impulse_scale,
-                                     control->time);
+            pairs.peaks[pair].sample(
+                Vec3{number_in(own[0]), number_in(own[1]), number_in(own[2])} / pairs.impulse_scale, control->time);
             return;
         }
         Vec3 impulse;

@@ -123,7 +123,14 @@ Means Readout::means(const Body& body) const {
         const Index i = body.first + within_body;
         const Vec3 arm = particles.position(i) - *pivot, velocity = cast<double>(particles.velocity.load(i));
         const PointReport point = report_particle(particles, body.law, i);
-        return Means{arm, velocity, cross(arm, velocity), dot(velocity, velocity), point.energy, point.growth, von_mises(cauchy_stress(body.law, point)), particles.start(i)};
+        return Means{arm,
+                     velocity,
+                     cross(arm, velocity),
+                     dot(velocity, velocity),
+                     point.energy,
+                     point.growth,
+                     von_mises(cauchy_stress(body.law, point)),
+                     particles.start(i)};
     });
 
     const double count = body.count, area = cell_size_ * cell_size_;
@@ -133,7 +140,9 @@ Means Readout::means(const Body& body) const {
             area * (sums.moment / count - cross(arm, velocity)),
             area * sums.squared_speed / count,
             sums.energy / count,
-            1 + sums.volume_ratio / count, sums.peak_stress, cell_size_ * sums.peak_start};
+            1 + sums.volume_ratio / count,
+            sums.peak_stress,
+            cell_size_ * sums.peak_start};
 }
 
 Readout::Listing Readout::list(const Body& body) const {
@@ -240,7 +249,9 @@ void Readout::follow(std::span<Tracer> tracers, Index particle_count) const {
     for_each(scratch_->executor(), particle_count, [=] PL_KERNEL(Index i) {
         const Index id = particles.id.load(i), at = lower_bound(ids, count, id);
         if (at < count && ids[at] == id) {
-            found[at] = {particles.start(i), particles.displacement(i), cast<double>(particles.strain.load(i)), true, i, particles.body.load(i)};
+            found[at] = {
+                particles.start(i),    particles.displacement(i), cast<double>(particles.strain.load(i)), true, i,
+                particles.body.load(i)};
         }
     });
     std::vector<Traced> motions(count);

@@ -18,8 +18,10 @@ struct Means {
 
     PL_HD friend Means operator+(const Means& a, const Means& b) {
         const Means& peak = b.peak_stress > a.peak_stress ? b : a;
-        return {a.position + b.position,           a.velocity + b.velocity, a.moment + b.moment,
-                a.squared_speed + b.squared_speed, a.energy + b.energy,     a.volume_ratio + b.volume_ratio, peak.peak_stress, peak.peak_start};
+        return {a.position + b.position, a.velocity + b.velocity,
+                a.moment + b.moment,     a.squared_speed + b.squared_speed,
+                a.energy + b.energy,     a.volume_ratio + b.volume_ratio,
+                peak.peak_stress,        peak.peak_start};
     }
 };
 

@@ -282,7 +282,8 @@ std::vector<Impulse> Solver::take_impulses() {
     std::vector<Impulse> impulses = boundary_.take_impulses();
     for (Impulse& impulse : impulses) {
         impulse = {body_table_.unit_mass * cell_size_ * impulse.linear,
-                   body_table_.unit_mass * cell_size_ * cell_size_ * impulse.angular, body_table_.unit_mass * cell_size_ * impulse.peak_force};
+                   body_table_.unit_mass * cell_size_ * cell_size_ * impulse.angular,
+                   body_table_.unit_mass * cell_size_ * impulse.peak_force};
     }
     return impulses;
 }

@@ -147,8 +147,8 @@ struct LoadDef {
     Selection where{};
     Keyed<double> pressure{}; ///< A follower load. Positive pushes into the body.
     Keyed<Vec3> traction{};   ///< A force per undeformed area, whose direction is fixed.
-    /// Totals, whose directions are fixed. They are spread evenly over the faces or, if the selection has none, over its
-    /// edges or else its nodes. So the force acts through the centre of those.
+    /// Totals, whose directions are fixed. They are spread evenly over the faces or, if the selection has none, over
+    /// its edges or else its nodes. So the force acts through the centre of those.
     Keyed<Vec3> force{}, torque{};
 };
 

@@ -62,9 +62,9 @@ struct DataArray {
 struct BodySnapshot {
     std::string name;
     Totals totals;
-    bool has_points = false;  ///< False when the scene's `output.fields` is an empty list.
-    /// The particles in the order of their ids, or the nodes in that of the mesh. If there is an array of stress or strain,
-    /// each node between two materials is then repeated.
+    bool has_points = false; ///< False when the scene's `output.fields` is an empty list.
+    /// The particles in the order of their ids, or the nodes in that of the mesh. If there is an array of stress or
+    /// strain, each node between two materials is then repeated.
     std::vector<Vec3> points;
     std::vector<DataArray> point_arrays;
     int order = 0;                         ///< Of a solid's elements. 0 for particles.

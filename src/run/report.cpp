@@ -85,8 +85,9 @@ std::string judge(const StressError& error) {
         return "Singular: it is at a sharp inner corner, or the edge of a support, a load or a material, and grows as "
                "the mesh is refined. Round the corner, or read the stress further off.";
     }
-    return fmt::format(error.at_peak <= StressError::settled ? fmt::runtime("Settled, to about {:.1f}%.")
-                                                             : fmt::runtime("Unsettled: it may be {:.0f}% off. Refine the mesh there."),
+    return fmt::format(error.at_peak <= StressError::settled
+                           ? fmt::runtime("Settled, to about {:.1f}%.")
+                           : fmt::runtime("Unsettled: it may be {:.0f}% off. Refine the mesh there."),
                        100 * error.at_peak);
 }
 
@@ -142,7 +143,8 @@ void write_report(const Scene& scene, const Summary& summary, const fs::path& fo
         body += "<p><b>Warning:</b> " + escaped(warning) + ".</p>\n";
     }
     if (summary.frames > 0) {
-        body += draw_pictures(scene, folder) + tabulate_peaks(summary.peaks) + draw_curves(scene, read_history(folder / "history.csv", summary.frames));
+        body += draw_pictures(scene, folder) + tabulate_peaks(summary.peaks) +
+                draw_curves(scene, read_history(folder / "history.csv", summary.frames));
     }
     // Results do not depend on their folder's name, so the first body tells one report from another.
     write_file(folder / "report.html", html::page("pliant run: " + scene.body_names().front(), body));

@@ -192,8 +192,9 @@ void validate(const Material& material, const std::string& place) {
 }
 
 const std::vector<std::string>& output_fields() {
-    static const std::vector<std::string> names{"displacement",   "velocity",        "id", "stress", "von_mises", "J",
-                                                "plastic_strain", "contact_pressure", "strain", "principal_stress", "stress_error"};
+    static const std::vector<std::string> names{
+        "displacement",   "velocity",         "id",     "stress",           "von_mises",   "J",
+        "plastic_strain", "contact_pressure", "strain", "principal_stress", "stress_error"};
     return names;
 }
 

@@ -70,7 +70,8 @@ void add_body(const fem::BodySetup& body, const coupling::SurfaceMesh& surface_m
         const auto [mu, lambda] = lames[surface_mesh.materials[v]];
         setup.vertices.push_back({body.mesh.nodes[surface_mesh.nodes[v]], setup.bodies,
                                   first_node + numbering.nodes[surface_mesh.nodes[v]], sqrt(surface_mesh.areas[v]),
-                                  2.5 * mu + 0.1 * max(lambda, 0.0), density_of(body.materials[surface_mesh.materials[v]])});
+                                  2.5 * mu + 0.1 * max(lambda, 0.0),
+                                  density_of(body.materials[surface_mesh.materials[v]])});
     }
     for (const Triangle& triangle : surface_mesh.triangles) {
         setup.triangles.push_back({first + triangle[0], first + triangle[1], first + triangle[2]});

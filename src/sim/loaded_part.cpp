@@ -35,7 +35,8 @@ struct FaceShare {
 };
 
 /// `clipper` is null for whole faces only.
-std::vector<FaceShare> shares_of(const Selector& selector, const std::vector<bool>& chosen, const FaceClipper* clipper) {
+std::vector<FaceShare> shares_of(const Selector& selector, const std::vector<bool>& chosen,
+                                 const FaceClipper* clipper) {
     const Tetrahedra& mesh = selector.mesh();
     std::vector<FaceShare> shares;
     for (const FaceNodes& face : selector.surface().faces) {
@@ -46,8 +47,8 @@ std::vector<FaceShare> shares_of(const Selector& selector, const std::vector<boo
             const double area = share.weights == FaceWeights{} ? 0 : area_of(mesh, face, share.weights);
             const Vec3 first = mesh.nodes[face[0]];
             // A shape that ends on an edge takes a strip as wide as the tolerance from the face beyond.
-            const double strip = 4 * selector.tolerance() *
-                                 (length(mesh.nodes[face[1]] - first) + length(mesh.nodes[face[2]] - first));
+            const double strip =
+                4 * selector.tolerance() * (length(mesh.nodes[face[1]] - first) + length(mesh.nodes[face[2]] - first));
             share.area = share.whole || area > strip ? area : 0;
         }
     }
@@ -136,7 +137,8 @@ fem::LoadedPart loaded_part(const Selector& selector, const Selection& selection
     const std::vector<bool> chosen =
         marked(shape != nullptr ? selector.nodes_in(*shape) : selector.nodes(selection, place), mesh);
     const bool clips = shape != nullptr && !whole_faces;
-    const auto clipper = clips ? std::make_unique<FaceClipper>(selector.thickened(*shape), selector.tolerance()) : nullptr;
+    const auto clipper =
+        clips ? std::make_unique<FaceClipper>(selector.thickened(*shape), selector.tolerance()) : nullptr;
     std::vector<FaceShare> shares = shares_of(selector, chosen, clipper.get());
     if (clips) {
         drop_grazed_sides(selector, shares);

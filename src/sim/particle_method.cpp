@@ -229,7 +229,8 @@ void ParticleMethod::find_reactions(double elapsed, Reactions& reactions) {
     const std::vector<mpm::Impulse> impulses = solver_->take_impulses();
     const std::vector<BodyId> solids = ids_of(*scene_, BodyPlace::Method::fem);
     for (std::size_t c = 0; c < impulses.size(); ++c) {
-        const ForceReading reaction{impulses[c].linear / elapsed, impulses[c].angular / elapsed, impulses[c].peak_force};
+        const ForceReading reaction{impulses[c].linear / elapsed, impulses[c].angular / elapsed,
+                                    impulses[c].peak_force};
         if (c < colliders_.size()) {
             reactions.add_collider(c, reaction);
         } else if (const std::size_t pair = c - colliders_.size(); impulses[c].linear != Vec3{}) {

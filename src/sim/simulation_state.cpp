@@ -70,7 +70,8 @@ void Simulation::State::advance_to(double time, FunctionRef<bool()> keep_going) 
 }
 
 void Simulation::State::clear_reactions() {
-    reactions = {std::vector<ForceReading>(scene.colliders().size()), std::vector<ForceReading>(scene.supports().size()), {}};
+    reactions = {
+        std::vector<ForceReading>(scene.colliders().size()), std::vector<ForceReading>(scene.supports().size()), {}};
 }
 
 void Simulation::State::gather_warnings() {
@@ -174,17 +175,20 @@ Snapshot Simulation::State::snapshot(const OutputDef& output) {
         snapshot.probes.push_back({scene.probes()[p].name, displacements()[p], stresses_at_probes()[p]});
     }
     for (const ForceReading& reaction : reactions.colliders) {
-        snapshot.colliders.push_back({scene.colliders()[snapshot.colliders.size()].name, reaction.mean(), {}, {}, reaction.peak_force});
+        snapshot.colliders.push_back(
+            {scene.colliders()[snapshot.colliders.size()].name, reaction.mean(), {}, {}, reaction.peak_force});
     }
     for (const ForceReading& reaction : reactions.supports) {
-        snapshot.supports.push_back({scene.supports()[snapshot.supports.size()].name, reaction.mean(), reaction.peak_force});
+        snapshot.supports.push_back(
+            {scene.supports()[snapshot.supports.size()].name, reaction.mean(), reaction.peak_force});
     }
     const std::span<const double> drained = methods.front()->drained();
     for (const SinkDef& sink : scene.sinks()) {
         snapshot.sinks.push_back({sink.name, drained.empty() ? 0 : drained[snapshot.sinks.size()]});
     }
     for (const auto& [pair, own] : reactions.contacts) {
-        snapshot.contacts.push_back({scene.body_names()[pair.first], scene.body_names()[pair.second], own.force, own.peak_force});
+        snapshot.contacts.push_back(
+            {scene.body_names()[pair.first], scene.body_names()[pair.second], own.force, own.peak_force});
     }
     if (snapshot.bodies.front().has_points) {
         collider_views.add_to(snapshot, scene, steering);

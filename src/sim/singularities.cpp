@@ -28,8 +28,8 @@ ConstrainedFace constraints_of(const Tetrahedra& mesh, const FaceNodes& nodes, c
     return face;
 }
 
-/// Whether a node's constraint ends at it. That of a plane of symmetry does not count, unless the mirrored surface has a
-/// notch or a crack there.
+/// Whether a node's constraint ends at it. That of a plane of symmetry does not count, unless the mirrored surface has
+/// a notch or a crack there.
 bool is_border(fem::AxisBits axes, std::span<const Index> around, std::span<const ConstrainedFace> faces) {
     for (const Index f : around) {
         int ending = faces[f].mirror_axis < 0 ? axes & ~faces[f].axes : 0;

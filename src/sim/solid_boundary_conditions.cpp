@@ -139,10 +139,11 @@ std::optional<InputError> why_floating(const fem::BodySetup& body) {
         if (const std::string freedom = freedom_of(spreads[piece], size); !freedom.empty()) {
             const Vec3& place = body.mesh.nodes[std::ranges::find(pieces, piece) - pieces.begin()];
             return InputError(
-                "supports", fmt::format("{}body {} is free to {}{}, so it has no static equilibrium; add a support that "
-                                        "constrains it, or use the \"bdf2\" integrator",
-                                        spreads.size() > 1 ? "the piece at " + format_point(place) + " of " : "",
-                                        quote(body.name), freedom, spreads.size() > 1 ? "" : ", and its loads do not balance"));
+                "supports",
+                fmt::format("{}body {} is free to {}{}, so it has no static equilibrium; add a support that "
+                            "constrains it, or use the \"bdf2\" integrator",
+                            spreads.size() > 1 ? "the piece at " + format_point(place) + " of " : "", quote(body.name),
+                            freedom, spreads.size() > 1 ? "" : ", and its loads do not balance"));
         }
     }
     return {};

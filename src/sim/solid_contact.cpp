@@ -16,7 +16,8 @@ SolidContact::SolidContact(const Scene& scene, SolidPlan& plan, fem::Solver& sol
     contacts_ = std::make_unique<contact::Contacts>(setup, static_cast<Index>(plan.nodes), !plan.settings.is_explicit(),
                                                     scratch);
     solver.set_obstacles(*contacts_);
-    solver.on_sample([&sums = contacts_->accumulator()](double since, double time) { sums.sample_forces(since, time); });
+    solver.on_sample(
+        [&sums = contacts_->accumulator()](double since, double time) { sums.sample_forces(since, time); });
 }
 
 void SolidContact::add_reactions(double elapsed, Reactions& reactions) {

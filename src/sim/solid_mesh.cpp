@@ -107,7 +107,8 @@ void assign_materials(std::span<const SetMaterial> by_set, fem::BodySetup& body)
 void assign_regions(fem::BodySetup& body) {
     std::vector<Index> regions;
     for (const Material& material : body.materials) {
-        const auto first = std::ranges::find_if(body.materials, [&](const Material& m) { return is_same(m, material); });
+        const auto first =
+            std::ranges::find_if(body.materials, [&](const Material& m) { return is_same(m, material); });
         regions.push_back(static_cast<Index>(first - body.materials.begin()));
     }
     for (const Index material : body.material_of) {

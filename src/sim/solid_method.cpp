@@ -170,7 +170,8 @@ void SolidMethod::find_reactions(double elapsed, Reactions& reactions) {
         const std::vector<fem::Wrench>& found = solver_->reactions(b);
         const std::vector<Vec3> peaks = solver_->body(b).supports.take_peak_forces();
         for (std::size_t s = 0; s < found.size(); ++s) {
-            reactions.supports[plan_.parts[b].supports[s]] = {found[s].linear, found[s].angular, greater_of(peaks[s], found[s].linear)};
+            reactions.supports[plan_.parts[b].supports[s]] = {found[s].linear, found[s].angular,
+                                                              greater_of(peaks[s], found[s].linear)};
         }
     }
     if (contact_) {

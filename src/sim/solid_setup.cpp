@@ -57,9 +57,9 @@ double check_size(const Scene& scene, const fem::Settings& settings, Executor& e
             if (!fits) {
                 throw InputError(
                     "bodies." + def.name + (given != nullptr ? ".shape" : ".element_size"),
-                    fmt::format("the body has about {:.3g} elements, and {}; use larger elements, or check "
+                    fmt::format("the body has about {:.3g} elements, and {}; use larger elements{}, or check "
                                 "the units of the shape",
-                                elements, limit));
+                                elements, limit, order_of(def) == 2 ? " or \"order\": 1" : ""));
             }
         };
         const auto require_room = [&](double needed, std::size_t room, const char* holder) {
@@ -189,7 +189,8 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
             const LoadDef& load = scene.loads()[l];
             const std::string place = fmt::format("loads.{}.select", l);
             // Up to format version 2, a shape took whole faces only.
-            body.loads.push_back({curves_of(load), loaded_part(selector, load.where, scene.defaults_version().value_or(3) <= 2, place)});
+            body.loads.push_back(
+                {curves_of(load), loaded_part(selector, load.where, scene.defaults_version().value_or(3) <= 2, place)});
             require_fit(body.loads.back().curves, body.loads.back().part, body.mesh, place);
         }
         body.probes = place_probes(scene, parts.probes, body);

@@ -20,7 +20,7 @@ struct ContactStatus {
 
     /// The norm of friction's departure from Coulomb's law, relative to the norm of Coulomb's limits.
     double friction_error = 0;
-    double depth = 0; ///< The furthest that any contact has come into its gap.
+    double depth = 0;   ///< The furthest that any contact has come into its gap.
     bool pulls = false; ///< Whether a contact is in tension, as it may be at the initial guess.
 
     bool is_safe() const { return free_fraction == 1 && min_gap > 0.2; }

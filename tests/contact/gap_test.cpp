@@ -11,7 +11,8 @@ TEST_CASE("a block feels a stop only once it has crossed its clearance", "[conta
     const Integrator integrator = GENERATE(Integrator::statics, Integrator::bdf2);
     const bool is_plane = GENERATE(true, false);
     CAPTURE(strain, share, integrator, is_plane);
-    Scene scene = solid_scene({.time = {.step = 0.05}, .fem = {integrator}}, bar({1, 1, 1}, 1, 2), Linear{1e-3, 1e6, 0.3});
+    Scene scene =
+        solid_scene({.time = {.step = 0.05}, .fem = {integrator}}, bar({1, 1, 1}, 1, 2), Linear{1e-3, 1e6, 0.3});
     for (const std::string set : {"x_min", "y_min", "z_min"}) {
         constrain(scene, set, set.substr(0, 1));
     }
@@ -29,7 +30,8 @@ TEST_CASE("a roller that is drawn touching keeps its shape, and has Hertz's pres
     const double half_width = std::sqrt(4 * load * 10 / (std::numbers::pi * modulus));
     const auto place = [&](const Vec3& p) {
         const double ratio = 60 / half_width;
-        const double a = (std::pow(ratio, p.x / 16) - 1) / (ratio - 1), b = 1 - (std::pow(ratio, p.y / 16) - 1) / (ratio - 1);
+        const double a = (std::pow(ratio, p.x / 16) - 1) / (ratio - 1),
+                     b = 1 - (std::pow(ratio, p.y / 16) - 1) / (ratio - 1);
         return Vec3{10 * a * std::sqrt(1 - b * b / 2), 10 - 10 * b * std::sqrt(1 - a * a / 2), p.z * half_width};
     };
     const Tetrahedra mesh = mapped(bar({16, 16, 1}, 1, 2), place);

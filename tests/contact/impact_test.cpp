@@ -89,7 +89,8 @@ TEST_CASE("a steel ball bounces at the default time step, and the peak of its fo
     const Simulation simulation = run_to(0.002, scene);
     const Totals ball = simulation.totals(first_body);
     CHECK_WITHIN(ball.momentum.y / ball.mass, 1, 0.03);
-    // By Hertz the blow lasts 1.2e-4 and its peak is 8.3 kN. A mesh this coarse does not resolve the dent, and is stiffer.
+    // By Hertz the blow lasts 1.2e-4 and its peak is 8.3 kN. A mesh this coarse does not resolve the dent, and is
+    // stiffer.
     CHECK_WITHIN(simulation.reaction(first_collider).force.y, (ball.mass + ball.momentum.y) / 0.002, 1e-3);
     CHECK(simulation.peak_force(first_collider).y > 8e3);
     CHECK(simulation.peak_force(first_collider).y < 24e3);
@@ -102,13 +103,21 @@ TEST_CASE("the peak of a force is kept between frames", "[contact][device]") {
     // Gravity rises and falls slowly beside the block's vibration, so the force follows it.
     const auto pulse = Keyed<Vec3>::from_keys({{0, {}}, {0.02, {0, -g, 0}}, {0.025, {0, -g, 0}}, {0.045, {}}});
     Scene scene({.time = {.step = 2e-3}, .gravity = pulse, .fem = {integrator}});
-    scene.add_solid({.name = "slab", .shape = Box{{0, 0, 0}, {0.1, 0.02, 0.1}}, .material = NeoHookean{1000, 1e7, 0}, .order = 1, .element_size = 0.1});
+    scene.add_solid({.name = "slab",
+                     .shape = Box{{0, 0, 0}, {0.1, 0.02, 0.1}},
+                     .material = NeoHookean{1000, 1e7, 0},
+                     .order = 1,
+                     .element_size = 0.1});
     if (holder == 0) {
         constrain(scene, "y_min");
     } else if (holder == 1) {
         scene.add_collider(floor_with(0));
     } else {
-        scene.add_solid({.name = "base", .shape = Box{{-0.1, -0.1, -0.1}, {0.2, 0, 0.2}}, .material = rubber, .order = 1, .element_size = 0.3});
+        scene.add_solid({.name = "base",
+                         .shape = Box{{-0.1, -0.1, -0.1}, {0.2, 0, 0.2}},
+                         .material = rubber,
+                         .order = 1,
+                         .element_size = 0.3});
         scene.add_support({.name = "all", .body = second_body, .where = Set{"surface"}});
     }
     const Snapshot snapshot = run_to(0.05, scene, EACH_DEVICE()).snapshot();

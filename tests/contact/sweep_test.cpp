@@ -18,7 +18,8 @@ RandomImpact random_impact(int seed) {
     random.engine.seed(seed);
     const auto decades = [&](double low, double high) { return std::pow(10, random.uniform(low, high)); };
     const int target = seed % 5, form = seed % 3, order = 1 + seed % 2;
-    const double young = decades(4, 11), size = decades(-3, 0), friction = 0.4 * static_cast<double>(random.engine() % 3);
+    const double young = decades(4, 11), size = decades(-3, 0),
+                 friction = 0.4 * static_cast<double>(random.engine() % 3);
     const double speed = min(0.2 * std::sqrt(young / 1000), decades(-0.5, 0.7));
     const double gravity = target == 4 ? 0 : min(g, min(2e-5 * young, 3 * speed * speed) / size);
     const double step = 0.1 * size / speed * decades(seed % 7 < 3 ? -4 : -1.5, 0);

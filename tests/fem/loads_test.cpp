@@ -41,8 +41,9 @@ TEST_CASE("any shape takes the part of the surface that is inside it", "[fem]") 
     constexpr double pi = std::numbers::pi;
     CHECK_WITHIN(area_under(Cylinder{{4.3, 0.9, 1.1}, {4.3, 1.1, 1.1}, 0.7}), pi * 0.49, 1e-3);
     CHECK_WITHIN(area_under(Sphere{{4.7, 1.03, 0.2}, 0.05}), pi * 0.04 * 0.04, 2e-3); // It holds no node.
-    CHECK_WITHIN(area_under({Box{{-0.5, -0.1, -0.3}, {0.5, 0.1, 0.3}}, {.rotate = {{0, 1, 0}, 30}, .translate = {5, 1, 1}}}),
-                 0.6, 1e-3);
+    CHECK_WITHIN(
+        area_under({Box{{-0.5, -0.1, -0.3}, {0.5, 0.1, 0.3}}, {.rotate = {{0, 1, 0}, 30}, .translate = {5, 1, 1}}}),
+        0.6, 1e-3);
     CHECK_WITHIN(area_under(box_soup({{4.2, 0.9, 0.3}, {5.7, 1.1, 1.6}}).mesh()), 1.5 * 1.3, 2e-3);
     CHECK_WITHIN(area_under(Plane{{6.3, 0, 0}, {-1, 0, 0}}), 3.7 * 6 + 2, 1e-4);
 }
@@ -55,11 +56,11 @@ TEST_CASE("side faces that a loose shape only grazes carry no load", "[fem]") {
 }
 
 TEST_CASE("a total force and torque act on faces, else on edges, else on nodes", "[fem][device]") {
-    const auto [where, center, torque] = GENERATE(table<Selection, Vec3, Vec3>(
-        {{Set{"x_max"}, {10, 0.5, 1}, {3, 4, 5}},
-         {Shape(Box{{4.2, 1, 0.3}, {5.8, 1, 1.1}}), {5, 1, 0.7}, {3, 4, 5}},
-         {Shape(Box{{10, 1, 0}, {10, 1, 2}}), {10, 1, 1}, {3, 4, 0}},
-         {Shape(Sphere{{10, 1, 2}, 1e-9}), {10, 1, 2}, {}}}));
+    const auto [where, center, torque] =
+        GENERATE(table<Selection, Vec3, Vec3>({{Set{"x_max"}, {10, 0.5, 1}, {3, 4, 5}},
+                                               {Shape(Box{{4.2, 1, 0.3}, {5.8, 1, 1.1}}), {5, 1, 0.7}, {3, 4, 5}},
+                                               {Shape(Box{{10, 1, 0}, {10, 1, 2}}), {10, 1, 1}, {3, 4, 0}},
+                                               {Shape(Sphere{{10, 1, 2}, 1e-9}), {10, 1, 2}, {}}}));
     const Vec3 force{1, -2, 3};
     const Reaction found =
         run_to(1, loaded_bar({.where = where, .force = force, .torque = torque}, 1, 1), EACH_DEVICE())
@@ -94,7 +95,8 @@ TEST_CASE("a torque stays as given however far it twists a bar", "[fem]") {
 
 TEST_CASE("a torque that no forces on the selection can make is refused", "[fem]") {
     const Scene scene = loaded_bar({.where = Box{{10, 1, 0}, {10, 1, 2}}, .torque = Vec3{0, 0, 1}});
-    CHECK_THAT(message_of([&] { Simulation(scene, Device::cpu(1)); }), Mentions("loads.0.select") && Mentions("one line"));
+    CHECK_THAT(message_of([&] { Simulation(scene, Device::cpu(1)); }),
+               Mentions("loads.0.select") && Mentions("one line"));
 }
 
 TEST_CASE("a static body whose loads balance needs no supports, and stays where it is", "[fem][device]") {
@@ -111,7 +113,8 @@ TEST_CASE("a static body whose loads balance needs no supports, and stays where 
 TEST_CASE("a balloon with no supports swells about its centre, but not if it has weight", "[fem]") {
     const auto balloon = [](const Vec3& gravity) {
         Scene scene(statics(gravity));
-        scene.add_solid({.name = "ball", .shape = Sphere{{}, 1}, .material = Linear{1e-3, 1e6, 0.3}, .element_size = 0.5});
+        scene.add_solid(
+            {.name = "ball", .shape = Sphere{{}, 1}, .material = Linear{1e-3, 1e6, 0.3}, .element_size = 0.5});
         scene.add_load({.body = first_body, .where = Set{"surface"}, .pressure = -1e3});
         scene.add_probe({"pole", first_body, {0, 0.9, 0}});
         return scene;

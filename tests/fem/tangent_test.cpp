@@ -20,7 +20,8 @@ TEST_CASE("forces are the gradient of the energy, and the tangent that of the fo
     for (Index e = 0; e < setup.mesh.size(); ++e) {
         setup.material_of.push_back(e % 6);
     }
-    setup.loads = {{{.pressure = 3e5, .traction = Vec3{1e5, 0, 0}, .force = Vec3{0, 1e5, 0}, .torque = Vec3{1e6, 2e6, -1e6}}}};
+    setup.loads = {
+        {{.pressure = 3e5, .traction = Vec3{1e5, 0, 0}, .force = Vec3{0, 1e5, 0}, .torque = Vec3{1e6, 2e6, -1e6}}}};
     for (const ElementFace& face : faces_of(setup.mesh)) {
         if (face.outer && face.element % 2 == 0) {
             setup.loads[0].part.faces.push_back({face.nodes(setup.mesh)});

@@ -100,7 +100,10 @@ TEST_CASE("a history goes on after columns are added and dropped, and loses no v
     History(file, 2).write(probed(2, {"new", "=b,\"c"}));
 
     const std::string text = folder.read("history.csv");
-    CHECK(text.substr(text.find('\n')) == replaced(replaced("\n0,,,,?,5,5,5,S,1,1,1,S\n1,3,3,3,S,5,5,5,S,,,,?\n2,3,3,3,S,5,5,5,S,,,,?\n", "S", "0,0,0,0,0,0,0"), "?", ",,,,,,"));
+    CHECK(text.substr(text.find('\n')) ==
+          replaced(replaced("\n0,,,,?,5,5,5,S,1,1,1,S\n1,3,3,3,S,5,5,5,S,,,,?\n2,3,3,3,S,5,5,5,S,,,,?\n", "S",
+                            "0,0,0,0,0,0,0"),
+                   "?", ",,,,,,"));
     const auto columns = read_history(file, 3);
     CHECK(columns.at("=b,\"c.displacement.y") == std::vector<double>{5, 5, 5});
     CHECK((columns.at("a.displacement.z")[0] == 1 && std::isnan(columns.at("a.displacement.z")[1])));
