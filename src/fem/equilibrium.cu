@@ -306,6 +306,7 @@ EnergyChange Equilibrium::energy_change() {
     change.kinetic_before = kinetic_energy(spare_);
     for_each(x_.executor(), body_->nodes.count, FindVelocity{{body_->nodes, step_, x_.data()}, spare_.data()});
     change.kinetic = kinetic_energy(spare_);
+    change.work -= drag_ * step_.length * (change.kinetic_before + change.kinetic);
     return change;
 }
 
@@ -446,7 +447,10 @@ void Equilibrium::find_curvature(const Vector& step, Vector& to) {
 
 void Equilibrium::drop_caches() {
     accepted_ = relieved_ = false;
-    stabilisation_ = regularisation_ = 0;
+    if (neutral_modes_) {
+        neutral_modes_->forget();
+    }
+    stabilisation_ = regularisation_ = greatest_strain_ = 0;
     body_->contact_diagonal.clear();
     preconditioner_.drop_caches();
     newton_.drop_caches();

@@ -105,7 +105,7 @@ private:
     Vector residual_force_; ///< The residual at the x last evaluated, with the constrained nodes' part.
     Vector applied_, inertial_;
     Vector tangent_at_;
-    Vector last_net_force_; ///< At the end of the last dynamic step, without that of contact. It may be empty.
+    Vector last_net_force_; ///< At the end of the last dynamic step, without contact and mass damping. It may be empty.
     Vector spare_;
     Vector contact_; ///< The contact forces. Empty when the body is solved alone.
     /// The force that delivers the particles' impulse in this step, and their impulse in the last one.

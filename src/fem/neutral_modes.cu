@@ -16,6 +16,33 @@ PL_HD solve::Mat6 at_arm(const Mat3& block, const Vec3& arm) {
     return {block, block * skew(-arm), skew(arm) * block * skew(-arm)};
 }
 
+struct WeightedArms {
+    const Vec3* arms;
+    View<double> mass;
+    double total_mass; ///< Zero for no weights.
+
+    PL_HD double weight(Index node) const { return total_mass > 0 ? mass.load(node) / total_mass : 1; }
+};
+
+struct NodeWrench : WeightedArms {
+    const Vec3* values;
+
+    PL_HD Wrench operator()(Index node) const {
+        return weight(node) * Wrench{values[node], cross(arms[node], values[node])};
+    }
+};
+
+struct SubtractMotion : WeightedArms {
+    const AxisBits* constrained;
+    Wrench motion;
+    Vec3* from;
+
+    PL_HD void operator()(Index node) const {
+        const Vec3 part = weight(node) * (motion.linear + cross(motion.angular, arms[node]));
+        from[node] -= along(static_cast<AxisBits>(~constrained[node]), part);
+    }
+};
+
 } // namespace
 
 NeutralModes::NeutralModes(const Body& body)
@@ -52,12 +79,8 @@ void NeutralModes::find(const Vector& displacement, const Mat3* contact_diagonal
 }
 
 Wrench NeutralModes::resultant(const Vector& values, bool weighted) const {
-    const View<double> mass = body_->nodes.mass;
-    const Vec3 *arms = arms_.data(), *own = values.data();
-    const double total = mass_;
-    return reduce(*body_->scratch, body_->nodes.count, Wrench{}, [=] PL_KERNEL(Index node) {
-        return (weighted ? mass.load(node) / total : 1) * Wrench{own[node], cross(arms[node], own[node])};
-    });
+    return reduce(*body_->scratch, body_->nodes.count, Wrench{},
+                  NodeWrench{{arms_.data(), body_->nodes.mass, weighted ? mass_ : 0}, values.data()});
 }
 
 Wrench NeutralModes::amplitudes(const Wrench& resultant) const {
@@ -66,16 +89,9 @@ Wrench NeutralModes::amplitudes(const Wrench& resultant) const {
 }
 
 void NeutralModes::subtract(const Wrench& motion, bool weighted, Vector& from) const {
-    const View<double> mass = body_->nodes.mass;
-    const Vec3* arms = arms_.data();
-    const AxisBits* constrained = constrained_.data();
-    Vec3* values = from.data();
-    const double total = mass_;
-    for_each(from.executor(), body_->nodes.count, [=] PL_KERNEL(Index node) {
-        const Vec3 part =
-            (weighted ? mass.load(node) / total : 1) * (motion.linear + cross(motion.angular, arms[node]));
-        values[node] -= along(static_cast<AxisBits>(~constrained[node]), part);
-    });
+    for_each(from.executor(), body_->nodes.count,
+             SubtractMotion{
+                 {arms_.data(), body_->nodes.mass, weighted ? mass_ : 0}, constrained_.data(), motion, from.data()});
 }
 
 double NeutralModes::imbalance(const Vector& force) const {

@@ -14,6 +14,10 @@ public:
 
     /// `contact_diagonal` has a block of the contact tangent for each node, or is null.
     void find(const Vector& displacement, const Mat3* contact_diagonal);
+    void forget() {
+        modes_ = {};
+        touches_ = false;
+    }
     bool touches() const { return touches_; }
 
     /// The resultant of the part of these forces that acts along the modes. A torque counts over the body's size.

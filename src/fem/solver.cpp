@@ -54,6 +54,7 @@ std::vector<double> key_times_of(std::span<const BodySetup> bodies, const Settin
 double bytes_needed(double elements, int order, const Settings& settings, bool loaded, bool plastic) {
     const double points = point_count(order), nodes = order == 1 ? 0.25 : 1.7;
     double bytes = 100 + 32 * node_count(order) + (plastic ? 328 : 152) * points + 200 * nodes;
+    bytes += 204 + 8 * node_count(order) + 52 * nodes; // To recover the stress.
     if (!settings.is_explicit()) {
         bytes += 432 * points + 500 * nodes + 1100 +
                  (settings.has_inertia() || settings.meets_particles ? 8 * packed(node_count(order), 0) : 0);

@@ -49,9 +49,12 @@ Mat3 inertia_of(const Mat3& squares) {
     return Mat3::diagonal(trace(squares)) - squares;
 }
 
-/// It leaves out any axis about which there is no inertia.
-Mat3 invert_inertia(const Mat3& inertia) {
-    return trace(inertia) > 0 ? inverse(add_diagonal(inertia, 1e-10 * trace(inertia))) : Mat3{};
+/// Edges or nodes may lie on a line, or close to one. Any such axis is left out, since it would take enormous forces.
+Mat3 invert_inertia(const Mat3& inertia, bool has_area) {
+    const double least = 1e-3 * trace(inertia);
+    return has_area    ? inverse(inertia)
+           : least > 0 ? inverse(add_diagonal(inertia * inertia, least * least)) * inertia
+                       : Mat3{};
 }
 
 /// Integrals over the part of its positions, and of their change.
@@ -117,8 +120,8 @@ struct AddTraction {
 
 TotalLoad::TotalLoad(const LoadedPart& part, int order, bool follows, const Numbering& numbering, const Nodes& nodes,
                      Scratch& scratch)
-    : scratch_(&scratch), rest_(nodes.rest), follows_(follows), nodes_(scratch.executor()),
-      neighbours_(scratch.executor()), overlaps_(scratch.executor()) {
+    : scratch_(&scratch), rest_(nodes.rest), follows_(follows), has_area_(!part.faces.empty()),
+      nodes_(scratch.executor()), neighbours_(scratch.executor()), overlaps_(scratch.executor()) {
     solve::Vector copy(scratch.executor(), nodes.count);
     load_all(nodes.rest, copy);
     const std::vector<Vec3> rest = copy.download();
@@ -149,7 +152,8 @@ void TotalLoad::add(const solve::Vector& displacement, const Vec3* x, solve::Vec
         nodes_.data(), neighbours_.view(), overlaps_.data(), rest_, follows_ ? displacement.data() : nullptr, x};
     const PartMoments sums = torque_ != Vec3{} ? reduce(*scratch_, count, PartMoments{}, rows) : PartMoments{};
     const Vec3 center = sums.position / measure_;
-    const Mat3 inverse_inertia = invert_inertia(inertia_of(sums.squares - outer(center, sums.position)));
+    const Mat3 inverse_inertia =
+        invert_inertia(inertia_of(sums.squares - outer(center, sums.position)), has_area_ && torque_ != Vec3{});
     const Vec3 turn = inverse_inertia * torque_;
     AddTraction traction{rows, force_ / measure_ - cross(turn, center), turn, {}, to.data()};
     if (x != nullptr) {
@@ -175,7 +179,7 @@ bool can_carry_torque(const LoadedPart& part, const Tetrahedra& mesh, const Vec3
         measure += overlap;
     }
     const Mat3 inertia = inertia_of(sums.squares - outer(sums.position / measure, sums.position));
-    return length(inertia * (invert_inertia(inertia) * torque) - torque) <= 1e-4 * length(torque);
+    return length(inertia * (invert_inertia(inertia, false) * torque) - torque) <= 1e-3 * length(torque);
 }
 
 } // namespace pl::fem

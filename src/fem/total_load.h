@@ -28,7 +28,7 @@ public:
 private:
     Scratch* scratch_;
     View<Vec3> rest_;
-    bool follows_;
+    bool follows_, has_area_;
     Vec3 force_, torque_;
     double measure_ = 0; ///< The part's area, length or count.
     /// Row i is of node `nodes_[i]`, and has the integrals of its shape function times those of its neighbours.

@@ -66,8 +66,9 @@ std::string draw_curves(const Scene& scene, std::map<std::string, Column> histor
     add(scene.colliders(), "force");
     add(scene.probes(), "displacement");
     const auto add_stress = [&](const std::string& column) {
-        charts += chart(times, {history[column]}, "stress",
-                        fmt::format("{}. It ends at {:.4g}.", column, history[column].at(times.size() - 1)));
+        if (const Column& values = history[column]; !values.empty()) { // An earlier release wrote none.
+            charts += chart(times, {values}, "stress", fmt::format("{}. It ends at {:.4g}.", column, values.back()));
+        }
     };
     for (const ProbeDef& probe : std::span(scene.probes()).first(min(scene.probes().size(), most_charts))) {
         add_stress(probe.name + ".von_mises");
@@ -99,7 +100,8 @@ std::string tabulate_peaks(std::span<const TimedPeak> peaks) {
                             peak.error ? judge(*peak.error) : "",
                             peak.error ? fmt::format("{:.1f}%", 100 * peak.error->in_energy) : "");
     }
-    return "<h2>Peak stress</h2>\n<table>\n<tr><th>body</th><th>von Mises</th><th>time</th><th>place at the start</th>"
+    return "<h2>Peak stress in the frames</h2>\n<table>\n<tr><th>body</th><th>von Mises</th><th>time</th><th>place at "
+           "the start</th>"
            "<th>the peak</th><th>error in energy</th></tr>\n" +
            rows + "</table>\n";
 }
