@@ -93,8 +93,11 @@ double element_size_for(const pl::Mesh& mesh) {
 
 pl::Mesh meshed(const pl::Mesh& surface, const pl::Material& material) {
     pl::Scene scene({.contact = {.enabled = false}});
-    scene.add_solid(
-        {.name = "part", .shape = surface, .material = material, .element_size = element_size_for(surface)});
+    scene.add_solid({.name = "part",
+                     .shape = surface,
+                     .material = material,
+                     .order = 1,
+                     .element_size = element_size_for(surface)});
     pl::BodySnapshot body = pl::Simulation(scene, pl::Device::cpu()).snapshot().bodies[0];
     return pl::Mesh(pl::Tetrahedra{.nodes = std::move(body.points), .elements = std::move(body.elements)});
 }

@@ -134,9 +134,20 @@ struct ColliderWork {
     const Pair* pairs;
     const Part* parts;
 
+    PL_HD Vec3 carried(const Pair& pair) const {
+        return parts[pair.parts[1]].carried(pair.point) - parts[pair.parts[0]].carried(pair.point);
+    }
+    PL_HD double operator()(Index p) const { return dot(pairs[p].force, carried(pairs[p])); }
+};
+
+struct FrictionWork {
+    ColliderWork colliders;
+    const Vec3* start_positions;
+
     PL_HD double operator()(Index p) const {
-        const Pair& pair = pairs[p];
-        return dot(pair.force, parts[pair.parts[1]].carried(pair.point) - parts[pair.parts[0]].carried(pair.point));
+        const Pair& pair = colliders.pairs[p];
+        const Vec3 slide = pair.sum - pair.sum_in(start_positions) - colliders.carried(pair);
+        return dot(pair.force - pair.normal_force * pair.normal, slide);
     }
 };
 
@@ -271,6 +282,11 @@ double Contacts::collider_work(double duration, double carry) {
     }
     const double work = reduce(*scratch_, list_of(pairs_).count, 0.0, ColliderWork{pairs_.data(), mesh_.view().parts});
     return duration / (time_ - accepted_time_) * work + carry * collider_work_;
+}
+
+double Contacts::friction_work() {
+    return reduce(*scratch_, list_of(pairs_).count, 0.0,
+                  FrictionWork{{pairs_.data(), mesh_.view().parts}, start_positions_.data()});
 }
 
 void Contacts::accept(double duration, double carry) {

@@ -20,6 +20,7 @@ public:
     void advance_safe_state() override;
     void accept(double duration, double carry) override;
     double collider_work(double duration, double carry) override;
+    double friction_work() override;
     const solve::ContactStatus& status() const override { return status_; }
     const solve::ContactStatus& status_at_start() const override { return accepted_status_; }
     void find_forces(solve::Vector& to) override;

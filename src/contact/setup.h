@@ -41,6 +41,7 @@ struct AnalyticCollider {
 struct Setup {
     double gap = 0;       ///< The widest distance at which contact forces may begin.
     double first_gap = 0; ///< That distance at the start. If the two are the same, it never changes.
+    double faceting = 0;  ///< How far two meshes of one curved surface may overlap, even if that is over `gap`.
     Index bodies = 0;
     std::vector<PartSetup> parts{};
     std::vector<Vertex> vertices{};

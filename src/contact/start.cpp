@@ -175,14 +175,14 @@ InitialOverlaps open_initial_gaps(Setup& setup, Scratch& scratch) {
         Setup opened = setup;
         opened.gap = opened.first_gap = gap;
         InitialOverlaps start = open_to_gap(opened, scratch);
-        opened.gap = setup.gap;
+        opened.gap = max(setup.gap, gap);
         return std::pair{std::move(opened), std::move(start)};
     };
     auto [opened, start] = try_gap(setup.first_gap);
     if (setup.first_gap < setup.gap && (start.overlap || !start.self_intersections.empty())) {
         // The least gap that does as well as the widest is found by bisection.
         double too_narrow = setup.first_gap;
-        auto best = try_gap(setup.gap);
+        auto best = try_gap(start.overlap ? max(setup.gap, setup.faceting) : setup.gap);
         const std::size_t tangled = best.second.self_intersections.size();
         const bool widest_helps = start.overlap || tangled < start.self_intersections.size();
         while (widest_helps && !best.second.overlap && best.first.first_gap > 2 * too_narrow) {

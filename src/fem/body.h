@@ -26,7 +26,7 @@ struct Body {
     std::string name;
     Scratch* scratch;
     double extent; ///< Its greatest length at rest.
-    bool lumped, floating, in_one_piece;
+    bool lumped, floating, in_one_piece, may_rest;
     bool small_strain; ///< Whether all its materials are for small strains, which makes the problem linear.
     Keyed<Vec3> gravity_curve;
     Keyed<Vec3> thrust; ///< An acceleration that a program has added to gravity.
@@ -38,8 +38,10 @@ struct Body {
     Supports supports;
     SurfaceLoads loads;
     ContactDiagonal contact_diagonal;
-    Vector particle_forces;   ///< The particles' force on each node in this coupling step. It may be empty.
-    Buffer<MeshPlace> probes; ///< Their elements are given by slot.
+    Vector particle_forces;          ///< The particles' force on each node in this coupling step. It may be empty.
+    double time_under_particles = 0; ///< Of a static body, since its reactions were read.
+    double strain_energy = 0;        ///< After the last step, for a rough guide.
+    Buffer<MeshPlace> probes;        ///< Their elements are given by slot.
 };
 
 } // namespace pl::fem

@@ -316,10 +316,14 @@ void Equilibrium::accept() {
     }
     for_each(x_.executor(), body_->nodes.count, Commit{body_->nodes, with_duration(), x_.data()});
     body_->elements.end_step();
-    if (step_.length == 0) {
+    if (step_.length == 0 && body_->time_under_particles == 0) {
         body_->supports.reset_impulses();
     }
-    body_->supports.record(residual_force_, step_.rate.time, step_.rate.carry);
+    // The force of particles is noisy from one coupling step to the next, so its reaction is a mean too.
+    const double duration = carries_particles_ ? step_.duration : 0;
+    body_->supports.record(residual_force_, duration > 0 ? duration : step_.rate.time, step_.rate.carry);
+    body_->time_under_particles += duration;
+    body_->strain_energy = summary_.energy;
     solve::combine(last_particle_impulses_, step_.length, body_->particle_forces, 0, body_->particle_forces);
     reached_ = step_.to;
     accepted_ = true;
@@ -462,6 +466,7 @@ void Equilibrium::serialize(const Archive& archive) {
         column("time", reached_.time);
         column("load_factor", reached_.load_factor);
         column("carries_particles", carries_particles_);
+        column("time_under_particles", body_->time_under_particles);
         column("precise", precise);
         newton_.describe(column);
     });

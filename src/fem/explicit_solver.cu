@@ -172,8 +172,9 @@ private:
     /// Checks the bodies, and finds the stable time step. Damping lags by half a step, and so shortens it.
     void update_stable_step(double now) {
         limit_ = HUGE_VAL;
-        for (const Body& body : bodies()) {
+        for (Body& body : bodies()) {
             const ElementSummary summary = body.elements.summary();
+            body.strain_energy = summary.energy;
             if (!std::isfinite(summary.energy)) {
                 throw SimulationError(
                     now, body.name,

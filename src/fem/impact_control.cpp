@@ -4,7 +4,7 @@ namespace pl::fem {
 namespace {
 
 /// An impact is resolved if no step changes the energy by more than this share of the greatest kinetic energy.
-constexpr double resolved_share = 0.004;
+constexpr double resolved_share = 0.002;
 
 double tolerance_of(const EnergyChange& change) {
     return 1e-3 * (change.kinetic + abs(change.strain));
@@ -15,7 +15,7 @@ double tolerance_of(const EnergyChange& change) {
 bool ImpactControl::shortens(const EnergyChange& change, double length) {
     const double kinetic = max(most_kinetic_, change.kinetic_before);
     // Where the strain energy is the greater, loads press the bodies together, and there is no impact.
-    if (length <= 1.01 * shortest_step_ || abs(change.gain()) <= resolved_share * kinetic ||
+    if (length <= 1.01 * shortest_step_ || change.error() <= resolved_share * kinetic ||
         abs(change.strain) > 2 * kinetic) {
         return false;
     }
@@ -32,7 +32,7 @@ void ImpactControl::accept(const EnergyChange& change, bool touching, double len
     steps_since_contact_ = touching ? 0 : min(steps_since_contact_ + 1, +watched_steps);
     lost_ = is_watching(touching) ? max(0.98 * lost_ - change.gain(), -tolerance_of(change)) : 0;
     most_kinetic_ = max(most_kinetic_, change.kinetic_before);
-    if (abs(change.gain()) <= resolved_share / 8 * most_kinetic_ && length > longest_step_ / 2) {
+    if (change.error() <= resolved_share / 8 * most_kinetic_ && length > longest_step_ / 2) {
         longest_step_ *= 2;
     }
 }

@@ -12,12 +12,16 @@ namespace pl::fem {
 struct EnergyChange {
     double kinetic_before = 0, kinetic = 0, strain = 0;
     double work = 0; ///< Of all forces but those of contact, and of the colliders that move.
+    double friction_work = 0;
 
     /// Contact and the integrator are the only sources of this, and should give none.
     double gain() const { return kinetic - kinetic_before - work; }
+    /// The same, but for what friction has taken.
+    double error() const { return min(abs(gain()), abs(gain() - friction_work)); }
 
     friend EnergyChange operator+(const EnergyChange& a, const EnergyChange& b) {
-        return {a.kinetic_before + b.kinetic_before, a.kinetic + b.kinetic, a.strain + b.strain, a.work + b.work};
+        return {a.kinetic_before + b.kinetic_before, a.kinetic + b.kinetic, a.strain + b.strain, a.work + b.work,
+                a.friction_work + b.friction_work};
     }
 };
 

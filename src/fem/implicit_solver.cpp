@@ -179,7 +179,8 @@ private:
         if (step.length == 0 || !global_ || !impacts_.is_watching(obstacles_->status().touching)) {
             return {};
         }
-        EnergyChange sum{.work = obstacles_->collider_work(step.rate.time, step.rate.carry)};
+        EnergyChange sum{.work = obstacles_->collider_work(step.rate.time, step.rate.carry),
+                         .friction_work = std::isfinite(settings().impact_step) ? obstacles_->friction_work() : 0};
         for (Equilibrium& equilibrium : equilibria_) {
             sum = sum + equilibrium.energy_change();
         }
@@ -225,7 +226,7 @@ private:
     /// Bodies that touch nothing are solved one by one, which is faster, and goes further where they buckle.
     SearchResult search(const Step& step) {
         together_ =
-            global_ && (obstacles_->status_at_start().touching || std::ranges::any_of(bodies(), &Body::floating));
+            global_ && (obstacles_->status_at_start().touching || std::ranges::any_of(bodies(), &Body::may_rest));
         for (std::size_t b = 0; b < equilibria_.size() && !together_; ++b) {
             if (const Outcome outcome = search_alone(b, step); outcome != Outcome::converged) {
                 return {outcome, b};
@@ -338,22 +339,18 @@ private:
                                    ? "if it or a body on it slips or falls, add friction or a support, or use \"bdf2\""
                                    : "check that no support or collider leaves it without room");
         }
-        if (bodies()[b].floating) {
-            return fmt::format("finds no equilibrium{}: it touches nothing, and its loads do not balance on its "
-                               "deformed shape; add a support, or use \"bdf2\"",
-                               reached);
-        }
         if (settings().has_inertia()) {
             return "does not converge, even with a time step 4096 times shorter; check the units of its loads and "
                    "material, or try the \"explicit\" integrator";
         }
-        return fmt::format(
-            "finds no equilibrium{}: it bursts or collapses there, or a part of it is not constrained; check the "
-            "units of its loads, density and material, or ease the loads and motions{}",
-            reached,
-            uses<detail::StVenantKirchhoffLaw>(bodies()[b])
-                ? ". The \"stvk\" model collapses when pressed to 58% of its length"
-                : "");
+        return fmt::format("finds no equilibrium{}: it bursts or collapses there, or {}; check the "
+                           "units of its loads, density and material, or ease the loads and motions{}",
+                           reached,
+                           bodies()[b].floating ? "it is not constrained, and its loads do not balance"
+                                                : "a part of it is not constrained",
+                           uses<detail::StVenantKirchhoffLaw>(bodies()[b])
+                               ? ". The \"stvk\" model collapses when pressed to 58% of its length"
+                               : "");
     }
 
     std::deque<Equilibrium> equilibria_;

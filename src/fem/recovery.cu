@@ -98,9 +98,10 @@ constexpr double error_at_corners = 2.5;
 struct ErrorSums {
     double error = 0, stress = 0; ///< The squares of their energy norms.
     double peak_bound = 0;        ///< The greatest von Mises stress at a node, plus the error there.
+    double pressure = 0;          ///< The greatest of an element.
 
     PL_HD friend ErrorSums operator+(const ErrorSums& a, const ErrorSums& b) {
-        return {a.error + b.error, a.stress + b.stress, max(a.peak_bound, b.peak_bound)};
+        return {a.error + b.error, a.stress + b.stress, max(a.peak_bound, b.peak_bound), max(a.pressure, b.pressure)};
     }
 };
 
@@ -150,7 +151,8 @@ struct EstimateError : GroupElements {
         whole += squares_of(sum) / 20.0;
         errors[element] = sqrt(error.x);
         const Vec3 compliance{volume / (3 * lame.mu), volume / (lame.lambda + 2 * lame.mu / 3), 0};
-        return {dot(compliance, error), dot(compliance, whole), greatest + error_at_corners * sqrt(error.x)};
+        return {dot(compliance, error), dot(compliance, whole), greatest + error_at_corners * sqrt(error.x),
+                sqrt(whole.y)};
     }
 };
 
@@ -230,7 +232,9 @@ void Recovery::update() {
     const Tensor* stresses = stresses_.data();
     const Peak peak = reduce(scratch, static_cast<Index>(stresses_.size()), Peak{},
                              [=] PL_KERNEL(Index node) { return Peak{von_mises(stresses[node].matrix()), node}; });
-    summary_ = {peak.value, peak.node, peak.value > 0 ? max(sums.peak_bound / peak.value - 1, 0.0) : 0,
+    // Under a uniform pressure, the von Mises stress is all error.
+    const double scale = max(peak.value, 1e-3 * sums.pressure);
+    summary_ = {peak.value, peak.node, scale > 0 ? max(sums.peak_bound - peak.value, 0.0) / scale : 0,
                 sums.error > 0 ? sqrt(sums.error / (sums.error + sums.stress)) : 0};
 }
 

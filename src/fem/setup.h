@@ -62,6 +62,7 @@ struct BodySetup {
     std::vector<LoadSetup> loads{};
     std::vector<MeshPlace> probes{};
     bool floating = false; ///< In a static analysis, whether its supports leave it a rigid body mode.
+    bool may_rest = false; ///< Whether a floating one has something to rest on.
     bool in_one_piece = true;
     /// In a static analysis, the stiffness damping that brings it to rest under particles.
     double settling_time = 0;
@@ -76,6 +77,7 @@ struct Settings {
     double max_load_increment = 1; ///< Of the loads that a static analysis has from the start, in one step.
     std::vector<Motion> collider_motions{};
     double impact_step = HUGE_VAL; ///< Implicit steps may be shortened to this, to resolve an impact.
+    double crossing_time = 0;      ///< About how long the fastest wave takes to cross an element.
     bool meets_particles = false;  ///< Whether particles may press on the bodies.
 
     bool has_inertia() const { return integrator != Integrator::statics; }

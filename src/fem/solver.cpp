@@ -74,7 +74,7 @@ Solver::Solver(std::span<const BodySetup> bodies, const Settings& settings, Scra
     : settings_(settings), key_times_(key_times_of(bodies, settings)) {
     for (const BodySetup& body : bodies) {
         bodies_.emplace_back(body, settings, scratches_.emplace_back(scratch.executor()));
-        reactions_.emplace_back(body.supports.size());
+        reactions_.emplace_back();
     }
 }
 
@@ -86,6 +86,9 @@ void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
         const WorkCounts now = work_counts();
         sample_forces(now.steps);
         check_small_strains();
+        if (on_step_) {
+            on_step_();
+        }
         const WorkCounts since{now.steps - at_restart_point_.steps, 0,
                                now.linear_iterations - at_restart_point_.linear_iterations};
         if (on_restart_point_ && wanted && time_ < time && restart_point_due(since)) {
@@ -108,9 +111,11 @@ void Solver::check_small_strains() {
     }
 }
 
-/// The force in a single explicit step is mostly the noise of single nodes, so several are taken together.
+/// A node that lands gives up its momentum at once. So a force is taken over several explicit steps, and over no less
+/// time than a wave needs to cross an element.
 void Solver::sample_forces(std::int64_t steps) {
-    if (!settings_.has_inertia() || steps < sampled_steps_ + (settings_.is_explicit() ? 8 : 1)) {
+    if (!settings_.has_inertia() || steps < sampled_steps_ + (settings_.is_explicit() ? 8 : 1) ||
+        time_ < sampled_time_ + settings_.crossing_time) {
         return;
     }
     for (Body& body : bodies_) {
@@ -126,10 +131,13 @@ void Solver::sample_forces(std::int64_t steps) {
 void Solver::update_reactions(double elapsed) {
     for (std::size_t b = 0; b < bodies_.size(); ++b) {
         Body& body = bodies_[b];
-        reactions_[b] = settings_.has_inertia() ? body.supports.take_impulses() : body.supports.impulses();
-        if (settings_.has_inertia()) {
-            std::ranges::for_each(reactions_[b], [&](Wrench& impulse) { impulse = (1 / elapsed) * impulse; });
+        const double duration = settings_.has_inertia() ? elapsed : std::exchange(body.time_under_particles, 0);
+        if (duration == 0) {
+            reactions_[b] = {body.supports.impulses(), std::vector<Vec3>(body.supports.motions().size())};
+            continue;
         }
+        std::tie(reactions_[b].means, reactions_[b].peaks) = body.supports.take_impulses();
+        std::ranges::for_each(reactions_[b].means, [&](Wrench& impulse) { impulse = (1 / duration) * impulse; });
     }
 }
 

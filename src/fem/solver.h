@@ -37,6 +37,9 @@ public:
     /// peaks.
     void on_sample(std::function<void(double, double)> sample) { on_sample_ = std::move(sample); }
 
+    /// This is called after each time step, or batch of explicit ones.
+    void on_step(std::function<void()> watch) { on_step_ = std::move(watch); }
+
     void set_collider_motion(std::size_t collider, const Motion& motion) {
         settings_.collider_motions[collider] = motion;
     }
@@ -62,9 +65,12 @@ public:
 
     Body& body(std::size_t index) { return bodies_[index]; }
 
-    /// What each support of a body exerts on it: the mean up to the latest update_reactions or, in statics, the value
-    /// now.
-    const std::vector<Wrench>& reactions(std::size_t body) const { return reactions_[body]; }
+    /// What each support of a body exerts on it, up to the latest update_reactions.
+    struct Reactions {
+        std::vector<Wrench> means; ///< In statics these are the values now, unless the body carries particles.
+        std::vector<Vec3> peaks;
+    };
+    const Reactions& reactions(std::size_t body) const { return reactions_[body]; }
 
     /// The warnings since the last call.
     std::vector<std::string> take_warnings() { return std::exchange(warnings_, {}); }
@@ -100,12 +106,13 @@ private:
     std::deque<Body> bodies_;
     KeyTimes key_times_;
     double time_ = 0;
-    std::vector<std::vector<Wrench>> reactions_;
+    std::vector<Reactions> reactions_;
     std::set<std::string> warned_; ///< How each warning began.
     std::vector<std::string> warnings_;
     std::function<void()> on_restart_point_;
     WorkCounts at_restart_point_;
     std::function<void(double, double)> on_sample_;
+    std::function<void()> on_step_;
     std::int64_t sampled_steps_ = 0;
     double sampled_time_ = 0;
 };

@@ -39,7 +39,8 @@ void for_each_constraint(const Buffer<NodeConstraint>& constraints, const Body& 
 Supports::Supports(std::span<const SupportSetup> setups, const Numbering& numbering, const Nodes& nodes,
                    Scratch& scratch)
     : scratch_(&scratch), nodes_(nodes), poses_(scratch.executor()), constraints_(scratch.executor()),
-      latest_(scratch.executor()), sums_(scratch.executor()) {
+      latest_(scratch.executor()), sums_(scratch.executor()),
+      peaks_(scratch.executor(), std::vector<PeakForce>(setups.size())) {
     std::vector<NodeConstraint> constraints;
     for (const SupportSetup& support : setups) {
         for (const auto& [node, axes] : support.nodes) {
@@ -49,7 +50,6 @@ Supports::Supports(std::span<const SupportSetup> setups, const Numbering& number
         starts_.push_back(static_cast<Index>(constraints.size()));
     }
     constraints_.upload(constraints);
-    peaks_.resize(motions_.size());
     host_poses_.resize(motions_.size());
     poses_.upload(host_poses_);
     for (Buffer<Wrench>* wrenches : {&latest_, &sums_}) {
@@ -154,29 +154,46 @@ std::vector<Wrench> Supports::impulses() const {
     return totals;
 }
 
-std::vector<Wrench> Supports::take_impulses() {
-    const std::vector<Wrench> totals = impulses();
-    for (std::size_t s = 0; s < totals.size(); ++s) {
-        peaks_[s].impulse -= totals[s].linear;
+std::pair<std::vector<Wrench>, std::vector<Vec3>> Supports::take_impulses() {
+    if (motions_.empty()) {
+        return {};
     }
-    reset_impulses();
-    return totals;
-}
-
-void Supports::sample_forces(double since, double time) {
     const std::vector<Wrench> totals = impulses();
-    for (std::size_t s = 0; s < totals.size(); ++s) {
-        peaks_[s].time = since;
-        peaks_[s].sample(totals[s].linear, time);
-    }
-}
-
-std::vector<Vec3> Supports::take_peak_forces() {
+    std::vector<PeakForce> peaks = peaks_.download();
     std::vector<Vec3> forces;
-    for (PeakForce& peak : peaks_) {
-        forces.push_back(std::exchange(peak.force, {}));
+    for (std::size_t s = 0; s < totals.size(); ++s) {
+        peaks[s].impulse -= totals[s].linear;
+        forces.push_back(std::exchange(peaks[s].force, {}));
     }
-    return forces;
+    peaks_.upload(peaks);
+    reset_impulses();
+    return {totals, forces};
+}
+
+/// The sums stay on the device, so that explicit steps need not wait for them.
+void Supports::sample_forces(double since, double time) {
+    constexpr Index chunk = 256;
+    const Wrench* sums = sums_.data();
+    for (std::size_t s = 0; s < motions_.size(); ++s) {
+        const Index first = starts_[s], end = starts_[s + 1], chunks = divide_up(end - first, chunk);
+        const auto loan = scratch_->borrow<Vec3>(chunks);
+        Vec3* parts = loan.data();
+        PeakForce* peak = peaks_.data() + s;
+        for_each(scratch_->executor(), chunks, [=] PL_KERNEL(Index c) {
+            parts[c] = {};
+            for (Index i = first + c * chunk; i < end && i < first + (c + 1) * chunk; ++i) {
+                parts[c] += sums[i].linear;
+            }
+        });
+        for_each(scratch_->executor(), 1, [=] PL_KERNEL(Index) {
+            Vec3 impulse;
+            for (Index c = 0; c < chunks; ++c) {
+                impulse += parts[c];
+            }
+            peak->time = since;
+            peak->sample(impulse, time);
+        });
+    }
 }
 
 void Supports::serialize(const Archive& archive) {

@@ -57,12 +57,10 @@ public:
     /// The impulse of each support on the body since `reset_impulses`.
     std::vector<Wrench> impulses() const;
     void reset_impulses() { sums_.zero(); }
-    /// Both of those.
-    std::vector<Wrench> take_impulses();
     /// The peaks are of the mean forces between these calls.
     void sample_forces(double since, double time);
-    /// Since the last call.
-    std::vector<Vec3> take_peak_forces();
+    /// The impulses and the peaks of force since the last call. It resets both.
+    std::pair<std::vector<Wrench>, std::vector<Vec3>> take_impulses();
 
     void serialize(const Archive& archive);
 
@@ -75,7 +73,7 @@ private:
     Buffer<Pose> poses_;
     Buffer<NodeConstraint> constraints_;
     Buffer<Wrench> latest_, sums_;
-    std::vector<PeakForce> peaks_;
+    Buffer<PeakForce> peaks_;
 };
 
 } // namespace pl::fem

@@ -51,6 +51,8 @@ constexpr Migration migrations[] = {
     {3, Migration::entry, "", "solids.*.equilibrium:carries_particles"},
     {3, Migration::entry, "", "*.peak_forces"},
     {3, Migration::entry, "", "solids.peak_times"},
+    {3, Migration::entry, "", "solids.stress_peaks"},
+    {3, Migration::entry, "", "solids.*.equilibrium:time_under_particles"},
     {3, Migration::entry, "", "solids.implicit:last_increment"},
     {3, Migration::entry, "", "solids.*.last_net_force"},
 };

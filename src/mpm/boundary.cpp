@@ -178,16 +178,14 @@ BoundaryView Boundary::view() const {
 
 void Boundary::collect() {
     const std::vector<ImpulseSum> impulse_sums = impulse_sums_.download();
-    std::vector<Vec3> collected(colliders_.size());
     for (std::size_t t = 0; t < impulse_sums.size(); ++t) {
         const Vec3 linear = read_impulse_sum(impulse_sums[t], 0, impulse_scale_);
         const Vec3 angular = read_impulse_sum(impulse_sums[t], 3, impulse_scale_);
-        collected[t / shards_] += linear;
         impulses_[t / shards_].linear += linear;
         impulses_[t / shards_].angular += angular + cross(colliders_[t / shards_].moment_offset, linear);
     }
+    rebase_peaks(impulse_sums_.executor(), view());
     impulse_sums_.zero();
-    peaks_.subtract(collected);
 }
 
 std::vector<Impulse> Boundary::take_impulses() {

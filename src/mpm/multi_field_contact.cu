@@ -181,14 +181,12 @@ void MultiFieldContact::collect() {
         return;
     }
     const std::vector<Word> impulse_sums = impulse_sums_.download();
+    rebase_peaks(impulse_sums_.executor(), view());
     impulse_sums_.zero();
-    std::vector<Vec3> collected;
     for (std::size_t pair = 0; pair < impulses_.size(); ++pair) {
         const Word* own = &impulse_sums[3 * pair];
-        impulses_[pair] +=
-            collected.emplace_back(Vec3{number_in(own[0]), number_in(own[1]), number_in(own[2])} / impulse_scale_);
+        impulses_[pair] += Vec3{number_in(own[0]), number_in(own[1]), number_in(own[2])} / impulse_scale_;
     }
-    peaks_.subtract(collected);
 }
 
 std::vector<MultiFieldContact::Exchange> MultiFieldContact::take_impulses() {

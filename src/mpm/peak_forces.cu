@@ -4,8 +4,23 @@
 #include "mpm/step_context.h"
 #include "pliant/exec/for_each.cuh"
 
+#include <algorithm>
+
 namespace pl::mpm {
 namespace {
+
+PL_HD Vec3 impulse_of(const BoundaryView& boundary, Index collider) {
+    Vec3 sum;
+    for (Index shard = 0; shard < boundary.shards; ++shard) {
+        sum += read_impulse_sum(boundary.impulse_sums[collider * boundary.shards + shard], 0, boundary.impulse_scale);
+    }
+    return sum;
+}
+
+PL_HD Vec3 impulse_of(const MultiFieldView& pairs, Index pair) {
+    const Word* own = pairs.impulse_sums + 3 * pair;
+    return Vec3{number_in(own[0]), number_in(own[1]), number_in(own[2])} / pairs.impulse_scale;
+}
 
 /// The colliders come first, and then the pairs of bodies.
 struct SampleForce {
@@ -17,39 +32,41 @@ struct SampleForce {
         if (control->steps % StepControl::constraint_steps != 0) {
             return;
         }
-        if (i >= boundary.collider_count) {
-            const Index pair = i - boundary.collider_count;
-            const Word* own = pairs.impulse_sums + 3 * pair;
-            pairs.peaks[pair].sample(
-                Vec3{number_in(own[0]), number_in(own[1]), number_in(own[2])} / pairs.impulse_scale, control->time);
-            return;
+        if (i < boundary.collider_count) {
+            boundary.peaks[i].sample(impulse_of(boundary, i), control->time);
+        } else {
+            pairs.peaks[i - boundary.collider_count].sample(impulse_of(pairs, i - boundary.collider_count),
+                                                            control->time);
         }
-        Vec3 impulse;
-        for (Index shard = 0; shard < boundary.shards; ++shard) {
-            impulse += read_impulse_sum(boundary.impulse_sums[i * boundary.shards + shard], 0, boundary.impulse_scale);
-        }
-        boundary.peaks[i].sample(impulse, control->time);
     }
+};
+
+template <class Sums>
+struct Rebase {
+    Sums sums;
+
+    PL_HD void operator()(Index i) const { sums.peaks[i].impulse -= impulse_of(sums, i); }
 };
 
 } // namespace
 
-void PeakForces::subtract(std::span<const Vec3> impulses) {
-    std::vector<PeakForce> peaks = peaks_.download();
-    for (std::size_t i = 0; i < peaks.size(); ++i) {
-        peaks[i].impulse -= impulses[i];
-    }
-    peaks_.upload(peaks);
+void rebase_peaks(Executor& executor, const BoundaryView& boundary) {
+    for_each(executor, boundary.collider_count, Rebase<BoundaryView>{boundary});
+}
+
+void rebase_peaks(Executor& executor, const MultiFieldView& pairs) {
+    for_each(executor, pairs.pair_count, Rebase<MultiFieldView>{pairs});
 }
 
 std::vector<Vec3> PeakForces::take() {
-    std::vector<PeakForce> peaks = peaks_.download();
     std::vector<Vec3> forces;
-    forces.reserve(peaks.size());
-    for (PeakForce& peak : peaks) {
-        forces.push_back(std::exchange(peak.force, {}));
+    if (peaks_.size() > 0) {
+        const std::vector<PeakForce> all = peaks_.download();
+        std::transform(all.begin(), all.end(), std::back_inserter(forces),
+                       [](const PeakForce& own) { return own.force; });
     }
-    peaks_.upload(peaks);
+    PeakForce* peaks = peaks_.data();
+    for_each(peaks_.executor(), static_cast<Index>(peaks_.size()), [=] PL_KERNEL(Index i) { peaks[i].force = {}; });
     return forces;
 }
 

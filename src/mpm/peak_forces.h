@@ -7,6 +7,8 @@
 
 namespace pl::mpm {
 
+struct BoundaryView;
+struct MultiFieldView;
 struct StepContext;
 
 class PeakForces {
@@ -15,8 +17,6 @@ public:
 
     PeakForce* data() const { return peaks_.data(); }
 
-    /// Called when the sums on the device are cleared, with the impulses that they held.
-    void subtract(std::span<const Vec3> impulses);
     /// Since the last call.
     std::vector<Vec3> take();
 
@@ -25,6 +25,10 @@ public:
 private:
     Buffer<PeakForce> peaks_;
 };
+
+// These are called before the sums of impulses on the device are cleared.
+void rebase_peaks(Executor& executor, const BoundaryView& boundary);
+void rebase_peaks(Executor& executor, const MultiFieldView& pairs);
 
 /// After a time step. It does nothing unless a sample is due.
 void sample_forces(Executor& executor, const StepContext& context);

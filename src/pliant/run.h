@@ -52,7 +52,7 @@ struct Summary {
     std::vector<std::string> warnings;
     double checkpoint_seconds = 0;
     std::optional<double> resumed_at{}; ///< The time of the checkpoint. The seconds are then those since.
-    std::vector<TimedPeak> peaks{};     ///< Of each body, over all the frames.
+    std::vector<TimedPeak> peaks{};     ///< Of each body, over the frames and, for a solid, between them.
 };
 
 /// Makes every check that `run` makes, and writes nothing. Returns the simulation at time 0. Throws InputError.

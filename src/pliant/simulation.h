@@ -83,6 +83,8 @@ public:
     /// Cauchy's: that of the nodes around the probe, or of its nearest particle.
     Mat3 stress(ProbeId probe) const;
     PeakStress peak_stress(BodyId body) const;
+    /// For each solid, the greatest so far at the time steps where its strain energy peaked.
+    std::vector<TimedPeak> past_peak_stresses() const;
     /// The mass that a sink has removed.
     double drained(SinkId sink) const;
     /// The mean over the latest advance_to that took a time step; zero before that. In a static analysis, the solids'

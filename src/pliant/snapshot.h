@@ -45,7 +45,7 @@ struct PeakStress {
     std::optional<StressError> error{}; ///< Of a solid.
 };
 
-/// The greatest of a body's peaks over some frames.
+/// The greatest of a body's peaks over some time.
 struct TimedPeak {
     std::string body;
     double time = 0;

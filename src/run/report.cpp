@@ -100,7 +100,7 @@ std::string tabulate_peaks(std::span<const TimedPeak> peaks) {
                             peak.error ? judge(*peak.error) : "",
                             peak.error ? fmt::format("{:.1f}%", 100 * peak.error->in_energy) : "");
     }
-    return "<h2>Peak stress in the frames</h2>\n<table>\n<tr><th>body</th><th>von Mises</th><th>time</th><th>place at "
+    return "<h2>Peak stress</h2>\n<table>\n<tr><th>body</th><th>von Mises</th><th>time</th><th>place at "
            "the start</th>"
            "<th>the peak</th><th>error in energy</th></tr>\n" +
            rows + "</table>\n";

@@ -11,6 +11,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 namespace pl {
@@ -87,6 +88,13 @@ Outcome simulate(const Scene& scene, const RunDef& def, Checkpoint& checkpoint, 
     attempt(summary, [&] { loop.finish_writing(); });
     loop.pass_on_warnings();
     summary.statistics = simulation.statistics();
+    summary.peaks = read_peaks(def.folder / "history.csv", scene.body_names(), summary.frames);
+    for (const TimedPeak& between : simulation.past_peak_stresses()) {
+        const auto own = std::ranges::find(summary.peaks, between.body, &TimedPeak::body);
+        if (own != summary.peaks.end() && between.peak.von_mises > own->peak.von_mises) {
+            *own = between;
+        }
+    }
     return {summary, gpu_failed};
 }
 
@@ -157,7 +165,6 @@ Summary run(const Scene& scene, const RunDef& def) {
         outcome.started = false;
     }
     Summary summary = outcome.gpu_failed && def.device.automatic ? finish_on_cpu(scene, def, outcome) : outcome.summary;
-    summary.peaks = read_peaks(def.folder / "history.csv", scene.body_names(), summary.frames);
     attempt(summary, [&] { write_summary(summary, def.folder / "summary.json"); });
     try {
         write_report(scene, summary, def.folder);

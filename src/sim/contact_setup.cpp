@@ -61,6 +61,24 @@ double narrowest_gap(const SolidPlan& plan) {
     return gap;
 }
 
+/// How far the flat triangles of a quadratic mesh are from its curved faces: a quarter of the bow of an edge.
+double greatest_sag(const SolidPlan& plan) {
+    double sag = 0;
+    for (std::size_t b = 0; b < plan.bodies.size(); ++b) {
+        const coupling::SurfaceMesh& surface = plan.surface_meshes[b];
+        const auto corner = [&](std::size_t t, int k) {
+            return plan.bodies[b].mesh.nodes[surface.nodes[surface.triangles[t][k]]];
+        };
+        for (std::size_t t = 0; t < surface.triangles.size() && plan.bodies[b].mesh.order == 2; ++t) {
+            if (t % 4 < 3) { // It starts with a corner of its face, and the node after that.
+                const Vec3 chord = corner(t / 4 * 4 + (t % 4 + 1) % 3, 0) - corner(t, 0);
+                sag = max(sag, length(cross(corner(t, 1) - corner(t, 0), normalized(chord))) / 4);
+            }
+        }
+    }
+    return sag;
+}
+
 void add_body(const fem::BodySetup& body, const coupling::SurfaceMesh& surface_mesh, const fem::Numbering& numbering,
               Index first_node, double friction, contact::Setup& setup) {
     const auto first = static_cast<Index>(setup.vertices.size());
@@ -139,6 +157,7 @@ contact::Setup with_parts(const Scene& scene, const SolidPlan& plan, std::span<c
     // Up to format version 2, the gap was always the widest.
     const bool fixed = def.gap || scene.defaults_version().value_or(3) <= 2;
     setup.first_gap = fixed ? setup.gap : min(narrowest_gap(plan), setup.gap);
+    setup.faceting = fixed ? 0 : 3 * greatest_sag(plan);
     Index first_node = 0;
     for (std::size_t b = 0; b < plan.bodies.size(); ++b) {
         add_body(plan.bodies[b], plan.surface_meshes[b], solver.body(b).numbering, first_node, def.friction.value_or(0),
@@ -248,6 +267,13 @@ contact::Setup plan_contact(const Scene& scene, SolidPlan& plan, fem::Solver& so
         refuse_overlap(plan.bodies[body].name, setup.parts[other].label, point,
                        other < setup.bodies ? "move them apart"
                                             : advice_for_body_inside(scene.colliders()[other - setup.bodies]));
+    }
+    if (!scene.def().contact.gap && setup.first_gap > widest_gap(scene, plan)) {
+        plan.warnings.push_back(
+            fmt::format("curved surfaces overlap at the start, by no more than their facets can, so "
+                        "they are taken to touch, and are moved back by up to {:.2g}; refine "
+                        "the mesh there to lessen that",
+                        2 * setup.first_gap));
     }
     for (const contact::Overlap& self_intersection : start.self_intersections) {
         plan.warnings.push_back(fmt::format("the mesh of body {} passes through itself near {}, so its self-contact is "

@@ -85,6 +85,10 @@ PeakStress Simulation::peak_stress(BodyId body) const {
     return state_->method_of(body).readings(body).second;
 }
 
+std::vector<TimedPeak> Simulation::past_peak_stresses() const {
+    return state_->solids ? state_->solids->greatest_stresses() : std::vector<TimedPeak>{};
+}
+
 double Simulation::drained(SinkId sink) const {
     const std::size_t index = checked(sink, state_->scene.sinks().size(), "sink");
     const std::span<const double> masses = state_->methods.front()->drained();

@@ -150,8 +150,7 @@ std::optional<InputError> why_floating(const fem::BodySetup& body) {
 }
 
 void require_equilibrium(const Scene& scene, const fem::BodySetup& setup, fem::Solver& solver, std::size_t body) {
-    const bool may_rest = !scene.colliders().empty() || (scene.solids().size() > 1 && !scene.supports().empty());
-    if (!setup.floating || (scene.def().contact.enabled && may_rest)) {
+    if (!setup.floating || setup.may_rest) {
         return;
     }
     // Loads are linear between their keys. A long list of those is only sampled, since the run itself would find out.

@@ -35,6 +35,8 @@ SolidMethod::SolidMethod(const Scene& scene, Scratch& scratch)
         contact_.emplace(scene, plan_, *solver_, scratch);
     }
     recoveries_.resize(plan_.bodies.size());
+    watches_.resize(plan_.bodies.size());
+    solver_->on_step([this] { watch_stresses(); });
 }
 
 void SolidMethod::follow(const Steering& steering) {
@@ -107,9 +109,30 @@ const fem::Recovery& SolidMethod::recovery_of(std::size_t solid) {
     return *recovery;
 }
 
+PeakStress SolidMethod::peak_stress(std::size_t solid) {
+    return peak_of(recovery_of(solid), plan_.bodies[solid].mesh, plan_.near_singularities[solid]);
+}
+
 std::pair<Totals, PeakStress> SolidMethod::readings(BodyId id) {
-    const std::size_t b = index_of(id);
-    return {totals(id), peak_of(recovery_of(b), plan_.bodies[b].mesh, plan_.near_singularities[b])};
+    return {totals(id), peak_stress(index_of(id))};
+}
+
+void SolidMethod::watch_stresses() {
+    const bool is_static = !plan_.settings.has_inertia() && !plan_.settings.meets_particles;
+    for (std::size_t b = 0; b < watches_.size(); ++b) {
+        if (watches_[b].is_due(solver_->body(b).strain_energy, is_static)) {
+            watches_[b].record(peak_stress(b), time());
+        }
+    }
+}
+
+std::vector<TimedPeak> SolidMethod::greatest_stresses() const {
+    std::vector<TimedPeak> peaks;
+    peaks.reserve(watches_.size());
+    for (const StressWatch& watch : watches_) {
+        peaks.push_back(watch.greatest(plan_.bodies[peaks.size()].name));
+    }
+    return peaks;
 }
 
 void SolidMethod::find_probe_stresses(std::span<Mat3> probes) {
@@ -167,8 +190,8 @@ void SolidMethod::find_displacements(std::span<Vec3> probes) {
 void SolidMethod::find_reactions(double elapsed, Reactions& reactions) {
     solver_->update_reactions(elapsed);
     for (std::size_t b = 0; b < plan_.bodies.size(); ++b) {
-        const std::vector<fem::Wrench>& found = solver_->reactions(b);
-        const std::vector<Vec3> peaks = solver_->body(b).supports.take_peak_forces();
+        const auto& [found, peaks] = solver_->reactions(b);
+        watches_[b].start_interval();
         for (std::size_t s = 0; s < found.size(); ++s) {
             reactions.supports[plan_.parts[b].supports[s]] = {found[s].linear, found[s].angular,
                                                               greater_of(peaks[s], found[s].linear)};
@@ -226,6 +249,7 @@ void SolidMethod::serialize(const Archive& archive) {
         }
     }
     solver_->serialize(archive.within("solids"));
+    archive.table("solids.stress_peaks", watches_, [](StressWatch& watch, Columns& column) { watch.describe(column); });
     if (contact_) {
         contact_->contacts().serialize(archive.within("contact"));
     }

@@ -4,6 +4,7 @@
 #include "fem/recovery.h"
 #include "mpm/setup.h"
 #include "sim/solid_contact.h"
+#include "sim/stress_watch.h"
 
 namespace pl {
 
@@ -40,6 +41,8 @@ public:
     const Motion& first_motion(SupportId support) const;
     /// Throws InputError if the load cannot take these values.
     void require_fit(LoadId load, const fem::LoadCurves& curves) const;
+    /// Of each solid, between the times at which it was read.
+    std::vector<TimedPeak> greatest_stresses() const;
     const SolidPlan& plan() const { return plan_; }
     fem::Solver& solver() { return *solver_; }
 
@@ -50,6 +53,8 @@ private:
     };
 
     const fem::Recovery& recovery_of(std::size_t solid);
+    PeakStress peak_stress(std::size_t solid);
+    void watch_stresses();
     std::size_t index_of(BodyId body) const { return scene_->bodies()[body.index].index; }
 
     const Scene* scene_;
@@ -57,6 +62,7 @@ private:
     std::unique_ptr<fem::Solver> solver_;
     std::optional<SolidContact> contact_;
     std::vector<Recovered> recoveries_;
+    std::vector<StressWatch> watches_;
     std::map<std::size_t, Buffer<Index>> node_places_; ///< Of the bodies whose points have been asked for.
 };
 

@@ -91,6 +91,27 @@ double natural_step(const fem::BodySetup& body, double thickness) {
     return min(slowest_period(body, thickness) / 25, 0.035 / length(body.angular_velocity));
 }
 
+/// These follow from the fastest pressure wave.
+void set_wave_times(const TimeDef& time, SolidPlan& plan) {
+    plan.settings.crossing_time = HUGE_VAL;
+    for (const fem::BodySetup& body : plan.bodies) {
+        double speed = 0, volume = 0;
+        for (const Material& material : body.materials) {
+            // A free surface lets a nearly incompressible material bulge, so this is the speed in a rod.
+            speed = max(speed, sqrt(2.6 * lame_at_rest(law_of(material)).mu / density_of(material)));
+        }
+        for (std::size_t e = 0; e < body.mesh.size(); ++e) {
+            volume += volume_of(positions_of(body.mesh, e));
+        }
+        const double element = std::cbrt(6 * volume / static_cast<double>(body.mesh.size()));
+        plan.settings.crossing_time = min(plan.settings.crossing_time, element / speed);
+        if (!time.step) { // A blow lasts for twice the time that the wave takes to cross the body, or longer.
+            plan.settings.impact_step =
+                min(plan.settings.impact_step, max_norm(bounds_of(body.mesh).size()) / speed / 60);
+        }
+    }
+}
+
 std::vector<MeshPlace> place_probes(const Scene& scene, std::span<const std::size_t> probes,
                                     const fem::BodySetup& body) {
     std::vector<Vec3> points;
@@ -132,6 +153,12 @@ void ramp_from_rest(Motion& motion, const std::string& name, double duration, st
                         "by time {:.3g}; give it keys that start at 0",
                         quote(name), duration));
     }
+}
+
+/// Whether there is something for a floating body to rest on.
+bool has_ground(const Scene& scene) {
+    return scene.def().contact.enabled &&
+           (!scene.colliders().empty() || (scene.solids().size() > 1 && !scene.supports().empty()));
 }
 
 /// With plastic flow or friction, the result depends on the load path.
@@ -185,6 +212,7 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
         body.supports = place_supports(scene, parts.supports, selector);
         warn_of_unused_supports(scene, parts, body, plan.warnings);
         body.floating = !plan.settings.has_inertia() && why_floating(body).has_value();
+        body.may_rest = body.floating && has_ground(scene);
         for (const std::size_t l : parts.loads) {
             const LoadDef& load = scene.loads()[l];
             const std::string place = fmt::format("loads.{}.select", l);
@@ -209,7 +237,7 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
         plan.nodes += body.mesh.nodes.size();
     }
 
-    plan.settings.impact_step = settings.time.step ? HUGE_VAL : step;
+    set_wave_times(settings.time, plan);
     step = settings.time.step.value_or(max(step, settings.time.end / 5000));
     if (!plan.settings.has_inertia() && depends_on_path(scene)) {
         plan.settings.longest_step = settings.time.step.value_or(settings.time.end / 20);

@@ -45,6 +45,8 @@ public:
 
     /// The work that moving colliders would do in the time step, if it were accepted with these arguments.
     virtual double collider_work(double duration, double carry) = 0;
+    /// In the time step, at the x of the last `detect`.
+    virtual double friction_work() = 0;
     /// The status at the last `detect`.
     virtual const ContactStatus& status() const = 0;
     /// The status at the end of the last accepted step.

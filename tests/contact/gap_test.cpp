@@ -92,3 +92,20 @@ TEST_CASE("an overlap of rounding errors is opened by no more than it needs", "[
     const double height = lowest(Simulation(scene, Device::cpu(1)).snapshot().bodies[0]);
     CHECK((height > 0 && height < 4e-7));
 }
+
+TEST_CASE("a pin may be drawn exactly in its hole", "[contact]") {
+    const auto ring = [](const Vec3& p) {
+        const double angle = p.y / 6 * std::numbers::pi / 2;
+        return Vec3{(1 + p.x) * std::cos(angle), (1 + p.x) * std::sin(angle), p.z};
+    };
+    Scene scene = solid_scene(statics(), mapped(bar({1, 6, 1}, 1, 2), ring), hooke);
+    constrain(scene, "y_min", "y");
+    constrain(scene, "y_max", "x");
+    constrain(scene, "z_min", "z");
+    scene.add_load({.body = first_body, .where = Set{"x_max"}, .pressure = 1000});
+    scene.add_collider({.name = "pin", .shape = Cylinder{{0, 0, -1}, {0, 0, 2}, 1}});
+    const Simulation simulation = run_to(1, scene);
+    CHECK_THAT(warnings_of(simulation), Mentions("taken to touch"));
+    // By Lame, in plane stress, the pressure on a rigid pin is 8 / (5 + 3 nu) times that outside.
+    CHECK_WITHIN(simulation.reaction(first_collider).force.x, 8000 / 5.9, 0.1);
+}

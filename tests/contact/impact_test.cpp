@@ -136,3 +136,19 @@ TEST_CASE("the peak of a force on particles is kept between frames", "[mpm][devi
     CHECK_WITHIN(snapshot.colliders.at(0).peak_force.y, 0.036 * g, 0.1);
     CHECK_WITHIN(snapshot.contacts.at(0).peak_force.y, -0.018 * g, 0.1);
 }
+
+TEST_CASE("a steel rod that hits a floor has the force and the stress of its wave", "[contact]") {
+    const std::optional<double> step = GENERATE(std::optional<double>{}, std::optional{1e-7});
+    Scene scene({.time = {.end = 0.01, .step = step}});
+    scene.add_solid({.name = "rod",
+                     .shape = Box{{0, 1e-6, 0}, {0.01, 0.1, 0.01}},
+                     .material = Linear{8000, 2e11, 0},
+                     .velocity = {0, -1, 0},
+                     .element_size = 0.01});
+    scene.add_collider(floor_with(0));
+    const Simulation simulation = run_to(6e-5, scene);
+    const double stress = 8000 * 5000 * 1; // Its density, times the speeds of the wave and of the rod.
+    CHECK_WITHIN(simulation.totals(first_body).momentum.y, 0.08, 0.08);
+    CHECK_WITHIN(simulation.peak_force(first_collider).y, stress * 1e-4, 0.25);
+    CHECK_WITHIN(simulation.past_peak_stresses().at(0).peak.von_mises, stress, 0.25);
+}
