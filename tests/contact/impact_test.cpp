@@ -150,5 +150,8 @@ TEST_CASE("a steel rod that hits a floor has the force and the stress of its wav
     const double stress = 8000 * 5000 * 1; // Its density, times the speeds of the wave and of the rod.
     CHECK_WITHIN(simulation.totals(first_body).momentum.y, 0.08, 0.08);
     CHECK_WITHIN(simulation.peak_force(first_collider).y, stress * 1e-4, 0.25);
-    CHECK_WITHIN(simulation.past_peak_stresses().at(0).peak.von_mises, stress, 0.25);
+    // Elements overshoot at a wave front that is a jump, so the peak must not be called settled.
+    const PeakStress peak = simulation.past_peak_stresses().at(0).peak;
+    CHECK((peak.von_mises > stress && peak.von_mises < 1.4 * stress));
+    CHECK(peak.error.value().at_peak > StressError::settled);
 }

@@ -41,8 +41,8 @@ TEST_CASE("a step of particles is a few launches, and the host waits once in man
         scene.add_collider({.name = "floor", .shape = Plane{}});
     }
     const Cost cost = cost_of(scene, 200e-4);
-    CHECK(cost.launches <= (launches * 201 + 1 + (has_collider ? 25 + 2 : 0)) /
-                               200.0); // The peaks of forces are sampled once in 8 steps, and read once.
+    const int for_peaks = has_collider ? 200 / 8 + 2 : 0; // Forces are sampled once in 8 steps, and read once.
+    CHECK(cost.launches <= (launches * 201 + 1 + for_peaks) / 200.0);
     CHECK(cost.waits <= 5 / 200.0);
 }
 
