@@ -43,7 +43,7 @@ TEST_CASE("a step of particles is a few launches, and the host waits once in man
     const Cost cost = cost_of(scene, 200e-4);
     const int for_peaks = has_collider ? 200 / 8 + 2 : 0; // Forces are sampled once in 8 steps, and read once.
     CHECK(cost.launches <= (launches * 201 + 1 + for_peaks) / 200.0);
-    CHECK(cost.waits <= 5 / 200.0);
+    CHECK(cost.waits <= (5 + (has_collider ? 1 : 0)) / 200.0); // The peaks are read at the end.
 }
 
 TEST_CASE("with sorting, a step of particles keeps to the budget that the automatic choice assumes", "[device]") {
@@ -68,7 +68,8 @@ TEST_CASE("a Newton iteration with contact keeps to its budget of launches and w
 }
 
 TEST_CASE("solids keep to their budgets of launches and waits", "[device]") {
-    const Cost step = cost_of(beam_scene(Integrator::explicit_steps), 0.02);
+    // Long enough to hold a peak of the strain energy, where the stress is recovered.
+    const Cost step = cost_of(beam_scene(Integrator::explicit_steps), 0.08);
     CHECK(step.launches <= 5);
     CHECK(step.waits <= 0.25);
     const Cost iteration = cost_of(beam_scene(Integrator::statics), 1, &Statistics::linear_iterations);
