@@ -23,11 +23,11 @@ std::array<double, 3> principal_values(const fem::Tensor& tensor) {
 void repeat_nodes(const fem::Recovery& recovery, BodySnapshot& snapshot) {
     snapshot.elements = recovery.elements();
     for (const Index node : recovery.repeated()) {
-        snapshot.points.push_back(Vec3{snapshot.points[node]});
+        snapshot.points.push_back(snapshot.points[node]);
         for (DataArray& array : snapshot.point_arrays) {
             auto& values = std::get<std::vector<float>>(array.values);
             for (int c = 0; c < array.components; ++c) {
-                values.push_back(float{values[std::size_t{node} * array.components + c]});
+                values.push_back(values[std::size_t{node} * array.components + c]);
             }
         }
     }

@@ -181,6 +181,16 @@ void warn_of_unused_supports(const Scene& scene, const SolidParts& parts, const 
     }
 }
 
+void add_loads(const Scene& scene, const SolidParts& parts, const Selector& selector, fem::BodySetup& body) {
+    const bool whole_faces = scene.defaults_version().value_or(3) <= 2; // Those format versions took no part of a face.
+    for (const std::size_t l : parts.loads) {
+        const LoadDef& load = scene.loads()[l];
+        const std::string place = fmt::format("loads.{}.select", l);
+        body.loads.push_back({curves_of(load), loaded_part(selector, load.where, whole_faces, place)});
+        require_fit(body.loads.back().curves, body.loads.back().part, body.mesh, place);
+    }
+}
+
 } // namespace
 
 SolidPlan plan_solids(const Scene& scene, Executor& executor) {
@@ -213,14 +223,7 @@ SolidPlan plan_solids(const Scene& scene, Executor& executor) {
         warn_of_unused_supports(scene, parts, body, plan.warnings);
         body.floating = !plan.settings.has_inertia() && why_floating(body).has_value();
         body.may_rest = body.floating && has_ground(scene);
-        for (const std::size_t l : parts.loads) {
-            const LoadDef& load = scene.loads()[l];
-            const std::string place = fmt::format("loads.{}.select", l);
-            // Up to format version 2, a shape took whole faces only.
-            body.loads.push_back(
-                {curves_of(load), loaded_part(selector, load.where, scene.defaults_version().value_or(3) <= 2, place)});
-            require_fit(body.loads.back().curves, body.loads.back().part, body.mesh, place);
-        }
+        add_loads(scene, parts, selector, body);
         body.probes = place_probes(scene, parts.probes, body);
         plan.near_singularities.push_back(near_singularities(body, selector.surface()));
         warn_of_locking(body, selector.faces(), plan.warnings);

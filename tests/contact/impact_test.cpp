@@ -153,5 +153,5 @@ TEST_CASE("a steel rod that hits a floor has the force and the stress of its wav
     // Elements overshoot at a wave front that is a jump, so the peak must not be called settled.
     const PeakStress peak = simulation.past_peak_stresses().at(0).peak;
     CHECK((peak.von_mises > stress && peak.von_mises < 1.4 * stress));
-    CHECK(peak.error.value().at_peak > StressError::settled);
+    CHECK(peak.error.value_or(StressError{}).at_peak > StressError::settled);
 }
