@@ -13,6 +13,16 @@ int side(const Vec3& a, const Vec3& b, const Vec3& c, const Vec3& d) {
     return volume > 1e-18 ? 1 : volume < -1e-18 ? -1 : 0;
 }
 
+/// Of an element's face with these corners. The midside nodes are numbered as in VTK.
+std::vector<Triangle> triangles_of(int order, std::uint32_t a, std::uint32_t b, std::uint32_t c) {
+    if (order == 1) {
+        return {{a, b, c}};
+    }
+    constexpr std::uint32_t midside[4][4]{{0, 4, 6, 7}, {4, 1, 5, 8}, {6, 5, 2, 9}, {7, 8, 9, 3}};
+    const std::uint32_t ab = midside[a][b], bc = midside[b][c], ca = midside[c][a];
+    return {{a, ab, ca}, {b, bc, ab}, {c, ca, bc}, {ab, bc, ca}};
+}
+
 } // namespace
 
 int crossings(const Snapshot& snapshot) {
@@ -22,11 +32,14 @@ int crossings(const Snapshot& snapshot) {
         const auto first = static_cast<std::uint32_t>(x.size());
         x.insert(x.end(), body.points.begin(), body.points.end());
         for (std::size_t e = 0; e < body.elements.size(); e += body.order == 1 ? 4 : 10) {
-            for (std::size_t a = 0; a < 4; ++a) {
-                Triangle face{first + body.elements[e + a], first + body.elements[e + (a + 1) % 4],
-                              first + body.elements[e + (a + 2) % 4]};
-                std::ranges::sort(face);
-                ++uses[face];
+            for (std::uint32_t a = 0; a < 4; ++a) {
+                for (Triangle face : triangles_of(body.order, a, (a + 1) % 4, (a + 2) % 4)) {
+                    for (std::uint32_t& node : face) {
+                        node = first + body.elements[e + node];
+                    }
+                    std::ranges::sort(face);
+                    ++uses[face];
+                }
             }
         }
     }
