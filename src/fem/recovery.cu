@@ -118,6 +118,31 @@ struct EstimateError : GroupElements {
         return {1.5 * dot(rest, rest) + 3 * dot(stress.shear, stress.shear), mean * mean, 0};
     }
 
+    /// The mean of those over an element, from the stresses at its corners.
+    PL_HD static Vec3 linear_mean_square(const Tensor* at_corners) {
+        Tensor sum;
+        Vec3 squares;
+        for (int k = 0; k < 4; ++k) {
+            sum = sum + at_corners[k];
+            squares += squares_of(at_corners[k]);
+        }
+        return (squares + squares_of(sum)) / 20.0;
+    }
+
+    PL_HD static Vec3 quadratic_mean_square(const Tensor* at_nodes) {
+        Vec3 mean;
+        for (int point = 0; point < fine_rule_size; ++point) {
+            const QuadraturePoint sample = fine_rule(point);
+            const std::array<double, 10> shapes = shape_values(2, sample.at);
+            Tensor stress;
+            for (int n = 0; n < 10; ++n) {
+                stress = stress + shapes[n] * at_nodes[n];
+            }
+            mean += 6 * sample.weight * squares_of(stress);
+        }
+        return mean;
+    }
+
     PL_HD ErrorSums operator()(Index i) const {
         const Index slot = first + i, element = element_in_slot[slot];
         if (element == max_items) {
@@ -131,24 +156,16 @@ struct EstimateError : GroupElements {
             differences[n] = smooth + -1 * own;
             greatest = max(greatest, sqrt(squares_of(smooth).x));
         }
-        Vec3 error, whole; // Means over the element.
-        for (int point = 0; point < fine_rule_size; ++point) {
-            const QuadraturePoint sample = fine_rule(point);
-            const std::array<double, 10> shapes = shape_values(data.order, sample.at);
-            Tensor difference;
-            for (int n = 0; n < nodes; ++n) {
-                difference = difference + shapes[n] * differences[n];
-            }
-            error += 6 * sample.weight * squares_of(difference);
+        const Vec3 whole = linear_mean_square(corners + 4 * element);
+        if (greatest == 0 && whole == Vec3{}) { // As in the first frame.
+            errors[element] = 0;
+            return {};
         }
-        Tensor sum;
+        const Vec3 error = data.order == 1 ? linear_mean_square(differences) : quadratic_mean_square(differences);
         double volume = 0;
-        for (int k = 0; k < 4; ++k) {
-            sum = sum + corners[4 * element + k];
-            whole += squares_of(corners[4 * element + k]) / 20.0;
-            volume += k < point_count(data.order) ? data.weight.load(data.point(slot, k)) : 0;
+        for (int q = 0; q < point_count(data.order); ++q) {
+            volume += data.weight.load(data.point(slot, q));
         }
-        whole += squares_of(sum) / 20.0;
         errors[element] = sqrt(error.x);
         const Vec3 compliance{volume / (3 * lame.mu), volume / (lame.lambda + 2 * lame.mu / 3), 0};
         return {dot(compliance, error), dot(compliance, whole), greatest + error_at_corners * sqrt(error.x),

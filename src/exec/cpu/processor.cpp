@@ -45,7 +45,8 @@ int core_count() {
 std::size_t host_memory() {
     const auto physical =
         static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-    std::size_t least = std::min(physical, control_group_limit());
+    static const std::size_t of_group = control_group_limit(); // Every run of a study asks.
+    std::size_t least = std::min(physical, of_group);
     for (const auto resource : {RLIMIT_DATA, RLIMIT_AS}) {
         if (rlimit limit{}; getrlimit(resource, &limit) == 0) {
             least = std::min<std::size_t>(least, limit.rlim_cur);
