@@ -134,19 +134,17 @@ struct ColliderWork {
     const Pair* pairs;
     const Part* parts;
 
-    PL_HD Vec3 carried(const Pair& pair) const {
-        return parts[pair.parts[1]].carried(pair.point) - parts[pair.parts[0]].carried(pair.point);
-    }
-    PL_HD double operator()(Index p) const { return dot(pairs[p].force, carried(pairs[p])); }
+    PL_HD double operator()(Index p) const { return dot(pairs[p].force, pairs[p].carried(parts)); }
 };
 
 struct FrictionWork {
-    ColliderWork colliders;
+    const Pair* pairs;
+    const Part* parts;
     const Vec3* start_positions;
 
     PL_HD double operator()(Index p) const {
-        const Pair& pair = colliders.pairs[p];
-        const Vec3 slide = pair.sum - pair.sum_in(start_positions) - colliders.carried(pair);
+        const Pair& pair = pairs[p];
+        const Vec3 slide = pair.sum - pair.sum_in(start_positions) - pair.carried(parts);
         return dot(pair.force - pair.normal_force * pair.normal, slide);
     }
 };
@@ -257,8 +255,8 @@ void Contacts::advance_safe_state() {
         copy(safe_positions_, trial_positions_);
     } else if (penalty_ && status_.free_fraction == 0) { // It has crept to within rounding error of a collision.
         copy(safe_positions_, start_positions_);
-    } else if (!penalty_ || status_.free_fraction >
-                                0.01) { // Stop short of the impact, so that the blocking pair keeps some distance.
+    } else if (!penalty_ || status_.free_fraction > 0.01) {
+        // Stop short of the impact, so that the blocking pair keeps some distance.
         solve::combine(safe_positions_, 1 - 0.8 * status_.free_fraction, safe_positions_, 0.8 * status_.free_fraction,
                        trial_positions_);
     }
@@ -286,7 +284,7 @@ double Contacts::collider_work(double duration, double carry) {
 
 double Contacts::friction_work() {
     return reduce(*scratch_, list_of(pairs_).count, 0.0,
-                  FrictionWork{{pairs_.data(), mesh_.view().parts}, start_positions_.data()});
+                  FrictionWork{pairs_.data(), mesh_.view().parts, start_positions_.data()});
 }
 
 void Contacts::accept(double duration, double carry) {
@@ -380,19 +378,15 @@ void Contacts::find_impacts(const solve::Vector& inverse_mass, double scale, sol
     find_forces(to);
 }
 
-Pair Contacts::tightest() const {
-    const std::vector<Pair> pairs = pairs_.download();
-    return *std::min_element(pairs.begin(), pairs.end(),
-                             [](const Pair& a, const Pair& b) { return a.gap() / a.reach < b.gap() / b.reach; });
-}
-
 std::pair<std::size_t, std::string> Contacts::describe_tightest() const {
-    if (pairs_.size() == 0) {
+    const std::vector<Pair> pairs = pairs_.download();
+    if (pairs.empty()) {
         return {0, "nothing"};
     }
-    const Pair pair = tightest();
-    const auto [body, other] = std::minmax(pair.parts[0], pair.parts[1]);
-    return {body, (body == other ? "itself" : labels_[other]) + " near " + format_point(pair.point)};
+    const Pair& tightest = *std::min_element(
+        pairs.begin(), pairs.end(), [](const Pair& a, const Pair& b) { return a.gap() / a.reach < b.gap() / b.reach; });
+    const auto [body, other] = std::minmax(tightest.parts[0], tightest.parts[1]);
+    return {body, (body == other ? "itself" : labels_[other]) + " near " + format_point(tightest.point)};
 }
 
 void Contacts::serialize(const Archive& archive) {

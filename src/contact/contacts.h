@@ -44,8 +44,6 @@ public:
 
 private:
     void record();
-    /// There must be a pair.
-    Pair tightest() const;
 
     Scratch* scratch_;
     std::vector<std::string> labels_;

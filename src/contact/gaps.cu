@@ -31,10 +31,9 @@ std::vector<double> relative_travels(std::span<const Pair> pairs, std::span<cons
                                      const CollisionMeshView& mesh, std::size_t parts) {
     std::vector<double> furthest(parts);
     for (const Pair& pair : pairs) {
-        const Vec3 carried =
-            mesh.parts[pair.parts[0]].carried(pair.point) - mesh.parts[pair.parts[1]].carried(pair.point);
+        const double distance = length(pair.sum_in(travel.data()) - pair.carried(mesh.parts));
         for (const Index part : pair.parts) {
-            furthest[part] = part < mesh.bodies ? max(furthest[part], length(pair.sum_in(travel.data()) + carried)) : 0;
+            furthest[part] = part < mesh.bodies ? max(furthest[part], distance) : 0;
         }
     }
     return furthest;

@@ -52,7 +52,7 @@ public:
 
     /// Ends a time step. A body's gap grows by at most `most_growth`, and never narrows again. Returns whether any
     /// has doubled.
-    bool accept(const Vec3* positions, double most_growth = HUGE_VAL);
+    bool accept(const Vec3* positions, double most_growth);
 
     void serialize(const Archive& archive);
 

@@ -49,7 +49,7 @@ void ImpulseAccumulator::end_step(double duration, double carry) {
 std::map<ImpulseAccumulator::Parts, Vec3> ImpulseAccumulator::totals() const {
     std::map<Parts, Vec3> found;
     for (const auto& [parts, entry] : sums_) {
-        found[parts.second < bodies_ ? parts : Parts{parts.second, parts.second}] += entry.linear;
+        found[reported_as(parts)] += entry.linear;
     }
     return found;
 }

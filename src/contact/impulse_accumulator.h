@@ -29,9 +29,14 @@ public:
     /// The impulses since the last call or, after a static step, the forces.
     std::map<Parts, Entry> take();
 
+    /// A collider's force, on all the bodies together, is reported under its own index twice.
+    Parts reported_as(const Parts& parts) const {
+        return parts.second < bodies_ ? parts : Parts{parts.second, parts.second};
+    }
+
     /// The peaks are of the mean forces between these calls.
     void sample_forces(double since, double time);
-    /// Since the last call. A collider's, on all the bodies together, is under its own index twice.
+    /// Since the last call, by `reported_as`.
     std::map<Parts, Vec3> take_peak_forces();
 
     void serialize(const Archive& archive);

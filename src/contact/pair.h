@@ -85,6 +85,11 @@ struct Pair {
         return total;
     }
 
+    /// How far colliders have moved the second side against the first, in this time step.
+    PL_HD Vec3 carried(const Part* all_parts) const {
+        return all_parts[parts[1]].carried(point) - all_parts[parts[0]].carried(point);
+    }
+
     /// The friction force that the tangent predicts at these positions, as a fraction of the limit.
     PL_HD Vec3 predicted_friction(const Vec3* positions) const {
         const Vec3 predicted = along_surface(force - friction_tangent * (sum_in(positions) - sum));

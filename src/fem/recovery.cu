@@ -72,8 +72,8 @@ struct Extrapolate : GroupElements {
 
 /// An element's own value at its node n.
 PL_HD Tensor own_value(const Tensor* corners, int n) {
-    const int a = n < 4 ? n : n == 6 ? 0 : n < 7 ? n - 4 : n - 7, b = n < 4 ? n : n == 4 ? 1 : n < 7 ? 2 : 3;
-    return 0.5 * (corners[a] + corners[b]);
+    const std::array<int, 2> ends = corners_beside(n);
+    return 0.5 * (corners[ends[0]] + corners[ends[1]]);
 }
 
 struct Average {

@@ -6,6 +6,11 @@
 namespace pl::fem {
 namespace {
 
+/// From the first node, so that no precision is lost far from the origin.
+PL_HD Vec3 arm_of(const View<Vec3>& rest, const Vec3* displacement, Index node) {
+    return rest.load(node) - rest.load(0) + (displacement[node] - displacement[0]);
+}
+
 struct Moments {
     Vec3 arm, field, turn;
     Mat3 squares;
@@ -20,15 +25,13 @@ struct Moments {
 RigidMotion fit_rigid_motion(const Body& body, const Vector& displacement, const Vector& field) {
     const View<Vec3> rest = body.nodes.rest;
     const Vec3 *x = displacement.data(), *values = field.data();
-    // Moments are taken about the first node, so that no precision is lost far from the origin.
     const Moments sums = reduce(*body.scratch, body.nodes.count, Moments{}, [=] PL_KERNEL(Index node) {
-        const Vec3 arm = rest.load(node) - rest.load(0) + (x[node] - x[0]);
+        const Vec3 arm = arm_of(rest, x, node);
         return Moments{arm, values[node], cross(arm, values[node]), outer(arm, arm)};
     });
     const double count = body.nodes.count;
     const Vec3 center = sums.arm / count;
-    const Mat3 squares = sums.squares - outer(center, sums.arm);
-    const Mat3 inertia = Mat3::diagonal(trace(squares)) - squares;
+    const Mat3 inertia = inertia_of(sums.squares - outer(center, sums.arm));
     return {center, sums.field / count, inverse(inertia) * (sums.turn - cross(center, sums.field))};
 }
 
@@ -42,7 +45,7 @@ void move_rigidly(const Body& body, const RigidMotion& velocity, double duration
     const Vec3* x = displacement.data();
     Vec3* out = to.data();
     for_each(to.executor(), body.nodes.count, [=] PL_KERNEL(Index node) {
-        const Vec3 arm = rest.load(node) - rest.load(0) + (x[node] - x[0]) - velocity.center;
+        const Vec3 arm = arm_of(rest, x, node) - velocity.center;
         out[node] = x[node] + duration * velocity.linear + change * arm;
     });
 }
@@ -52,7 +55,7 @@ void find_centripetal_term(const Body& body, const RigidMotion& velocity, const 
     const Vec3* x = displacement.data();
     Vec3* out = to.data();
     for_each(to.executor(), body.nodes.count, [=] PL_KERNEL(Index node) {
-        const Vec3 arm = rest.load(node) - rest.load(0) + (x[node] - x[0]) - velocity.center;
+        const Vec3 arm = arm_of(rest, x, node) - velocity.center;
         out[node] = 0.5 * cross(velocity.angular, cross(velocity.angular, arm));
     });
 }

@@ -10,6 +10,11 @@ struct RigidMotion {
     Vec3 linear, angular;
 };
 
+/// The moment of inertia, from the second moments about the centre.
+inline Mat3 inertia_of(const Mat3& squares) {
+    return Mat3::diagonal(trace(squares)) - squares;
+}
+
 /// The least-squares fit to `field`, with the nodes at `displacement`.
 RigidMotion fit_rigid_motion(const Body& body, const Vector& displacement, const Vector& field);
 

@@ -1,5 +1,6 @@
 #include "fem/total_load.h"
 
+#include "fem/rigid_motion.h"
 #include "pliant/exec/reduce.cuh"
 
 #include <map>
@@ -42,11 +43,6 @@ Overlaps overlaps_of(const LoadedPart& part, int order, const Position& position
         overlaps[{node, node}] = 1;
     }
     return overlaps;
-}
-
-/// The moment of inertia, from the second moments about the centre.
-Mat3 inertia_of(const Mat3& squares) {
-    return Mat3::diagonal(trace(squares)) - squares;
 }
 
 /// Edges or nodes may lie on a line, or close to one. Any such axis is left out, since it would take enormous forces.

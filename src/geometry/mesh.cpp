@@ -94,9 +94,7 @@ Mesh::Mesh(Tetrahedra tetrahedra) {
         throw InputError("", "the elements have no outer face, so they overlap; mesh the part again");
     }
     data.bounds = bounds_of(mesh);
-    for (std::size_t e = 0; e < mesh.size(); ++e) {
-        data.volume += volume_of(positions_of(mesh, e));
-    }
+    data.volume = volume_of(mesh);
     data.closed = true;
     data_ = std::make_shared<const Data>(std::move(data));
 }

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "geometry/affine.h"
+#include "math/key_times.h"
 #include "pliant/motion.h"
-
-#include <algorithm>
 
 namespace pl {
 
@@ -29,8 +28,7 @@ struct Pose {
 
 /// Whether it is ever away from the rest position.
 inline bool ever_moves(const Motion& motion) {
-    return std::ranges::any_of(motion.rotate.degrees.keys(), [](const auto& key) { return key.value != 0; }) ||
-           std::ranges::any_of(motion.translate.keys(), [](const auto& key) { return key.value != Vec3{}; });
+    return !is_zero(motion.rotate.degrees) || !is_zero(motion.translate);
 }
 
 } // namespace pl

@@ -327,6 +327,14 @@ ElementVectors positions_of(const Tetrahedra& mesh, std::size_t element) {
     return positions;
 }
 
+double volume_of(const Tetrahedra& mesh) {
+    double volume = 0;
+    for (std::size_t e = 0; e < mesh.size(); ++e) {
+        volume += volume_of(positions_of(mesh, e));
+    }
+    return volume;
+}
+
 Bounds bounds_of(const Tetrahedra& mesh) {
     return bounds_of(mesh.nodes);
 }

@@ -11,6 +11,7 @@ namespace pl {
 ElementVectors positions_of(const Tetrahedra& mesh, std::size_t element);
 
 Bounds bounds_of(const Tetrahedra& mesh);
+double volume_of(const Tetrahedra& mesh);
 
 struct ElementFace {
     Triangle key; ///< Its corner nodes, ascending.

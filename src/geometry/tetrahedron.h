@@ -20,6 +20,14 @@ PL_HD constexpr int node_between(int a, int b) {
     return a == b ? a : high == 3 ? 7 + low : high - low == 2 ? 6 : 4 + low;
 }
 
+/// The inverse of that, with the lower corner first.
+PL_HD constexpr std::array<int, 2> corners_beside(int node) {
+    return node < 4    ? std::array{node, node}
+           : node == 6 ? std::array{0, 2}
+           : node < 7  ? std::array{node - 4, node - 3}
+                       : std::array{node - 7, 3};
+}
+
 /// The corners of the face that lies opposite a corner, anticlockwise from outside.
 PL_HD constexpr std::array<int, 3> face_corners(int opposite) {
     const int a = (opposite + 1) % 4, b = (opposite + 2) % 4, c = (opposite + 3) % 4;

@@ -184,8 +184,7 @@ void MultiFieldContact::collect() {
     rebase_peaks(impulse_sums_.executor(), view());
     impulse_sums_.zero();
     for (std::size_t pair = 0; pair < impulses_.size(); ++pair) {
-        const Word* own = &impulse_sums[3 * pair];
-        impulses_[pair] += Vec3{number_in(own[0]), number_in(own[1]), number_in(own[2])} / impulse_scale_;
+        impulses_[pair] += read_pair_impulse(impulse_sums.data(), pair, impulse_scale_);
     }
 }
 

@@ -18,8 +18,7 @@ PL_HD Vec3 impulse_of(const BoundaryView& boundary, Index collider) {
 }
 
 PL_HD Vec3 impulse_of(const MultiFieldView& pairs, Index pair) {
-    const Word* own = pairs.impulse_sums + 3 * pair;
-    return Vec3{number_in(own[0]), number_in(own[1]), number_in(own[2])} / pairs.impulse_scale;
+    return read_pair_impulse(pairs.impulse_sums, pair, pairs.impulse_scale);
 }
 
 /// The colliders come first, and then the pairs of bodies.

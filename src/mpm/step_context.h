@@ -23,6 +23,11 @@ struct MultiFieldView {
     Index pair_count;
 };
 
+PL_HD Vec3 read_pair_impulse(const Word* impulse_sums, std::size_t pair, double scale) {
+    const Word* own = impulse_sums + 3 * pair;
+    return Vec3{number_in(own[0]), number_in(own[1]), number_in(own[2])} / scale;
+}
+
 /// Everything that the kernels of one time step read and write, in the executor's memory.
 struct StepContext {
     StepControl* control;

@@ -4,6 +4,7 @@
 #include "material/formula_queries.h"
 #include "material/law.h"
 #include "material/parser.h"
+#include "math/key_times.h"
 #include "scene/materials.h"
 #include "scene/validate.h"
 
@@ -169,9 +170,7 @@ private:
             warn_if(is_free && furthest != Vec3{}, setting + ".translate",
                     fmt::format("the support constrains only the axes {}", quote(support.axes)));
             const Turn& turn = support.motion.rotate;
-            const bool turns =
-                std::ranges::any_of(turn.degrees.keys(), [](const Key<double>& key) { return key.value != 0; });
-            warn_if(turns && axes.size() == 1 && abs(turn.axis[axes[0] - 'x']) == length(turn.axis),
+            warn_if(!is_zero(turn.degrees) && axes.size() == 1 && abs(turn.axis[axes[0] - 'x']) == length(turn.axis),
                     setting + ".rotate",
                     fmt::format("the support constrains only the axis {}, which it turns about", quote(support.axes)));
             check_keys(support.motion, setting);

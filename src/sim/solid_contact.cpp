@@ -29,7 +29,7 @@ void SolidContact::add_reactions(double elapsed, Reactions& reactions) {
         }
     }
     for (const auto& [parts, entry] : contacts_->accumulator().take()) {
-        ForceReading& own = found[parts.second < ids_.size() ? parts : std::pair{parts.second, parts.second}];
+        ForceReading& own = found[contacts_->accumulator().reported_as(parts)];
         own.force += to_force * entry.linear;
         own.torque += to_force * entry.angular;
     }

@@ -155,15 +155,12 @@ fem::BodySetup mesh_solid(const SolidDef& def, const Tetrahedra* stored, std::ve
 }
 
 double thickness_of(const Tetrahedra& mesh, std::span<const ElementFace> faces) {
-    double volume = 0, area = 0;
-    for (std::size_t e = 0; e < mesh.size(); ++e) {
-        volume += volume_of(positions_of(mesh, e));
-    }
+    double area = 0;
     for (const ElementFace& face : faces) {
         const Vec3& first = mesh.nodes[face.key[0]];
         area += face.outer ? length(cross(mesh.nodes[face.key[1]] - first, mesh.nodes[face.key[2]] - first)) / 2 : 0;
     }
-    return 2 * volume / area;
+    return 2 * volume_of(mesh) / area;
 }
 
 void warn_of_locking(const fem::BodySetup& body, std::span<const ElementFace> faces,

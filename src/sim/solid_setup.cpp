@@ -95,15 +95,12 @@ double natural_step(const fem::BodySetup& body, double thickness) {
 void set_wave_times(const TimeDef& time, SolidPlan& plan) {
     plan.settings.crossing_time = HUGE_VAL;
     for (const fem::BodySetup& body : plan.bodies) {
-        double speed = 0, volume = 0;
+        double speed = 0;
         for (const Material& material : body.materials) {
             // A free surface lets a nearly incompressible material bulge, so this is the speed in a rod.
             speed = max(speed, sqrt(2.6 * lame_at_rest(law_of(material)).mu / density_of(material)));
         }
-        for (std::size_t e = 0; e < body.mesh.size(); ++e) {
-            volume += volume_of(positions_of(body.mesh, e));
-        }
-        const double element = std::cbrt(6 * volume / static_cast<double>(body.mesh.size()));
+        const double element = std::cbrt(6 * volume_of(body.mesh) / static_cast<double>(body.mesh.size()));
         plan.settings.crossing_time = min(plan.settings.crossing_time, element / speed);
         if (!time.step) { // A blow lasts for twice the time that the wave takes to cross the body, or longer.
             plan.settings.impact_step =

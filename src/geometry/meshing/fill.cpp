@@ -29,14 +29,6 @@ MeshEstimate estimate_of(const Shape& shape, double size) {
         shape, [&](const auto& form, const Affine& place) { return estimate_for(form, place, size); });
 }
 
-double total_volume(const Tetrahedra& mesh) {
-    double volume = 0;
-    for (std::size_t e = 0; e < mesh.size(); ++e) {
-        volume += volume_of(positions_of(mesh, e));
-    }
-    return volume;
-}
-
 } // namespace
 
 double estimate_elements(const Shape& shape, double element_size) {
@@ -61,7 +53,7 @@ Filling fill(const Shape& shape, double element_size, int order) {
                 "an element came out with no volume, at a detail that is far smaller than it; set it to {:.2g} or less",
                 finer));
     }
-    if (const double error = total_volume(filling.mesh) / estimate.volume - 1; abs(error) > allowed_volume_error) {
+    if (const double error = volume_of(filling.mesh) / estimate.volume - 1; abs(error) > allowed_volume_error) {
         filling.warnings.push_back(
             fmt::format("the mesh has {:.1f}% {} volume than the shape; set element_size to {:.2g} or less",
                         100 * abs(error), error < 0 ? "less" : "more", finer));
