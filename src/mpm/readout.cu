@@ -123,14 +123,7 @@ Means Readout::means(const Body& body) const {
         const Index i = body.first + within_body;
         const Vec3 arm = particles.position(i) - *pivot, velocity = cast<double>(particles.velocity.load(i));
         const PointReport point = report_particle(particles, body.law, i);
-        return Means{arm,
-                     velocity,
-                     cross(arm, velocity),
-                     dot(velocity, velocity),
-                     point.energy,
-                     point.growth,
-                     von_mises(cauchy_stress(body.law, point)),
-                     particles.start(i)};
+        return Means{arm, velocity, cross(arm, velocity), dot(velocity, velocity), point.energy, point.growth};
     });
 
     const double count = body.count, area = cell_size_ * cell_size_;
@@ -140,9 +133,18 @@ Means Readout::means(const Body& body) const {
             area * (sums.moment / count - cross(arm, velocity)),
             area * sums.squared_speed / count,
             sums.energy / count,
-            1 + sums.volume_ratio / count,
-            sums.peak_stress,
-            cell_size_ * sums.peak_start};
+            1 + sums.volume_ratio / count};
+}
+
+StressPeak Readout::peak_stress(const Body& body) const {
+    const Particles particles = particles_;
+    const auto term = [=] PL_KERNEL(Index within_body) {
+        const Index i = body.first + within_body;
+        return StressPeak{von_mises(cauchy_stress(body.law, report_particle(particles, body.law, i))),
+                          particles.start(i)};
+    };
+    const StressPeak peak = reduce(*scratch_, body.count, StressPeak{}, term, Greatest{});
+    return {peak.von_mises, cell_size_ * peak.start};
 }
 
 Readout::Listing Readout::list(const Body& body) const {

@@ -13,15 +13,10 @@ struct Means {
     double squared_speed = 0;
     double energy = 0; ///< Per rest volume.
     double volume_ratio = 0;
-    double peak_stress = 0; ///< This is no mean, but the greatest von Mises stress.
-    Vec3 peak_start{};      ///< Where its particle started.
 
     PL_HD friend Means operator+(const Means& a, const Means& b) {
-        const Means& peak = b.peak_stress > a.peak_stress ? b : a;
-        return {a.position + b.position, a.velocity + b.velocity,
-                a.moment + b.moment,     a.squared_speed + b.squared_speed,
-                a.energy + b.energy,     a.volume_ratio + b.volume_ratio,
-                peak.peak_stress,        peak.peak_start};
+        return {a.position + b.position,           a.velocity + b.velocity, a.moment + b.moment,
+                a.squared_speed + b.squared_speed, a.energy + b.energy,     a.volume_ratio + b.volume_ratio};
     }
 };
 
@@ -40,6 +35,14 @@ struct Tracer {
     Index place = max_items, body = 0; ///< Of the particle in storage, at the last `follow`. It may have been removed.
 };
 
+/// The greatest von Mises stress, and where its particle started.
+struct StressPeak {
+    double von_mises = 0;
+    Vec3 start{};
+
+    PL_HD friend bool operator<(const StressPeak& a, const StressPeak& b) { return a.von_mises < b.von_mises; }
+};
+
 class Readout {
 public:
     /// With a `fixed_population` no particle is added or removed, so a body's ids span the same range as its particles.
@@ -48,6 +51,7 @@ public:
 
     /// All zero for a body with no particles.
     Means means(const Body& body) const;
+    StressPeak peak_stress(const Body& body) const;
 
     /// A body's particles in order of id, whatever order they are stored in.
     struct Listing {

@@ -50,8 +50,7 @@ public:
     virtual void follow(const Steering& steering) = 0;
 
     virtual Totals totals(BodyId body) = 0;
-    /// Those, and the peak of stress, which costs more.
-    virtual std::pair<Totals, PeakStress> readings(BodyId body) = 0;
+    virtual PeakStress peak_stress(BodyId body) = 0;
     virtual double mass(BodyId body) = 0;
     virtual PointView points(BodyId body) = 0;
     virtual void find_stresses(BodyId body, Buffer<Mat3>& stresses) = 0;

@@ -122,20 +122,27 @@ void ParticleMethod::find_stresses(BodyId body, Buffer<Mat3>& stresses) {
     }
 }
 
-std::pair<Totals, PeakStress> ParticleMethod::readings(BodyId body) {
-    Totals sum;
+PeakStress ParticleMethod::peak_stress(BodyId body) {
     PeakStress peak;
     for (auto [grade, end] = grades_of(body); grade < end; ++grade) {
-        const mpm::Means means = solver_->readout().means(solver_->bodies()[grade]);
-        const Totals own = totals_of_grade(grade, means);
-        sum = sum.mass > 0 ? joined(sum, own) : own;
-        peak = means.peak_stress < peak.von_mises ? peak : PeakStress{means.peak_stress, means.peak_start};
+        const mpm::StressPeak own = solver_->readout().peak_stress(solver_->bodies()[grade]);
+        peak = own.von_mises < peak.von_mises ? peak : PeakStress{own.von_mises, own.start};
     }
-    return {sum, peak};
+    return peak;
 }
 
-Totals ParticleMethod::totals_of_grade(Index grade, const mpm::Means& means) const {
+Totals ParticleMethod::totals(BodyId body) {
+    const auto [first, end] = grades_of(body);
+    Totals sum = totals_of_grade(first);
+    for (Index grade = first + 1; grade < end; ++grade) {
+        sum = joined(sum, totals_of_grade(grade));
+    }
+    return sum;
+}
+
+Totals ParticleMethod::totals_of_grade(Index grade) const {
     const mpm::Body& particles = solver_->bodies()[grade];
+    const mpm::Means means = solver_->readout().means(particles);
     const mpm::BodyInfo& info = solver_->info()[grade];
     const double share = particles.count / info.particles;
     const double mass = share * info.mass, rest_volume = share * info.rest_volume;

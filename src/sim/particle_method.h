@@ -18,8 +18,8 @@ public:
     void advance_to(double time, FunctionRef<bool()> keep_going) override { solver_->advance_to(time, keep_going); }
     double time() const override { return solver_->time(); }
     void follow(const Steering& steering) override;
-    Totals totals(BodyId body) override { return readings(body).first; }
-    std::pair<Totals, PeakStress> readings(BodyId body) override;
+    Totals totals(BodyId body) override;
+    PeakStress peak_stress(BodyId body) override;
     double mass(BodyId body) override;
     PointView points(BodyId body) override;
     void find_stresses(BodyId body, Buffer<Mat3>& stresses) override;
@@ -44,7 +44,7 @@ public:
 private:
     /// The first and the end of the solver's bodies that make up one of the scene's: its grades.
     std::pair<Index, Index> grades_of(BodyId body) const;
-    Totals totals_of_grade(Index grade, const mpm::Means& means) const;
+    Totals totals_of_grade(Index grade) const;
     void add_grade(Index grade, BodyId body, const OutputDef& output, BodySnapshot& snapshot) const;
     void bind_probes();
     void check_small_strains();

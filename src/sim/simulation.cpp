@@ -82,7 +82,7 @@ Mat3 Simulation::stress(ProbeId probe) const {
 PeakStress Simulation::peak_stress(BodyId body) const {
     state_->require_sound();
     checked(body, state_->scene.bodies().size(), "body");
-    return state_->method_of(body).readings(body).second;
+    return state_->method_of(body).peak_stress(body);
 }
 
 std::vector<TimedPeak> Simulation::past_peak_stresses() const {

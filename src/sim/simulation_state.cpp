@@ -160,7 +160,8 @@ Snapshot Simulation::State::snapshot(const OutputDef& output) {
         const BodyId id{snapshot.bodies.size()};
         BodySnapshot& body = snapshot.bodies.emplace_back();
         body.name = name;
-        std::tie(body.totals, body.peak) = method_of(id).readings(id);
+        body.totals = method_of(id).totals(id);
+        body.peak = method_of(id).peak_stress(id);
         body.has_points = !output.fields || !output.fields->empty();
         if (body.has_points) {
             method_of(id).add_arrays(id, output, body);

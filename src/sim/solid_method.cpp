@@ -109,19 +109,19 @@ const fem::Recovery& SolidMethod::recovery_of(std::size_t solid) {
     return *recovery;
 }
 
-PeakStress SolidMethod::peak_stress(std::size_t solid) {
+PeakStress SolidMethod::peak_of_solid(std::size_t solid) {
     return peak_of(recovery_of(solid), plan_.bodies[solid].mesh, plan_.near_singularities[solid]);
 }
 
-std::pair<Totals, PeakStress> SolidMethod::readings(BodyId id) {
-    return {totals(id), peak_stress(index_of(id))};
+PeakStress SolidMethod::peak_stress(BodyId id) {
+    return peak_of_solid(index_of(id));
 }
 
 void SolidMethod::watch_stresses() {
     const bool is_static = !plan_.settings.has_inertia() && !plan_.settings.meets_particles;
     for (std::size_t b = 0; b < watches_.size(); ++b) {
         if (watches_[b].is_due(solver_->body(b).strain_energy, is_static)) {
-            watches_[b].record(peak_stress(b), time());
+            watches_[b].record(peak_of_solid(b), time());
         }
     }
 }

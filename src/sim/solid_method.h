@@ -17,7 +17,7 @@ public:
     double time() const override { return solver_->time(); }
     void follow(const Steering& steering) override;
     Totals totals(BodyId id) override;
-    std::pair<Totals, PeakStress> readings(BodyId id) override;
+    PeakStress peak_stress(BodyId id) override;
     double mass(BodyId id) override;
     PointView points(BodyId id) override;
     void find_stresses(BodyId id, Buffer<Mat3>& stresses) override;
@@ -53,7 +53,7 @@ private:
     };
 
     const fem::Recovery& recovery_of(std::size_t solid);
-    PeakStress peak_stress(std::size_t solid);
+    PeakStress peak_of_solid(std::size_t solid);
     void watch_stresses();
     std::size_t index_of(BodyId body) const { return scene_->bodies()[body.index].index; }
 
