@@ -57,6 +57,19 @@ TEST_CASE("the views of a body show what its snapshot does", "[views][device]") 
     }
 }
 
+TEST_CASE("the peak stress of particles is their greatest, at the place where that one started", "[views][device]") {
+    const Simulation simulation = run_to(0.006, three_bodies(), EACH_DEVICE());
+    const BodySnapshot body = simulation.snapshot().bodies[ball.index];
+    const auto& stresses = array_of(body, "von_mises");
+    const auto greatest = static_cast<Index>(std::ranges::max_element(stresses) - stresses.begin());
+    const Vec3 start = body.points[greatest] - vector_at(array_of(body, "displacement"), greatest);
+    REQUIRE(stresses[greatest] > 1);
+    for (const PeakStress& peak : {body.peak, simulation.peak_stress(ball)}) {
+        CHECK(peak.von_mises == Approx(stresses[greatest]));
+        CHECK(distance(peak.point, start) < 1e-6);
+    }
+}
+
 TEST_CASE("an attribute stays with its particle through sorts and a restore", "[views][device]") {
     Simulation simulation(three_bodies(), EACH_DEVICE());
     const std::vector<Vec3> starts = simulation.snapshot().bodies[ball.index].points;
