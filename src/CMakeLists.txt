@@ -1,10 +1,12 @@
-set(lane_sources fem/cpu/kernels.cpp mpm/cpu/kernels.cpp)
+set(lane_sources fem/cpu/kernels.cpp mpm/cpu/kernels.cpp mpm/cpu/contact_kernels.cpp)
 
 # The library is in two parts, so that the tests can link the same host code to emulated kernels.
 pliant_join(host_sources */*.cpp */*/*.cpp EXCEPT ${lane_sources} exec/cuda/absent.cpp study/ranks.cpp)
 add_library(pliant_host OBJECT ${host_sources} study/ranks.cpp)
-pliant_join(portable_sources */*.cu)
-pliant_join(cuda_sources */cuda/*.cu)
+pliant_join(portable_sources */*.cu */*/*.cu)
+set(cuda_sources ${portable_sources})
+list(FILTER cuda_sources INCLUDE REGEX "/cuda\\.cu$")
+list(FILTER portable_sources EXCLUDE REGEX "/cuda\\.cu$")
 
 # GCC's search for three or four instructions to merge takes minutes over these wide shuffles, and gains nothing.
 set_source_files_properties(mpm/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:--param=max-combine-insns=2>)

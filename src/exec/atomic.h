@@ -39,6 +39,23 @@ PL_HD void atomic_add(Word* target, Word value) {
 #endif
 }
 
+PL_HD void atomic_or(unsigned* target, unsigned bits) {
+#ifdef __CUDA_ARCH__
+    atomicOr(target, bits);
+#else
+    std::atomic_ref(*target).fetch_or(bits, std::memory_order_relaxed);
+#endif
+}
+
+/// Reserves `count` places in a list, and returns the first. Unlike the others here, that does depend on the order.
+PL_HD unsigned atomic_reserve(unsigned* size, unsigned count) {
+#ifdef __CUDA_ARCH__
+    return atomicAdd(size, count);
+#else
+    return std::atomic_ref(*size).fetch_add(count, std::memory_order_relaxed);
+#endif
+}
+
 /// Adds the nearest whole number to a signed sum.
 PL_HD void atomic_add(Word* target, double value) {
     if (const auto rounded = static_cast<long long>(value + (value < 0 ? -0.5 : 0.5)); rounded != 0) {

@@ -10,7 +10,7 @@
 namespace pl {
 
 /// Of the checkpoints and study journals that this pliant writes.
-constexpr int format_version = 3;
+constexpr int format_version = 4;
 
 struct Migration {
     enum Kind {

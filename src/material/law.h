@@ -45,6 +45,8 @@ template <class SomeLaw>
 concept Plastic = requires { SomeLaw::plastic; };
 template <class SomeLaw>
 concept Liquid = requires { SomeLaw::liquid; };
+template <class SomeLaw>
+concept ParticlesOnly = requires { SomeLaw::particles_only; };
 
 template <class SomeLaw>
 concept Interpreted = std::same_as<SomeLaw, detail::FormulaLaw>;
@@ -74,6 +76,19 @@ PL_HD SomeLaw at_time(SomeLaw law, [[maybe_unused]] double time) {
     return law;
 }
 
+/// For a law that depends on the rate of strain.
+template <class SomeLaw>
+PL_HD SomeLaw over_step(SomeLaw law, [[maybe_unused]] double step) {
+    if constexpr (requires { law.step; }) {
+        law.step = step;
+    }
+    return law;
+}
+
+inline bool is_for_particles_only(const Material& material) {
+    return std::visit([](const auto& model) { return ParticlesOnly<decltype(model.law())>; }, material);
+}
+
 PL_HD bool is_interpreted(const Law& any_law) {
     return std::holds_alternative<detail::FormulaLaw>(any_law);
 }
@@ -88,6 +103,18 @@ inline bool is_plastic(const Material& material) {
 
 PL_HD bool is_liquid(const Law& any_law) {
     return visit_inline(any_law, []<class SomeLaw>(const SomeLaw&) { return Liquid<SomeLaw>; });
+}
+
+/// Sand, and any other soil that has no cohesion.
+inline bool is_cohesionless(const Material& material) {
+    return std::visit(
+        []<class Model>(const Model& model) {
+            if constexpr (requires { model.cohesion; }) {
+                return model.cohesion == 0;
+            }
+            return std::same_as<Model, MuI>;
+        },
+        material);
 }
 
 /// Whether a solid's tangent is symmetric.
@@ -110,10 +137,10 @@ PL_HD auto visit_elastic(const Law& any_law, const Visitor& visitor) {
     });
 }
 
-template <class Visitor>
+template <bool InElements = false, class Visitor>
 PL_HD auto visit_plastic(const Law& any_law, const Visitor& visitor) {
     return visit_inline(any_law, [&]<class SomeLaw>(const SomeLaw& law) {
-        if constexpr (Plastic<SomeLaw>) {
+        if constexpr (Plastic<SomeLaw> && !(InElements && ParticlesOnly<SomeLaw>)) {
             return visitor(law);
         } else {
             return decltype(visitor(detail::VonMisesLaw{})){};
@@ -125,9 +152,22 @@ PL_HD detail::Lame plastic_lame(const Law& any_law) {
     return visit_plastic(any_law, [](const auto& law) { return law.lame; });
 }
 
-template <class T>
+template <bool InElements = false, class T>
 PL_HD detail::Flow<T> flow_of(const Law& any_law, const Vector3<T>& trial, const detail::InternalVariables<T>& past) {
-    return visit_plastic(any_law, [&](const auto& law) { return law.flow(trial, past); });
+    return visit_plastic<InElements>(any_law, [&](const auto& law) { return law.flow(trial, past); });
+}
+
+/// The logarithm of the volume ratio that compaction or dilation has left.
+template <class PlasticLaw, class T>
+PL_HD T plastic_volume([[maybe_unused]] const PlasticLaw& law,
+                       [[maybe_unused]] const detail::InternalVariables<T>& past) {
+    if constexpr (requires { law.dilation; }) {
+        return T(std::numbers::sqrt3 * law.dilation) * past.plastic_strain;
+    } else if constexpr (requires { PlasticLaw::compacts; }) {
+        return past.volume;
+    } else {
+        return T(0.0);
+    }
 }
 
 /// From the squares of the stretches, less one.

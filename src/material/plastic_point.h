@@ -22,7 +22,7 @@ public:
     PL_HD PlasticPoint(const Law& law, const Matrix3<T>& h, const PlasticState<T>& state)
         : state_(state), elastic_(state.elastic_part(h)), svd_(svd_of<5>(elastic_)),
           inverse_(inverse(add_diagonal(h, T(1.0)))), trial_(hencky_strain(svd_.excess)),
-          flow_(flow_of(law, trial_, state.past)), kirchhoff_(along_axes(svd_.left, flow_.kirchhoff)) {}
+          flow_(flow_of<true>(law, trial_, state.past)), kirchhoff_(along_axes(svd_.left, flow_.kirchhoff)) {}
 
     PL_HD Matrix3<T> first_piola() const { return kirchhoff_ * transpose(inverse_); }
     /// The stress is its derivative, for a `symmetric` law.
@@ -55,7 +55,7 @@ public:
         Moduli found;
         for (int axis = 0; axis < 3; ++axis) {
             Vector3<T> along{T(axis == 0 ? 1.0 : 0), T(axis == 1 ? 1.0 : 0), T(axis == 2 ? 1.0 : 0)};
-            Vector3<Dual<T>> tau = flow_of(law, hencky_strain(make_dual(at, along)), past).kirchhoff;
+            Vector3<Dual<T>> tau = flow_of<true>(law, hencky_strain(make_dual(at, along)), past).kirchhoff;
             found.normal[axis] = {tau.x.slope, tau.y.slope, tau.z.slope};
             stress = {tau.x.value, tau.y.value, tau.z.value};
         }

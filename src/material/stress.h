@@ -26,9 +26,9 @@ PL_HD PointReport report_point(const Law& any_law, const Mat3& h, const detail::
     if (is_plastic(any_law)) {
         const Principal<double> stretch = principal_of<5>(detail::left_stretch(h));
         const detail::Flow<double> flow = flow_of(any_law, hencky_strain(stretch.values), past);
-        const bool compacts = visit_inline(any_law, [](const auto& law) { return requires { law.compacts; }; });
+        const double lasting = visit_plastic(any_law, [&](const auto& law) { return plastic_volume(law, past); });
         return {along_axes(stretch.axes, flow.kirchhoff), flow.energy,
-                compacts ? expm1(log1p(growth) + past.volume) : growth, past.plastic_strain};
+                lasting != 0 ? expm1(log1p(growth) + lasting) : growth, past.plastic_strain};
     }
     const Mat3 piola = visit_elastic(any_law, [&](const auto& law) { return law.first_piola(h); });
     return {domain_of(any_law) == detail::Domain::small_strain ? piola : piola * transpose(add_diagonal(h, 1.0)),

@@ -75,6 +75,37 @@ private:
     }
 };
 
+/// Two Quads of one item, in one register if that holds them.
+struct QuadPair {
+    static constexpr int part_count = quad_count > 1 ? 1 : 2;
+    using Part = float __attribute__((vector_size(32 / part_count)));
+
+    Part parts[part_count];
+
+    PL_HD static QuadPair of(const Quad& first, const Quad& second) {
+#if defined(__AVX2__) && !defined(PLIANT_ISA_SCALAR)
+        return {{_mm256_set_m128(second, first)}};
+#else
+        return {{first, second}};
+#endif
+    }
+
+    PL_HD const Quad& operator[](int k) const { return reinterpret_cast<const Quad*>(parts)[k]; }
+
+    PL_HD friend QuadPair operator+(QuadPair a, const QuadPair& b) {
+        for (int p = 0; p < part_count; ++p) {
+            a.parts[p] += b.parts[p];
+        }
+        return a;
+    }
+    PL_HD friend QuadPair operator*(float s, QuadPair a) {
+        for (Part& part : a.parts) {
+            part *= s;
+        }
+        return a;
+    }
+};
+
 /// Every second Quad of `a` and then of `b`, from the first or from the second.
 template <int From, int... I>
 PL_HD Quads alternate_quads(Quads a, Quads b, std::integer_sequence<int, I...> /*floats*/) {

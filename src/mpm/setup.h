@@ -1,7 +1,8 @@
 // What the solver is made from, in the scene's units.
 #pragma once
 
-#include "mpm/seeding.h"
+#include "mpm/sources/initial_stress.h"
+#include "mpm/sources/seeding.h"
 #include "pliant/motion.h"
 
 namespace pl::mpm {
@@ -13,6 +14,7 @@ struct BodySetup {
     Vec3 velocity, angular_velocity;
     double radius = 0;      ///< No particle is further than this from the centre.
     bool continues = false; ///< It is one body with the last, and differs only in its material's parameters.
+    InitialStressField stress{};
 };
 
 struct EmitterSetup {
@@ -24,10 +26,26 @@ struct EmitterSetup {
 };
 
 struct ColliderSetup {
-    const PlacedShape* shape = nullptr;
+    const PlacedShape* shape = nullptr; ///< A support has none.
     double friction = 0;
-    bool stick = false;
+    bool stick = false, symmetry = false;
     Motion motion;
+};
+
+/// As in a LoadDef.
+struct LoadSetup {
+    Keyed<double> pressure;
+    Keyed<Vec3> traction, force, torque;
+};
+
+/// A small part of the surface that a support or a load acts on.
+struct SurfacePatch {
+    Vec3 center, area;                   ///< The area is a vector, along the outward normal.
+    Index first_body = 0, last_body = 0; ///< It is on one of these.
+    Index part = 0;                      ///< The support's place among the colliders, or the load's among the loads.
+    /// It acts on the particle that is nearest to `anchor`, at the end of a lever from there.
+    Vec3 anchor{}, lever{};
+    Vec3f axes{}; ///< 1 on each that a support constrains.
 };
 
 /// The surface of a solid. Its triangles face outward.
@@ -40,13 +58,16 @@ struct ProxySetup {
 struct Setup {
     double cell_size = 0;
     double longest_step = HUGE_VAL;
+    double damping = 0;
     Keyed<Vec3> gravity;
     std::uint64_t seed = 0;
     double friction = 0; ///< Between bodies.
     bool stick = false;  ///< Bodies bond where they touch.
     std::vector<BodySetup> bodies;
     std::vector<EmitterSetup> emitters;
-    std::vector<ColliderSetup> colliders;
+    std::vector<ColliderSetup> colliders; ///< And then the supports.
+    std::vector<LoadSetup> loads;
+    std::vector<SurfacePatch> patches; ///< Those of a load come together.
     std::span<const PlacedShape> sinks;
     std::span<const ProxySetup> proxies;
     std::span<const double> solid_key_times; ///< Those of the solids that the particles are coupled to.

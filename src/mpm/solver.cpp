@@ -2,8 +2,10 @@
 
 #include "material/small_strain.h"
 #include "mpm/cpu/kernels.h"
-#include "mpm/removal.h"
-#include "mpm/small_strain.h"
+#include "mpm/multifield/find_sides.h"
+#include "mpm/particles/small_strain.h"
+#include "mpm/sources/removal.h"
+#include "mpm/transfer/shifting.h"
 #include "pliant/error.h"
 
 #include <fmt/core.h>
@@ -50,9 +52,10 @@ std::vector<double> key_times_of(const Setup& setup, double step) {
 
 double bytes_needed(double particles, double volume, double area) {
     constexpr double sorting_bytes = 28;
-    constexpr double bin_bytes = sizeof(Tile) + 1.5 * block_nodes * sizeof(Node);
+    constexpr double bin_bytes = sizeof(Tile) + 3 * block_nodes * sizeof(Node);
     const double bins = (volume + 2 * area) / block_nodes + 8; // A surface cuts through bins, which stay part empty.
-    return (particle_bytes + sorting_bytes) * particles + bin_bytes * bins + sizeof(BlockConstraints) * area / 8;
+    return (particle_bytes + sorting_bytes) * particles + bin_bytes * bins +
+           (sizeof(ContactPoint) * 2 * particles / max(volume, 1.0) + sizeof(Tile) / 16.0) * min(area, volume);
 }
 
 Solver::Solver(Setup setup, Scratch& scratch)
@@ -61,7 +64,8 @@ Solver::Solver(Setup setup, Scratch& scratch)
           setup, min(StepControl::signal_cells / sqrt(double{body_table_.highest_rate}), setup.longest_step))),
       fixed_population_(setup.emitters.empty() && setup.sinks.empty()), field_(scratch.executor()),
       particles_(&Particles::declare(field_, setup.attributes)), device_bodies_(scratch.executor(), body_table_.bodies),
-      grid_(field_, scratch.executor()), boundary_(scratch.executor(), setup, sqrt(double{body_table_.highest_rate})),
+      grid_(field_, scratch.executor()),
+      boundary_(scratch.executor(), setup, sqrt(double{body_table_.highest_rate}), unit_mass()),
       multi_field_(scratch.executor(), body_table_.normal_weights, setup.friction, body_table_.bodies.size(),
                    sqrt(double{body_table_.highest_rate})),
       emitters_(scratch.executor(), body_table_.nozzles, setup.seed), stepper_(make_stepper(scratch.executor())),
@@ -73,11 +77,51 @@ Solver::Solver(Setup setup, Scratch& scratch)
         const BodySetup& body = setup.bodies[b];
         place_particles(body.seeds, Particles::of(*particles_), bodies()[b].first, static_cast<std::uint16_t>(b),
                         body.velocity / cell_size_, body.angular_velocity);
+        if (body.stress.any()) {
+            set_initial_stress(body.stress, particles(), body_table_.bodies[b], cell_size_, scratch);
+            device_bodies_.upload(body_table_.bodies);
+            body_table_.info[b].first_volume_ratio = readout().means(bodies()[b]).volume_ratio;
+        }
     }
     init_control(setup);
     setup.bodies.clear(); // The seeds make room for the sort.
     sort();
+    if (!setup.patches.empty()) {
+        bind_patches(setup.patches);
+    } else if (particle_count() > 0 && renew_sides()) {
+        sort();
+    }
     control_.collider_speed = boundary_.place_colliders(0).speed;
+}
+
+/// Each patch becomes a surface point on the nearest particle. A sliver of a shape may have no particle near it.
+void Solver::bind_patches(std::span<const SurfacePatch> patches) {
+    std::vector<Tracer> tracers;
+    for (const SurfacePatch& patch : patches) {
+        tracers.push_back(
+            {.first_body = patch.first_body, .last_body = patch.last_body, .start = patch.anchor / cell_size_});
+    }
+    readout().bind(tracers, grid());
+    std::vector<SurfacePoint> points;
+    for (std::size_t p = 0; p < patches.size(); ++p) {
+        if (tracers[p].id == max_items) {
+            throw SimulationError(0, info()[patches[p].first_body].name,
+                                  "has no particle within two cells of part of the surface that a support or a load "
+                                  "acts on; use a smaller mpm.cell");
+        }
+        const Vec3f area = cast<float>(patches[p].area / (cell_size_ * cell_size_));
+        points.push_back({.id = tracers[p].id,
+                          .part = patches[p].part,
+                          .axes = patches[p].axes,
+                          .start = patches[p].center / cell_size_,
+                          .rest_area = length(area),
+                          .foot = cast<float>(tracers[p].lever + (patches[p].center - patches[p].anchor) / cell_size_),
+                          .lever = cast<float>(tracers[p].lever + patches[p].lever / cell_size_),
+                          .area = area,
+                          .impulse = {}});
+    }
+    boundary_.set_surface_points(points);
+    sort();
 }
 
 void Solver::init_control(const Setup& setup) {
@@ -91,6 +135,7 @@ void Solver::init_control(const Setup& setup) {
     control_.gravity = gravity_keys_.data();
     control_.gravity_keys = keys.size();
     control_.longest_step = setup.longest_step;
+    control_.damping = setup.damping;
     control_.latest.rate = body_table_.highest_rate;
     for (const BodySetup& body : setup.bodies) {
         const double speed = (length(body.velocity) + length(body.angular_velocity) * body.radius) / cell_size_;
@@ -140,20 +185,32 @@ void Solver::emit() {
     control_.sort_time = emitters_.next_batch(control_.time, control_.strongest_gravity);
 }
 
+/// From the grid of the last sort. Returns whether any particle has one.
+bool Solver::renew_sides() {
+    boundary_.place_colliders(control_.time);
+    const bool has_solids = std::ranges::any_of(bodies(), &Body::meets_itself);
+    const bool found = find_sides(context(), particle_count(), has_sides(), has_solids, *scratch_);
+    control_.side_travel = found ? side_life : HUGE_VAL;
+    return found;
+}
+
 void Solver::sort() {
+    if (sorts_ > 0 && particle_count() > 0) {
+        renew_sides();
+    }
     if (control_.caught) {
         drain();
     }
     emit();
     if (particles_->size() > 0) {
-        if (const auto stray = grid_.rebuild(*particles_, device_bodies_, *scratch_)) {
+        if (const auto stray = grid_.rebuild(*particles_, device_bodies_, has_sides(), *scratch_)) {
             throw SimulationError(control_.time, info()[*stray].name,
                                   "is too many cells from the origin, or from other material, for one grid to hold; "
                                   "keep the bodies closer, or use a larger mpm.cell");
         }
-        boundary_.attach(grid_.view(), grid_.bounds(), control_.time, *scratch_);
-        multi_field_.attach(grid_.view(), *scratch_);
-        stepper_->attach(grid_.view());
+        boundary_.attach(*particles_, grid_.view(), grid_.bounds(), control_.time, *scratch_);
+        multi_field_.attach(grid_.view(), has_sides(), *scratch_);
+        stepper_->attach(grid_.view(), boundary_.view().contacts);
         ++sorts_;
     }
     if (!fixed_population_) {
@@ -184,6 +241,11 @@ int Solver::steps_ahead() const {
     return static_cast<int>(std::clamp(min(control_.steps_left(), until_sort / step()) + 1, 2.0, 1e6));
 }
 
+StepContext Solver::context() const {
+    return {device_control_.data(), particles(),         device_bodies_.data(),  grid_.view(),
+            boundary_.view(),       multi_field_.view(), body_table_.has_formula};
+}
+
 /// One run of time steps with no sort. Returns false if it was told to stop.
 bool Solver::run(double until, FunctionRef<bool()> keep_going) {
     Executor& executor = scratch_->executor();
@@ -192,12 +254,12 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
         control_.steady = {};
     }
     control_.collider_speed = bound.speed;
+    control_.has_liquid =
+        std::ranges::any_of(bodies(), [](const Body& body) { return is_liquid(body.law) && body.count > 0; });
     control_.end = min(until, bound.end);
     const std::int64_t apart = particle_count() > 200'000 ? 64 : 256; // Stopping costs most of a step.
     control_.stop_step = on_restart_point_ ? (control_.steps / apart + 1) * apart : -1;
-    const StepContext context{device_control_.data(), Particles::of(*particles_), device_bodies_.data(),
-                              grid_.view(),           boundary_.view(),           multi_field_.view(),
-                              body_table_.has_liquid, body_table_.has_soil,       body_table_.has_formula};
+    const StepContext context = this->context();
     stepper_->start(executor, context, control_);
     bool going = true;
     do {
@@ -209,6 +271,12 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
         }
     } while (!control_.pass.idle());
     throw_if_failed();
+    if (control_.needs_sort && control_.steps >= control_.shift_step + StepControl::least_shift_steps &&
+        std::ranges::any_of(bodies(), &Body::is_shifted)) {
+        shift_particles(executor, context, control_.time - std::exchange(control_.shift_time, control_.time));
+        control_.shift_step = control_.steps;
+        control_.caught = control_.caught || (!drained_.empty() && executor.read(device_control_.data()).caught);
+    }
     return going;
 }
 
@@ -298,7 +366,7 @@ std::vector<MultiFieldContact::Exchange> Solver::take_exchanges() {
 }
 
 void Solver::drop_caches() {
-    boundary_.drop_caches();
+    boundary_.collect();
     multi_field_.collect();
 }
 
@@ -306,10 +374,13 @@ void Solver::serialize_control(const Archive& archive) {
     archive.record("step_control", [&](Columns& column) {
         column("time", control_.time);
         column("step", control_.step);
+        column("impulse_step", control_.impulse_step);
+        column("shift_time", control_.shift_time);
+        column("shift_step", control_.shift_step);
+        column("side_travel", control_.side_travel);
         column("steps", control_.steps);
         column("sorts", sorts_);
         column("next_id", next_id_);
-        column("release", control_.pass.release_constraints);
         column("rate", control_.latest.rate);
         column("speed", control_.latest.speed);
         column("reach", control_.latest.reach);
@@ -320,13 +391,14 @@ void Solver::serialize_control(const Archive& archive) {
         column("collider_travel", control_.collider_travel);
         column("proxy_speed", control_.proxy_speed);
         column("jet_speed", control_.jet_speed);
-        column("stale_travel", control_.stale_travel);
         control_.steady.describe(column);
     });
 }
 
 void Solver::serialize(const Archive& archive) {
     serialize_control(archive);
+    const Buffer<Capsule> seeded =
+        archive.reading() ? take_capsules(*particles_) : Buffer<Capsule>(scratch_->executor());
     archive.items("items", *particles_);
     archive.table("bodies", body_table_.bodies, [](Body& body, Columns& column) {
         column("first", body.first);
@@ -342,15 +414,20 @@ void Solver::serialize(const Archive& archive) {
         device_bodies_.upload(body_table_.bodies);
     }
     if (particle_count() == 0) {
-        boundary_.serialize(archive.within("boundary"), nullptr, *scratch_);
+        boundary_.serialize(archive.within("boundary"), *particles_, nullptr, *scratch_);
         return;
     }
     grid_.serialize(archive.within("grid"), device_bodies_, *scratch_);
     const GridView grid = grid_.view();
-    boundary_.serialize(archive.within("boundary"), &grid, *scratch_);
+    if (!boundary_.serialize(archive.within("boundary"), *particles_, &grid, *scratch_)) {
+        restore_capsules(seeded, device_bodies_, *particles_);
+        boundary_.attach(*particles_, grid, grid_.bounds(), control_.time, *scratch_);
+        control_.shift_time = control_.time;
+        control_.needs_sort = true;
+    }
     if (archive.reading()) {
-        multi_field_.attach(grid, *scratch_);
-        stepper_->attach(grid);
+        multi_field_.attach(grid, has_sides(), *scratch_);
+        stepper_->attach(grid, boundary_.view().contacts);
     }
 }
 

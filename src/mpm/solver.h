@@ -2,12 +2,12 @@
 #pragma once
 
 #include "math/key_times.h"
-#include "mpm/body_table.h"
-#include "mpm/boundary.h"
-#include "mpm/emitters.h"
-#include "mpm/multi_field_contact.h"
-#include "mpm/readout.h"
-#include "mpm/sparse_grid.h"
+#include "mpm/boundary/boundary.h"
+#include "mpm/grid/sparse_grid.h"
+#include "mpm/multifield/multi_field_contact.h"
+#include "mpm/particles/body_table.h"
+#include "mpm/particles/readout.h"
+#include "mpm/sources/emitters.h"
 #include "mpm/stepper.h"
 #include "pliant/base/function_ref.h"
 
@@ -15,7 +15,7 @@
 
 namespace pl::mpm {
 
-constexpr double particle_bytes = 164;
+constexpr double particle_bytes = 188;
 
 /// About how much of the executor's memory a body needs. Its volume and area are in cells.
 double bytes_needed(double particles, double volume, double area);
@@ -40,9 +40,11 @@ public:
     /// Time steps end at these times, until the next call, as well as at the keys of the setup.
     void set_steered_keys(std::vector<double> times) { key_times_.set_steered(std::move(times)); }
 
+    /// Supports are numbered after the colliders.
     void set_motion(std::size_t collider, const Motion& motion) {
         control_.needs_sort |= boundary_.set_motion(collider, motion);
     }
+    void set_load(std::size_t load, const LoadSetup& curves) { boundary_.set_load(load, curves); }
 
     /// An acceleration, in the scene's units: see Thrust.
     void set_thrust(Index body, const Vec3& from, const Vec3& to, double start, double end);
@@ -85,8 +87,10 @@ public:
     /// Whether a body has a law of small strains, and has turned or stretched too far for it.
     bool exceeds_small_strain(Index body) const;
 
-    /// What each collider has given to the bodies since the last call, in the scene's units, and then each proxy
-    /// surface to each body.
+    /// The colliders that have crushed material. Proxy surfaces are numbered after them and the supports.
+    std::vector<Index> crushing() const { return boundary_.crushing(); }
+    /// What each collider and support has given to the bodies since the last call, in the scene's units, and then each
+    /// proxy surface to each body.
     std::vector<Impulse> take_impulses();
     /// Likewise between bodies: see MultiFieldContact::take_impulses.
     std::vector<MultiFieldContact::Exchange> take_exchanges();
@@ -95,10 +99,14 @@ public:
 
 private:
     void init_control(const Setup& setup);
+    void bind_patches(std::span<const SurfacePatch> patches);
     void serialize_control(const Archive& archive);
     void drain();
     void emit();
+    bool has_sides() const { return control_.side_travel < HUGE_VAL; }
+    bool renew_sides();
     void sort();
+    StepContext context() const;
     bool owes_particles() const;
     int steps_ahead() const;
     bool run(double until, FunctionRef<bool()> keep_going);

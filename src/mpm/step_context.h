@@ -1,20 +1,28 @@
 #pragma once
 
-#include "mpm/colliders.h"
+#include "mpm/boundary/colliders.h"
 
 namespace pl::mpm {
 
-/// A block at the same position as blocks of other velocity fields.
+/// The copies of one field's block, at a place that has more than one block.
 struct SharedBlock {
-    Index around[27];  ///< Its neighbours in its own field, by 9 x + 3 y + z; max_items where there is none.
-    Index field_count; ///< In the first block at a position, how many share that position. In the others, 0.
+    GridView::Range around[27]; ///< Those at its place and next to it, by 9 x + 3 y + z.
+    Index field_count;          ///< In the first at a place, how many fields are there. In the others, 0.
     Index field;
     Index body; ///< A body that has particles in it.
+};
+
+/// How the copies of a node are parted in this time step: the two sides that face each other. The first is the heavier,
+/// and has the particles that have no side. If it is none, all copies are joined.
+struct NodeSplit {
+    Side first, second;
 };
 
 struct MultiFieldView {
     Index count;
     const SharedBlock* blocks;
+    const Side* sides;           ///< Of each block of the grid.
+    NodeSplit* splits;           ///< 64 for each of `blocks`, or null if no particle has a side.
     const float* normal_weights; ///< Of each field: see MultiFieldContact.
     float friction;
     Word* impulse_sums; ///< Three for each pair of bodies, or null: the later body's impulse on the earlier.
@@ -36,7 +44,7 @@ struct StepContext {
     GridView grid;
     BoundaryView boundary;
     MultiFieldView multi_field;
-    bool has_liquid, has_soil, has_formula;
+    bool has_formula;
 };
 
 } // namespace pl::mpm

@@ -7,22 +7,26 @@
 #pragma once
 
 #include "math/steady_step.h"
-#include "mpm/blocks.h"
+#include "mpm/grid/blocks.h"
 #include "pliant/keyed.h"
 
 namespace pl::mpm {
 
 /// The parameters of one pass.
 struct PassParameters {
-    float previous_dt = 0;           ///< The length of the step that the gather ends, or 0.
-    float next_dt = 0;               ///< The length of the step that the scatter begins, or 0.
-    Vec3f gravity_kick;              ///< The velocity that gravity adds in that step.
-    Vec3f thrust_kick;               ///< And that a body's thrust adds. It is set for each bin.
-    float speed_limit = 1;           ///< One cell in a stable step: the scale of the GPU's fixed-point momentum.
-    float least_mass = 0;            ///< A lighter node is empty. Its velocity would be rounding error.
-    float collider_travel = 0;       ///< No collider has moved further than this in the step that ends.
-    bool renew_constraints = true;   ///< Every particle that touches a collider renews its node constraints.
-    bool release_constraints = true; ///< The constraints are cleared after this step, so the next one renews them.
+    float previous_dt = 0;      ///< The length of the step that the gather ends, or 0.
+    float next_dt = 0;          ///< The length of the step that the scatter begins, or 0.
+    Vec3f gravity_kick;         ///< The velocity that gravity adds in that step.
+    Vec3f thrust_kick;          ///< And that a body's thrust adds. It is set for each bin.
+    float speed_limit = 1;      ///< One cell in a stable step: the scale of the GPU's fixed-point momentum.
+    float least_mass = 0;       ///< A lighter node is empty. Its velocity would be rounding error.
+    float collider_travel = 0;  ///< No collider has moved further than this in the step that ends.
+    float collider_reach = 0;   ///< Nor will move further than this in the step that begins.
+    float undamped = 1;         ///< The share of its velocity that a particle keeps in that step.
+    float warm_start = 1;       ///< That step's contact impulses are guessed to be this many times the last ones.
+    bool keeps_impulses = true; ///< Whether they then take the place of the last ones.
+    /// Whether the step that ends, and the one that begins, average pressures over the nodes in place of dilations.
+    bool smoothed = false, smooths = false;
 
     PL_HD bool idle() const { return previous_dt == 0 && next_dt == 0; }
 };
@@ -52,17 +56,19 @@ struct StepControl {
     static constexpr double max_steps = 1e12;
     /// Colliders may move this far before the bins must look again for those that are near.
     static constexpr double collider_margin = 2;
-    /// Node constraints last for this many steps, or until a collider has moved this far.
-    static constexpr int constraint_steps = 8;
-    static constexpr double constraint_travel = 0.05;
-    /// Once in this many steps, liquids are smoothed, voids are found, and particles in sinks are removed.
+    /// The peaks of forces are those of their means over this many steps.
+    static constexpr int peak_steps = 8;
+    /// Once in this many steps, pressures are smoothed and particles in sinks are removed.
     static constexpr int periodic_work_steps = 64;
+    /// Particles are shifted before a sort, if this many steps have passed. A liquid waits no longer than the second.
+    static constexpr int least_shift_steps = 32, most_shift_steps = 128;
 
     PassParameters pass;
     Extremes seen;   ///< Being gathered in this pass.
     Extremes latest; ///< From the last one.
     double time = 0, end = 0;
-    double step = 0; ///< The one that is under way.
+    double step = 0;         ///< The one that is under way.
+    double impulse_step = 0; ///< The one whose contact impulses are kept.
     std::int64_t steps = 0;
     std::int64_t stop_step = -1; ///< A run ends after this step, if not before.
     bool needs_sort = true;      ///< Particles may leave their tiles in the next step: they must be sorted first.
@@ -71,13 +77,17 @@ struct StepControl {
     bool caught = false;         ///< A sink has caught a particle since the last sort.
     double sort_time = HUGE_VAL; ///< When particles are to be added or removed.
     double collider_speed = 0, collider_travel = 0; ///< The latter since the last sort.
-    float proxy_speed = 0, proxy_speed_seen = 0;    ///< The latter is being gathered in this pass.
-    double jet_speed = 0;                           ///< Of the particles that are yet to be poured.
-    double stale_travel = 0;                        ///< Of colliders, since the constraints were cleared.
+    double shift_time = 0;                          ///< When particles were last shifted.
+    std::int64_t shift_step = 0;                    ///< And after which step.
+    bool has_liquid = false;
+    /// How much further material may go before the sides of its particles must be found again, if any has one.
+    double side_travel = HUGE_VAL;
+    float proxy_speed = 0, proxy_speed_seen = 0; ///< The latter is being gathered in this pass.
+    double jet_speed = 0;                        ///< Of the particles that are yet to be poured.
 
     SteadyStep steady;
     double longest_step = HUGE_VAL;
-    double strongest_gravity = 0;
+    double strongest_gravity = 0, damping = 0;
     const Key<Vec3>* gravity = nullptr;
     std::size_t gravity_keys = 0;
 
@@ -92,11 +102,6 @@ struct StepControl {
     PL_HD double allowed_step() const { return min(steady.within(stable_step()), longest_step); }
     PL_HD double steps_left() const { return std::ceil((end - time) / allowed_step() * (1 - 1e-9)); }
 
-    /// It comes halfway between two renewals of the node constraints.
-    PL_HD bool periodic_work_due() const {
-        return pass.previous_dt != 0 && steps % periodic_work_steps == periodic_work_steps - constraint_steps / 2;
-    }
-
     /// Chooses the next time step, so that equal ones would land on `end`.
     PL_HD void begin_step() {
         steady.observe(stable_step());
@@ -105,13 +110,18 @@ struct StepControl {
         if (stalled) {
             return;
         }
+        // The impulses of one very short step are mostly what the solver had left over, and are no guide to the next.
+        const bool kept_last = step == impulse_step;
         step = (end - time) / count;
+        pass.warm_start = static_cast<float>(min(step / (impulse_step + 1e-300), 4.0));
+        pass.keeps_impulses = step > impulse_step / 4 || !kept_last;
+        impulse_step = pass.keeps_impulses ? step : impulse_step;
         pass.next_dt = max(static_cast<float>(step), 1e-37F); // Zero would mean that no step begins.
         pass.speed_limit = static_cast<float>(1 / stable_step());
         pass.gravity_kick = cast<float>(step * interpolate(gravity, gravity_keys, time + step / 2));
-        pass.renew_constraints = pass.release_constraints || pass.previous_dt == 0;
-        stale_travel = (pass.release_constraints ? 0 : stale_travel) + step * max_collider_speed();
-        pass.release_constraints = (steps + 1) % constraint_steps == 0 || stale_travel > constraint_travel;
+        pass.collider_reach = static_cast<float>(step * max_collider_speed());
+        pass.smooths = (steps + 1) % periodic_work_steps == 0;
+        pass.undamped = static_cast<float>(max(1 - step * damping, 0.0));
     }
 
     /// Starts a run of steps towards `end`, which is later than `time`.
@@ -130,6 +140,8 @@ struct StepControl {
         proxy_speed = stepped ? proxy_speed_seen : proxy_speed;
         proxy_speed_seen = 0;
         pass.previous_dt = latest.failure == no_failure ? pass.next_dt : 0;
+        pass.undamped = 1;
+        pass.smoothed = pass.smooths;
         pass.next_dt = 0;
         pass.collider_travel = static_cast<float>(pass.previous_dt * max_collider_speed());
         if (pass.previous_dt == 0) {
@@ -138,11 +150,13 @@ struct StepControl {
         time = end - time < 1.5 * step ? end : time + step;
         ++steps;
         collider_travel += pass.collider_travel;
+        side_travel -= pass.collider_travel + pass.previous_dt * sqrt(latest.speed);
         sort_time = caught ? min(sort_time, time + periodic_work_steps * step) : sort_time;
         // A collider may add to a particle's travel: by its own motion, and by pushing the particle out.
         needs_sort =
             latest.reach + pass.previous_dt * sqrt(latest.speed) + 2 * pass.collider_travel > tile_reach - 0.05F ||
-            collider_travel > collider_margin - travel_cells || time >= sort_time;
+            collider_travel > collider_margin - travel_cells || time >= sort_time || side_travel < 0 ||
+            (has_liquid && steps >= shift_step + most_shift_steps);
         if (time < end && !needs_sort && !pausing && steps != stop_step) {
             begin_step();
         }

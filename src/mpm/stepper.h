@@ -16,7 +16,7 @@ public:
     virtual ~Stepper() = default;
 
     /// Called after each rebuild of the grid.
-    virtual void attach(const GridView& grid) = 0;
+    virtual void attach(const GridView& grid, const ContactView& contacts) = 0;
 
     /// Runs at least one step, and no more than `wanted`. Steps after the step control has stopped do nothing.
     virtual void run(const StepContext& context, const ProxySurfaces& proxies, int wanted) = 0;
@@ -31,6 +31,10 @@ protected:
     void finish_step(Executor& executor, const StepContext& context, const ProxySurfaces& proxies);
 
 private:
+    /// Updates the impulse of each contact point from the nodes, and then the nodes from the changes.
+    virtual void sweep_contacts(const StepContext& context, Sweep sweep) = 0;
+    void solve_contacts(Executor& executor, const StepContext& context, const ProxySurfaces& proxies);
+
     std::int64_t queued_steps_ = 0; ///< The step control's count, once all are done, unless it stops first.
 };
 

@@ -27,6 +27,8 @@ struct TimeDef {
 struct MpmDef {
     /// The grid spacing. By default, a twentieth of the side of a cube as large as the smallest body.
     std::optional<double> cell{};
+    /// A rate, for quasi-static work. It slows all motion, that of a falling body too, as Damping::mass does.
+    double damping = 0;
 };
 
 struct FemDef {
@@ -74,6 +76,13 @@ struct PointCloud {
     std::optional<double> spacing{};
 };
 
+/// The stress that a body starts with: the sum of these two.
+struct InitialStress {
+    double pressure = 0;
+    /// Gives the weight of what is above, under the gravity at time 0, and this many times that sideways.
+    std::optional<double> k0{};
+};
+
 /// A body of particles (MPM).
 struct ParticlesDef {
     std::string name{};
@@ -84,6 +93,7 @@ struct ParticlesDef {
     int particles_per_cell = 8;
     std::optional<PointCloud> cloud{}; ///< In place of the shape's form. Its transform still applies.
     std::vector<Variation> variations{};
+    InitialStress initial_stress{};
 };
 
 /// A round nozzle that faces along `velocity`. What it pours is a body of particles.
@@ -128,10 +138,10 @@ struct Set {
     std::string name{};
 };
 
-/// Of a shape, the nodes that are in it or on it at rest. A box may be flat.
+/// Of a shape, the nodes that are in it or on it at rest; or that part of the surface of particles. A box may be flat.
 using Selection = std::variant<Set, Shape>;
 
-/// A displacement boundary condition: it fixes some nodes of a solid, or prescribes their motion. Where supports
+/// A displacement boundary condition: it fixes part of a body, or prescribes its motion. Where supports
 /// overlap they must agree, and the first takes the reaction.
 struct SupportDef {
     std::string name{};
@@ -141,7 +151,7 @@ struct SupportDef {
     Motion motion{};
 };
 
-/// Acts on a solid's outer faces: those of a set, or the parts of them that are inside a shape.
+/// Acts on a body's outer faces: those of a set, or the parts of them that are inside a shape.
 struct LoadDef {
     BodyId body{};
     Selection where{};
@@ -160,6 +170,7 @@ struct ColliderDef {
     bool stick = false;      ///< Material that touches it stays with it.
     bool inside_out = false; ///< A container: solid everywhere but within the shape.
     Motion motion{};
+    bool symmetry = false; ///< A plane of symmetry: it has no friction, and pulls as well as pushes.
 };
 
 /// Follows the material that starts at `point`.
@@ -234,7 +245,7 @@ public:
     const Tetrahedra* stored_mesh(std::size_t solid) const;
 
 private:
-    void require_solid(BodyId body, const std::string& place) const;
+    void require_surface(BodyId body, const Selection& where, const std::string& place) const;
 
     SceneDef def_;
     std::vector<std::string> body_names_;

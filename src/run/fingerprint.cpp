@@ -134,6 +134,9 @@ std::vector<std::string> fingerprint_of(const Scene& scene, int first_version) {
     add("gravity", settings.gravity);
     add("seed", settings.seed >> 32, settings.seed & UINT32_MAX);
     add("mpm", settings.mpm.cell);
+    if (settings.mpm.damping != 0) {
+        add("mpm.damping", settings.mpm.damping);
+    }
     add("fem", static_cast<int>(settings.fem.integrator), settings.fem.damping.mass, settings.fem.damping.stiffness);
     add("contact", settings.contact.friction.value_or(0), settings.contact.enabled, settings.contact.stick,
         settings.contact.gap);
@@ -146,6 +149,9 @@ std::vector<std::string> fingerprint_of(const Scene& scene, int first_version) {
         add("bodies." + def.name + ".material", def.material, def.variations);
         add("bodies." + def.name + ".shape", def.shape, def.cloud);
         add("bodies." + def.name, def.velocity, def.angular_velocity, def.particles_per_cell);
+        if (const auto& [pressure, k0] = def.initial_stress; pressure != 0 || k0) {
+            add("bodies." + def.name + ".initial_stress", pressure, k0);
+        }
     }
     for (const SolidDef& def : scene.solids()) {
         add("bodies." + def.name + ".material", def.material, def.variations);
@@ -173,6 +179,9 @@ std::vector<std::string> fingerprint_of(const Scene& scene, int first_version) {
     }
     for (const ColliderDef& def : scene.colliders()) {
         add("colliders." + def.name, def.shape, def.friction, def.stick, def.inside_out, def.motion);
+        if (def.symmetry) {
+            add("colliders." + def.name + ".symmetry", def.symmetry);
+        }
     }
     for (const ProbeDef& def : scene.probes()) {
         add("probes." + def.name, def.body.index, def.point);

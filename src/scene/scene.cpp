@@ -1,6 +1,7 @@
 #include "pliant/scene.h"
 
 #include "base/text.h"
+#include "material/law.h"
 #include "pliant/error.h"
 #include "scene/validate.h"
 #include "scene/variation.h"
@@ -87,8 +88,10 @@ void validate_speeds(const Def& def, const std::string& place) {
 
 void validate_solid(const Material& material, const std::string& place) {
     validate(material, place);
-    if (std::holds_alternative<Fluid>(material)) {
-        throw InputError(place, "finite elements cannot follow a fluid; give the body the method \"mpm\"");
+    if (is_for_particles_only(material)) {
+        const char* model = std::visit([](const auto& own) { return own.name; }, material);
+        throw InputError(place, fmt::format("finite elements cannot follow a {}; give the body the method \"mpm\"",
+                                            std::holds_alternative<Fluid>(material) ? model : quote(model) + " soil"));
     }
 }
 
@@ -135,6 +138,7 @@ Scene::Scene(const SceneDef& def) : def_(def) {
     validate_positive(def.time.step.value_or(1), "time.step");
     validate(def.gravity, "gravity");
     validate_positive(def.mpm.cell.value_or(1), "mpm.cell");
+    validate_not_negative(def.mpm.damping, "mpm.damping");
     validate_not_negative(def.fem.damping.mass, "fem.damping.mass");
     validate_not_negative(def.fem.damping.stiffness, "fem.damping.stiffness");
     validate_not_negative(def.contact.friction.value_or(0), "contact.friction");
@@ -160,6 +164,8 @@ BodyId Scene::add_particles(ParticlesDef def) {
     validate(def.material, place + ".material");
     validate(def.variations, std::array{SetMaterial{"", def.material}}, place + ".variations");
     validate_count(def.particles_per_cell, max_particles_per_cell, place + ".particles_per_cell");
+    validate_finite(def.initial_stress.pressure, place + ".initial_stress.pressure");
+    validate_not_negative(def.initial_stress.k0.value_or(0), place + ".initial_stress.k0");
     body_names_.push_back(def.name);
     bodies_.push_back({BodyPlace::Method::mpm, particle_bodies_.size()});
     particle_bodies_.push_back(std::move(def));
@@ -224,21 +230,27 @@ SinkId Scene::add_sink(SinkDef def) {
     return {sinks_.size() - 1};
 }
 
-void Scene::require_solid(BodyId body, const std::string& place) const {
+void Scene::require_surface(BodyId body, const Selection& where, const std::string& place) const {
     if (body.index >= bodies_.size()) {
-        throw InputError(place, "must be an id that this scene gave for a body");
+        throw InputError(place + ".body", "must be an id that this scene gave for a body");
     }
-    if (bodies_[body.index].method != BodyPlace::Method::fem) {
-        throw InputError(
-            place, fmt::format("{} is made of particles; only a body whose method is \"fem\" takes supports and loads",
-                               quote(body_names_[body.index])));
+    const auto [method, index] = bodies_[body.index];
+    const std::string name = quote(body_names_[body.index]);
+    if (method == BodyPlace::Method::emitter) {
+        throw InputError(place + ".body", name + " is poured, so it has no surface to select; use a collider");
+    }
+    if (method == BodyPlace::Method::mpm && std::holds_alternative<Fluid>(particle_bodies_[index].material)) {
+        throw InputError(place + ".body", name + " is a liquid, which does not keep its surface; use a collider");
+    }
+    if (method == BodyPlace::Method::mpm && std::holds_alternative<Set>(where)) {
+        throw InputError(place + ".select", name + " is made of particles, which have no sets; select by a \"shape\"");
     }
 }
 
 SupportId Scene::add_support(SupportDef def) {
     const std::string place = admit(def.name, supports_, "supports");
     require_other_name(def.name, colliders_, place, "a support and a collider");
-    require_solid(def.body, place + ".body");
+    require_surface(def.body, def.where, place);
     validate(def.where, place + ".select");
     validate_axes(def.axes, place + ".axes");
     validate(def.motion, place + ".motion");
@@ -249,7 +261,7 @@ SupportId Scene::add_support(SupportDef def) {
 LoadId Scene::add_load(LoadDef def) {
     const std::string place = fmt::format("loads.{}", loads_.size());
     require_room(loads_, "loads");
-    require_solid(def.body, place + ".body");
+    require_surface(def.body, def.where, place);
     validate(def.where, place + ".select");
     validate(def.pressure, place + ".pressure");
     validate(def.traction, place + ".traction");
@@ -265,6 +277,9 @@ ColliderId Scene::add_collider(ColliderDef def) {
     validate(def.shape, place + ".shape");
     validate_not_negative(def.friction, place + ".friction");
     validate(def.motion, place + ".motion");
+    if (def.symmetry && (!std::holds_alternative<Plane>(def.shape.form) || def.friction != 0 || def.stick)) {
+        throw InputError(place + ".symmetry", "it is for a plane that has no friction and does not stick");
+    }
     colliders_.push_back(std::move(def));
     return {colliders_.size() - 1};
 }

@@ -81,6 +81,7 @@ private:
     }
 
     void check_particles() {
+        warn_if(!has_particles_ && def_->mpm.damping > 0, "mpm.damping", no_particles);
         warn_if(!has_particles_ && def_->mpm.cell, "mpm.cell", no_particles);
         for (const SinkDef& sink : scene_->sinks()) {
             warn_if(!has_particles_, "sink " + quote(sink.name), no_particles);
@@ -115,8 +116,7 @@ private:
             }
             if (std::holds_alternative<Fluid>(*material)) {
                 liquid = true;
-            } else if (const auto* soil = std::get_if<DruckerPrager>(material);
-                       soil != nullptr && soil->cohesion == 0) {
+            } else if (is_cohesionless(*material)) {
                 grains = true;
             } else {
                 ++others;
@@ -149,6 +149,8 @@ private:
                 warn_if(true, "collider " + quote(collider.name), "contact.enabled is false");
                 continue;
             }
+            warn_if(collider.symmetry && solids_touch_, "for solids, colliders." + collider.name + ".symmetry",
+                    "they meet it as a wall that cannot pull; give them a support with \"axes\"");
             warn_if(collider.stick && collider.friction > 0, "colliders." + collider.name + ".friction",
                     "the collider has \"stick\"");
             const Mesh* mesh = std::get_if<Mesh>(&collider.shape.form);

@@ -56,13 +56,6 @@ std::vector<Grade> sort_into_grades(const Material& material, std::span<const Va
     return grades;
 }
 
-template <class T>
-std::vector<T> chosen(const std::vector<T>& all, std::span<const Index> members) {
-    std::vector<T> some(members.size());
-    std::ranges::transform(members, some.begin(), [&](Index i) { return all[i]; });
-    return some;
-}
-
 } // namespace
 
 void FieldMeans::add(const std::string& name, double sum, double count) {
@@ -117,18 +110,10 @@ std::vector<mpm::BodySetup> grade(const ParticlesDef& def, mpm::BodySetup body, 
         return parts;
     }
     const Subfield& all = body.seeds.places;
-    const std::vector<mpm::Cell> cells = all.download<mpm::Cell>("cell");
-    const std::vector<mpm::Vec3f> initial_offsets = all.download<mpm::Vec3f>("initial_offset");
-    std::vector<Vec3> points(cells.size());
-    for (std::size_t i = 0; i < points.size(); ++i) {
-        points[i] = cell_size * (cast<double>(cells[i]) + cast<double>(initial_offsets[i]));
-    }
+    const std::vector<Vec3> points = mpm::positions_of(body.seeds, cell_size);
     for (const auto& [material, members] : sort_into_grades(body.material, def.variations, points, particle_grades,
                                                             "bodies." + def.name + ".material", means)) {
-        Subfield places(all.executor(), {entry<mpm::Cell>("cell"), entry<mpm::Vec3f>("initial_offset")});
-        places.resize(static_cast<Index>(members.size()));
-        places.upload<mpm::Cell>("cell", chosen(cells, members));
-        places.upload<mpm::Vec3f>("initial_offset", chosen(initial_offsets, members));
+        Subfield places = mpm::chosen_places(body.seeds, members);
         const double volume = body.seeds.volume * places.size() / all.size();
         parts.push_back({body.name,
                          material,
@@ -136,7 +121,8 @@ std::vector<mpm::BodySetup> grade(const ParticlesDef& def, mpm::BodySetup body, 
                          body.velocity,
                          body.angular_velocity,
                          body.radius,
-                         !parts.empty()});
+                         !parts.empty(),
+                         body.stress});
     }
     return parts;
 }

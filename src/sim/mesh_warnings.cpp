@@ -16,10 +16,13 @@ namespace {
 void warn_of_dropped_nodes(const Scene& scene, std::vector<std::string>& warnings) {
     std::set<const MeshSet*> seen;
     const auto check = [&](const auto& def) {
-        const SolidDef& solid = scene.solids()[scene.bodies()[def.body.index].index];
         const Set* name = std::get_if<Set>(&def.where);
+        if (name == nullptr) { // Only solids have sets.
+            return;
+        }
+        const SolidDef& solid = scene.solids()[scene.bodies()[def.body.index].index];
         const Tetrahedra* mesh = tetrahedra_of(solid.shape);
-        const MeshSet* set = name != nullptr && mesh != nullptr ? find_set(*mesh, name->name) : nullptr;
+        const MeshSet* set = mesh != nullptr ? find_set(*mesh, name->name) : nullptr;
         if (set != nullptr && set->dropped_nodes > 0 && seen.insert(set).second) {
             warnings.push_back(fmt::format("the set {} of body {} has {} node{} in no tetrahedron, which no support or "
                                            "load can act on; select nodes of the solid",

@@ -26,6 +26,7 @@ struct Reactions {
     std::map<std::pair<std::size_t, std::size_t>, ForceReading> contacts;
 
     void add_collider(std::size_t collider, const ForceReading& part) { add(colliders[collider], 1, part); }
+    void add_support(std::size_t support, const ForceReading& part) { add(supports[support], 1, part); }
     /// `other` exerts the force on `body`.
     void add_contact(BodyId body, BodyId other, const ForceReading& part) {
         add(contacts[std::minmax(body.index, other.index)], body.index < other.index ? 1 : -1, part);
@@ -64,7 +65,8 @@ public:
 
     /// The mass that each sink has removed, or nothing if it has no part in that.
     virtual std::span<const double> drained() const { return {}; }
-    virtual std::vector<double> load_areas() const { return {}; }
+    /// One for each of the scene's loads, which is zero for those of the other method.
+    virtual std::vector<double> load_areas() const = 0;
     virtual Statistics statistics() const = 0;
     /// Those that it has not yet given.
     virtual std::vector<std::string> take_warnings() = 0;

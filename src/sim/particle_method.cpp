@@ -53,14 +53,9 @@ ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::ProxySet
         starts_.push_back(static_cast<Index>(ids_.size()));
     }
     std::ranges::transform(plan.setup.bodies, std::back_inserter(materials_), &mpm::BodySetup::material);
-    constexpr std::size_t max_pairs = mpm::NodeConstraint::max_pieces - 6 * Scene::max_parts;
-    if (ids_.size() * proxies.size() > max_pairs) {
-        throw InputError(
-            "bodies",
-            fmt::format(
-                "{} solids and {} bodies of particles make over {} pairs that may touch; join some into one body",
-                proxies.size(), ids_.size(), max_pairs));
-    }
+    supports_ = plan.supports;
+    loads_ = plan.loads;
+    load_areas_ = plan.load_areas;
     field_means_ = plan.field_means;
     memory_ = plan.memory;
     warnings_ = std::move(plan.warnings);
@@ -83,6 +78,17 @@ void ParticleMethod::follow(const Steering& steering) {
     solver_->set_steered_keys(steering.key_times());
     for (const auto& [collider, motion] : steering.colliders) {
         solver_->set_motion(collider, motion);
+    }
+    for (std::size_t s = 0; s < supports_.size(); ++s) {
+        if (const auto found = steering.supports.find(supports_[s]); found != steering.supports.end()) {
+            solver_->set_motion(colliders_.size() + s, found->second);
+        }
+    }
+    for (std::size_t l = 0; l < loads_.size(); ++l) {
+        if (const auto found = steering.loads.find(loads_[l]); found != steering.loads.end()) {
+            const fem::LoadCurves& curves = found->second;
+            solver_->set_load(l, {curves.pressure, curves.traction, curves.force, curves.torque});
+        }
     }
     for (Index grade = 0; grade < ids_.size(); ++grade) {
         if (const auto found = steering.thrusts.find(ids_[grade].index); found != steering.thrusts.end()) {
@@ -147,7 +153,7 @@ Totals ParticleMethod::totals_of_grade(Index grade) const {
     const double share = particles.count / info.particles;
     const double mass = share * info.mass, rest_volume = share * info.rest_volume;
     return {.mass = mass,
-            .volume = rest_volume * means.volume_ratio,
+            .volume = rest_volume * means.volume_ratio / info.first_volume_ratio,
             .kinetic_energy = 0.5 * mass * means.squared_speed,
             .strain_energy = rest_volume * means.energy,
             .center = means.position,
@@ -226,13 +232,29 @@ void ParticleMethod::check_small_strains() {
     }
 }
 
+void ParticleMethod::check_crushing() {
+    for (const Index c : solver_->crushing()) {
+        if (crushing_.insert(c).second) {
+            const bool is_solid = c >= colliders_.size();
+            warnings_.push_back(
+                fmt::format("particles were crushed against {} {}, and some went into it or through another; leave "
+                            "them room, or use a smaller mpm.cell",
+                            is_solid ? "body" : "collider",
+                            quote(is_solid ? scene_->solids()[c - colliders_.size() - supports_.size()].name
+                                           : scene_->colliders()[c].name)));
+        }
+    }
+}
+
 void ParticleMethod::drop_caches() {
     solver_->drop_caches();
     check_small_strains(); // A body may turn and come back between two frames.
+    check_crushing();
 }
 
 void ParticleMethod::find_reactions(double elapsed, Reactions& reactions) {
     check_small_strains();
+    check_crushing();
     const std::vector<mpm::Impulse> impulses = solver_->take_impulses();
     const std::vector<BodyId> solids = ids_of(*scene_, BodyPlace::Method::fem);
     for (std::size_t c = 0; c < impulses.size(); ++c) {
@@ -240,7 +262,9 @@ void ParticleMethod::find_reactions(double elapsed, Reactions& reactions) {
                                     impulses[c].peak_force};
         if (c < colliders_.size()) {
             reactions.add_collider(c, reaction);
-        } else if (const std::size_t pair = c - colliders_.size(); impulses[c].linear != Vec3{}) {
+        } else if (c < colliders_.size() + supports_.size()) {
+            reactions.add_support(supports_[c - colliders_.size()], reaction);
+        } else if (const std::size_t pair = c - colliders_.size() - supports_.size(); impulses[c].linear != Vec3{}) {
             reactions.add_contact(ids_[pair % ids_.size()], solids[pair / ids_.size()], reaction);
         }
     }

@@ -28,6 +28,7 @@ public:
     void find_probe_stresses(std::span<Mat3> probes) override;
     void find_reactions(double elapsed, Reactions& reactions) override;
     std::span<const double> drained() const override { return solver_->drained(); }
+    std::vector<double> load_areas() const override { return load_areas_; }
     Statistics statistics() const override;
     std::vector<std::string> take_warnings() override { return std::exchange(warnings_, {}); }
     const FieldMeans& field_means() const override { return field_means_; }
@@ -48,11 +49,14 @@ private:
     void add_grade(Index grade, BodyId body, const OutputDef& output, BodySnapshot& snapshot) const;
     void bind_probes();
     void check_small_strains();
+    void check_crushing();
 
     const Scene* scene_;
-    std::vector<BodyId> ids_;         ///< Of the solver's bodies.
-    std::vector<Material> materials_; ///< Likewise, but for emitters.
-    std::vector<Index> starts_;       ///< See ParticlePlan. Emitters follow.
+    std::vector<BodyId> ids_;                   ///< Of the solver's bodies.
+    std::vector<Material> materials_;           ///< Likewise, but for emitters.
+    std::vector<Index> starts_;                 ///< See ParticlePlan. Emitters follow.
+    std::vector<std::size_t> supports_, loads_; ///< See ParticlePlan.
+    std::vector<double> load_areas_;
     FieldMeans field_means_;
     std::vector<PlacedShape> colliders_, sinks_;
     std::unique_ptr<mpm::Solver> solver_;
@@ -60,6 +64,7 @@ private:
     std::vector<std::size_t> probes_; ///< That of each tracer.
     std::vector<std::string> warnings_;
     std::set<std::size_t> overstrained_; ///< The bodies that check_small_strains has warned of.
+    std::set<Index> crushing_;           ///< Likewise, the colliders.
     std::size_t memory_ = 0;
 };
 

@@ -1,15 +1,18 @@
 #include "sim/particle_setup.h"
 
 #include "base/text.h"
+#include "geometry/cloud_normals.h"
 #include "geometry/point_spacing.h"
 #include "geometry/shell_union.h"
 #include "pliant/error.h"
 #include "pliant/sampling/points.h"
 #include "scene/materials.h"
+#include "sim/particle_boundary_conditions.h"
 #include "sim/particle_warnings.h"
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <map>
 
 namespace pl {
@@ -72,20 +75,41 @@ double overlap_in_version_1(const Scene& scene, const ParticlesDef& def) {
            overlap_volume(mesh->vertices(), mesh->triangles());
 }
 
-/// Bodies share a pattern, so two that touch are as even as one.
+/// Moves each point of a pattern to the middle of its stratum on each axis, and makes its cells start at `corner`. The
+/// particles then fill a box exactly up to its faces, wherever that is on the grid.
+std::vector<Vec3> fitted(std::vector<Vec3> pattern, const Vec3& corner) {
+    const auto strata = static_cast<double>(std::bit_ceil(pattern.size()));
+    for (Vec3& point : pattern) {
+        point = (floor(strata * point) + splat(0.5)) / strata + (corner - floor(corner));
+        point -= floor(point);
+    }
+    return pattern;
+}
+
 class Seeder {
 public:
-    Seeder(double cell, std::uint64_t seed, Scratch& scratch) : cell_(cell), seed_(seed), scratch_(&scratch) {}
+    Seeder(const Scene& scene, double cell, Scratch& scratch)
+        : cell_(cell), seed_(scene.def().seed), follows_grid_(scene.defaults_version().value_or(4) <= 3),
+          scratch_(&scratch) {}
 
     mpm::Seeds seed_body(const ParticlesDef& def, const PlacedBody& body) {
         if (!body.points.empty()) {
-            return mpm::seed(body.points, body.volume, cell_, *scratch_);
+            mpm::Seeds seeds = mpm::seed(body.points, body.volume, cell_, *scratch_);
+            if (!is_cohesionless(def.material) && !std::holds_alternative<Fluid>(def.material)) {
+                std::vector<Vector3<std::int8_t>> normals;
+                for (const Vec3& normal : cloud_normals(body.points, std::cbrt(body.volume / body.particles))) {
+                    normals.push_back(cast<std::int8_t>(127.0 * normal));
+                }
+                seeds.places.upload<Vector3<std::int8_t>>("normal", normals);
+            }
+            return seeds;
         }
         std::vector<Vec3>& pattern = patterns_[def.particles_per_cell];
         if (pattern.empty()) {
             pattern = even_pattern(scratch_->executor(), static_cast<Index>(def.particles_per_cell), seed_);
         }
-        mpm::Seeds seeds = mpm::seed(body.shape, cell_, pattern, *scratch_);
+        mpm::Seeds seeds = mpm::seed(
+            body.shape, cell_, follows_grid_ ? pattern : fitted(pattern, body.shape.bounds().min / cell_), *scratch_);
         if (body.volume > body.shape.volume()) { // See overlap_in_version_1.
             seeds.volume = seeds.places.size() / static_cast<double>(pattern.size());
         }
@@ -102,6 +126,7 @@ public:
 private:
     double cell_;
     std::uint64_t seed_;
+    bool follows_grid_; ///< As in the format versions before 4.
     Scratch* scratch_;
     std::map<int, std::vector<Vec3>> patterns_;
 };
@@ -112,6 +137,7 @@ mpm::Setup without_bodies(const Scene& scene, double cell, std::span<const Place
     mpm::Setup setup;
     setup.cell_size = cell;
     setup.longest_step = def.time.step.value_or(HUGE_VAL);
+    setup.damping = def.mpm.damping;
     setup.gravity = def.gravity;
     setup.seed = def.seed;
     setup.friction = def.contact.friction.value_or(0);
@@ -122,7 +148,8 @@ mpm::Setup without_bodies(const Scene& scene, double cell, std::span<const Place
     }
     for (std::size_t c = 0; c < colliders.size(); ++c) {
         const ColliderDef& collider = scene.colliders()[c];
-        setup.colliders.push_back({&colliders[c], collider.friction, collider.stick, collider.motion});
+        setup.colliders.push_back(
+            {&colliders[c], collider.friction, collider.stick, collider.symmetry, collider.motion});
     }
     for (std::size_t s = 0; s < sinks.size(); ++s) {
         refuse_sheet(sinks[s], "sinks." + scene.sinks()[s].name);
@@ -148,8 +175,7 @@ void grade_bodies(const Scene& scene, ParticlePlan& plan) {
 
 ParticlePlan plan_particles(const Scene& scene, std::span<const PlacedShape> colliders,
                             std::span<const PlacedShape> sinks, Scratch& scratch) {
-    static_assert(Scene::max_parts <= mpm::Solver::max_bodies &&
-                  6 * Scene::max_parts <= mpm::NodeConstraint::max_pieces);
+    static_assert(Scene::max_parts <= mpm::Solver::max_bodies);
     const std::vector<ParticlesDef>& defs = scene.particle_bodies();
     std::vector<PlacedBody> bodies;
     bodies.reserve(defs.size());
@@ -168,15 +194,18 @@ ParticlePlan plan_particles(const Scene& scene, std::span<const PlacedShape> col
     plan.memory = static_cast<std::size_t>(check_size(scene, bodies, cell, scratch.executor()));
     check_range(scene, bodies, cell);
     plan.setup = without_bodies(scene, cell, colliders, sinks);
-    Seeder seeder(cell, scene.def().seed, scratch);
+    Seeder seeder(scene, cell, scratch);
     for (std::size_t b = 0; b < bodies.size(); ++b) {
         plan.setup.bodies.push_back({defs[b].name, oriented(defs[b].material, defs[b].shape.transform),
                                      seeder.seed_body(defs[b], bodies[b]), defs[b].velocity, defs[b].angular_velocity,
-                                     length(bodies[b].shape.bounds().size())});
+                                     length(bodies[b].shape.bounds().size()), false,
+                                     initial_stress_of(scene, b, bodies)});
     }
     check_step_count(scene, plan.setup);
     plan.warnings = particle_warnings(scene, plan.setup, bodies, scratch);
     grade_bodies(scene, plan);
+    add_supports_and_loads(scene, plan);
+    plan.shapes = std::move(bodies);
     for (const ProbeDef& probe : scene.probes()) {
         if (const auto [method, index] = scene.bodies()[probe.body.index]; method == BodyPlace::Method::mpm) {
             plan.tracers.push_back({.first_body = plan.starts[index],

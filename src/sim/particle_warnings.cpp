@@ -107,7 +107,7 @@ std::vector<std::string> particle_warnings(const Scene& scene, const mpm::Setup&
                                        "their masses add up there");
             }
         }
-        for (std::size_t c = 0; c < setup.colliders.size(); ++c) {
+        for (std::size_t c = 0; c < scene.colliders().size(); ++c) {
             const ColliderDef& def = scene.colliders()[c];
             // A sticky one around a body is a clamp, and a sheet has no inside.
             if (const PlacedShape& collider = *setup.colliders[c].shape; !def.stick && !collider.solid().has_holes) {
@@ -122,7 +122,7 @@ std::vector<std::string> particle_warnings(const Scene& scene, const mpm::Setup&
     }
     for (const EmitterDef& emitter : scene.emitters()) {
         warnings.check_emitter(emitter);
-        for (std::size_t c = 0; c < setup.colliders.size(); ++c) {
+        for (std::size_t c = 0; c < scene.colliders().size(); ++c) {
             if (const PlacedShape& shape = *setup.colliders[c].shape; !shape.solid().has_holes) {
                 warnings.check_nozzle(emitter, scene.colliders()[c], shape);
             }

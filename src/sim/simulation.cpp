@@ -145,7 +145,11 @@ Statistics Simulation::statistics() const {
 }
 
 std::vector<double> Simulation::load_areas() const {
-    return state_->methods.back()->load_areas();
+    std::vector<double> areas(state_->scene.loads().size());
+    for (const Method* method : state_->methods) {
+        std::ranges::transform(areas, method->load_areas(), areas.begin(), std::plus{});
+    }
+    return areas;
 }
 
 const std::vector<std::string>& Simulation::warnings() const {

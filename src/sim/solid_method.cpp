@@ -48,12 +48,16 @@ void SolidMethod::follow(const Steering& steering) {
         }
     }
     for (const auto& [s, motion] : steering.supports) {
-        const std::size_t b = index_of(scene_->supports()[s].body);
-        solver_->body(b).supports.set_motion(place_among(plan_.parts[b].supports, s), motion);
+        if (const auto [method, b] = scene_->bodies()[scene_->supports()[s].body.index];
+            method == BodyPlace::Method::fem) {
+            solver_->body(b).supports.set_motion(place_among(plan_.parts[b].supports, s), motion);
+        }
     }
     for (const auto& [l, load] : steering.loads) {
-        const std::size_t b = index_of(scene_->loads()[l].body);
-        solver_->body(b).loads.set_curves(place_among(plan_.parts[b].loads, l), load);
+        if (const auto [method, b] = scene_->bodies()[scene_->loads()[l].body.index];
+            method == BodyPlace::Method::fem) {
+            solver_->body(b).loads.set_curves(place_among(plan_.parts[b].loads, l), load);
+        }
     }
     for (const auto& [b, thrust] : steering.thrusts) {
         if (scene_->bodies()[b].method == BodyPlace::Method::fem) {

@@ -60,8 +60,10 @@ void Simulation::steer(ColliderId collider, const Placement& target, double time
 void Simulation::steer(SupportId support, const Placement& target, double time) {
     state_->require_sound();
     const std::size_t s = checked(support, state_->scene.supports().size(), "support");
-    const auto& solids = dynamic_cast<const SolidMethod&>(state_->method_of(state_->scene.supports()[s].body));
-    ramp_to(state_->steering.supports, s, solids.first_motion(support), this->time(), target, time);
+    const SupportDef& def = state_->scene.supports()[s];
+    const auto* solids = dynamic_cast<const SolidMethod*>(&state_->method_of(def.body));
+    ramp_to(state_->steering.supports, s, solids != nullptr ? solids->first_motion(support) : def.motion, this->time(),
+            target, time);
     state_->follow_steering();
 }
 
@@ -73,8 +75,9 @@ void Simulation::steer(LoadId load, const LoadValue& target, double time) {
     validate(target.traction, "steer.traction");
     validate(target.force, "steer.force");
     validate(target.torque, "steer.torque");
-    dynamic_cast<const SolidMethod&>(state_->method_of(first.body))
-        .require_fit(load, {target.pressure, target.traction, target.force, target.torque});
+    if (const auto* solids = dynamic_cast<const SolidMethod*>(&state_->method_of(first.body))) {
+        solids->require_fit(load, {target.pressure, target.traction, target.force, target.torque});
+    }
     fem::LoadCurves& own = state_->steering.loads.try_emplace(load.index, curves_of(first)).first->second;
     ramp_to(own.pressure, this->time(), target.pressure, time);
     ramp_to(own.traction, this->time(), target.traction, time);

@@ -170,7 +170,7 @@ TEST_CASE("heavy particles that stick to a light solid gain no energy", "[coupli
         const Totals lump = simulation.totals(first_body), pad = simulation.totals(second_body);
         REQUIRE(lump.kinetic_energy + lump.strain_energy + pad.kinetic_energy + pad.strain_energy < 1.001 * first);
     }
-    CHECK(simulation.totals(second_body).momentum.y < -0.5 * simulation.totals(second_body).mass);
+    CHECK(simulation.totals(second_body).center.y < 0.01 - 0.5 * 0.021); // They meet at 0.004, and then vibrate.
 }
 
 TEST_CASE("a static solid carries sand without letting it in", "[coupling]") {

@@ -1,6 +1,6 @@
 // What a step may cost a GPU in launches, and in waits of the host. docs/performance.md has the same table.
 #include "fem/solids.h"
-#include "mpm/particles.h"
+#include "mpm/particles/particles.h"
 #include "pliant/field/field.h"
 
 #include <emulator.h>

@@ -63,6 +63,20 @@ TEST_CASE("a confined sample of soil fails at Mohr and Coulomb's load", "[fem]")
     CHECK_WITHIN(-element_stresses(simulation)[0].x.x, strength, 2e-3);
 }
 
+TEST_CASE("in plane strain, elements of Mohr-Coulomb soil fail at Rankine's load and then dilate", "[fem]") {
+    constexpr double confinement = 1e5, sine = 0.25;
+    const MohrCoulomb soil{1800, 1e8, 0.3, 30, 0, std::asin(sine) * 180 / std::numbers::pi};
+    Scene scene = pulled_cube(statics(), soil, 1, {{0, {}}, {1, {-0.02, 0, 0}}});
+    constrain(scene, "z_max", "z");
+    scene.add_load({.body = first_body, .where = Set{"y_max"}, .pressure = ramp(confinement, 0.1)});
+    Simulation simulation = run_to(0.5, scene);
+    const double volume = simulation.totals(first_body).volume;
+    simulation.advance_to(1);
+    CHECK_WITHIN(-element_stresses(simulation)[0].x.x, 3 * confinement, 2e-3);
+    CHECK_WITHIN(std::log(simulation.totals(first_body).volume / volume), 2 * sine / (1 - sine) * std::log(0.99 / 0.98),
+                 1e-2);
+}
+
 TEST_CASE("snow that is pressed in a box hardens as its formula says", "[fem]") {
     Scene scene = pulled_cube(statics(), Snow{400, 2.4e5, 0.2, 0.025, 0.0075, 10}, 1, {{0, {}}, {1, {-0.2, 0, 0}}});
     constrain(scene, "y_max", "y");

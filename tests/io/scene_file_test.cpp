@@ -154,7 +154,7 @@ TEST_CASE("a bad solid, support or load is refused with its place") {
     }
     const std::string on_particles = R"(supports=[{"name": "pin", "body": "cow", "select": {"set": "all"}}])";
     CHECK_THAT(message_of([&] { scene_from(good, {on_particles}); }),
-               Mentions("supports.pin.body") && Mentions("particles"));
+               Mentions("supports.pin.select") && Mentions("no sets"));
 }
 
 TEST_CASE("an override reaches any value, by name or by index") {

@@ -14,7 +14,7 @@ std::vector<Material> every_model(double poisson = 0.3) {
     const std::vector<Material> models{NeoHookean{1, young, poisson},        Linear{1, young, poisson},
                                        StVenantKirchhoff{1, young, poisson}, Corotated{1, young, poisson},
                                        StableNeoHookean{1, young, poisson},  MooneyRivlin{1, 0.3, 0.2, bulk}};
-    REQUIRE(models.size() + 5 == std::variant_size_v<Material>); // The others flow, or are formulas.
+    REQUIRE(models.size() + 8 == std::variant_size_v<Material>); // The others flow, or are formulas.
     return models;
 }
 

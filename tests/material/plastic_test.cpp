@@ -14,7 +14,9 @@ constexpr VonMises metal{1, 260, 0.3, 2, 15};
 constexpr DruckerPrager grit{1, 260, 0.3, 30, 0}, soil{1, 260, 0.3, 25, 0.8}, clay{1, 260, 0.3, 0, 0.8};
 constexpr Snow snow{1, 260, 0.3, 0.025, 0.0075, 10};
 
-#define EACH_PLASTIC_LAW() law_of(GENERATE(as<Material>{}, metal, grit, soil, clay, snow))
+constexpr MohrCoulomb rock{1, 260, 0.3, 35, 0.8}, dense{1, 260, 0.3, 35, 0.8, 12, 0.5};
+
+#define EACH_PLASTIC_LAW() law_of(GENERATE(as<Material>{}, metal, grit, soil, clay, snow, rock))
 
 double mises(const Vec3& stress) {
     return std::sqrt(1.5) * length(deviator_of(stress));
@@ -120,7 +122,7 @@ TEST_CASE("rotating a plastic point turns its stress, and leaves its memory") {
 }
 
 TEST_CASE("the consistent tangent is the derivative of the stress") {
-    const Law law = EACH_PLASTIC_LAW();
+    const Law law = law_of(GENERATE(as<Material>{}, metal, grit, soil, clay, snow, rock, dense));
     Random random;
     for (int trial = 0; trial < 40; ++trial) {
         const auto [state, worked] = worked_point(law, random);

@@ -35,10 +35,10 @@ Matrix3d PlainParticle::kirchhoff() const {
     return mu * (f * f.transpose() - Matrix3d::Identity()) + lambda * std::log(f.determinant()) * Matrix3d::Identity();
 }
 
-void plain_step(std::vector<PlainParticle>& particles, double cell, double step, const Vector3d& gravity) {
+void plain_step(std::vector<PlainParticle>& particles, double cell, double step, double flip, const Vector3d& gravity) {
     struct Node {
         double mass = 0;
-        Vector3d velocity = Vector3d::Zero();
+        Vector3d velocity = Vector3d::Zero(), before = Vector3d::Zero();
     };
     std::map<Key, Node> grid;
     const double inverse_inertia = 4 / (cell * cell);
@@ -47,21 +47,26 @@ void plain_step(std::vector<PlainParticle>& particles, double cell, double step,
         for_each_node(p.x, cell, [&](const Key& key, double weight, const Vector3d& away) {
             Node& node = grid[key];
             node.mass += weight * p.volume * p.density;
+            node.before += weight * p.volume * p.density * (p.v + p.c * away);
             node.velocity += weight * (p.volume * p.density * p.v + affine * away);
         });
     }
     for (auto& [key, node] : grid) {
         node.velocity = node.mass > 0 ? Vector3d(node.velocity / node.mass + step * gravity) : Vector3d::Zero();
+        node.before = node.mass > 0 ? Vector3d(node.before / node.mass) : Vector3d::Zero();
     }
     for (PlainParticle& p : particles) {
+        Vector3d unseen = p.v;
         p.v.setZero();
         p.c.setZero();
         for_each_node(p.x, cell, [&](const Key& key, double weight, const Vector3d& away) {
             const Vector3d share = weight * grid[key].velocity;
+            unseen -= weight * grid[key].before;
             p.v += share;
             p.c += inverse_inertia * share * away.transpose();
         });
         p.x += step * p.v;
+        p.v += flip * unseen;
         p.f = (Matrix3d::Identity() + step * p.c) * p.f;
     }
 }

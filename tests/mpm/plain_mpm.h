@@ -13,4 +13,5 @@ struct PlainParticle {
     Eigen::Matrix3d kirchhoff() const;
 };
 
-void plain_step(std::vector<PlainParticle>& particles, double cell, double step, const Eigen::Vector3d& gravity);
+void plain_step(std::vector<PlainParticle>& particles, double cell, double step, double flip,
+                const Eigen::Vector3d& gravity);

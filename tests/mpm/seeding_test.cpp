@@ -1,4 +1,4 @@
-#include "mpm/seeding.h"
+#include "mpm/sources/seeding.h"
 #include "pliant/sampling/points.h"
 #include "support/scenes.h"
 #include "support/testing.h"

@@ -98,8 +98,11 @@ TEST_CASE("every kernel matches a plain MLS-MPM, through collisions and sorts", 
     scene.add_particles(
         {"other", Box{{0.025, 0, -0.01}, {0.05, 0.03, 0.02}}, NeoHookean{3000, 2e5, 0.1}, {1, -0.5, 0}, {}, 3});
     std::vector<PlainParticle> plain = plain_copy(scene, Simulation(scene, Device::cpu(1)).snapshot());
+    const double shear_wave_speed =
+        sqrt(max(plain.front().mu / plain.front().density, plain.back().mu / plain.back().density));
+    const double flip_time = 40 * 0.01 / shear_wave_speed;
     for (int n = 0; n < steps; ++n) {
-        plain_step(plain, 0.01, step, {1, -g, 2});
+        plain_step(plain, 0.01, step, 1 - step / flip_time, {1, -g, 2});
     }
 
     for (const Device& device : every_kernel()) {

@@ -429,19 +429,16 @@ TEST_CASE("a checkpoint of version 1 resumes", "[checkpoint]") {
 
     run_until(HUGE_VAL, scene.with_defaults_of(1), fresh);
     CHECK(Checkpoint(fresh.path(), scene.with_defaults_of(1), true).first_version() == format_version);
-    const auto last_row = [](const TemporaryFolder& results) {
-        const std::string history = results.read("history.csv");
-        std::istringstream names(history.substr(0, history.find('\n'))),
-            cells(history.substr(history.rfind('\n', history.size() - 2)));
-        std::map<std::string, double> row;
-        for (std::string column, cell; std::getline(names, column, ',') && std::getline(cells, cell, ',');) {
-            row[column] = std::stod(cell);
-        }
-        return row;
+    // Its first half was computed by another method than the fresh run's, so the two differ in their details.
+    const auto found = read_history(folder.path() / "history.csv", 3),
+               expected = read_history(fresh.path() / "history.csv", 3);
+    const auto sum = [](const auto& history, const char* one, const char* other, int row) {
+        return history.at(one)[row] + history.at(other)[row];
     };
-    auto found = last_row(folder), expected = last_row(fresh);
-    for (const char* column : {"tap.mass", "heap.center.y", "heap.momentum.y", "base.strain_energy", "floor.force.y"}) {
-        CAPTURE(column);
-        CHECK_WITHIN(found.at(column), expected.at(column), 0.02);
-    }
+    CHECK_WITHIN(found.at("heap.center.y")[2], expected.at("heap.center.y")[2], 0.02);
+    CHECK_WITHIN(sum(found, "tap.mass", "drain.mass", 2), sum(expected, "tap.mass", "drain.mass", 2), 1e-9);
+    const double weight = 9.81 * sum(found, "heap.mass", "base.mass", 2);
+    CHECK_WITHIN(sum(found, "heap.momentum.y", "base.momentum.y", 2) -
+                     sum(found, "heap.momentum.y", "base.momentum.y", 1),
+                 0.01 * (found.at("floor.force.y")[2] - weight), 0.02);
 }

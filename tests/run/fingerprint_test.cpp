@@ -20,6 +20,22 @@ nlohmann::json scene_with_every_key() {
     nlohmann::json scene = nlohmann::json::parse(read_file(every_key / "scene.json", 1 << 20));
     scene["loads"][0]["force"] = {1.0, 2.0, 3.0};
     scene["loads"][0]["torque"] = {4.0, 5.0, 6.0};
+    scene["mpm"]["damping"] = 0.5;
+    scene["bodies"][0]["initial_stress"] = {{"pressure", 1.5}, {"k0", 0.5}};
+    scene["colliders"].push_back(R"({"name": "mirror", "symmetry": true,
+        "shape": {"type": "plane", "point": [0, -1, 0], "normal": [0.1, 1, 0.2]}})"_json);
+    const nlohmann::json soils = R"({
+        "rock": {"model": "mohr_coulomb", "density": 2000, "young": 1e8, "poisson": 0.3, "friction_angle": 35,
+                 "cohesion": 1e4, "dilation_angle": 5, "tension": 1e3},
+        "clay": {"model": "cam_clay", "density": 1800, "shear": 3e6, "lambda": 0.2, "kappa": 0.04, "void_ratio": 1,
+                 "critical_slope": 1.1, "preconsolidation": 1e5},
+        "beads": {"model": "mu_i", "density": 1500, "young": 1e6, "poisson": 0.3, "static_friction": 0.38,
+                  "limit_friction": 0.64, "i0": 0.28, "grain_diameter": 0.001, "grain_density": 2500}})"_json;
+    for (const auto& [name, material] : soils.items()) {
+        scene["materials"][name] = material;
+        scene["bodies"].push_back(
+            {{"name", name + "s"}, {"method", "mpm"}, {"material", name}, {"shape", scene["bodies"][1]["shape"]}});
+    }
     return scene;
 }
 

@@ -30,8 +30,8 @@ Sections settings() {
           {"materials", "{material}", "Constitutive models, by name", required},
           {"bodies", "[body]", "The deformable bodies"},
           {"colliders", "[collider]", "Rigid surfaces that bodies collide with"},
-          {"supports", "[support]", "Displacement boundary conditions on solids"},
-          {"loads", "[load]", "Pressures, tractions, forces and torques on solids"},
+          {"supports", "[support]", "Displacement boundary conditions"},
+          {"loads", "[load]", "Pressures, tractions, forces and torques"},
           {"probes", "[probe]", "Points whose displacement and stress are recorded"},
           {"emitters", "[emitter]", "Nozzles that pour particles"},
           {"sinks", "[sink]", "Shapes that remove particles"},
@@ -44,7 +44,9 @@ Sections settings() {
          {{"end", "positive", "The last time", required},
           {"frames", "whole", "Results are written at this many equal intervals, and at 0", required},
           {"step", "positive", "The longest time step; found from the scene by default"}}},
-        {"mpm", {{"cell", "positive", "The grid spacing: a quarter of the thinnest part, or less"}}},
+        {"mpm",
+         {{"cell", "positive", "The grid spacing: a quarter of the thinnest part, or less"},
+          {"damping", "number", "A rate that slows all motion, for quasi-static work"}}},
         {"fem",
          {{"integrator",
            "word",
@@ -73,8 +75,11 @@ Sections parts() {
         {"velocity", "vector", "The initial velocity"},
         {"angular_velocity", "vector", "The initial one, in radians per unit of time, about the centre of mass"}};
     return {
-        {"body.mpm",
-         Keys{name, {"method", "word", "Particles", required, {"mpm"}}, material, shape} + speeds + Keys{per_cell}},
+        {"body.mpm", Keys{name, {"method", "word", "Particles", required, {"mpm"}}, material, shape} + speeds +
+                         Keys{per_cell, {"initial_stress", "initial_stress", "None by default"}}},
+        {"initial_stress",
+         {{"pressure", "number", "The same everywhere"},
+          {"k0", "number", "The weight of what is above, and this many times that sideways"}}},
         {"body.fem",
          Keys{name,
               {"method", "word", "Tetrahedra", required, {"fem"}},
@@ -89,6 +94,7 @@ Sections parts() {
           {"friction", "number", "Coulomb's coefficient"},
           {"stick", "boolean", "What touches it moves with it"},
           {"inside_out", "boolean", "A container"},
+          {"symmetry", "boolean", "A plane of symmetry, which also pulls"},
           motion}},
         {"support",
          {name, body, select, {"axes", "text", "The degrees of freedom that it constrains; xyz by default"}, motion}},
@@ -174,7 +180,9 @@ template <class Model>
 Keys keys_of_model() {
     Keys keys{{"model", "word", "The constitutive model", required, {Model::name}}};
     for (const Parameter<Model>& own : Model::parameters()) {
-        const std::string range = own.may_be_zero ? "0 by default" : fmt::format("Over {:g}", own.above);
+        const std::string range = !own.may_be_zero           ? fmt::format("Over {:g}", own.above)
+                                  : Model{}.*own.member == 0 ? "0 by default"
+                                                             : "At least 0, and no limit by default";
         keys.push_back({own.name, "number",
                         own.below < largest_number ? fmt::format("{}, and under {:g}", range, own.below) : range,
                         !own.may_be_zero});

@@ -29,6 +29,7 @@ MpmDef read_mpm(const Value& value) {
     value.allow(keys_of("mpm"));
     MpmDef mpm;
     value.maybe("cell", mpm.cell, &Value::number);
+    value.maybe("damping", mpm.damping, &Value::number);
     return mpm;
 }
 
@@ -130,6 +131,11 @@ ParticlesDef read_particles(const Value& value, const Materials& materials, Shap
     shapes.read_filling(value.at("shape"), def);
     def.material = material_named(value.at("material"), materials);
     value.maybe("particles_per_cell", def.particles_per_cell, &Value::integer);
+    if (const auto stress = value.find("initial_stress")) {
+        stress->allow(keys_of("initial_stress"));
+        stress->maybe("pressure", def.initial_stress.pressure, &Value::number);
+        stress->maybe("k0", def.initial_stress.k0, &Value::number);
+    }
     require_cell(mpm);
     return def;
 }
@@ -175,6 +181,7 @@ ColliderDef read_collider(const Value& value, ShapeReader& shapes) {
     value.maybe("friction", def.friction, &Value::number);
     value.maybe("stick", def.stick, &Value::boolean);
     value.maybe("inside_out", def.inside_out, &Value::boolean);
+    value.maybe("symmetry", def.symmetry, &Value::boolean);
     value.maybe("motion", def.motion, read_motion);
     return def;
 }

@@ -3,7 +3,7 @@
 #include "base/prefetch.h"
 #include "math/lane_range.h"
 #include "mpm/cpu/rows.h"
-#include "mpm/node_update.h"
+#include "mpm/grid/node_update.h"
 
 namespace pl {
 inline namespace PLIANT_ISA {
@@ -16,7 +16,7 @@ static_assert(particle_tile % lane_count == 0, "a pack of lanes never straddles 
 /// The particles of one bin that share a SIMD register. At the two ends of a bin, the other lanes belong to other
 /// threads and are neither read nor written: they hold copies of one of this bin's lanes.
 struct Pack {
-    const Quad* tile;
+    const Quad *tile, *starts;
     const StepContext* context;
     Index bin;
     Cell origin;
@@ -62,15 +62,15 @@ struct Pack {
     }
 
     PL_HD Moments<Vector3<Lanes>> gather(const Stencil<Lanes>& stencil) const { return gather_rows(tile, stencil); }
+    PL_HD NodeMotion<Lanes> gather_start(const Stencil<Lanes>& stencil) const { return gather_sums(starts, stencil); }
 
     PL_HD static bool any(const LaneMask& mask) { return any_lane(mask); }
     PL_HD bool near_colliders() const { return near_boundary; }
 
     /// Few particles are close to a collider, so they are handled one at a time.
-    PL_HD void collide(const Lanes& reach, const Vector3<Lanes>& place, ContactResult<Lanes>& result) const {
-        float wanted[lane_count], from[3][lane_count], travel[3][lane_count], clearance[lane_count],
-            kick[3][lane_count] = {};
-        store_lanes(wanted, reach);
+    PL_HD void collide(const Lanes& ahead, const Vector3<Lanes>& place, ContactResult<Lanes>& result) const {
+        float wanted[lane_count], from[3][lane_count], travel[3][lane_count], clearance[lane_count];
+        store_lanes(wanted, ahead);
         store_lanes(clearance, result.clearance);
         for (int axis = 0; axis < 3; ++axis) {
             store_lanes(from[axis], place[axis]);
@@ -83,14 +83,11 @@ struct Pack {
                                                                 {travel[0][lane], travel[1][lane], travel[2][lane]});
                 for (int axis = 0; axis < 3; ++axis) {
                     travel[axis][lane] = met.travel[axis];
-                    kick[axis][lane] = met.kick[axis];
                 }
                 clearance[lane] = met.clearance;
             }
         }
-        result = {{load_lanes(travel[0]), load_lanes(travel[1]), load_lanes(travel[2])},
-                  {load_lanes(kick[0]), load_lanes(kick[1]), load_lanes(kick[2])},
-                  load_lanes(clearance)};
+        result = {{load_lanes(travel[0]), load_lanes(travel[1]), load_lanes(travel[2])}, load_lanes(clearance)};
     }
 
 private:
@@ -146,27 +143,33 @@ public:
 
 private:
     static constexpr Index place_bytes = 2 * sizeof(Vec3f) + sizeof(Cell);
-    static constexpr Index bytes = Liquid<AnyLaw>
-                                       ? place_bytes + sizeof(float)
-                                       : sizeof(Mat3f) + place_bytes + (Plastic<AnyLaw> ? 2 * sizeof(float) : 0);
+    static constexpr Index bytes =
+        Liquid<AnyLaw> ? place_bytes + sizeof(float)
+                       : sizeof(Mat3f) + sizeof(Vec3f) + place_bytes + (Plastic<AnyLaw> ? 3 * sizeof(float) : 0);
     const char* share_;
 };
 
 /// Pack number `pack` of a bin prefetches its share of the tile that the bin will write, and of the next bin's nodes.
-PL_HD void prefetch_nodes(const GridView& grid, Index next_bin, const Tile& out, Index pack) {
+PL_HD void prefetch_nodes(const Node* nodes, const Bin& next_bin, const Tile& out, Index pack) {
     constexpr Index each = sizeof(Node) * lane_count, block_bytes = sizeof(Node) * block_nodes;
     const Index start = pack * each % sizeof(Tile);
-    const Node* block = grid.nodes + std::size_t{grid.bins[next_bin].blocks[start / block_bytes]} * block_nodes;
+    const Node* block = nodes + std::size_t{next_bin.blocks[start / block_bytes]} * block_nodes;
     for (Index at = 0; at < each; at += 64) {
         prefetch(&out, start + at);
         prefetch(block, start % block_bytes + at);
     }
 }
 
+/// What a thread's bins scatter, with their forces or without.
+struct BinSums {
+    RowSums rows;
+    PairSums pairs;
+};
+
 /// Each constitutive model has a function of its own. One function with all of them would take minutes to compile.
 template <class AnyLaw>
 __attribute__((noinline, flatten)) Extremes pass_bin(const StepContext& context, Index b, const AnyLaw law,
-                                                     RowSums& sums, const Tile& out) {
+                                                     BinSums& sums, const Tile* out) {
     // Local copies: the compiler must assume that stores to particles and tiles change anything else.
     const Particles particles = context.particles;
     const Bin bin = context.grid.bins[b];
@@ -175,27 +178,31 @@ __attribute__((noinline, flatten)) Extremes pass_bin(const StepContext& context,
     pass.thrust_kick = body.thrust.gain(context.control->time, pass.next_dt);
     const bool near_boundary = context.boundary.is_near(b);
 
-    alignas(64) Quad in[tile_nodes + 1];
-    in[tile_nodes] = Quad{};
-    PL_UNROLL
-    for (int octant = 0; octant < 8; ++octant) {
-        const Node* block = context.grid.nodes + std::size_t{bin.blocks[octant]} * block_nodes;
-        PL_UNROLL
-        for (int n = 0; n < block_nodes; n += block_side) {
-            __builtin_memcpy(in + tile_index(octant_offset(octant) + block_offset(n)), block + n,
-                             block_side * sizeof(Node));
-        }
+    if (near_boundary) {
+        context.boundary.contacts.counts[b] = context.boundary.contacts.reserved[b];
+    }
+    const bool with_forces = scatters_forces<AnyLaw>(body, pass.next_dt, pass.smooths);
+    const Bin& next_bin = context.grid.bins[min(b + 1, context.grid.bin_count - 1)];
+
+    alignas(64) Quad in[tile_nodes + 1], starts[tile_nodes + 1];
+    load_tile(context.grid.nodes, bin, in);
+    if (scatters_forces<AnyLaw>(body, pass.previous_dt, pass.smoothed)) {
+        load_tile(context.grid.starts, bin, starts);
     }
 
     ParticleExtremes<Lanes> observed;
     for (Index first = bin.begin / lane_count * lane_count; first < bin.end; first += lane_count) {
         const auto begin = static_cast<int>(max(first, bin.begin) - first);
         const auto end = static_cast<int>(min(first + lane_count, bin.end) - first);
-        prefetch_nodes(context.grid, min(b + 1, context.grid.bin_count - 1), out, first / lane_count);
-        Deposit<Lanes> deposit = pass_particles(Pack{in, &context, b, bin.origin, near_boundary, first, {begin, end}},
-                                                particles, body, law, pass, observed);
-        if (pass.next_dt != 0) {
-            sums.add(deposit, body.mass, begin, end, Prefetch<AnyLaw>(particles, first));
+        prefetch_nodes(context.grid.nodes, next_bin, out[0], first / lane_count);
+        Deposit<Lanes> deposit =
+            pass_particles(Pack{in, starts, &context, b, bin.origin, near_boundary, first, {begin, end}}, particles,
+                           body, law, pass, observed);
+        if (pass.next_dt != 0 && with_forces) {
+            prefetch_nodes(context.grid.starts, next_bin, out[1], first / lane_count);
+            sums.pairs.add(deposit, begin, end, Prefetch<AnyLaw>(particles, first));
+        } else if (pass.next_dt != 0) {
+            sums.rows.add(deposit, begin, end, Prefetch<AnyLaw>(particles, first));
         }
     }
     return {largest_lane(observed.rate), 0, largest_lane(observed.reach),
@@ -204,15 +211,48 @@ __attribute__((noinline, flatten)) Extremes pass_bin(const StepContext& context,
 
 __attribute__((flatten)) Extremes pass_bins(const StepContext& context, TileRing tiles, Index begin, Index end) {
     [[maybe_unused]] const FlushSubnormals flush;
-    RowSums sums;
+    BinSums sums;
     Extremes extremes;
     for (Index b = begin; b < end; ++b) {
         extremes = merge(extremes, visit_inline(context.bodies[context.grid.bins[b].body].law, [&](const auto& law) {
                              return pass_bin(context, b, at_time(law, context.control->time), sums, tiles[b]);
                          }));
-        sums.move_to(tiles[b]);
+        if (const float step = context.control->pass.next_dt; step == 0) {
+            continue;
+        } else if (context.bodies[context.grid.bins[b].body].scatters_forces(step, context.control->pass.smooths)) {
+            sums.pairs.move_to(tiles[b]);
+        } else {
+            sums.rows.move_to(tiles[b][0]);
+        }
     }
     return extremes;
+}
+
+/// One block's nodes, as what its bins have scattered to one of their tiles.
+struct BlockTotals {
+    Quads sums[block_nodes / quad_count] = {};
+
+    PL_HD void add(const GridView& grid, Index block, TileRing tiles, int tile) {
+        for (Index l = grid.first_link[block]; l < grid.first_link[block + 1]; ++l) {
+            const auto* part =
+                reinterpret_cast<const Quads*>(tiles[grid.links[l] / 8][tile].octants[grid.links[l] % 8]);
+            PL_UNROLL
+            for (int n = 0; n < block_nodes / quad_count; ++n) {
+                sums[n] += part[n];
+            }
+        }
+    }
+
+    PL_HD NodeMotion<Lanes> lanes(int n) const {
+        return from_quads(sums[n], sums[n + 1 % slot_count], sums[n + 2 % slot_count], sums[n + 3 % slot_count]);
+    }
+};
+
+PL_HD void store_nodes(Node* nodes, Index block, int n, const NodeMotion<Lanes>& motion) {
+    FourQuads quads = to_quads(motion.velocity, motion.mass);
+    for (int slot = 0; slot < slot_count; ++slot) {
+        reinterpret_cast<Quads*>(nodes + std::size_t{block} * block_nodes)[n + slot] = quads.rows[slot];
+    }
 }
 
 __attribute__((flatten)) Extremes pass_blocks(const StepContext& context, TileRing tiles, const Index* blocks,
@@ -222,24 +262,20 @@ __attribute__((flatten)) Extremes pass_blocks(const StepContext& context, TileRi
     const PassParameters pass = context.control->pass;
     Lanes speed(0.0F);
     for (const Index* block = blocks; block != blocks + count; ++block) {
-        Quads sums[block_nodes / quad_count] = {};
-        for (Index l = grid.first_link[*block]; l < grid.first_link[*block + 1]; ++l) {
-            const auto* part = reinterpret_cast<const Quads*>(tiles[grid.links[l] / 8].octants[grid.links[l] % 8]);
-            PL_UNROLL
-            for (int n = 0; n < block_nodes / quad_count; ++n) {
-                sums[n] += part[n];
-            }
-        }
-        auto* nodes = reinterpret_cast<Quads*>(grid.nodes + std::size_t{*block} * block_nodes);
+        BlockTotals momenta;
+        momenta.add(grid, *block, tiles, 0);
         for (int n = 0; n < block_nodes / quad_count; n += slot_count) {
-            FourQuads sum =
-                transpose_quads(sums[n], sums[n + 1 % slot_count], sums[n + 2 % slot_count], sums[n + 3 % slot_count]);
-            Vector3<Lanes> momentum{narrow(sum.rows[0]), narrow(sum.rows[1]), narrow(sum.rows[2])};
-            NodeMotion<Lanes> motion = node_motion(momentum, narrow(sum.rows[3]), pass);
+            NodeMotion<Lanes> sum = momenta.lanes(n), motion = node_motion(sum.velocity, sum.mass, pass);
             speed = max(speed, dot(motion.velocity, motion.velocity));
-            FourQuads updated = to_quads(motion.velocity, motion.mass);
-            for (int slot = 0; slot < slot_count; ++slot) {
-                nodes[n + slot] = updated.rows[slot];
+            store_nodes(grid.nodes, *block, n, motion);
+        }
+        if (context.bodies[grid.first_bin(*block).body].scatters_forces(pass.next_dt, pass.smooths)) {
+            BlockTotals forces;
+            forces.add(grid, *block, tiles, 1);
+            for (int n = 0; n < block_nodes / quad_count; n += slot_count) {
+                NodeMotion<Lanes> sum = momenta.lanes(n), force = forces.lanes(n);
+                store_nodes(grid.starts, *block, n,
+                            node_start(sum.velocity, sum.mass, force.velocity, force.mass, pass));
             }
         }
     }

@@ -11,16 +11,16 @@ struct alignas(64) Tile {
     Node octants[8][block_nodes];
 };
 
-/// A ring buffer: later bins reuse the tiles of earlier ones.
+/// A ring buffer: later bins reuse the tiles of earlier ones. Each has one for its momentum and one for its forces.
 struct TileRing {
     Tile* tiles;
     Index size;
 
-    PL_HD Tile& operator[](Index bin) const { return tiles[bin % size]; }
+    PL_HD Tile* operator[](Index bin) const { return tiles + 2 * std::size_t{bin % size}; }
 };
 
 /// ParticleContact::resolve, compiled once for the kernels of every instruction set to call.
-ContactResult<float> contact_on_cpu(const StepContext& context, Index bin, Index particle, float reach,
+ContactResult<float> contact_on_cpu(const StepContext& context, Index bin, Index particle, float ahead,
                                     const Vec3f& place, const Vec3f& travel);
 
 struct CpuKernels {
@@ -30,6 +30,14 @@ struct CpuKernels {
     Extremes (*pass_blocks)(const StepContext& context, TileRing tiles, const Index* blocks, Index count);
 };
 
+/// The two halves of a sweep over the contact points. Each bin in the list of those with room for any has a tile.
+struct CpuContactKernels {
+    void (*relax_bin)(const StepContext& context, Sweep sweep, Index listed, Tile* tiles);
+    /// Returns the greatest squared speed.
+    float (*update_block)(const StepContext& context, Index listed, const Tile* tiles);
+};
+
 } // namespace pl::mpm
 
+PL_DECLARE_FOR_EACH_INSTRUCTION_SET(pl::mpm::CpuContactKernels, mpm_contact_kernels)
 PL_DECLARE_FOR_EACH_INSTRUCTION_SET(pl::mpm::CpuKernels, mpm_kernels)

@@ -4,10 +4,25 @@
 
 #include "math/quad_rows.h"
 #include "mpm/cpu/kernels.h"
-#include "mpm/transfer.h"
+#include "mpm/transfer/transfer.h"
 
 namespace pl {
 inline namespace PLIANT_ISA {
+
+/// Copies a bin's nodes to a tile, which has one more Quad than that.
+PL_HD void load_tile(const mpm::Node* nodes, const mpm::Bin& bin, Quad* tile) {
+    using namespace mpm;
+    tile[tile_nodes] = Quad{};
+    PL_UNROLL
+    for (int octant = 0; octant < 8; ++octant) {
+        const Node* block = nodes + std::size_t{bin.blocks[octant]} * block_nodes;
+        PL_UNROLL
+        for (int n = 0; n < block_nodes; n += block_side) {
+            __builtin_memcpy(tile + tile_index(octant_offset(octant) + block_offset(n)), block + n,
+                             block_side * sizeof(Node));
+        }
+    }
+}
 
 /// One lane of a register that is in memory.
 PL_HD float lane_of(const Quads& lanes, unsigned lane) {
@@ -74,9 +89,13 @@ PL_HD mpm::Moments<Quads> gather_slot(const Quad* tile, const std::int32_t* firs
     return {z.sum, along_z(along_x).sum, along_z(along_y).sum, z.moment};
 }
 
+PL_HD mpm::NodeMotion<Lanes> from_quads(Quads a, Quads b, Quads c, Quads d) {
+    FourQuads channels = transpose_quads(a, b, c, d);
+    return {{narrow(channels.rows[0]), narrow(channels.rows[1]), narrow(channels.rows[2])}, narrow(channels.rows[3])};
+}
+
 PL_HD Vector3<Lanes> to_lanes(const Quads (&slots)[slot_count]) {
-    FourQuads channels = transpose_quads(slots[0], slots[1 % slot_count], slots[2 % slot_count], slots[3 % slot_count]);
-    return {narrow(channels.rows[0]), narrow(channels.rows[1]), narrow(channels.rows[2])};
+    return from_quads(slots[0], slots[1 % slot_count], slots[2 % slot_count], slots[3 % slot_count]).velocity;
 }
 
 /// The tile has one more Quad than it has nodes.
@@ -98,8 +117,88 @@ PL_HD mpm::Moments<Vector3<Lanes>> gather_rows(const Quad* tile, const mpm::Sten
     return {to_lanes(sum), to_lanes(x), to_lanes(y), to_lanes(z)};
 }
 
-/// What a bin's particles scatter. Rows that overlap in the tile are kept apart here: a load that straddled two recent
-/// stores would wait for both to reach the cache.
+/// The same without the moments, and with the fourth channel.
+PL_HD mpm::NodeMotion<Lanes> gather_sums(const Quad* tile, const mpm::Stencil<Lanes>& stencil) {
+    alignas(Quads) std::int32_t first[lane_count];
+    store_truncated(first, stencil.tile_index());
+    LaneWeights weights(stencil);
+    spill(first);
+    spill(weights);
+    Quads sum[slot_count];
+    PL_UNROLL
+    for (int slot = 0; slot < slot_count; ++slot) {
+        sum[slot] = gather_slot(tile, first, weights, slot).sum;
+    }
+    return from_quads(sum[0], sum[1 % slot_count], sum[2 % slot_count], sum[3 % slot_count]);
+}
+
+/// Each lane's channels as Quads: those at the stencil's first node, and their slopes.
+struct ChannelQuads {
+    FourQuads base, along_x, along_y, along_z;
+
+    PL_HD explicit ChannelQuads(const mpm::AffineChannels<Lanes>& channels)
+        : base(to_quads(channels.xyz, channels.w)), along_x(to_quads(channels.slope.x, Lanes(0.0F))),
+          along_y(to_quads(channels.slope.y, Lanes(0.0F))), along_z(to_quads(channels.slope.z, Lanes(0.0F))) {}
+};
+
+/// What a bin's particles scatter, with their forces. The two Quads of a node are side by side.
+class PairSums {
+public:
+    PL_HD PairSums() { __builtin_memset(static_cast<void*>(nodes_), 0, sizeof(nodes_)); }
+
+    /// As in RowSums.
+    template <class Meanwhile>
+    PL_HD void add(const mpm::Deposit<Lanes>& deposit, unsigned begin, unsigned end, const Meanwhile& meanwhile) {
+        alignas(Quads) std::int32_t first[lane_count];
+        store_truncated(first, deposit.stencil.tile_index());
+        LaneWeights weights(deposit.stencil);
+        ChannelQuads momentum(deposit.momentum), forces(deposit.forces);
+        Quads row_weights[9];
+        PL_UNROLL
+        for (int n = 0; n < 9; ++n) {
+            row_weights[n] = weights.along[0][n / 3] * weights.along[1][n % 3];
+        }
+        for (unsigned lane = begin; lane < end; ++lane) {
+            meanwhile(lane);
+            QuadPair layer = QuadPair::of(momentum.base[lane], forces.base[lane]);
+            QuadPair along_x = QuadPair::of(momentum.along_x[lane], forces.along_x[lane]);
+            QuadPair along_y = QuadPair::of(momentum.along_y[lane], forces.along_y[lane]);
+            QuadPair along_z = QuadPair::of(momentum.along_z[lane], forces.along_z[lane]);
+            QuadPair* to = nodes_ + first[lane];
+            for (int k = 0; k < 3; ++k, layer = layer + along_z) {
+                const float weight = lane_of(weights.along[2][k], lane);
+                QuadPair sheet = weight * layer, next_sheet = weight * along_x, next_row = weight * along_y;
+                for (int i = 0; i < 3; ++i, sheet = sheet + next_sheet) {
+                    QuadPair node = sheet;
+                    for (int j = 0; j < 3; ++j, node = node + next_row) {
+                        QuadPair& sum = to[mpm::tile_index({i, j, k})];
+                        sum = sum + lane_of(row_weights[3 * i + j], lane) * node;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Writes every node of two tiles, and clears these sums.
+    PL_HD void move_to(mpm::Tile* tiles) {
+        for (int octant = 0; octant < 8; ++octant) {
+            QuadPair* corner = nodes_ + mpm::tile_index(mpm::octant_offset(octant));
+            PL_UNROLL
+            for (int n = 0; n < mpm::block_nodes; ++n) {
+                QuadPair& sum = corner[mpm::tile_index(mpm::block_offset(n))];
+                reinterpret_cast<Quad&>(tiles[0].octants[octant][n]) = sum[0];
+                reinterpret_cast<Quad&>(tiles[1].octants[octant][n]) = sum[1];
+                sum = {};
+            }
+        }
+    }
+
+private:
+    QuadPair nodes_[mpm::tile_nodes];
+};
+
+/// What a bin's particles scatter, without their forces. Rows that overlap in the tile are kept apart here: a load that
+/// straddled two recent stores would wait for both to reach the cache.
 class RowSums {
 public:
     PL_HD RowSums() { __builtin_memset(static_cast<void*>(rows_), 0, sizeof(rows_)); }
@@ -107,20 +206,17 @@ public:
     /// Adds the lanes from `begin` up to `end`, and calls meanwhile(lane) for each. The others are copies of one of
     /// those.
     template <class Meanwhile>
-    PL_HD void add(const mpm::Deposit<Lanes>& deposit, float mass, unsigned begin, unsigned end,
-                   const Meanwhile& meanwhile) {
+    PL_HD void add(const mpm::Deposit<Lanes>& deposit, unsigned begin, unsigned end, const Meanwhile& meanwhile) {
         const Vector3<Lanes>& corner = deposit.stencil.first;
         low_ = min(low_, corner);
         high_ = max(high_, corner);
         alignas(Quads) std::int32_t first[lane_count];
         store_truncated(first, (corner.x * Lanes(float{side}) + corner.y) * Lanes(float{starts}) + corner.z);
 
-        const Lanes zero(0.0F);
         LaneWeights weights(deposit.stencil);
-        FourQuads base = to_quads(deposit.momentum, Lanes(mass)), along_x = to_quads(deposit.slope.x, zero),
-                  along_y = to_quads(deposit.slope.y, zero), along_z = to_quads(deposit.slope.z, zero),
-                  depth_weights =
-                      transpose_quads(weights.along[2][0], weights.along[2][1], weights.along[2][2], Quads{});
+        auto [base, along_x, along_y, along_z] = ChannelQuads(deposit.momentum);
+        FourQuads depth_weights =
+            transpose_quads(weights.along[2][0], weights.along[2][1], weights.along[2][2], Quads{});
         Quads row_weights[9];
         PL_UNROLL
         for (int n = 0; n < 9; ++n) {

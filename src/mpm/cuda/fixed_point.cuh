@@ -32,7 +32,17 @@ private:
 
 /// What has been scattered to one block of the grid. The grid pass clears it again.
 struct BlockSums {
-    Fixed channels[4][block_nodes];
+    Fixed channels[8][block_nodes]; ///< Those of the momentum, and then those of the forces.
+
+    /// Reads four channels of a node, and clears them.
+    __device__ Node take(int first, Index n, const FixedScale& scale) {
+        const Fixed found[4] = {channels[first][n], channels[first + 1][n], channels[first + 2][n],
+                                channels[first + 3][n]};
+        for (int c = 0; c < 4 && (found[0] | found[1] | found[2] | found[3]) != 0; ++c) {
+            channels[first + c][n] = 0;
+        }
+        return scale.decode(found);
+    }
 };
 
 /// Fixed-point sums in shared memory, which has no 64-bit atomic addition: there it is a compare-and-swap loop.

@@ -5,10 +5,10 @@
 // end. At 8 particles a cell this is 14 shared and under 2 global additions a particle, where a plain scatter has 108.
 #pragma once
 
+#include "mpm/boundary/particle_contact.h"
 #include "mpm/cuda/fixed_point.cuh"
-#include "mpm/particle_contact.h"
 #include "mpm/stepper.h"
-#include "mpm/transfer.h"
+#include "mpm/transfer/transfer.h"
 #include "pliant/exec/cuda/scan.cuh"
 
 namespace pl::mpm {
@@ -30,33 +30,35 @@ struct SharedTile {
 
     __device__ static int slot(int tile_node) { return tile_node / 64 * sheet + tile_node % 64; }
 
-    alignas(Node) unsigned char velocities[tile_nodes * sizeof(Node)];
-    SharedSums<slots> sums[4];
-    /// Each thread's deposit: momentum, then each row of the slope with that axis's fraction.
+    float velocities[3][tile_nodes]; // With the masses too, it would not fit in 48 KiB.
+    SharedSums<slots> sums[8];
+    /// Each thread's channels: those at the first node, then each row of the slope with that axis's fraction.
     float4 deposits[4][particle_threads];
-
-    __device__ Node* nodes() { return reinterpret_cast<Node*>(velocities); }
 };
 
 struct StencilNodes {
-    const Node* first;
+    const SharedTile* tile;
+    int first;
     Vec3f fraction;
 
-    PL_HD Node node(int n) const { return first[n]; }
+    PL_HD Vec3f node(int n) const {
+        return {tile->velocities[0][first + n], tile->velocities[1][first + n], tile->velocities[2][first + n]};
+    }
     PL_HD float weight(int axis, int node) const { return spline_weight(node, fraction[axis]); }
 };
 
 /// One copy serves every law, and keeps its registers out of their loops.
 __device__ __noinline__ inline ContactResult<float> contact_on_gpu(const StepContext& context, Index particle,
-                                                                   float reach, Vec3f place, Vec3f travel) {
-    return ParticleContact::resolve(context, blockIdx.x, particle, reach, place, travel);
+                                                                   float ahead, Vec3f place, Vec3f travel) {
+    return ParticleContact::resolve(context, blockIdx.x, particle, ahead, place, travel);
 }
 
 /// One thread's access to its particle. A warp's 32 particles are one tile of the subfield, so each access is one line.
 template <bool Heavy>
 struct ThreadPort {
-    const Node* tile;
+    const SharedTile* tile;
     const StepContext* context;
+    const Index* blocks;
     Cell origin;
     bool near_boundary;
     Index particle;
@@ -74,18 +76,22 @@ struct ThreadPort {
     PL_HD Vec3f cell_in_tile(const View<Cell>& view) const { return cast<float>(load(view) - origin); }
 
     PL_HD Moments<Vec3f> gather(const Stencil<float>& stencil) const {
-        const auto [sum, x, y, z] =
-            gather_moments<Node>(StencilNodes{tile + static_cast<int>(stencil.tile_index()), stencil.fraction});
-        return {sum.xyz, x.xyz, y.xyz, z.xyz};
+        return gather_moments<Vec3f>(StencilNodes{tile, static_cast<int>(stencil.tile_index()), stencil.fraction});
+    }
+
+    /// There is no room for these in shared memory, but a warp's particles read the same few from the cache.
+    PL_HD NodeMotion<float> gather_start(const Stencil<float>& stencil) const {
+        const Node sum = gather_blocks(context->grid.starts, blocks, stencil).sum;
+        return {sum.xyz, sum.w};
     }
 
     PL_HD static bool any(bool condition) { return condition; }
     PL_HD bool near_colliders() const { return Heavy && near_boundary; }
 
-    PL_HD void collide([[maybe_unused]] float reach, [[maybe_unused]] const Vec3f& place,
+    PL_HD void collide([[maybe_unused]] float ahead, [[maybe_unused]] const Vec3f& place,
                        [[maybe_unused]] ContactResult<float>& result) const {
 #if defined(__CUDA_ARCH__) || !defined(__CUDACC__) // It never runs in nvcc's pass for the host.
-        result = contact_on_gpu(*context, particle, reach, place, result.travel);
+        result = contact_on_gpu(*context, particle, ahead, place, result.travel);
 #endif
     }
 };
@@ -93,7 +99,12 @@ struct ThreadPort {
 /// The warp reduction. Lanes change roles: lane n < 27 stands for node n of a stencil, and sums over the particles of
 /// one cell after another. That takes a third of the instructions of shuffling 108 numbers down a tree, and all 27
 /// lanes then make their atomics at once, on distinct nodes. `first_node` is negative in a lane with no particle.
-__device__ inline void scatter_warp(SharedTile& shared, int first_node, float mass, const FixedScale& scale) {
+__device__ inline void scatter_warp(SharedTile& shared, int first_node, const Vec3f& fraction,
+                                    const AffineChannels<float>& channels, int first_channel, const FixedScale& scale) {
+    shared.deposits[0][threadIdx.x] = to_float4(channels.xyz, channels.w);
+    shared.deposits[1][threadIdx.x] = to_float4(channels.slope.x, fraction.x);
+    shared.deposits[2][threadIdx.x] = to_float4(channels.slope.y, fraction.y);
+    shared.deposits[3][threadIdx.x] = to_float4(channels.slope.z, fraction.z);
     const auto lane = static_cast<int>(lane_index());
     const Cell node{lane / 9, lane / 3 % 3, lane % 3};
     const unsigned warp_start = threadIdx.x - lane_index();
@@ -111,11 +122,11 @@ __device__ inline void scatter_warp(SharedTile& shared, int first_node, float ma
                 const float weight =
                     spline_weight(node.x, x.w) * spline_weight(node.y, y.w) * spline_weight(node.z, z.w);
                 sum = sum +
-                      weight * Node{xyz_of(base) + cast<float>(node) * Mat3f{xyz_of(x), xyz_of(y), xyz_of(z)}, mass};
+                      weight * Node{xyz_of(base) + cast<float>(node) * Mat3f{xyz_of(x), xyz_of(y), xyz_of(z)}, base.w};
             }
             const int slot = SharedTile::slot(cell + tile_index(node));
             for (int channel = 0; channel < 4; ++channel) {
-                shared.sums[channel].add(slot, scale.encode(sum, channel));
+                shared.sums[first_channel + channel].add(slot, scale.encode(sum, channel));
             }
         }
     }
@@ -131,18 +142,18 @@ __device__ ParticleExtremes<float> pass_bin(const StepContext& context, const Bi
     // The loop's condition is the same throughout a warp, as its ballots need.
     for (Index i = bin.begin / warp_size * warp_size + threadIdx.x; i - lane_index() < bin.end; i += particle_threads) {
         int first_node = -1;
+        Deposit<float> deposit{};
         if (i >= bin.begin && i < bin.end) {
-            const Deposit<float> deposit =
-                pass_particles(ThreadPort<Heavy>{shared.nodes(), &context, bin.origin, near_boundary, i},
-                               context.particles, body, law, pass, observed);
+            deposit = pass_particles(ThreadPort<Heavy>{&shared, &context, context.grid.bins[blockIdx.x].blocks,
+                                                       bin.origin, near_boundary, i},
+                                     context.particles, body, law, pass, observed);
             first_node = static_cast<int>(deposit.stencil.tile_index());
-            shared.deposits[0][threadIdx.x] = to_float4(deposit.momentum, 0);
-            shared.deposits[1][threadIdx.x] = to_float4(deposit.slope.x, deposit.stencil.fraction.x);
-            shared.deposits[2][threadIdx.x] = to_float4(deposit.slope.y, deposit.stencil.fraction.y);
-            shared.deposits[3][threadIdx.x] = to_float4(deposit.slope.z, deposit.stencil.fraction.z);
         }
         if (pass.next_dt != 0) {
-            scatter_warp(shared, first_node, body.mass, scale);
+            scatter_warp(shared, first_node, deposit.stencil.fraction, deposit.momentum, 0, scale);
+            if (scatters_forces<AnyLaw>(body, pass.next_dt, pass.smooths)) {
+                scatter_warp(shared, first_node, deposit.stencil.fraction, deposit.forces, 4, scale);
+            }
         }
     }
     return observed;

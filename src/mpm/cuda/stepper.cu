@@ -1,8 +1,9 @@
 // A time step on a GPU is a few launches, and the host reads nothing back until a batch of steps is over.
 #include "mpm/stepper.h"
 
+#include "mpm/cuda/contact_sweep.cuh"
 #include "mpm/cuda/particle_pass.cuh"
-#include "mpm/node_update.h"
+#include "mpm/grid/node_update.h"
 #include "pliant/exec/buffer.h"
 #include "pliant/exec/cuda/launch.cuh"
 
@@ -25,11 +26,17 @@ __global__ void __launch_bounds__(particle_threads, Heavy ? 2 : 4)
         return;
     }
     for_each_tile_node(bin, [&](Index block, int n, int t) {
-        shared.nodes()[t] = context.grid.nodes[std::size_t{block} * block_nodes + n];
+        const Node node = context.grid.nodes[std::size_t{block} * block_nodes + n];
+        for (int axis = 0; axis < 3; ++axis) {
+            shared.velocities[axis][t] = node.xyz[axis];
+        }
         for (auto& channel : shared.sums) {
             channel.clear(SharedTile::slot(t));
         }
     });
+    if (Heavy && threadIdx.x == 0) {
+        context.boundary.contacts.counts[blockIdx.x] = context.boundary.contacts.reserved[blockIdx.x];
+    }
     __syncthreads();
 
     const Body body = context.bodies[bin.body];
@@ -52,10 +59,19 @@ __global__ void __launch_bounds__(particle_threads, Heavy ? 2 : 4)
         if (shared.sums[3].total(slot) == 0) {
             return;
         }
-        for (int channel = 0; channel < 4; ++channel) {
-            atomicAdd(&sums[block].channels[channel][n], shared.sums[channel].total(slot));
+        for (int channel = 0; channel < 8; ++channel) {
+            if (const Fixed total = shared.sums[channel].total(slot); total != 0) {
+                atomicAdd(&sums[block].channels[channel][n], total);
+            }
         }
     });
+}
+
+__device__ void report_speed(float own, Extremes& seen) {
+    const float speed = warp_reduce(own, [](float a, float b) { return max(a, b); });
+    if (lane_index() == 0) {
+        atomic_raise(&seen.speed, speed);
+    }
 }
 
 __global__ void __launch_bounds__(grid_threads) grid_pass(const StepContext context, BlockSums* sums) {
@@ -64,30 +80,61 @@ __global__ void __launch_bounds__(grid_threads) grid_pass(const StepContext cont
     if (pass.next_dt == 0 || node >= context.grid.block_count * block_nodes) { // Whole warps leave together.
         return;
     }
-    BlockSums& block = sums[node / block_nodes];
-    const Index n = node % block_nodes;
-    Node updated;
-    if (block.channels[3][n] != 0) { // Nothing else was added to a node that got no mass.
-        const Fixed found[4] = {block.channels[0][n], block.channels[1][n], block.channels[2][n], block.channels[3][n]};
-        const Node sum = FixedScale(pass).decode(found);
-        const NodeMotion<float> motion = node_motion(sum.xyz, sum.w, pass);
-        updated = {motion.velocity, motion.mass};
-        for (auto& channel : block.channels) {
-            channel[n] = 0;
-        }
+    const Index block = node / block_nodes, n = node % block_nodes;
+    const FixedScale scale(pass);
+    const Node sum = sums[block].take(0, n, scale);
+    const NodeMotion<float> motion = node_motion(sum.xyz, sum.w, pass);
+    context.grid.nodes[node] = {motion.velocity, motion.mass};
+    if (context.bodies[context.grid.first_bin(block).body].scatters_forces(pass.next_dt, pass.smooths)) {
+        const Node forces = sums[block].take(4, n, scale);
+        const NodeMotion<float> start = node_start(sum.xyz, sum.w, forces.xyz, forces.w, pass);
+        context.grid.starts[node] = {start.velocity, start.mass};
     }
-    context.grid.nodes[node] = updated;
-    const float speed = warp_reduce(dot(updated.xyz, updated.xyz), [](float a, float b) { return max(a, b); });
-    if (lane_index() == 0) {
-        atomic_raise(&context.control->seen.speed, speed);
+    report_speed(dot(motion.velocity, motion.velocity), context.control->seen);
+}
+
+__global__ void __launch_bounds__(contact_threads)
+    relax_contacts(const __grid_constant__ StepContext context, Sweep sweep, BlockSums* sums) {
+    __shared__ Index listed_blocks[8];
+    const ContactView& contacts = context.boundary.contacts;
+    const Index b = contacts.bins[blockIdx.x], count = contacts.counts[b];
+    if (count == 0 || context.control->pass.next_dt == 0) {
+        return;
     }
+    const Index* blocks = context.grid.bins[b].blocks;
+    if (threadIdx.x < 8) {
+        listed_blocks[threadIdx.x] = contacts.place_of_block[blocks[threadIdx.x]];
+    }
+    __syncthreads();
+    const GridPort port{contacts.nodes, listed_blocks, blocks, sums, FixedScale(context.control->pass)};
+    ContactRelaxation relaxation(context, b, sweep, blockIdx.x * contact_threads + threadIdx.x);
+    for (Index c = threadIdx.x; c < count; c += contact_threads) {
+        relaxation.relax(port, c);
+    }
+    relaxation.finish();
+}
+
+__global__ void __launch_bounds__(grid_threads)
+    update_contact_nodes(const StepContext context, Sweep sweep, BlockSums* sums) {
+    const ContactView& contacts = context.boundary.contacts;
+    const Index node = blockIdx.x * grid_threads + threadIdx.x;
+    if (context.control->pass.next_dt == 0 ||
+        node >= contacts.block_count * block_nodes) { // Whole warps leave together.
+        return;
+    }
+    const Index block = contacts.blocks[node / block_nodes], n = node % block_nodes;
+    const Node sum = sums[block].take(0, n, FixedScale(context.control->pass));
+    const float speed =
+        apply_contact_impulse({sum.xyz, GridPort::count_scale * sum.w},
+                              context.grid.nodes[std::size_t{block} * block_nodes + n], contacts.nodes[node]);
+    report_speed(sweep == Sweep::last ? speed : 0, context.control->seen);
 }
 
 class CudaStepper final : public Stepper {
 public:
     explicit CudaStepper(Executor& executor) : executor_(&executor), sums_(executor) {}
 
-    void attach(const GridView& grid) override {
+    void attach(const GridView& grid, const ContactView& /*contacts*/) override {
         sums_.reset(grid.block_count);
         sums_.zero();
         // The first particle pass loads its tile of nodes before any grid pass has written them.
@@ -98,7 +145,7 @@ public:
         const Index grid_blocks = divide_up(context.grid.block_count * block_nodes, grid_threads);
         for (int i = 0; i < min(wanted, longest_batch); ++i) {
             launch(*executor_, particle_pass<false>, context.grid.bin_count, particle_threads, context, sums_.data());
-            if (context.boundary.constrained_count > 0 || context.has_formula) {
+            if (context.boundary.has_near_bins || context.has_formula) {
                 launch(*executor_, particle_pass<true>, context.grid.bin_count, particle_threads, context,
                        sums_.data());
             }
@@ -108,6 +155,13 @@ public:
     }
 
 private:
+    void sweep_contacts(const StepContext& context, Sweep sweep) override {
+        const ContactView& contacts = context.boundary.contacts;
+        launch(*executor_, relax_contacts, contacts.bin_count, contact_threads, context, sweep, sums_.data());
+        launch(*executor_, update_contact_nodes, divide_up(contacts.block_count * block_nodes, grid_threads),
+               grid_threads, context, sweep, sums_.data());
+    }
+
     Executor* executor_;
     Buffer<BlockSums> sums_;
 };

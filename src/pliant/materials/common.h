@@ -24,7 +24,7 @@ struct Parameter {
     double above = 0;
     double below = 1e30;
     const char* advice = "";  ///< Added to the message that refuses a value.
-    bool may_be_zero = false; ///< As well. A scene file may then leave it out.
+    bool may_be_zero = false; ///< As well. A scene file may then leave it out, and it keeps its default.
 
     static constexpr Parameter not_negative(const char* name, double Model::* member) {
         return {name, member, 0, 1e30, "", true};

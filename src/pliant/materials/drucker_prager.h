@@ -49,11 +49,7 @@ struct DruckerPrager {
                                                          P::not_negative("cohesion", &DruckerPrager::cohesion));
     }
 
-    const char* problem() const {
-        return friction_angle > 0 || cohesion > 0 ? nullptr
-                                                  : "with no friction_angle and no cohesion it has no strength; give "
-                                                    "it one, or use the \"fluid\" model";
-    }
+    const char* problem() const { return detail::lack_of_strength(friction_angle, cohesion); }
 
     detail::DruckerPragerLaw law() const {
         const double angle = friction_angle * std::numbers::pi / 180, scale = 6 / (3 - std::sin(angle));

@@ -10,7 +10,7 @@ namespace detail {
 /// must close again before they carry pressure, or splashing would make the liquid swell.
 struct FluidLaw {
     static constexpr Domain domain = Domain::positive_volume;
-    static constexpr bool liquid = true;
+    static constexpr bool liquid = true, particles_only = true;
     double bulk, viscosity;
 
     /// After its volume has grown by the share `swelling`.

@@ -49,4 +49,10 @@ PL_HD Flow<T> hencky_flow(const Lame& lame, const Vector3<T>& trial, const Vecto
     return {strain, kirchhoff, past, T(0.5) * dot(kirchhoff, strain), dot(kirchhoff, lost), T(1.0)};
 }
 
+inline const char* lack_of_strength(double friction_angle, double cohesion) {
+    return friction_angle > 0 || cohesion > 0
+               ? nullptr
+               : "with no friction_angle and no cohesion it has no strength; give it one, or use the \"fluid\" model";
+}
+
 } // namespace pl::detail

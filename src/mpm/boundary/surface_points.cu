@@ -1,0 +1,167 @@
+#include "mpm/boundary/surface_points.h"
+
+#include "mpm/transfer/stencil.h"
+#include "pliant/exec/for_each.cuh"
+
+namespace pl::mpm {
+namespace {
+
+PL_HD Vec3 position_of(const SurfacePoint& point, const Particles& particles) {
+    return particles.position(point.particle) + cast<double>(point.foot);
+}
+
+PL_HD ContactPoint& contact_of(const SurfacePoint& point, const ContactView& contacts) {
+    return contacts.points[contacts.first[point.bin] + point.slot];
+}
+
+/// The time from the start of a load's segment to the middle of the time step.
+PL_HD double time_into(const LoadSegment& load, const StepControl& control) {
+    return control.time + control.pass.next_dt / 2 - load.start;
+}
+
+/// Finds the traction that has a load's torque, and no net force.
+struct SpreadTorque {
+    Particles particles;
+    BoundaryView boundary;
+    const StepControl* control;
+
+    PL_HD void operator()(Index l) const {
+        LoadSegment& load = boundary.loads[l];
+        const Vec3 torque = load.values.torque + time_into(load, *control) * load.rates.torque;
+        const Vec3 origin = boundary.surface_points[load.first].start;
+        double area = 0;
+        Vec3 sum;
+        Mat3 squares;
+        for (Index p = load.first; p < load.end && torque != Vec3{}; ++p) {
+            if (const SurfacePoint& point = boundary.surface_points[p]; point.particle != max_items) {
+                const Vec3 arm = position_of(point, particles) - origin;
+                area += point.rest_area;
+                sum += double{point.rest_area} * arm;
+                squares = squares + outer(double{point.rest_area} * arm, arm);
+            }
+        }
+        load.twist = {};
+        if (area > 0) {
+            const Mat3 spread = squares - outer(sum, sum / area);
+            load.center = origin + sum / area;
+            load.twist = inverse(Mat3::diagonal((1 + 1e-9) * trace(spread) + 1e-12 * area) - spread) * torque;
+        }
+    }
+};
+
+struct PlaceSurfacePoint {
+    /// A support makes up an error at Body::push_rate, but no faster than it does one of this many cells.
+    static constexpr double largest_error = 0.1;
+
+    Particles particles;
+    const Body* bodies;
+    GridView grid;
+    BoundaryView boundary;
+    const StepControl* control;
+
+    PL_HD void operator()(Index p) const {
+        const SurfacePoint& point = boundary.surface_points[p];
+        const PassParameters& pass = control->pass;
+        if (point.particle == max_items || pass.next_dt == 0) {
+            return;
+        }
+        ContactPoint contact{.place = particles.place_in_tile(point.particle, grid.bins[point.bin].origin),
+                             .lever = point.lever,
+                             .normal = point.axes,
+                             .velocity = {},
+                             .impulse = pass.warm_start * point.impulse,
+                             .friction = 0,
+                             .particle = max_items,
+                             .account = point.part,
+                             .anchor = {},
+                             .kind = point.axes != Vec3f{} ? ContactPoint::support : ContactPoint::load,
+                             .rank = 0,
+                             .siblings = 1};
+        const Vec3 position = position_of(point, particles);
+        if (contact.kind == ContactPoint::support) {
+            const Collider& support = boundary.colliders[point.part];
+            const Vec3 target = support.pivot + support.turn * (point.start - support.segment.about);
+            const Vec3 error = min(max(target - position, splat(-double{largest_error})), splat(double{largest_error}));
+            contact.velocity = cast<float>(support.velocity_at(target, pass) +
+                                           double{bodies[grid.bins[point.bin].body].push_rate} * error);
+        } else {
+            const LoadSegment& load = boundary.loads[point.part];
+            const double time = time_into(load, *control);
+            const Vec3 traction =
+                load.values.traction + time * load.rates.traction + cross(load.twist, position - load.center);
+            const Vec3 force = double{point.rest_area} * traction -
+                               (load.values.pressure + time * load.rates.pressure) * cast<double>(point.area);
+            contact.impulse = cast<float>(double{pass.next_dt} * force);
+        }
+        contact_of(point, boundary.contacts) = contact;
+    }
+};
+
+struct AdvanceSurfacePoint {
+    /// Further out than this, a particle's nodes say nothing of the motion.
+    static constexpr float longest_foot = 2.5F;
+
+    GridView grid;
+    BoundaryView boundary;
+    const StepControl* control;
+
+    PL_HD void operator()(Index p) const {
+        SurfacePoint& point = boundary.surface_points[p];
+        if (point.particle == max_items || control->pass.next_dt == 0) {
+            return;
+        }
+        const ContactPoint& contact = contact_of(point, boundary.contacts);
+        const Stencil<float> stencil = Stencil<float>::around(contact.place);
+        const Mat3f change = control->pass.next_dt *
+                             gradient_of(gather_blocks(grid.nodes, grid.bins[point.bin].blocks, stencil), stencil);
+        point.impulse = control->pass.keeps_impulses ? contact.impulse : point.impulse;
+        point.area += trace(change) * point.area - point.area * change;
+        point.foot += change * point.foot;
+        const float excess = max(length(point.foot) / longest_foot, 1.0F);
+        point.foot = point.foot / excess;
+        point.lever = (point.lever + change * point.lever) / excess;
+    }
+};
+
+} // namespace
+
+void locate_surface_points(const Particles& particles, Index count, const GridView& grid, const BoundaryView& boundary,
+                           Scratch& scratch) {
+    const Index size = boundary.surface_point_count;
+    if (size == 0) {
+        return;
+    }
+    SurfacePoint* points = boundary.surface_points;
+    const auto id_loan = scratch.borrow<std::uint64_t>(size);
+    const auto order_loan = scratch.borrow<Index>(size);
+    std::uint64_t* ids = id_loan.data();
+    Index* order = order_loan.data();
+    for_each(scratch.executor(), size, [=] PL_KERNEL(Index p) {
+        points[p].particle = max_items;
+        ids[p] = points[p].id;
+        order[p] = p;
+    });
+    scratch.executor().sort_pairs(ids, order, size, 32, scratch);
+    for_each(scratch.executor(), count, [=] PL_KERNEL(Index i) {
+        const Index id = particles.id.load(i);
+        for (Index k = first_where(size, [&](Index at) { return ids[at] >= id; }); k < size && ids[k] == id; ++k) {
+            points[order[k]].particle = i;
+            points[order[k]].bin = first_where(grid.bin_count, [&](Index b) { return grid.bins[b].end > i; });
+        }
+    });
+}
+
+void place_surface_points(Executor& executor, const StepContext& context) {
+    const BoundaryView& boundary = context.boundary;
+    for_each(executor, boundary.twisting_loads, SpreadTorque{context.particles, boundary, context.control});
+    for_each<Grain::medium>(
+        executor, boundary.surface_point_count,
+        PlaceSurfacePoint{context.particles, context.bodies, context.grid, boundary, context.control});
+}
+
+void advance_surface_points(Executor& executor, const StepContext& context) {
+    for_each<Grain::medium>(executor, context.boundary.surface_point_count,
+                            AdvanceSurfacePoint{context.grid, context.boundary, context.control});
+}
+
+} // namespace pl::mpm

@@ -1,0 +1,19 @@
+// Supports and loads on particles. Each acts at points of a body's surface, which ride on the nearest particles.
+#pragma once
+
+#include "mpm/step_context.h"
+#include "pliant/exec/scratch.h"
+
+namespace pl::mpm {
+
+/// After a sort, finds each surface point's particle and bin.
+void locate_surface_points(const Particles& particles, Index count, const GridView& grid, const BoundaryView& boundary,
+                           Scratch& scratch);
+
+/// Before the contact solver, writes their contact points.
+void place_surface_points(Executor& executor, const StepContext& context);
+
+/// After it, keeps their impulses, and deforms their levers and areas over the time step.
+void advance_surface_points(Executor& executor, const StepContext& context);
+
+} // namespace pl::mpm

@@ -1,0 +1,279 @@
+#include "mpm/multifield/multi_field_contact.h"
+
+#include "mpm/grid/node_update.h"
+#include "mpm/multifield/field_surface.h"
+#include "pliant/exec/for_each.cuh"
+
+namespace pl::mpm {
+namespace {
+
+/// The blocks of a field at a place.
+PL_HD GridView::Range find_blocks(const GridView& grid, const Cell& origin, Index field) {
+    const Index low = first_where(grid.block_count, [&](Index block) {
+        const Cell own = grid.block_origin(block);
+        for (int axis = 0; axis < 3; ++axis) {
+            if (own[axis] != origin[axis]) {
+                return own[axis] > origin[axis];
+            }
+        }
+        return grid.first_bin(block).field >= field;
+    });
+    const bool found = low < grid.block_count && grid.block_origin(low) == origin && grid.first_bin(low).field == field;
+    return found ? grid.copies_of(low) : GridView::Range{0, 0};
+}
+
+PL_HD bool same_place(const GridView& grid, Index block, Index other) {
+    return other < grid.block_count && grid.block_origin(block) == grid.block_origin(other);
+}
+
+/// Coulomb's law between two parts of a node.
+struct NodeContact {
+    /// Two flat faces touch when the centres of their surfaces are this far apart.
+    static constexpr float touching = 1.22F;
+    /// A part with less than this share of the other's mass is a cell behind the other's surface. Stopping it there
+    /// would only dissipate energy, unless it could go on flowing in.
+    static constexpr float least_share = 0.05F;
+
+    PL_HD static void resolve(const StepContext& context, const NodePart& first, const NodePart& second) {
+        const MultiFieldView& view = context.multi_field;
+        const SharedBlock &one = first.shared(), &other = second.shared();
+        const Node node_a = first.total(), node_b = second.total();
+        const bool flows = context.bodies[one.body].flows || context.bodies[other.body].flows;
+        if (min(node_a.w, node_b.w) <= (flows ? 0 : least_share) * max(node_a.w, node_b.w)) {
+            return;
+        }
+        const FieldSurface a(first), b(second);
+        const Vec3f apart = a.center - b.center;
+        // The flatter surface gives the normal, or an edge would plough into a face that it slides on. A surface that
+        // faces away from the other body is the far side of a thin body, and is ignored.
+        const auto weighted_normal = [&](const FieldSurface& surface, float side, Index field) {
+            const float weight = view.normal_weights[field] * surface.flatness;
+            return side * dot(surface.inward, apart) > 0 ? (side * weight * weight) * surface.inward : Vec3f{};
+        };
+        const Vec3f across = weighted_normal(a, 1, one.field) + weighted_normal(b, -1, other.field);
+        if (dot(across, across) < 1e-20F) {
+            return;
+        }
+        const Vec3f normal = normalized(across);
+        if (dot(apart, normal) > touching) {
+            return;
+        }
+        const Vec3f relative = node_a.xyz - node_b.xyz;
+        const Vec3f change = (slide(relative, normal, view.friction) - relative) / (node_a.w + node_b.w);
+        first.add_velocity(node_b.w * change);
+        second.add_velocity(-node_a.w * change);
+        if (view.impulse_sums != nullptr && one.body != other.body && change != Vec3f{}) {
+            const Index earlier = min(one.body, other.body), later = max(one.body, other.body);
+            const double scale = (earlier == one.body ? 1 : -1) * view.impulse_scale * node_a.w * node_b.w;
+            for (int axis = 0; axis < 3; ++axis) {
+                atomic_add(view.impulse_sums + 3 * (later * (later - 1) / 2 + earlier) + axis, scale * change[axis]);
+            }
+        }
+        const Vec3f after_a = node_a.xyz + node_b.w * change, after_b = node_b.xyz - node_a.w * change;
+        atomic_raise(&context.control->seen.speed, max(dot(after_a, after_a), dot(after_b, after_b)));
+    }
+};
+
+/// Gives the copies in a part their mean velocity, and before the first sweep their mean start.
+PL_HD void join(const StepContext& context, const NodePart& part, bool with_starts) {
+    const ContactView& contacts = context.boundary.contacts;
+    float mass = 0;
+    const Vec3f velocity = part.mean(context.grid.nodes, mass).xyz;
+    const Node start = with_starts ? part.mean(context.grid.starts, mass) : Node{};
+    part.for_each_copy({}, [&](std::size_t at) {
+        context.grid.nodes[at].xyz = velocity;
+        if (with_starts) {
+            context.grid.starts[at] = start;
+        }
+        if (const Index place = contacts.bin_count > 0 ? contacts.place_of_block[at / block_nodes] : Index{max_items};
+            place != max_items) {
+            contacts.nodes[std::size_t{place} * block_nodes + at % block_nodes].xyz = velocity;
+        }
+    });
+}
+
+PL_HD void join(const StepContext& context, const SharedBlock& shared, int n, NodeSplit split, bool with_starts) {
+    join(context, NodePart(context, shared, n, split), with_starts);
+    if (split.first.code != 0) {
+        join(context, NodePart(context, shared, n, split, true), with_starts);
+    }
+}
+
+/// The two opposed sides with the most mass stay apart, unless the node is at the end of their divide, or they stand
+/// back to back between two divides.
+PL_HD NodeSplit split_of(const StepContext& context, const SharedBlock& shared, int n) {
+    const auto [first, end] = shared.around[13];
+    const Side* sides = context.multi_field.sides;
+    const auto mass = [&](Index block) { return context.grid.nodes[std::size_t{block} * block_nodes + n].w; };
+    NodeSplit split;
+    float best = 0;
+    for (Index a = first; a < end; ++a) {
+        for (Index b = first; b < end; ++b) {
+            if (mass(a) >= mass(b) && mass(b) > best && sides[a].opposes(sides[b])) {
+                split = {sides[a], sides[b]};
+                best = mass(b);
+            }
+        }
+    }
+    if (best == 0) {
+        return {};
+    }
+    const Vec3f axis = normalized(split.first.direction() - split.second.direction());
+    float around = 0, across = 0, apart = 0;
+    for (Index block = first; block < end; ++block) {
+        (abs(dot(sides[block].direction(), axis)) < 0.3F ? around : across) += sides[block].code != 0 ? mass(block) : 0;
+    }
+    for (const bool second : {false, true}) {
+        const NodePart part(context, shared, n, split, second);
+        float moment = 0, sum = part.mass_at({});
+        for (int k = 0; k < 6; ++k) {
+            Cell step;
+            step[k / 2] = k % 2 == 0 ? 1 : -1;
+            const float there = part.mass_at(step);
+            moment += there * dot(cast<float>(step), axis);
+            sum += there;
+        }
+        apart += (second ? moment : -moment) / sum;
+    }
+    return around < 0.4F * across && apart > 0 ? split : NodeSplit{};
+}
+
+struct MeetAtNode {
+    StepContext context;
+
+    PL_HD void operator()(Index item) const {
+        const MultiFieldView& view = context.multi_field;
+        const SharedBlock* first = view.blocks + item / block_nodes;
+        const auto n = static_cast<int>(item % block_nodes);
+        const PassParameters& pass = context.control->pass;
+        const Index field_count = pass.next_dt != 0 ? first->field_count : 0;
+        for (Index a = 0; a < field_count; ++a) {
+            if (first[a].around[13].end > first[a].around[13].first + 1) {
+                const NodeSplit split = view.splits[item + a * block_nodes] = split_of(context, first[a], n);
+                join(context, first[a], n, split,
+                     context.bodies[first[a].body].scatters_forces(pass.next_dt, pass.smooths));
+                if (split.first.is_slit() && split.second.is_slit()) {
+                    NodeContact::resolve(context, {context, first[a], n, split}, {context, first[a], n, split, true});
+                }
+            }
+            for (Index b = 0; b < a; ++b) {
+                NodeContact::resolve(context, {context, first[a], n}, {context, first[b], n});
+            }
+        }
+    }
+};
+
+struct JoinSides {
+    StepContext context;
+
+    PL_HD void operator()(Index item) const {
+        const SharedBlock& shared = context.multi_field.blocks[item / block_nodes];
+        if (context.control->pass.next_dt != 0 && shared.around[13].end > shared.around[13].first + 1) {
+            join(context, shared, static_cast<int>(item % block_nodes), context.multi_field.splits[item], false);
+        }
+    }
+};
+
+} // namespace
+
+MultiFieldContact::MultiFieldContact(Executor& executor, std::span<const float> normal_weights, double friction,
+                                     std::size_t bodies, double typical_speed)
+    : normal_weights_(executor, normal_weights), friction_(static_cast<float>(friction)), blocks_(executor),
+      sides_(executor), splits_(executor),
+      impulse_sums_(executor,
+                    normal_weights.size() > 1 && bodies <= max_reported_bodies ? 3 * bodies * (bodies - 1) / 2 : 0),
+      impulse_scale_(0x1p36 / typical_speed), impulses_(impulse_sums_.size() / 3), peaks_(executor, impulses_.size()) {
+    impulse_sums_.zero();
+}
+
+void MultiFieldContact::collect() {
+    if (impulses_.empty()) {
+        return;
+    }
+    const std::vector<Word> impulse_sums = impulse_sums_.download();
+    rebase_peaks(impulse_sums_.executor(), view());
+    impulse_sums_.zero();
+    for (std::size_t pair = 0; pair < impulses_.size(); ++pair) {
+        impulses_[pair] += read_pair_impulse(impulse_sums.data(), pair, impulse_scale_);
+    }
+}
+
+std::vector<MultiFieldContact::Exchange> MultiFieldContact::take_impulses() {
+    collect();
+    const std::vector<Vec3> peaks = peaks_.take();
+    std::vector<Exchange> exchanges;
+    for (Index later = 1, pair = 0; pair < impulses_.size(); ++later) {
+        for (Index earlier = 0; earlier < later; ++earlier, ++pair) {
+            if (impulses_[pair] != Vec3{}) {
+                exchanges.push_back({earlier, later, std::exchange(impulses_[pair], {}), peaks[pair]});
+            }
+        }
+    }
+    return exchanges;
+}
+
+void MultiFieldContact::attach(const GridView& grid, bool has_sides, Scratch& scratch) {
+    has_sides_ = has_sides;
+    if (normal_weights_.size() < 2 && !has_sides) {
+        blocks_.reset(0);
+        return;
+    }
+    Executor& executor = scratch.executor();
+    const auto flag_loan = scratch.borrow<std::uint8_t>(grid.block_count);
+    const auto list_loan = scratch.borrow<Index>(grid.block_count);
+    std::uint8_t* is_shared = flag_loan.data();
+    const Index* list = list_loan.data();
+    sides_.reset(grid.block_count);
+    Side* sides = sides_.data();
+    for_each(executor, grid.block_count, [=] PL_KERNEL(Index block) {
+        sides[block] = grid.first_bin(block).side;
+        is_shared[block] = (same_place(grid, block, block - 1) || same_place(grid, block, block + 1)) &&
+                           grid.copies_of(block).first == block;
+    });
+    const Index count = executor.select(is_shared, grid.block_count, list_loan.data(), scratch);
+    blocks_.reset(count);
+    splits_.reset(has_sides ? std::size_t{count} * block_nodes : 0);
+    SharedBlock* blocks = blocks_.data();
+    for_each<Grain::medium>(executor, count * 27, [=] PL_KERNEL(Index item) {
+        const Index k = item / 27, block = list[k];
+        SharedBlock& shared = blocks[k];
+        const auto near = static_cast<int>(item % 27);
+        const Bin& bin = grid.first_bin(block);
+        const Cell step{near / 9 - 1, near / 3 % 3 - 1, near % 3 - 1};
+        shared.around[near] = find_blocks(grid, grid.block_origin(block) + block_side * step, bin.field);
+        if (near == 0) {
+            shared.field = bin.field;
+            shared.body = bin.body;
+            shared.field_count = 0;
+            while (!same_place(grid, block, block - 1) && k + shared.field_count < count &&
+                   same_place(grid, block, list[k + shared.field_count])) {
+                ++shared.field_count;
+            }
+        }
+    });
+}
+
+MultiFieldView MultiFieldContact::view() const {
+    return {static_cast<Index>(blocks_.size()),
+            blocks_.data(),
+            sides_.data(),
+            has_sides_ ? splits_.data() : nullptr,
+            normal_weights_.data(),
+            friction_,
+            impulse_sums_.data(),
+            impulse_scale_,
+            peaks_.data(),
+            static_cast<Index>(impulses_.size())};
+}
+
+void apply_multi_field_contact(Executor& executor, const StepContext& context) {
+    for_each<Grain::medium>(executor, context.multi_field.count * block_nodes, MeetAtNode{context});
+}
+
+void join_sides(Executor& executor, const StepContext& context) {
+    if (context.multi_field.splits != nullptr) {
+        for_each<Grain::medium>(executor, context.multi_field.count * block_nodes, JoinSides{context});
+    }
+}
+
+} // namespace pl::mpm

@@ -1,0 +1,39 @@
+// Gives the grid two sides where material must not feel what is across a thin collider or a slit.
+//
+// A particle near such a divide is labelled with the direction in which that lies, and each label has its own copy of
+// the nodes. At each node, the copies that face each other across a divide stay apart, as in CPIC (Hu et al. 2018) and
+// field-gradient partitioning (Homel and Herbold 2017). All others are joined again, which is the same as one grid.
+#pragma once
+
+#include "pliant/math.h"
+
+#include <cstdint>
+
+namespace pl::mpm {
+
+struct Side {
+    static constexpr int bits = 6;
+    static constexpr int slit = 32;
+
+    /// 0 for none. Otherwise one of 26 directions, plus `slit` if the divide is between two parts of the body itself.
+    std::uint8_t code = 0;
+
+    PL_HD static Side toward(const Vector3<float>& direction, bool across_slit) {
+        const auto digit = [&](int axis) { return direction[axis] > 0.38F ? 1 : direction[axis] < -0.38F ? 2 : 0; };
+        return {static_cast<std::uint8_t>(9 * digit(0) + 3 * digit(1) + digit(2) + (across_slit ? slit : 0))};
+    }
+
+    PL_HD bool is_slit() const { return code >= slit; }
+    PL_HD int number() const { return code % slit; }
+
+    /// A unit vector, or zero.
+    PL_HD Vector3<float> direction() const {
+        const auto part = [](int digit) { return digit == 2 ? -1.0F : static_cast<float>(digit); };
+        const Vector3<float> step{part(number() / 9), part(number() / 3 % 3), part(number() % 3)};
+        return step / sqrt(max(dot(step, step), 1.0F));
+    }
+
+    PL_HD bool opposes(const Side& other) const { return dot(direction(), other.direction()) < -0.55F; }
+};
+
+} // namespace pl::mpm

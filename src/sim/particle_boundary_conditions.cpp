@@ -1,0 +1,176 @@
+#include "sim/particle_boundary_conditions.h"
+
+#include "base/text.h"
+#include "geometry/surface_patches.h"
+#include "pliant/error.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+namespace pl {
+namespace {
+
+/// In cells. There are then several patches for each particle at the surface.
+constexpr double patch_size = 0.7;
+/// A load is spread over the particles down to this many cells.
+constexpr double load_depth = 2;
+
+template <class Def>
+std::vector<SelectedSide> sides_of(const Scene& scene, const Def& def, double cell, const std::string& place) {
+    const ParticlesDef& body = scene.particle_bodies()[scene.bodies()[def.body.index].index];
+    if (body.cloud) {
+        throw InputError(place + ".body", quote(body.name) +
+                                              " is a list of points, which has no surface to select; give "
+                                              "it as a mesh, or hold it with a collider that sticks");
+    }
+    std::vector<SelectedSide> sides = selected_sides(body.shape, std::get<Shape>(def.where), patch_size * cell);
+    if (sides.empty()) {
+        throw InputError(place + ".select",
+                         fmt::format("the shape has no part of the surface of body {} in it; move it "
+                                     "or make it larger",
+                                     quote(body.name)));
+    }
+    return sides;
+}
+
+/// With no place yet.
+mpm::SurfacePatch patch_of(const Scene& scene, BodyId body, const ParticlePlan& plan, std::size_t part) {
+    const std::size_t index = scene.bodies()[body.index].index;
+    return {{}, {}, plan.starts[index], plan.starts[index + 1] - 1, static_cast<Index>(part)};
+}
+
+mpm::SurfacePatch placed(mpm::SurfacePatch patch, const FlatPatch& flat) {
+    patch.center = patch.anchor = flat.center;
+    patch.area = flat.area;
+    return patch;
+}
+
+std::vector<Vec3> seeds_of(const mpm::Setup& setup, const mpm::SurfacePatch& patch) {
+    std::vector<Vec3> points;
+    for (Index grade = patch.first_body; grade <= patch.last_body; ++grade) {
+        std::ranges::copy(mpm::positions_of(setup.bodies[grade].seeds, setup.cell_size), std::back_inserter(points));
+    }
+    return points;
+}
+
+/// By the divergence theorem, a traction t is the same as a force t |grad f| and a stress -t f in the material under
+/// it, for any f that falls from 1 at the surface to 0. Spread so, it is integrated as the particles' own stress is,
+/// and the two balance at every node. On the outermost particles alone, it would leave their stress out by a third.
+void add_load(const SelectedSide& side, std::span<const PointUnder> under, std::span<const Vec3> seeds, double depth,
+              const mpm::SurfacePatch& blank, std::vector<mpm::SurfacePatch>& patches) {
+    constexpr std::size_t fewest = 16; // Less than a cell's column.
+    if (under.size() < fewest) {
+        std::ranges::transform(side.patches, std::back_inserter(patches),
+                               [&](const FlatPatch& flat) { return placed(blank, flat); });
+        return;
+    }
+    double area = 0, slopes = 0, values = 0, depths = 0;
+    Vec3 moment, feet;
+    for (const FlatPatch& flat : side.patches) {
+        area += length(flat.area);
+        moment += length(flat.area) * flat.center;
+    }
+    const auto slope = [&](const PointUnder& own) { return own.depth * (depth - own.depth); };
+    const auto value = [&](const PointUnder& own) { return std::pow(depth - own.depth, 2) * (depth + 2 * own.depth); };
+    for (const PointUnder& own : under) {
+        slopes += slope(own);
+        values += value(own);
+        depths += slope(own) * own.depth;
+        feet += slope(own) * (seeds[own.point] + own.depth * own.normal);
+    }
+    // These are scaled and shifted so that the total, and the place where it acts, are exact.
+    for (const PointUnder& own : under) {
+        mpm::SurfacePatch patch = blank;
+        patch.anchor = seeds[own.point];
+        patch.center = patch.anchor + own.depth * own.normal;
+        patch.area = area / slopes * slope(own) * own.normal;
+        patch.lever = depths / values * value(own) / slope(own) * own.normal + (moment / area - feet / slopes);
+        patches.push_back(patch);
+    }
+}
+
+template <class Def>
+bool is_on_particles(const Scene& scene, const Def& def) {
+    return scene.bodies()[def.body.index].method == BodyPlace::Method::mpm;
+}
+
+} // namespace
+
+void add_supports_and_loads(const Scene& scene, ParticlePlan& plan) {
+    mpm::Setup& setup = plan.setup;
+    std::map<std::tuple<Index, char, double, double, double>, std::string> holders;
+    for (std::size_t s = 0; s < scene.supports().size(); ++s) {
+        const SupportDef& def = scene.supports()[s];
+        if (!is_on_particles(scene, def)) {
+            continue;
+        }
+        std::vector<FlatPatch> flats;
+        for (const SelectedSide& side : sides_of(scene, def, setup.cell_size, "supports." + def.name)) {
+            flats.insert(flats.end(), side.patches.begin(), side.patches.end());
+        }
+        for (const FlatPatch& flat : flats) {
+            mpm::SurfacePatch patch = placed(patch_of(scene, def.body, plan, setup.colliders.size()), flat);
+            for (const char axis : def.axes) {
+                patch.axes[axis - 'x'] = 1;
+                const auto& [x, y, z] = patch.center;
+                if (const auto [found, fresh] = holders.try_emplace({patch.first_body, axis, x, y, z}, def.name);
+                    !fresh && found->second != def.name) {
+                    throw InputError("supports." + def.name,
+                                     fmt::format("support {} holds part of the same surface along {}; "
+                                                 "select parts that do not overlap",
+                                                 quote(found->second), axis));
+                }
+            }
+            setup.patches.push_back(patch);
+        }
+        setup.colliders.push_back({.motion = def.motion});
+        plan.supports.push_back(s);
+    }
+    plan.load_areas.resize(scene.loads().size());
+    for (std::size_t l = 0; l < scene.loads().size(); ++l) {
+        if (const LoadDef& def = scene.loads()[l]; is_on_particles(scene, def)) {
+            const mpm::SurfacePatch blank = patch_of(scene, def.body, plan, setup.loads.size());
+            const std::vector<Vec3> seeds = seeds_of(setup, blank);
+            const double depth = load_depth * setup.cell_size;
+            for (const SelectedSide& side : sides_of(scene, def, setup.cell_size, fmt::format("loads.{}", l))) {
+                add_load(side,
+                         points_under(side, std::get<Shape>(def.where), patch_size * setup.cell_size, seeds, depth),
+                         seeds, depth, blank, setup.patches);
+                for (const FlatPatch& flat : side.patches) {
+                    plan.load_areas[l] += length(flat.area);
+                }
+            }
+            setup.loads.push_back({def.pressure, def.traction, def.force, def.torque});
+            plan.loads.push_back(l);
+        }
+    }
+}
+
+mpm::InitialStressField initial_stress_of(const Scene& scene, std::size_t body, std::span<const PlacedBody> bodies) {
+    const ParticlesDef& def = scene.particle_bodies()[body];
+    mpm::InitialStressField field{def.initial_stress.pressure, def.initial_stress.k0};
+    if (!field.k0) {
+        return field;
+    }
+    const std::string place = "bodies." + def.name + ".initial_stress.k0";
+    const Vec3 gravity = scene.def().gravity.at(0);
+    if (gravity == Vec3{}) {
+        throw InputError(place, "there is no gravity at time 0, so nothing has weight; give a constant gravity");
+    }
+    field.up = -normalized(gravity);
+    for (std::size_t b = 0; b < bodies.size(); ++b) {
+        const ParticlesDef& layer = scene.particle_bodies()[b];
+        if (layer.initial_stress.k0 && layer.cloud) {
+            throw InputError("bodies." + layer.name + ".initial_stress.k0",
+                             "a list of points has no surface to measure depth from; give the body as a mesh");
+        }
+        if (layer.initial_stress.k0) {
+            field.layers.push_back(
+                {bodies[b].shape.solid(), bodies[b].shape.bounds(), density_of(layer.material) * length(gravity)});
+        }
+    }
+    return field;
+}
+
+} // namespace pl

@@ -1,0 +1,122 @@
+// Particles of soil, against the classical solutions of soil mechanics.
+#include "support/scenes.h"
+#include "support/testing.h"
+
+#include <numbers>
+
+using namespace pl;
+
+namespace {
+
+constexpr MohrCoulomb dry_sand{.density = 1500, .young = 1e6, .poisson = 0.3, .friction_angle = 30};
+
+Vec3 mean_normal_stress(const BodySnapshot& body) {
+    const std::vector<float>& stress = array_of(body, "stress");
+    Vec3 sum;
+    for (std::size_t i = 0; i < stress.size(); i += 6) {
+        sum += Vec3{stress[i], stress[i + 1], stress[i + 2]};
+    }
+    return sum / static_cast<double>(body.points.size());
+}
+
+} // namespace
+
+TEST_CASE("a wall feels Rankine's active and passive thrust") {
+    const auto [travel, coefficient] = GENERATE(std::pair{-0.0012, 1.0 / 3}, std::pair{0.0024, 3.0});
+    Scene scene =
+        block_scene({.gravity = {0, -g, 0}},
+                    {.shape = Box{{}, {0.06, 0.08, 0.02}}, .material = dry_sand, .initial_stress = {.k0 = 0.5}});
+    scene.add_collider({.name = "wall",
+                        .shape = Plane{{}, {1, 0, 0}},
+                        .motion = {.translate = Keyed<Vec3>::from_keys({{0, {}}, {0.3, {travel, 0, 0}}})}});
+    scene.add_collider({.name = "box", .shape = Box{{-1, 0, 0}, {0.06, 1, 0.02}}, .inside_out = true});
+    Simulation simulation(scene);
+    simulation.advance_to(0.25);
+    simulation.advance_to(0.3);
+    const double height = 0.08 * 0.06 / (0.06 - 0.275 / 0.3 * travel);
+    CHECK(simulation.reaction(first_collider).force.x ==
+          Approx(coefficient * 0.5 * 1500 * g * height * height * 0.02).epsilon(0.05));
+}
+
+TEST_CASE("ground starts at rest under the weight of the layers above it", "[device]") {
+    Scene scene =
+        block_scene({.gravity = {0, -g, 0}},
+                    {.shape = Box{{}, {0.04, 0.04, 0.04}}, .material = dry_sand, .initial_stress = {.k0 = 0.6}});
+    scene.add_particles({.name = "fill",
+                         .shape = Box{{0, 0.04, 0}, {0.04, 0.07, 0.04}},
+                         .material = MohrCoulomb{2000, 1e6, 0.3, 35},
+                         .initial_stress = {.k0 = 0.5}});
+    scene.add_collider({.name = "box", .shape = Box{{}, {0.04, 1, 0.04}}, .inside_out = true});
+    Simulation simulation(scene, EACH_DEVICE());
+    const double weight = g * (2000 * 0.03 + 1500 * 0.02);
+    CHECK(distance(mean_normal_stress(simulation.snapshot().bodies[0]), -weight * Vec3{0.6, 1, 0.6}) < 5e-3 * weight);
+    simulation.advance_to(0.01);
+    CHECK(distance(mean_normal_stress(simulation.snapshot().bodies[0]), -weight * Vec3{0.6, 1, 0.6}) < 0.05 * weight);
+}
+
+TEST_CASE("particles of Cam-Clay reach the critical state when they are sheared at constant volume") {
+    Scene scene =
+        block_scene({}, {.material = CamClay{1800, 3e6, 0.2, 0.04, 1, 1.1, 1e5}, .initial_stress = {.pressure = 1e5}});
+    scene.add_collider({.name = "box", .shape = Box{{}, splat(1.0)}, .inside_out = true});
+    for (int axis = 0; axis < 3; ++axis) {
+        Vec3 along;
+        along[axis] = 1;
+        std::vector<Key<Vec3>> keys;
+        for (int k = 0; k <= 8; ++k) {
+            keys.push_back({0.02 * k, 0.04 * std::expm1((axis == 1 ? -0.015 : 0.0075) * k) * along});
+        }
+        scene.add_collider({.name = std::string(1, static_cast<char>('x' + axis)),
+                            .shape = Plane{0.04 * along, -along},
+                            .motion = {.translate = Keyed<Vec3>::from_keys(keys)}});
+    }
+    Simulation simulation(scene);
+    REQUIRE(simulation.totals(first_body).volume == Approx(6.4e-5).epsilon(1e-4));
+    simulation.advance_to(0.16);
+    const Vec3 stress = -mean_normal_stress(simulation.snapshot().bodies[0]);
+    const double critical = 1e5 * std::pow(0.5, 0.8);
+    CHECK((stress.x + stress.y + stress.z) / 3 == Approx(critical).epsilon(0.04));
+    CHECK(stress.y - (stress.x + stress.z) / 2 == Approx(1.1 * critical).epsilon(0.04));
+}
+
+TEST_CASE("a layer of mu(I) grains flows down a rough slope at Bagnold's speed") {
+    constexpr MuI beads{1500, 3e5, 0.3, 0.38, 0.64, 0.28, 0.004, 2500};
+    constexpr double depth = 0.03, length = 0.9, slope = 0.45;
+    const double angle = std::atan(slope);
+    Scene scene =
+        block_scene({.gravity = g * Vec3{std::sin(angle), -std::cos(angle), 0}, .mpm = {0.005}},
+                    {.shape = Box{{}, {length, depth, 0.005}}, .material = beads, .initial_stress = {.k0 = 1}});
+    scene.add_collider({.name = "bed", .shape = Plane{}, .stick = true});
+    scene.add_collider({.name = "back", .shape = Plane{{}, {0, 0, 1}}, .symmetry = true});
+    scene.add_collider({.name = "front", .shape = Plane{{0, 0, 0.005}, {0, 0, -1}}, .symmetry = true});
+    scene.add_probe({"top", first_body, {0.35, 0.95 * depth, 0.0025}});
+    Simulation simulation(scene);
+    simulation.advance_to(0.8);
+    const double before = simulation.snapshot().probes[0].displacement.x;
+    simulation.advance_to(0.9);
+    const double inertial = 0.28 * (slope - 0.38) / (0.64 - slope);
+    const double speed = 2.0 / 3 * inertial / 0.004 * std::sqrt(0.6 * g * std::cos(angle)) * std::pow(depth, 1.5);
+    CHECK((simulation.snapshot().probes[0].displacement.x - before) / 0.1 == Approx(speed).epsilon(0.15));
+}
+
+TEST_CASE("damping gives a falling body its terminal speed") {
+    Simulation simulation(block_scene({.gravity = {0, -g, 0}, .mpm = {0.01, 200}}));
+    simulation.advance_to(0.06);
+    CHECK(simulation.totals(first_body).momentum.y / simulation.totals(first_body).mass ==
+          Approx(-g / 200).epsilon(1e-3));
+}
+
+TEST_CASE("tumbled water comes back to its level") {
+    std::vector<Key<Vec3>> turns;
+    for (int k = 0; k <= 8; ++k) {
+        turns.push_back(
+            {0.15 * k, g * Vec3{std::sin(k * std::numbers::pi / 2), -std::cos(k * std::numbers::pi / 2), 0}});
+    }
+    Scene scene = block_scene({.gravity = Keyed<Vec3>::from_keys(turns)},
+                              {.shape = Box{{}, {0.1, 0.05, 0.04}}, .material = Fluid{1000, 1e5, 0.5}});
+    scene.add_collider({.name = "tank", .shape = Box{{}, {0.1, 0.12, 0.04}}, .inside_out = true});
+    Simulation simulation(scene);
+    simulation.advance_to(2.5);
+    const Totals pool = simulation.totals(first_body);
+    CHECK(2 * pool.center.y == Approx(0.05).epsilon(0.04));
+    CHECK(pool.volume == Approx(2 * pool.center.y * 0.1 * 0.04).epsilon(0.04));
+}
