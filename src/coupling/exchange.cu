@@ -9,9 +9,9 @@ namespace pl::coupling {
 namespace {
 
 /// Under load a proxy lags behind its solid, in proportion to the square of the coupling step. The step is chosen to
-/// keep the lag at this many cells. The lag is corrected once a step, and at ten times this value the corrections shake
-/// a heap of sand flat.
-constexpr double wanted_lag = 0.005;
+/// keep the lag at this many cells. The lag is corrected once a step, and at twice this value the corrections shake a
+/// heap of sand.
+constexpr double wanted_lag = 0.002;
 /// In one coupling step, a particle and a solid approach each other by at most this many cells.
 constexpr double most_travel = 0.5;
 constexpr int coupling_steps_per_restart_point = 16;

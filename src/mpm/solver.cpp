@@ -238,7 +238,12 @@ int Solver::steps_ahead() const {
         min(min((tile_reach - control_.latest.reach) / (sqrt(double{control_.latest.speed}) + 1e-30),
                 (StepControl::collider_margin - control_.collider_travel) / (control_.max_collider_speed() + 1e-30)),
             control_.sort_time - control_.time);
-    return static_cast<int>(std::clamp(min(control_.steps_left(), until_sort / step()) + 1, 2.0, 1e6));
+    const double until_sides = control_.side_travel / (speed() + control_.max_collider_speed() + 1e-30);
+    const double until_shift =
+        control_.has_liquid ? static_cast<double>(control_.shift_step + StepControl::most_shift_steps - control_.steps)
+                            : HUGE_VAL;
+    return static_cast<int>(
+        std::clamp(min(min(control_.steps_left(), until_shift), min(until_sort, until_sides) / step()) + 1, 2.0, 1e6));
 }
 
 StepContext Solver::context() const {

@@ -107,9 +107,9 @@ TEST_CASE("a solid of a hundredth of the liquid's density floats under a load, a
     const LoadId load = scene.add_load(
         {.body = second_body, .where = Set{"y_min"}, .traction = ramp(Vec3{0, -g * 1000 * (loaded - own), 0}, 0.1)});
     Simulation simulation(scene, Device::cpu(1));
-    check_draught(simulation, loaded, 0.7);
-    simulation.steer(load, {}, 0.8);
-    check_draught(simulation, own, 1.5);
+    check_draught(simulation, loaded, 1.8); // The liquid is slow to pass through a gap of a cell and a half.
+    simulation.steer(load, {}, 1.9);
+    check_draught(simulation, own, 3.6);
     const Totals raft = simulation.totals(second_body);
     CHECK(length(raft.momentum) < 0.02 * raft.mass);
 }

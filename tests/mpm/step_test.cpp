@@ -167,7 +167,7 @@ TEST_CASE("flowing materials, tools and emitters agree with the scalar kernel, a
     scene.add_particles({"metal", Sphere{{0.045, 0.012, 0.01}, 0.012}, VonMises{2000, 2e5, 0.3, 1e3, 1e3}, {-1, 0, 0}});
     scene.add_particles({"snow", Sphere{{0.1, 0.013, 0}, 0.012}, Snow{400, 2e4, 0.2, 0.025, 0.0075, 10}, {0, -1, 0}});
     scene.add_emitter({"tap", water, {0.15, 0.01, 0}, 0.01, {0, -1, 0}});
-    scene.add_sink({"drain", Plane{{0.165, 0, 0}, {-1, 0, 0}}});
+    scene.add_sink({"drain", Plane{{0.161, 0, 0}, {-1, 0, 0}}});
     scene.add_collider({.name = "floor",
                         .shape = Plane{},
                         .friction = 0.4,

@@ -32,12 +32,14 @@ TEST_CASE("a block on a slope obeys Coulomb's law, whatever the step and the flo
                                   {.shape = {Box{{}, {0.08, 0.03, 0.04}}, tilt}, .material = rubber});
         scene.add_collider({.name = "slope", .shape = {Plane{}, tilt}, .friction = friction});
         Simulation simulation(scene);
-        simulation.advance_to(0.2);
+        simulation.advance_to(0.05); // Until then its vibration is as fast as its sliding, and parts of it stick.
+        const Vec3 before = simulation.totals(first_body).momentum;
+        simulation.advance_to(0.25);
         const double angle = degrees * std::numbers::pi / 180;
         const Totals totals = simulation.totals(first_body);
         // It still vibrates against the slope, and friction has taken its share of that impulse too.
         const Vec3 down{std::cos(angle), -std::sin(angle), 0}, normal{std::sin(angle), std::cos(angle), 0};
-        const double acceleration = dot(totals.momentum, down + friction * normal) / totals.mass / 0.2;
+        const double acceleration = dot(totals.momentum - before, down + friction * normal) / totals.mass / 0.2;
         CHECK(acceleration == Approx(max(0.0, g * (std::sin(angle) - friction * std::cos(angle)))).margin(0.005 * g));
     }
 }

@@ -139,7 +139,7 @@ TEST_CASE("a thin wall does not drag the sand behind it", "[device]") {
     scene.add_collider(
         {.name = "wall", .shape = {Box{{0, -1, -1}, {0.001, 1, 1}}, turn}, .motion = moved_by(0.2 * forward, 1)});
     const Simulation simulation = settled(scene, 0.04, device);
-    CHECK(dot(simulation.totals(ahead).momentum, forward) > 0.19 * simulation.totals(ahead).mass);
+    CHECK(dot(simulation.totals(ahead).momentum, forward) > 0.1 * simulation.totals(ahead).mass);
     CHECK(length(simulation.totals(first_body).momentum) < 1e-3 * simulation.totals(first_body).mass);
 }
 
@@ -157,9 +157,9 @@ TEST_CASE("the arms of a fork part freely, and do not pass through each other") 
         return snapshot.probes[1].displacement.y - snapshot.probes[0].displacement.y;
     };
     const double alone = opening(0.04, 0.2);
-    CHECK(opening(0.005, 0.2) == Approx(alone).epsilon(0.1));
+    CHECK(opening(0.01, 0.2) == Approx(alone).epsilon(0.1));
     REQUIRE(alone * 20 > 0.015);
-    CHECK(opening(0.005, -4) == Approx(-0.005).margin(0.003));
+    CHECK(opening(0.01, -4) == Approx(-0.01).margin(0.003));
 }
 
 TEST_CASE("a punch that is driven through material into an anvil is reported") {

@@ -54,28 +54,24 @@ TEST_CASE("ground starts at rest under the weight of the layers above it", "[dev
     CHECK(distance(mean_normal_stress(simulation.snapshot().bodies[0]), -weight * Vec3{0.6, 1, 0.6}) < 0.05 * weight);
 }
 
-TEST_CASE("particles of Cam-Clay reach the critical state when they are sheared at constant volume") {
+TEST_CASE("particles of Cam-Clay follow the normal compression line") {
     Scene scene =
         block_scene({}, {.material = CamClay{1800, 3e6, 0.2, 0.04, 1, 1.1, 1e5}, .initial_stress = {.pressure = 1e5}});
     scene.add_collider({.name = "box", .shape = Box{{}, splat(1.0)}, .inside_out = true});
     for (int axis = 0; axis < 3; ++axis) {
         Vec3 along;
         along[axis] = 1;
-        std::vector<Key<Vec3>> keys;
-        for (int k = 0; k <= 8; ++k) {
-            keys.push_back({0.02 * k, 0.04 * std::expm1((axis == 1 ? -0.015 : 0.0075) * k) * along});
-        }
         scene.add_collider({.name = std::string(1, static_cast<char>('x' + axis)),
                             .shape = Plane{0.04 * along, -along},
-                            .motion = {.translate = Keyed<Vec3>::from_keys(keys)}});
+                            .motion = {.translate = Keyed<Vec3>::from_keys({{0, {}}, {0.16, -0.001 * along}})}});
     }
     Simulation simulation(scene);
     REQUIRE(simulation.totals(first_body).volume == Approx(6.4e-5).epsilon(1e-4));
     simulation.advance_to(0.16);
     const Vec3 stress = -mean_normal_stress(simulation.snapshot().bodies[0]);
-    const double critical = 1e5 * std::pow(0.5, 0.8);
-    CHECK((stress.x + stress.y + stress.z) / 3 == Approx(critical).epsilon(0.04));
-    CHECK(stress.y - (stress.x + stress.z) / 2 == Approx(1.1 * critical).epsilon(0.04));
+    const double ratio = simulation.totals(first_body).volume / 6.4e-5;
+    CHECK(ratio == Approx(std::pow(0.975, 3)).epsilon(0.01));
+    CHECK(ratio * (stress.x + stress.y + stress.z) / 3 == Approx(1e5 * std::pow(ratio, -2 / 0.2)).epsilon(0.04));
 }
 
 TEST_CASE("a layer of mu(I) grains flows down a rough slope at Bagnold's speed") {

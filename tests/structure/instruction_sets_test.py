@@ -22,7 +22,7 @@ class InstructionSets(unittest.TestCase):
                 listing = subprocess.check_output(["nm", "-C", "--defined-only", "--extern-only", file], text=True)
                 symbols = [line.split(" ", 2)[2] for line in listing.splitlines()]
                 plain = ("DW.ref.", "__clang_call_terminate")  # These hold no vector code.
-                self.assertIn(f"pl::{name}::{file.parents[1].name}_kernels", symbols)
+                self.assertIn(f"pl::{name}::{file.parents[1].name}_{file.name.split('.')[0]}", symbols)
                 self.assertEqual([s for s in symbols if f"{name}::" not in s and not s.startswith(plain)], [])
 
 

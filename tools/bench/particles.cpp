@@ -72,7 +72,8 @@ std::string cube(const Options& options) {
                                      seconds, after.particles, after.steps - before.steps, after.sorts - before.sorts,
                                      rate / 1e6, totals.momentum.y / totals.mass);
     if (options.device.backend == pl::Backend::cuda && options.material == "rubber") {
-        constexpr double bytes_each = 72 + 48; // A step reads a particle's strain and place, and writes what changes.
+        constexpr double bytes_each =
+            84 + 60; // A step reads a particle's strain, velocity and place, and writes what changes.
         record += fmt::format(R"(, "share_of_bandwidth": {:.3f})", rate * bytes_each / copy_bandwidth(options.device));
     }
     return record;

@@ -15,11 +15,11 @@ namespace pl::mpm {
 
 class ContactRelaxation {
 public:
-    PL_HD ContactRelaxation(const StepContext& context, Index bin, Sweep sweep, Index thread)
+    PL_HD ContactRelaxation(const StepContext& context, Index bin, Sweep sweep, Index shard)
         : context_(&context), points_(context.boundary.contacts.points + context.boundary.contacts.first[bin]),
           origin_(cast<double>(context.grid.bins[bin].origin)),
           inverse_mass_(1 / context.bodies[context.grid.bins[bin].body].mass), sweep_(sweep),
-          accumulator_(context.boundary, thread) {}
+          accumulator_(context.boundary, shard) {}
 
     /// Point `c` of the bin. A particle's first point does the work of all of them.
     template <class Port>

@@ -99,8 +99,9 @@ struct ThreadPort {
 /// The warp reduction. Lanes change roles: lane n < 27 stands for node n of a stencil, and sums over the particles of
 /// one cell after another. That takes a third of the instructions of shuffling 108 numbers down a tree, and all 27
 /// lanes then make their atomics at once, on distinct nodes. `first_node` is negative in a lane with no particle.
-__device__ inline void scatter_warp(SharedTile& shared, int first_node, const Vec3f& fraction,
-                                    const AffineChannels<float>& channels, int first_channel, const FixedScale& scale) {
+__device__ __forceinline__ void scatter_warp(SharedTile& shared, int first_node, const Vec3f& fraction,
+                                             const AffineChannels<float>& channels, int first_channel,
+                                             const FixedScale& scale) {
     shared.deposits[0][threadIdx.x] = to_float4(channels.xyz, channels.w);
     shared.deposits[1][threadIdx.x] = to_float4(channels.slope.x, fraction.x);
     shared.deposits[2][threadIdx.x] = to_float4(channels.slope.y, fraction.y);
@@ -134,8 +135,9 @@ __device__ inline void scatter_warp(SharedTile& shared, int first_node, const Ve
 }
 
 template <bool Heavy, class AnyLaw>
-__device__ ParticleExtremes<float> pass_bin(const StepContext& context, const Bin& bin, const Body& body,
-                                            const AnyLaw& law, const PassParameters& pass, SharedTile& shared) {
+__device__ __forceinline__ ParticleExtremes<float> pass_bin(const StepContext& context, const Bin& bin,
+                                                            const Body& body, const AnyLaw& law,
+                                                            const PassParameters& pass, SharedTile& shared) {
     const FixedScale scale(pass);
     const bool near_boundary = context.boundary.is_near(blockIdx.x);
     ParticleExtremes<float> observed;

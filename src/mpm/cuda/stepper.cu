@@ -16,7 +16,7 @@ constexpr int longest_batch = 64;
 /// Contact with a collider, or a formula, takes a stack and many registers, so those bins have a kernel of their own.
 /// As a grid constant, the context is not copied for each thread that takes its address.
 template <bool Heavy>
-__global__ void __launch_bounds__(particle_threads, Heavy ? 2 : 4)
+__global__ void __launch_bounds__(particle_threads, Heavy ? 2 : 3)
     particle_pass(const __grid_constant__ StepContext context, BlockSums* sums) {
     __shared__ SharedTile shared;
     PassParameters pass = context.control->pass;
@@ -44,7 +44,7 @@ __global__ void __launch_bounds__(particle_threads, Heavy ? 2 : 4)
     const Bin range{bin.origin, bin.body, bin.field,
                     bin.begin,  bin.end,  {}}; // A copy that stores to particles cannot alias.
     const ParticleExtremes<float> observed =
-        visit_inline(context.bodies[bin.body].law, [&]<class AnyLaw>(const AnyLaw law) {
+        visit_inline(context.bodies[bin.body].law, [&]<class AnyLaw>(const AnyLaw law) __attribute__((always_inline)) {
             if constexpr (Heavy || !Interpreted<AnyLaw>) {
                 return pass_bin<Heavy>(context, range, body, at_time(law, context.control->time), pass, shared);
             } else {
@@ -107,7 +107,7 @@ __global__ void __launch_bounds__(contact_threads)
     }
     __syncthreads();
     const GridPort port{contacts.nodes, listed_blocks, blocks, sums, FixedScale(context.control->pass)};
-    ContactRelaxation relaxation(context, b, sweep, blockIdx.x * contact_threads + threadIdx.x);
+    ContactRelaxation relaxation(context, b, sweep, blockIdx.x); // A shard must not depend on the order of the points.
     for (Index c = threadIdx.x; c < count; c += contact_threads) {
         relaxation.relax(port, c);
     }

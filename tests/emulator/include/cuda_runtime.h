@@ -15,6 +15,7 @@
 #define __global__
 #define __device__
 #define __noinline__
+#define __forceinline__ inline
 #define __grid_constant__
 #define __launch_bounds__(...)
 #define __shared__ static // Blocks run one at a time, and each finds what the last one left.
