@@ -164,11 +164,10 @@ struct Shift {
             packing < 0.97F && own.has_gaps && !is_liquid(body.law) && body.is_uniform) {
             particles.volume.store(i, max(particles.volume.load(i), min(log(0.97F / packing), 1.0F)));
         }
-        if (body.flows && sheared > 0.08F) { // It forgets where the surface was.
-            const float forgotten = min((is_liquid(body.law) ? 10.0F : 1.0F) * sheared, 1.0F);
-            const float radius = (is_liquid(body.law) ? 0.3F : 0.2F) * body.spacing;
-            particles.radius.store(i, (1 - forgotten) * particles.radius.load(i) + forgotten * radius);
-            particles.tip.store(i, (1 - forgotten) * particles.tip.load(i));
+        if (body.flows && sheared > 0.1F) { // It forgets where the surface was.
+            const float radius = (is_liquid(body.law) ? 0.4F : 0.2F) * body.spacing;
+            particles.radius.store(i, (1 - sheared) * particles.radius.load(i) + sheared * radius);
+            particles.tip.store(i, (1 - sheared) * particles.tip.load(i));
         }
         Vec3f travel = -share * min(float{mobility}, longest / (length(slope) + 1e-30F)) * slope;
         if (context.boundary.is_near(b) && particles.clearance.load(i) <= length(travel)) {
