@@ -9,7 +9,9 @@ list(FILTER cuda_sources INCLUDE REGEX "/cuda\\.cu$")
 list(FILTER portable_sources EXCLUDE REGEX "/cuda\\.cu$")
 
 # GCC's search for three or four instructions to merge takes minutes over these wide shuffles, and gains nothing.
-set_source_files_properties(mpm/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:--param=max-combine-insns=2>)
+# Its scheduling before registers are allocated, which is off by default, interleaves their long chains of sums.
+set_source_files_properties(mpm/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS
+    "$<$<CXX_COMPILER_ID:GNU>:--param=max-combine-insns=2;-fschedule-insns;-fsched-pressure>")
 if(PLIANT_SANITIZE) # xsimd's exponentials cast every lane to an integer, even the NaN of a trial that is then rejected.
     set_source_files_properties(fem/cpu/kernels.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=float-cast-overflow)
 endif()

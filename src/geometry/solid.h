@@ -38,6 +38,16 @@ struct Solid {
         return kind == Kind::mesh ? mesh_distance(point, reach) : form_distance(point);
     }
 
+    /// The same, but a mesh has no inside, which spares its winding number. Beyond `reach` it has no normal.
+    PL_HD Distance sheet_distance(const Vec3& point, double reach) const {
+        if (kind != Kind::mesh) {
+            return form_distance(point);
+        }
+        const Nearest foot = tree.nearest(point, reach);
+        return foot.facet != max_items ? Distance{foot.distance, (point - foot.point) / (foot.distance + 1e-300)}
+                                       : Distance{reach, {}};
+    }
+
     /// The same, for any kind but a mesh.
     PL_HD Distance form_distance(const Vec3& point) const {
         const Distance plain = unit_distance(to_unit * (point - center));

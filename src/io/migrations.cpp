@@ -64,6 +64,8 @@ constexpr Migration migrations[] = {
     {4, Migration::entry, "", "particles.grid.bins:side"},
     {4, Migration::entry, "", "particles.step_control:shift_time"},
     {4, Migration::entry, "", "particles.step_control:shift_step"},
+    {4, Migration::entry, "", "particles.step_control:flip_owed"},
+    {4, Migration::entry, "", "particles.step_control:smoothing_step"},
     {4, Migration::entry, "", "particles.step_control:side_travel"},
     {4, Migration::entry, "", "particles.items.dilation"},
     {4, Migration::entry, "", "particles.step_control:impulse_step"},

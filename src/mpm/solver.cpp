@@ -137,6 +137,9 @@ void Solver::init_control(const Setup& setup) {
     control_.longest_step = setup.longest_step;
     control_.damping = setup.damping;
     control_.latest.rate = body_table_.highest_rate;
+    for (const Body& body : bodies()) {
+        control_.liquid_flip_time = body.has_forces ? control_.liquid_flip_time : body.flip_time;
+    }
     for (const BodySetup& body : setup.bodies) {
         const double speed = (length(body.velocity) + length(body.angular_velocity) * body.radius) / cell_size_;
         control_.latest.speed = max(control_.latest.speed, static_cast<float>(speed * speed));
@@ -278,7 +281,7 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
     throw_if_failed();
     if (control_.needs_sort && control_.steps >= control_.shift_step + StepControl::least_shift_steps &&
         std::ranges::any_of(bodies(), &Body::is_shifted)) {
-        shift_particles(executor, context, control_.time - std::exchange(control_.shift_time, control_.time));
+        shift_particles(context, control_.time - std::exchange(control_.shift_time, control_.time), *scratch_);
         control_.shift_step = control_.steps;
         control_.caught = control_.caught || (!drained_.empty() && executor.read(device_control_.data()).caught);
     }
@@ -286,6 +289,7 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
 }
 
 void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
+    control_.frame_time = time;
     for (bool going = true; going && control_.time < time;) {
         going = step_to(time, keep_going);
     }
@@ -382,6 +386,8 @@ void Solver::serialize_control(const Archive& archive) {
         column("impulse_step", control_.impulse_step);
         column("shift_time", control_.shift_time);
         column("shift_step", control_.shift_step);
+        column("smoothing_step", control_.smoothing_step);
+        column("flip_owed", control_.flip_owed);
         column("side_travel", control_.side_travel);
         column("steps", control_.steps);
         column("sorts", sorts_);

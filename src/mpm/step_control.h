@@ -12,6 +12,16 @@
 
 namespace pl::mpm {
 
+/// What the transfers of one time step do besides the usual.
+struct TransferKind {
+    bool smooths = false; ///< They average pressures over the nodes, in place of dilations.
+    /// A field of liquids alone takes its share of FLIP as that share of whole steps. The others cost a third less.
+    bool liquid_flips = false;
+
+    /// FLIP, F-bar and smoothing need a second set of nodes: see GridView.
+    PL_HD bool scatters_forces(const Body& body) const { return body.has_forces || smooths || liquid_flips; }
+};
+
 /// The parameters of one pass.
 struct PassParameters {
     float previous_dt = 0;      ///< The length of the step that the gather ends, or 0.
@@ -25,8 +35,7 @@ struct PassParameters {
     float undamped = 1;         ///< The share of its velocity that a particle keeps in that step.
     float warm_start = 1;       ///< That step's contact impulses are guessed to be this many times the last ones.
     bool keeps_impulses = true; ///< Whether they then take the place of the last ones.
-    /// Whether the step that ends, and the one that begins, average pressures over the nodes in place of dilations.
-    bool smoothed = false, smooths = false;
+    TransferKind previous, next;
 
     PL_HD bool idle() const { return previous_dt == 0 && next_dt == 0; }
 };
@@ -60,6 +69,8 @@ struct StepControl {
     static constexpr int peak_steps = 8;
     /// Once in this many steps, pressures are smoothed and particles in sinks are removed.
     static constexpr int periodic_work_steps = 64;
+    /// With a liquid they are smoothed sooner, and at a frame too unless that was done in the last few steps.
+    static constexpr int liquid_smoothing_steps = 32, least_smoothing_steps = 8;
     /// Particles are shifted before a sort, if this many steps have passed. A liquid waits no longer than the second.
     static constexpr int least_shift_steps = 32, most_shift_steps = 128;
 
@@ -79,6 +90,9 @@ struct StepControl {
     double collider_speed = 0, collider_travel = 0; ///< The latter since the last sort.
     double shift_time = 0;                          ///< When particles were last shifted.
     std::int64_t shift_step = 0;                    ///< And after which step.
+    std::int64_t smoothing_step = 0;                ///< The last in which pressures were smoothed.
+    double frame_time = HUGE_VAL;
+    double liquid_flip_time = 1e-300, flip_owed = 0; ///< See Body::flip_time and TransferKind.
     bool has_liquid = false;
     /// How much further material may go before the sides of its particles must be found again, if any has one.
     double side_travel = HUGE_VAL;
@@ -102,6 +116,16 @@ struct StepControl {
     PL_HD double allowed_step() const { return min(steady.within(stable_step()), longest_step); }
     PL_HD double steps_left() const { return std::ceil((end - time) / allowed_step() * (1 - 1e-9)); }
 
+    PL_HD TransferKind choose_transfers(bool ends_frame) {
+        const int liquid_steps = ends_frame ? int{least_smoothing_steps} : int{liquid_smoothing_steps};
+        flip_owed += max(1 - step / liquid_flip_time, 0.0);
+        const TransferKind kind{steps + 1 - smoothing_step >= (has_liquid ? liquid_steps : int{periodic_work_steps}),
+                                flip_owed >= 1};
+        smoothing_step = kind.smooths ? steps + 1 : smoothing_step;
+        flip_owed -= kind.liquid_flips ? 1 : 0;
+        return kind;
+    }
+
     /// Chooses the next time step, so that equal ones would land on `end`.
     PL_HD void begin_step() {
         steady.observe(stable_step());
@@ -120,7 +144,7 @@ struct StepControl {
         pass.speed_limit = static_cast<float>(1 / stable_step());
         pass.gravity_kick = cast<float>(step * interpolate(gravity, gravity_keys, time + step / 2));
         pass.collider_reach = static_cast<float>(step * max_collider_speed());
-        pass.smooths = (steps + 1) % periodic_work_steps == 0;
+        pass.next = choose_transfers(count <= 1 && end == frame_time);
         pass.undamped = static_cast<float>(max(1 - step * damping, 0.0));
     }
 
@@ -141,7 +165,7 @@ struct StepControl {
         proxy_speed_seen = 0;
         pass.previous_dt = latest.failure == no_failure ? pass.next_dt : 0;
         pass.undamped = 1;
-        pass.smoothed = pass.smooths;
+        pass.previous = pass.next;
         pass.next_dt = 0;
         pass.collider_travel = static_cast<float>(pass.previous_dt * max_collider_speed());
         if (pass.previous_dt == 0) {

@@ -11,7 +11,7 @@ struct Face {
     Vec3f normal;
     Vec3f carried;  ///< The displacement of a particle that moved with the collider.
     float distance; ///< From the plane to such a particle.
-    Index owner;
+    Index piece, owner;
     bool sink;
     ContactPoint::Kind kind;
     ProxyPoint anchor;
@@ -58,6 +58,7 @@ public:
             Face face{cast<float>(moves ? collider->turn * normal : normal),
                       cast<float>(carried),
                       static_cast<float>(max(distance / cell, -1.0 * horizon)),
+                      w,
                       piece.owner,
                       piece.sink,
                       kind,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "mpm/boundary/faces.h"
+#include "mpm/boundary/ledges.h"
 
 namespace pl::mpm {
 
@@ -169,16 +170,23 @@ private:
             velocity =
                 cast<float>(collider.velocity_at(start() + cast<double>(travel_ + lever), context_->control->pass));
         }
-        const bool is_loaded = held || dot(last_impulse, face.normal) > 0;
+        Ledge ledge;
+        if (!held && distance > 0 && body_->flows) {
+            ledge = LedgeFinder(context_->boundary, bin_)
+                        .ahead(face.piece, start() + cast<double>(travel_ - distance * face.normal), face.normal,
+                               travel_ - face.carried);
+        }
+        const Vec3f normal = ledge.distance < Ledge::width ? ledge.turned(face.normal) : face.normal;
+        const bool is_loaded = held || dot(last_impulse, normal) > 0;
         if (!held || (face.kind == ContactPoint::mirror && distance > 0 && abs(distance - reach) < tolerance)) {
-            velocity += least_speed(distance, reach, touch, is_loaded) * face.normal;
+            velocity += least_speed(distance, reach, touch, is_loaded) * normal;
         }
         point = {.place = place_ + travel_,
                  .lever = lever,
-                 .normal = face.normal,
+                 .normal = normal,
                  .velocity = velocity,
                  .impulse = {},
-                 .friction = collider.friction,
+                 .friction = collider.friction * ledge.share_of_face(),
                  .particle = particle_,
                  .account = context_->boundary.account_of(face.owner, context_->grid.bins[bin_].body),
                  .anchor = face.anchor,

@@ -2,7 +2,7 @@
 
 #include "base/prefetch.h"
 #include "math/lane_range.h"
-#include "mpm/cpu/rows.h"
+#include "mpm/cpu/pairs.h"
 #include "mpm/grid/node_update.h"
 
 namespace pl {
@@ -13,10 +13,43 @@ using namespace mpm;
 
 static_assert(particle_tile % lane_count == 0, "a pack of lanes never straddles two tiles");
 
+/// A bin's nodes, with their starts or without.
+union TileCopy {
+    alignas(64) Quad rows[tile_nodes + 1];
+    PairTile pairs;
+};
+
+/// A step uses half of each tile of particles, a pattern that the hardware prefetcher misses. So each particle
+/// prefetches its share of what this model reads in a later tile. Prefetching it all at once would stall the pack.
+template <class AnyLaw, bool WithVelocity = true>
+class Prefetch {
+public:
+    PL_HD Prefetch(const Particles& particles, Index first) {
+        const Index place = first % particle_tile, later_tile = first - place + 2 * particle_tile;
+        const void* start = !Liquid<AnyLaw> ? static_cast<const void*>(particles.strain.address(later_tile))
+                            : WithVelocity  ? static_cast<const void*>(particles.velocity.address(later_tile))
+                                            : particles.cell.address(later_tile);
+        share_ = static_cast<const char*>(start) + place * bytes;
+    }
+
+    PL_HD void operator()(std::size_t lane) const {
+        for (Index at = 0; at < bytes; at += 64) {
+            prefetch(share_, lane * bytes + at);
+        }
+    }
+
+private:
+    static constexpr Index bytes = (Liquid<AnyLaw> ? 0 : sizeof(Mat3f)) + (WithVelocity ? 3 : 2) * sizeof(Vec3f) +
+                                   sizeof(Cell) + (Plastic<AnyLaw> || Liquid<AnyLaw> ? 3 * sizeof(float) : 0);
+    const char* share_;
+};
+
 /// The particles of one bin that share a SIMD register. At the two ends of a bin, the other lanes belong to other
 /// threads and are neither read nor written: they hold copies of one of this bin's lanes.
+template <class AnyLaw>
 struct Pack {
-    const Quad *tile, *starts;
+    const TileCopy* tile;
+    PairSums* held;
     const StepContext* context;
     Index bin;
     Cell origin;
@@ -61,8 +94,16 @@ struct Pack {
         return {own.load(found[0]), own.load(found[1]), own.load(found[2])};
     }
 
-    PL_HD Moments<Vector3<Lanes>> gather(const Stencil<Lanes>& stencil) const { return gather_rows(tile, stencil); }
-    PL_HD NodeMotion<Lanes> gather_start(const Stencil<Lanes>& stencil) const { return gather_sums(starts, stencil); }
+    PL_HD Moments<Vector3<Lanes>> gather(const Stencil<Lanes>& stencil) const {
+        return gather_rows(tile->rows, stencil);
+    }
+    PL_HD Moments<Vector3<Lanes>> gather(const Stencil<Lanes>& stencil, NodeMotion<Lanes>& start) const {
+        const Prefetch<AnyLaw> prefetch_share(context->particles, first);
+        return gather_pairs(tile->pairs, stencil, start, [&](unsigned lane) {
+            prefetch_share(lane);
+            held->add(lane);
+        });
+    }
 
     PL_HD static bool any(const LaneMask& mask) { return any_lane(mask); }
     PL_HD bool near_colliders() const { return near_boundary; }
@@ -124,38 +165,13 @@ private:
     }
 };
 
-/// A step uses half of each tile of particles, a pattern that the hardware prefetcher misses. So each particle
-/// prefetches its share of what this model reads in a later tile. Prefetching it all at once would stall the pack.
-template <class AnyLaw>
-class Prefetch {
-public:
-    PL_HD Prefetch(const Particles& particles, Index first) {
-        const Index place = first % particle_tile, later_tile = first - place + 2 * particle_tile;
-        share_ = place * bytes + (Liquid<AnyLaw> ? reinterpret_cast<const char*>(particles.cell.address(later_tile))
-                                                 : reinterpret_cast<const char*>(particles.strain.address(later_tile)));
-    }
-
-    PL_HD void operator()(std::size_t lane) const {
-        for (Index at = 0; at < bytes; at += 64) {
-            prefetch(share_, lane * bytes + at);
-        }
-    }
-
-private:
-    static constexpr Index place_bytes = 2 * sizeof(Vec3f) + sizeof(Cell);
-    static constexpr Index bytes =
-        Liquid<AnyLaw> ? place_bytes + sizeof(float)
-                       : sizeof(Mat3f) + sizeof(Vec3f) + place_bytes + (Plastic<AnyLaw> ? 3 * sizeof(float) : 0);
-    const char* share_;
-};
-
 /// Pack number `pack` of a bin prefetches its share of the tile that the bin will write, and of the next bin's nodes.
-PL_HD void prefetch_nodes(const Node* nodes, const Bin& next_bin, const Tile& out, Index pack) {
+PL_HD void prefetch_nodes(const Node* nodes, const Bin& next_bin, const Tile& out, bool is_halved, Index pack) {
     constexpr Index each = sizeof(Node) * lane_count, block_bytes = sizeof(Node) * block_nodes;
     const Index start = pack * each % sizeof(Tile);
     const Node* block = nodes + std::size_t{next_bin.blocks[start / block_bytes]} * block_nodes;
     for (Index at = 0; at < each; at += 64) {
-        prefetch(&out, start + at);
+        prefetch(&out, (is_halved ? start & ~block_bytes : start) + at);
         prefetch(block, start % block_bytes + at);
     }
 }
@@ -181,28 +197,34 @@ __attribute__((noinline, flatten)) Extremes pass_bin(const StepContext& context,
     if (near_boundary) {
         context.boundary.contacts.counts[b] = context.boundary.contacts.reserved[b];
     }
-    const bool with_forces = scatters_forces<AnyLaw>(body, pass.next_dt, pass.smooths);
+    const bool with_forces = scatters_forces<AnyLaw>(body, pass.next);
+    const bool is_halved = with_forces && hands_on(context.grid, b);
     const Bin& next_bin = context.grid.bins[min(b + 1, context.grid.bin_count - 1)];
 
-    alignas(64) Quad in[tile_nodes + 1], starts[tile_nodes + 1];
-    load_tile(context.grid.nodes, bin, in);
-    if (scatters_forces<AnyLaw>(body, pass.previous_dt, pass.smoothed)) {
-        load_tile(context.grid.starts, bin, starts);
+    TileCopy in;
+    const bool with_starts = pass.previous_dt != 0 && scatters_forces<AnyLaw>(body, pass.previous);
+    if (with_starts) {
+        in.pairs.load(context.grid, bin);
+    } else if (pass.previous_dt != 0) {
+        load_tile(context.grid.nodes, bin, in.rows);
     }
 
     ParticleExtremes<Lanes> observed;
     for (Index first = bin.begin / lane_count * lane_count; first < bin.end; first += lane_count) {
         const auto begin = static_cast<int>(max(first, bin.begin) - first);
         const auto end = static_cast<int>(min(first + lane_count, bin.end) - first);
-        prefetch_nodes(context.grid.nodes, next_bin, out[0], first / lane_count);
+        prefetch_nodes(context.grid.nodes, next_bin, out[0], is_halved, first / lane_count);
         Deposit<Lanes> deposit =
-            pass_particles(Pack{in, starts, &context, b, bin.origin, near_boundary, first, {begin, end}}, particles,
-                           body, law, pass, observed);
+            pass_particles(Pack<AnyLaw>{&in, &sums.pairs, &context, b, bin.origin, near_boundary, first, {begin, end}},
+                           particles, body, law, pass, observed);
         if (pass.next_dt != 0 && with_forces) {
-            prefetch_nodes(context.grid.starts, next_bin, out[1], first / lane_count);
-            sums.pairs.add(deposit, begin, end, Prefetch<AnyLaw>(particles, first));
+            prefetch_nodes(context.grid.starts, next_bin, out[1], is_halved, first / lane_count);
+            sums.pairs.hold(deposit, begin, end);
+            if (!with_starts) {
+                sums.pairs.add_all(Prefetch<AnyLaw>(particles, first));
+            }
         } else if (pass.next_dt != 0) {
-            sums.rows.add(deposit, begin, end, Prefetch<AnyLaw>(particles, first));
+            sums.rows.add(deposit, begin, end, Prefetch<AnyLaw, false>(particles, first));
         }
     }
     return {largest_lane(observed.rate), 0, largest_lane(observed.reach),
@@ -217,10 +239,11 @@ __attribute__((flatten)) Extremes pass_bins(const StepContext& context, TileRing
         extremes = merge(extremes, visit_inline(context.bodies[context.grid.bins[b].body].law, [&](const auto& law) {
                              return pass_bin(context, b, at_time(law, context.control->time), sums, tiles[b]);
                          }));
-        if (const float step = context.control->pass.next_dt; step == 0) {
+        if (context.control->pass.next_dt == 0) {
             continue;
-        } else if (context.bodies[context.grid.bins[b].body].scatters_forces(step, context.control->pass.smooths)) {
-            sums.pairs.move_to(tiles[b]);
+        }
+        if (context.control->pass.next.scatters_forces(context.bodies[context.grid.bins[b].body])) {
+            sums.pairs.move_to(tiles[b], hands_on(context.grid, b));
         } else {
             sums.rows.move_to(tiles[b][0]);
         }
@@ -232,8 +255,11 @@ __attribute__((flatten)) Extremes pass_bins(const StepContext& context, TileRing
 struct BlockTotals {
     Quads sums[block_nodes / quad_count] = {};
 
-    PL_HD void add(const GridView& grid, Index block, TileRing tiles, int tile) {
+    PL_HD void add(const GridView& grid, Index block, TileRing tiles, int tile, bool with_forces) {
         for (Index l = grid.first_link[block]; l < grid.first_link[block + 1]; ++l) {
+            if (with_forces && grid.links[l] % 2 != 0 && hands_on(grid, grid.links[l] / 8)) {
+                continue;
+            }
             const auto* part =
                 reinterpret_cast<const Quads*>(tiles[grid.links[l] / 8][tile].octants[grid.links[l] % 8]);
             PL_UNROLL
@@ -262,16 +288,17 @@ __attribute__((flatten)) Extremes pass_blocks(const StepContext& context, TileRi
     const PassParameters pass = context.control->pass;
     Lanes speed(0.0F);
     for (const Index* block = blocks; block != blocks + count; ++block) {
+        const bool with_forces = pass.next.scatters_forces(context.bodies[grid.first_bin(*block).body]);
         BlockTotals momenta;
-        momenta.add(grid, *block, tiles, 0);
+        momenta.add(grid, *block, tiles, 0, with_forces);
         for (int n = 0; n < block_nodes / quad_count; n += slot_count) {
             NodeMotion<Lanes> sum = momenta.lanes(n), motion = node_motion(sum.velocity, sum.mass, pass);
             speed = max(speed, dot(motion.velocity, motion.velocity));
             store_nodes(grid.nodes, *block, n, motion);
         }
-        if (context.bodies[grid.first_bin(*block).body].scatters_forces(pass.next_dt, pass.smooths)) {
+        if (with_forces) {
             BlockTotals forces;
-            forces.add(grid, *block, tiles, 1);
+            forces.add(grid, *block, tiles, 1, true);
             for (int n = 0; n < block_nodes / quad_count; n += slot_count) {
                 NodeMotion<Lanes> sum = momenta.lanes(n), force = forces.lanes(n);
                 store_nodes(grid.starts, *block, n,

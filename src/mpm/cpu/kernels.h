@@ -19,12 +19,22 @@ struct TileRing {
     PL_HD Tile* operator[](Index bin) const { return tiles + 2 * std::size_t{bin % size}; }
 };
 
+/// One thread takes this many bins in a row, however many threads there are.
+constexpr Index bins_together = 4;
+
+/// A bin that scatters its forces leaves the far half of its sums to the next, if that goes on from it along z. It
+/// then writes only the even octants of its tiles.
+PL_HD bool hands_on(const GridView& grid, Index bin) {
+    return (bin + 1) % bins_together != 0 && bin + 1 < grid.bin_count &&
+           grid.bins[bin].blocks[1] == grid.bins[bin + 1].blocks[0];
+}
+
 /// ParticleContact::resolve, compiled once for the kernels of every instruction set to call.
 ContactResult<float> contact_on_cpu(const StepContext& context, Index bin, Index particle, float ahead,
                                     const Vec3f& place, const Vec3f& travel);
 
 struct CpuKernels {
-    /// The particle pass over a range of bins.
+    /// The particle pass over a range of bins, which starts at a multiple of bins_together.
     Extremes (*pass_bins)(const StepContext& context, TileRing tiles, Index begin, Index end);
     /// The grid pass over a list of blocks. Each sums its parts of the tiles, always in the same order.
     Extremes (*pass_blocks)(const StepContext& context, TileRing tiles, const Index* blocks, Index count);

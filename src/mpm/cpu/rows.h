@@ -117,84 +117,14 @@ PL_HD mpm::Moments<Vector3<Lanes>> gather_rows(const Quad* tile, const mpm::Sten
     return {to_lanes(sum), to_lanes(x), to_lanes(y), to_lanes(z)};
 }
 
-/// The same without the moments, and with the fourth channel.
-PL_HD mpm::NodeMotion<Lanes> gather_sums(const Quad* tile, const mpm::Stencil<Lanes>& stencil) {
-    alignas(Quads) std::int32_t first[lane_count];
-    store_truncated(first, stencil.tile_index());
-    LaneWeights weights(stencil);
-    spill(first);
-    spill(weights);
-    Quads sum[slot_count];
-    PL_UNROLL
-    for (int slot = 0; slot < slot_count; ++slot) {
-        sum[slot] = gather_slot(tile, first, weights, slot).sum;
-    }
-    return from_quads(sum[0], sum[1 % slot_count], sum[2 % slot_count], sum[3 % slot_count]);
-}
-
 /// Each lane's channels as Quads: those at the stencil's first node, and their slopes.
 struct ChannelQuads {
     FourQuads base, along_x, along_y, along_z;
 
+    ChannelQuads() = default;
     PL_HD explicit ChannelQuads(const mpm::AffineChannels<Lanes>& channels)
         : base(to_quads(channels.xyz, channels.w)), along_x(to_quads(channels.slope.x, Lanes(0.0F))),
           along_y(to_quads(channels.slope.y, Lanes(0.0F))), along_z(to_quads(channels.slope.z, Lanes(0.0F))) {}
-};
-
-/// What a bin's particles scatter, with their forces. The two Quads of a node are side by side.
-class PairSums {
-public:
-    PL_HD PairSums() { __builtin_memset(static_cast<void*>(nodes_), 0, sizeof(nodes_)); }
-
-    /// As in RowSums.
-    template <class Meanwhile>
-    PL_HD void add(const mpm::Deposit<Lanes>& deposit, unsigned begin, unsigned end, const Meanwhile& meanwhile) {
-        alignas(Quads) std::int32_t first[lane_count];
-        store_truncated(first, deposit.stencil.tile_index());
-        LaneWeights weights(deposit.stencil);
-        ChannelQuads momentum(deposit.momentum), forces(deposit.forces);
-        Quads row_weights[9];
-        PL_UNROLL
-        for (int n = 0; n < 9; ++n) {
-            row_weights[n] = weights.along[0][n / 3] * weights.along[1][n % 3];
-        }
-        for (unsigned lane = begin; lane < end; ++lane) {
-            meanwhile(lane);
-            QuadPair layer = QuadPair::of(momentum.base[lane], forces.base[lane]);
-            QuadPair along_x = QuadPair::of(momentum.along_x[lane], forces.along_x[lane]);
-            QuadPair along_y = QuadPair::of(momentum.along_y[lane], forces.along_y[lane]);
-            QuadPair along_z = QuadPair::of(momentum.along_z[lane], forces.along_z[lane]);
-            QuadPair* to = nodes_ + first[lane];
-            for (int k = 0; k < 3; ++k, layer = layer + along_z) {
-                const float weight = lane_of(weights.along[2][k], lane);
-                QuadPair sheet = weight * layer, next_sheet = weight * along_x, next_row = weight * along_y;
-                for (int i = 0; i < 3; ++i, sheet = sheet + next_sheet) {
-                    QuadPair node = sheet;
-                    for (int j = 0; j < 3; ++j, node = node + next_row) {
-                        QuadPair& sum = to[mpm::tile_index({i, j, k})];
-                        sum = sum + lane_of(row_weights[3 * i + j], lane) * node;
-                    }
-                }
-            }
-        }
-    }
-
-    /// Writes every node of two tiles, and clears these sums.
-    PL_HD void move_to(mpm::Tile* tiles) {
-        for (int octant = 0; octant < 8; ++octant) {
-            QuadPair* corner = nodes_ + mpm::tile_index(mpm::octant_offset(octant));
-            PL_UNROLL
-            for (int n = 0; n < mpm::block_nodes; ++n) {
-                QuadPair& sum = corner[mpm::tile_index(mpm::block_offset(n))];
-                reinterpret_cast<Quad&>(tiles[0].octants[octant][n]) = sum[0];
-                reinterpret_cast<Quad&>(tiles[1].octants[octant][n]) = sum[1];
-                sum = {};
-            }
-        }
-    }
-
-private:
-    QuadPair nodes_[mpm::tile_nodes];
 };
 
 /// What a bin's particles scatter, without their forces. Rows that overlap in the tile are kept apart here: a load that

@@ -66,20 +66,22 @@ private:
     }
 
     void pass_wave(const StepContext& context, Index wave) {
-        constexpr Index blocks_each = 16; // About as much work as a bin.
+        constexpr Index blocks_each = 16 * bins_together; // About as much work as those bins.
         const TileRing ring{tiles_.data(), static_cast<Index>(tiles_.size() / 2)};
         const Index first = min(wave * wave_, context.grid.bin_count);
-        const Index bins = min(wave_, context.grid.bin_count - first);
+        const Index last = min(first + wave_, context.grid.bin_count), groups = divide_up(last - first, bins_together);
         const Index* blocks = blocks_[wave].data();
         const auto count = static_cast<Index>(context.control->pass.next_dt != 0 ? blocks_[wave].size() : 0);
         std::mutex mutex;
-        parallel_ranges(*executor_, bins + divide_up(count, blocks_each), 2, [&](Index begin, Index end) {
+        parallel_ranges(*executor_, groups + divide_up(count, blocks_each), 1, [&](Index begin, Index end) {
             Extremes found;
-            if (begin < bins) {
-                found = kernels_->pass_bins(context, ring, first + begin, first + min(end, bins));
+            if (begin < groups) {
+                found = kernels_->pass_bins(context, ring, first + bins_together * begin,
+                                            min(first + bins_together * end, last));
             }
-            if (end > bins) {
-                const Index from = (max(begin, bins) - bins) * blocks_each, to = min((end - bins) * blocks_each, count);
+            if (end > groups) {
+                const Index from = (max(begin, groups) - groups) * blocks_each,
+                            to = min((end - groups) * blocks_each, count);
                 found = merge(found, kernels_->pass_blocks(context, ring, blocks + from, to - from));
             }
             const std::scoped_lock lock(mutex);

@@ -79,10 +79,11 @@ struct ThreadPort {
         return gather_moments<Vec3f>(StencilNodes{tile, static_cast<int>(stencil.tile_index()), stencil.fraction});
     }
 
-    /// There is no room for these in shared memory, but a warp's particles read the same few from the cache.
-    PL_HD NodeMotion<float> gather_start(const Stencil<float>& stencil) const {
+    /// There is no room for the starts in shared memory, but a warp's particles read the same few from the cache.
+    PL_HD Moments<Vec3f> gather(const Stencil<float>& stencil, NodeMotion<float>& start) const {
         const Node sum = gather_blocks(context->grid.starts, blocks, stencil).sum;
-        return {sum.xyz, sum.w};
+        start = {sum.xyz, sum.w};
+        return gather(stencil);
     }
 
     PL_HD static bool any(bool condition) { return condition; }
@@ -153,7 +154,7 @@ __device__ __forceinline__ ParticleExtremes<float> pass_bin(const StepContext& c
         }
         if (pass.next_dt != 0) {
             scatter_warp(shared, first_node, deposit.stencil.fraction, deposit.momentum, 0, scale);
-            if (scatters_forces<AnyLaw>(body, pass.next_dt, pass.smooths)) {
+            if (scatters_forces<AnyLaw>(body, pass.next)) {
                 scatter_warp(shared, first_node, deposit.stencil.fraction, deposit.forces, 4, scale);
             }
         }

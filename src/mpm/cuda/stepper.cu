@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(grid_threads) grid_pass(const StepContext cont
     const Node sum = sums[block].take(0, n, scale);
     const NodeMotion<float> motion = node_motion(sum.xyz, sum.w, pass);
     context.grid.nodes[node] = {motion.velocity, motion.mass};
-    if (context.bodies[context.grid.first_bin(block).body].scatters_forces(pass.next_dt, pass.smooths)) {
+    if (pass.next.scatters_forces(context.bodies[context.grid.first_bin(block).body])) {
         const Node forces = sums[block].take(4, n, scale);
         const NodeMotion<float> start = node_start(sum.xyz, sum.w, forces.xyz, forces.w, pass);
         context.grid.starts[node] = {start.velocity, start.mass};

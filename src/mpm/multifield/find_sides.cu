@@ -1,6 +1,7 @@
 #include "mpm/multifield/find_sides.h"
 
 #include "geometry/contact_planes.h"
+#include "mpm/grid/each_in_bins.cuh"
 #include "pliant/exec/reduce.cuh"
 
 namespace pl::mpm {
@@ -8,30 +9,6 @@ namespace {
 
 /// Particles that are further apart than this share no node.
 constexpr float stencil_width = 3;
-
-/// Calls visit(bin, particle) for each particle of the bins for which chosen(bin) is true.
-template <class Chosen, class Visit>
-struct EachInBins {
-    GridView grid;
-    Index strands;
-    Chosen chosen;
-    Visit visit;
-
-    PL_HD void operator()(Index item) const {
-        const Index b = item / strands;
-        if (chosen(b)) {
-            for (Index i = grid.bins[b].begin + item % strands; i < grid.bins[b].end; i += strands) {
-                visit(b, i);
-            }
-        }
-    }
-};
-
-template <class Chosen, class Visit>
-void for_each_in_bins(Executor& executor, const GridView& grid, const Chosen& chosen, const Visit& visit) {
-    const Index strands = executor.on_gpu() ? 128 : 1;
-    for_each<Grain::heavy>(executor, grid.bin_count * strands, EachInBins<Chosen, Visit>{grid, strands, chosen, visit});
-}
 
 /// Calls visit(other) for each bin of the same field that is at the same place as this one, or next to it.
 template <class Visit>
@@ -75,12 +52,7 @@ struct FaceCollider {
             }
             const Collider& collider = view.colliders[piece.owner];
             const Vec3 point = view.cell_size * (collider.moves ? collider.at_rest(place) : place);
-            Distance found{nearest, {}};
-            if (piece.solid.kind != Solid::Kind::mesh) {
-                found = piece.solid.form_distance(point);
-            } else if (const Nearest foot = piece.solid.tree.nearest(point, nearest); foot.facet != max_items) {
-                found = {foot.distance, (point - foot.point) / (foot.distance + 1e-300)};
-            }
+            const Distance found = piece.solid.sheet_distance(point, nearest);
             if (found.value > 0 && found.value < nearest) {
                 nearest = found.value;
                 side = Side::toward(cast<float>(-(collider.turn * found.normal)), false);

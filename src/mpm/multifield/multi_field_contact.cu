@@ -150,8 +150,7 @@ struct MeetAtNode {
         for (Index a = 0; a < field_count; ++a) {
             if (first[a].around[13].end > first[a].around[13].first + 1) {
                 const NodeSplit split = view.splits[item + a * block_nodes] = split_of(context, first[a], n);
-                join(context, first[a], n, split,
-                     context.bodies[first[a].body].scatters_forces(pass.next_dt, pass.smooths));
+                join(context, first[a], n, split, pass.next.scatters_forces(context.bodies[first[a].body]));
                 if (split.first.is_slit() && split.second.is_slit()) {
                     NodeContact::resolve(context, {context, first[a], n, split}, {context, first[a], n, split, true});
                 }

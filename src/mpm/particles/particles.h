@@ -35,7 +35,9 @@ struct Particles {
     View<Vec3f> initial_offset;
     View<Vec3f> offset;
     View<float> volume, plastic_strain; ///< As in InternalVariables. For a liquid, `volume` is J - 1.
-    View<float> dilation;               ///< The elastic volume strain of the last time step, before F-bar averages it.
+    /// The elastic volume strain of the last time step, before F-bar averages it. For a liquid, the rate at which it is
+    /// to swell: see shifting.h.
+    View<float> dilation;
     /// A lower bound on how far it can go before it touches a collider. It is negative once it has entered a sink.
     View<float> clearance;
     /// Colliders meet it as a capsule: a ball of this radius, swept from its centre to the tip. In the outer layer of a
@@ -131,8 +133,6 @@ struct Body {
     /// The rest is APIC's, so the transfers damp as much in a unit of time whatever the time step. It is the same
     /// throughout a velocity field, which conserves momentum.
     PL_HD float flip_share(float step) const { return max(1 - step / flip_time, 0.0F); }
-    /// FLIP and F-bar need a second set of nodes: see GridView.
-    PL_HD bool scatters_forces(float step, bool smooths) const { return has_forces || smooths || step < flip_time; }
 };
 
 struct ParticleVolume {

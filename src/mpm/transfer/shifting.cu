@@ -1,90 +1,30 @@
 #include "mpm/transfer/shifting.h"
 
 #include "mpm/boundary/particle_contact.h"
+#include "mpm/grid/each_in_bins.cuh"
 #include "mpm/transfer/stencil.h"
-#include "pliant/exec/for_each.cuh"
+#include "mpm/transfer/wall_shares.h"
+#include "pliant/exec/scratch.h"
 
 namespace pl::mpm {
 namespace {
 
-/// The share of a node's weight that is behind a plane at this distance: the integral of the quadratic B-spline.
-PL_HD float share_behind(float distance) {
-    const float d = min(abs(distance), 1.5F);
-    const float far = d < 0.5F ? 0.5F - d * (0.75F - d * d / 3) : (1.5F - d) * (1.5F - d) * (1.5F - d) / 6;
-    return distance < 0 ? 1 - far : far;
-}
-
-/// Between runs of steps the starts of the nodes are free. They hold these.
-struct NodeFill {
-    float walls;    ///< The share of its weight that colliders and other bodies take.
-    bool is_inside; ///< It is a cell or more from any free surface, so it should be full.
-
-    PL_HD static NodeFill of(const Node& start) { return {start.w, start.xyz.x != 0}; }
+struct alignas(16) NodeFill {
+    float own;    ///< The share of its weight that its material would fill at rest.
+    float walls;  ///< And that colliders and other bodies take.
+    float scale;  ///< One over the share that they leave. Against that, a layer that crowds a wall stands out.
+    float inside; ///< 1 if it is a cell or more from any free surface, so that it should be full.
 };
 
-struct FindWalls {
-    StepContext context;
+struct FindFill {
+    GridView grid;
+    const Body* bodies;
+    const float* walls;
+    NodeFill* fills;
 
-    /// A sheet has no volume, and a plate under a cell thick is taken to have none.
-    PL_HD float open_share(const ColliderPiece& piece, const Vec3& place) const {
-        const double cell = context.boundary.cell_size;
-        const Collider& collider = context.boundary.colliders[piece.owner];
-        const Vec3 point = cell * (collider.moves ? collider.at_rest(place) : place);
-        if (piece.solid.has_holes) {
-            return 1;
-        }
-        const Distance found = piece.solid.distance(point, 2 * cell);
-        if (abs(found.value) >= 1.5 * cell || piece.solid.kind == Solid::Kind::plane) {
-            return 1 - share_behind(static_cast<float>(min(max(found.value / cell, -2.0), 2.0)));
-        }
-        if (piece.solid.cover(point - (found.value + cell) * found.normal) == 0) {
-            return 1;
-        }
-        double open = 0; // Eight cubes of a cell each, which together have the spline's variance.
-        for (int corner = 0; corner < 8; ++corner) {
-            const Vec3 step = cast<double>(octant_offset(corner)) / double{block_side} - splat(0.5);
-            open += min(max(0.5 + piece.solid.distance(point + 0.82 * cell * step, cell).value / cell, 0.0), 1.0) / 8;
-        }
-        return static_cast<float>(open);
-    }
-
-    /// The share that other fields, and the other sides of its own, have of a node.
-    PL_HD float others_at(Index block, Index n) const {
-        const GridView& grid = context.grid;
-        const Cell origin = grid.block_origin(block);
-        float share = 0;
-        for (const int step : {-1, 1}) {
-            for (Index other = block + step; other < grid.block_count && grid.block_origin(other) == origin;
-                 other += step) {
-                share += grid.nodes[std::size_t{other} * block_nodes + n].w /
-                         context.bodies[grid.first_bin(other).body].packed;
-            }
-        }
-        return share;
-    }
-
-    PL_HD void operator()(Index node) const {
-        const GridView& grid = context.grid;
-        const BoundaryView& view = context.boundary;
-        const Index block = node / block_nodes;
-        float open = 1;
-        // Every node is within 4 cells of the middle of one of its bins' tiles, and that bin knows the colliders near
-        // it.
-        const Vec3 place = cast<double>(grid.block_origin(block) + block_offset(static_cast<int>(node % block_nodes)));
-        Index bin = 0;
-        double nearest = HUGE_VAL;
-        for (Index l = grid.first_link[block]; l < grid.first_link[block + 1] && view.contacts.bin_count > 0; ++l) {
-            const Vec3 middle = cast<double>(grid.bins[grid.links[l] / 8].origin) + splat(double{tile_center});
-            if (const double distance = max_norm(place - middle);
-                view.is_near(grid.links[l] / 8) && distance < nearest) {
-                nearest = distance;
-                bin = grid.links[l] / 8;
-            }
-        }
-        for (Index k = view.first_near[bin]; nearest < HUGE_VAL && k < view.first_near[bin + 1]; ++k) {
-            open *= view.pieces[view.near[k]].sink ? 1 : open_share(view.pieces[view.near[k]], place);
-        }
-        grid.starts[node] = {{}, 1 - open + (context.multi_field.count > 0 ? others_at(block, node % block_nodes) : 0)};
+    PL_HD void operator()(Index n) const {
+        const float packed = bodies[grid.first_bin(n / block_nodes).body].packed;
+        fills[n] = {grid.nodes[n].w / packed, walls[n], 1 / max(1 - walls[n], 0.2F), 0};
     }
 };
 
@@ -92,83 +32,109 @@ struct FindWalls {
 struct FindInside {
     GridView grid;
     const Body* bodies;
+    NodeFill* fills;
 
     PL_HD void operator()(Index item) const {
         const Bin& bin = grid.bins[item / block_nodes];
         const Cell node = block_offset(static_cast<int>(item % block_nodes)) + splat(2);
-        const Body& body = bodies[bin.body];
-        bool is_inside = body.is_shifted && body.is_uniform;
+        bool is_inside = bodies[bin.body].is_shifted && bodies[bin.body].is_uniform;
         for (int n = 0; n < 6 && is_inside; ++n) {
             Cell next = node;
             next[n / 2] += n % 2 == 0 ? 1 : -1;
-            const std::size_t at = GridView::node_index(bin.blocks, next);
-            is_inside = grid.nodes[at].w / body.packed + grid.starts[at].w > 0.6F;
+            const NodeFill& fill = fills[GridView::node_index(bin.blocks, next)];
+            is_inside = fill.own + fill.walls > 0.6F;
         }
         if (is_inside) {
-            atomic_raise(&grid.starts[GridView::node_index(bin.blocks, node)].xyz.x, 1.0F);
+            atomic_raise(&fills[GridView::node_index(bin.blocks, node)].inside, 1.0F);
         }
     }
 };
 
-/// An item is every `strands`th particle of a bin.
+struct Packing {
+    float fill = 0, excess = 0;
+
+    PL_HD friend Packing operator+(const Packing& a, const Packing& b) {
+        return {a.fill + b.fill, a.excess + b.excess};
+    }
+    PL_HD friend Packing operator*(float s, const Packing& a) { return {s * a.fill, s * a.excess}; }
+};
+
+/// A particle's nodes, if all the material there had its volume ratio. Its gap may explain why one is not full.
+struct PackingAround {
+    const NodeFill* fills;
+    NodesInBlocks places;
+    ParticleVolume volume;
+
+    PL_HD Packing node(int n) const {
+        const NodeFill at = fills[places.index(n)];
+        const float filled = volume.ratio * at.own, over = filled + at.walls - 1;
+        return {over + 1, at.scale * (max(over, 0.0F) + at.inside * min(over + volume.gap * filled, 0.0F))};
+    }
+    PL_HD float weight(int axis, int node) const { return places.weight(axis, node); }
+};
+
+struct IsShifted {
+    const Bin* bins;
+    const Body* bodies;
+
+    PL_HD bool operator()(Index b) const { return bodies[bins[b].body].is_shifted; }
+};
+
 struct Shift {
-    /// The shift for a unit slope of the excess, in cells. Above 1.36 it would be unstable.
-    static constexpr float mobility = 1.2F, longest = 0.25F;
+    /// The shift for a unit slope of the excess, in cells. From 1.2 it would be unstable at a wall.
+    static constexpr float mobility = 0.75F, longest = 0.25F;
+    /// A liquid swells by its excess in the time that sound takes for this many cells: about that between two shifts.
+    static constexpr float swelling_cells = 100;
 
     StepContext context;
+    const NodeFill* fills;
     float duration;
-    Index strands;
 
-    PL_HD void operator()(Index item) const {
-        const Index b = item / strands;
-        const Bin& bin = context.grid.bins[b];
-        const Body& body = context.bodies[bin.body];
-        for (Index i = bin.begin + item % strands; body.is_shifted && i < bin.end; i += strands) {
-            const Mat3f gradient = context.particles.velocity_gradient.load(i);
-            const float sheared = duration * norm(gradient + transpose(gradient));
-            const bool is_pressed = is_liquid(body.law) && context.particles.volume.load(i) < -1e-6F;
-            if ((sheared > 0.02F || is_pressed) && context.particles.clearance.load(i) >= 0) {
-                shift(b, body, i, min(sheared, 1.0F), is_pressed);
+    PL_HD void operator()(Index b, Index i) const {
+        const Body& body = context.bodies[context.grid.bins[b].body];
+        const Mat3f gradient = context.particles.velocity_gradient.load(i);
+        const float sheared = min(duration * norm(gradient + transpose(gradient)), 1.0F);
+        const bool is_pressed = is_liquid(body.law) && context.particles.volume.load(i) < -1e-6F;
+        float excess = 0;
+        if ((sheared > 0.02F || is_pressed) && context.particles.clearance.load(i) >= 0) {
+            if (body.flows && sheared > 0.1F) {
+                forget_surface(body, i, sheared);
             }
+            excess = shift(b, body, i, is_pressed ? 1 : sheared);
+        }
+        if (is_liquid(body.law)) {
+            context.particles.dilation.store(i, excess * sqrt(body.rest_rate) / swelling_cells);
         }
     }
 
-    PL_HD void shift(Index b, const Body& body, Index i, float sheared, bool is_pressed) const {
-        const float share = is_pressed ? 1 : sheared;
+    PL_HD void forget_surface(const Body& body, Index i, float share) const {
+        const Particles& particles = context.particles;
+        const float radius = (is_liquid(body.law) ? 0.4F : 0.2F) * body.spacing;
+        particles.radius.store(i, (1 - share) * particles.radius.load(i) + share * radius);
+        particles.tip.store(i, (1 - share) * particles.tip.load(i));
+    }
+
+    /// Returns that share of the excess at the particle.
+    PL_HD float shift(Index b, const Body& body, Index i, float share) const {
         const Particles& particles = context.particles;
         const Bin& bin = context.grid.bins[b];
         const Vec3f place = particles.place_in_tile(i, bin.origin);
         const Stencil<float> stencil = Stencil<float>::around(place);
         const ParticleVolume own = volume_of(particles, body.law, i);
-        float fill = 0;
-        Vec3f slope, fill_slope;
-        for (int n = 0; n < 27; ++n) {
-            const Cell step{n / 9, n / 3 % 3, n % 3};
-            const std::size_t at = GridView::node_index(bin.blocks, cast<std::int32_t>(stencil.first) + step);
-            const float weight = spline_weight(step.x, stencil.fraction.x) * spline_weight(step.y, stencil.fraction.y) *
-                                 spline_weight(step.z, stencil.fraction.z);
-            const NodeFill node = NodeFill::of(context.grid.starts[at]);
-            const float filled = own.ratio / body.packed * context.grid.nodes[at].w;
-            const float excess = max(filled + node.walls - 1, 0.0F) +
-                                 (node.is_inside ? min(filled * (1 + own.gap) + node.walls - 1, 0.0F) : 0);
-            fill += weight * (filled + node.walls);
-            fill_slope += 4 * weight * (filled + node.walls) * (cast<float>(step) - stencil.fraction);
-            slope += 4 * weight * excess * (cast<float>(step) - stencil.fraction);
-        }
-        if (fill > 1 && own.gap > 0) {
+        const auto [mean, x, y, z] = gather_moments<Packing>(
+            PackingAround{fills, {nullptr, bin.blocks, cast<std::int32_t>(stencil.first), stencil.fraction}, own});
+        if (mean.fill > 1 && own.gap > 0) {
             particles.volume.store(i, 0);
         }
         // Soil that closes behind a tool pushes while its two sides are still apart. It must close the void first. At a
         // free surface, the slope makes up for the empty side.
-        if (const float packing = fill + 0.9F * length(fill_slope);
-            packing < 0.97F && own.has_gaps && !is_liquid(body.law) && body.is_uniform) {
-            particles.volume.store(i, max(particles.volume.load(i), min(log(0.97F / packing), 1.0F)));
+        if (own.has_gaps && !is_liquid(body.law) && body.is_uniform) {
+            const Vec3f slope = 4.0F * (Vec3f{x.fill, y.fill, z.fill} - mean.fill * stencil.fraction);
+            if (const float packing = mean.fill + 0.9F * length(slope); packing < 0.97F) {
+                particles.volume.store(i, max(particles.volume.load(i), min(log(0.97F / packing), 1.0F)));
+            }
         }
-        if (body.flows && sheared > 0.1F) { // It forgets where the surface was.
-            const float radius = (is_liquid(body.law) ? 0.4F : 0.2F) * body.spacing;
-            particles.radius.store(i, (1 - sheared) * particles.radius.load(i) + sheared * radius);
-            particles.tip.store(i, (1 - sheared) * particles.tip.load(i));
-        }
+        const Vec3f slope = 4.0F * (Vec3f{x.excess, y.excess, z.excess} - mean.excess * stencil.fraction);
         Vec3f travel = -share * min(float{mobility}, longest / (length(slope) + 1e-30F)) * slope;
         if (context.boundary.is_near(b) && particles.clearance.load(i) <= length(travel)) {
             const ContactResult<float> result = ParticleContact::resolve(context, b, i, 0, place, travel);
@@ -176,17 +142,23 @@ struct Shift {
             particles.clearance.store(i, result.clearance);
         }
         particles.offset.store(i, particles.offset.load(i) + travel);
+        return share * mean.excess;
     }
 };
 
 } // namespace
 
-void shift_particles(Executor& executor, const StepContext& context, double duration) {
-    const Index strands = executor.on_gpu() ? 128 : 1;
-    for_each<Grain::medium>(executor, context.grid.block_count * block_nodes, FindWalls{context});
-    for_each(executor, context.grid.bin_count * block_nodes, FindInside{context.grid, context.bodies});
-    for_each<Grain::heavy>(executor, context.grid.bin_count * strands,
-                           Shift{context, static_cast<float>(duration), strands});
+void shift_particles(const StepContext& context, double duration, Scratch& scratch) {
+    Executor& executor = scratch.executor();
+    const GridView& grid = context.grid;
+    const Index nodes = grid.block_count * block_nodes;
+    const auto walls = scratch.borrow<float>(nodes);
+    const auto fills = scratch.borrow<NodeFill>(nodes);
+    find_wall_shares(context, walls.data(), scratch);
+    for_each(executor, nodes, FindFill{grid, context.bodies, walls.data(), fills.data()});
+    for_each(executor, grid.bin_count * block_nodes, FindInside{grid, context.bodies, fills.data()});
+    for_each_in_bins(executor, grid, IsShifted{grid.bins, context.bodies},
+                     Shift{context, fills.data(), static_cast<float>(duration)});
 }
 
 } // namespace pl::mpm

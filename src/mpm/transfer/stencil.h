@@ -80,10 +80,11 @@ struct NodesInBlocks {
     Cell first;
     Vec3f fraction;
 
-    PL_HD Node node(int n) const {
-        return nodes[GridView::node_index(
-            blocks, first + Cell{n / (tile_side * tile_side), n / tile_side % tile_side, n % tile_side})];
+    PL_HD std::size_t index(int n) const {
+        return GridView::node_index(
+            blocks, first + Cell{n / (tile_side * tile_side), n / tile_side % tile_side, n % tile_side});
     }
+    PL_HD Node node(int n) const { return nodes[index(n)]; }
     PL_HD float weight(int axis, int node) const { return spline_weight(node, fraction[axis]); }
 };
 

@@ -4,7 +4,7 @@
 // lanes are not const: GCC keeps a const struct in memory, and the pass is then a tenth slower.
 //
 // A `port` is the back end's access to the current particles and their tile. It has load(view), store(view, value),
-// cell_in_tile(view), gather(stencil), gather_start(stencil), near_colliders(), any(mask) and
+// cell_in_tile(view), gather(stencil), gather(stencil, start), near_colliders(), any(mask) and
 // collide(ahead, place, result).
 #pragma once
 
@@ -41,8 +41,8 @@ struct Deposit {
 
 /// Only a liquid may do without.
 template <class AnyLaw>
-PL_HD bool scatters_forces(const Body& body, float step, bool smooths) {
-    return !Liquid<AnyLaw> || body.scatters_forces(step, smooths);
+PL_HD bool scatters_forces(const Body& body, const TransferKind& kind) {
+    return !Liquid<AnyLaw> || kind.scatters_forces(body);
 }
 
 /// The extremes among the particles that one thread has processed.
@@ -100,7 +100,7 @@ PL_HD Deformed<T> deform(const Port& port, const Particles& particles, const Bod
 template <class T, class Port, Liquid LiquidLaw>
 PL_HD Deformed<T> deform(const Port& port, const Particles& particles, const Body& body, const LiquidLaw& law,
                          float step, const Matrix3<T>& gradient) {
-    T growth = law.grown(port.load(particles.volume), T(step) * trace(gradient));
+    T growth = law.grown(port.load(particles.volume), T(step) * (trace(gradient) - port.load(particles.dilation)));
     port.store(particles.volume, growth);
     T stiffness = T(body.rest_rate / body.stress_to_force) * (T(1.0F) - T(1.0F / 3) * min(growth, T(0.0F)));
     return {{law.kirchhoff(growth, gradient), stiffness}, growth};
@@ -156,14 +156,18 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
     T dilation = averages ? port.load(particles.dilation) : T(0.0F);
     if (pass.previous_dt != 0) {
         Stencil<T> before = Stencil<T>::around(anchor + offset);
-        Moments<Vector3<T>> moments = port.gather(before);
+        const bool has_start = scatters_forces<AnyLaw>(body, pass.previous);
+        NodeMotion<T> start;
+        Moments<Vector3<T>> moments = has_start ? port.gather(before, start) : port.gather(before);
         velocity = carried = moments.sum;
         straining = gradient = gradient_of(moments, before);
-        if (scatters_forces<AnyLaw>(body, pass.previous_dt, pass.smoothed)) {
-            NodeMotion<T> start = port.gather_start(before);
-            velocity += T(body.flip_share(pass.previous_dt)) * (port.load(particles.velocity) - start.velocity);
+        if (has_start) {
+            const float flip = body.has_forces              ? body.flip_share(pass.previous_dt)
+                               : pass.previous.liquid_flips ? 1.0F
+                                                            : 0.0F;
+            velocity += T(flip) * (port.load(particles.velocity) - start.velocity);
             T correction(0.0F);
-            if (pass.smoothed && (averages || Liquid<AnyLaw>)) {
+            if (pass.previous.smooths && (averages || Liquid<AnyLaw>)) {
                 correction = smoothed_share<AnyLaw>(port, particles, pass.previous_dt, gradient) *
                              (T(1 / body.pressure_weight) * start.mass - pressure_strain<AnyLaw, T>(port, particles));
             } else if (averages) { // F-bar: the last step's volume strain is now replaced by its mean over the nodes.
@@ -177,7 +181,7 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
         straining = gradient = port.load(particles.velocity_gradient);
     }
     velocity = T(pass.undamped) * velocity;
-    if (pass.next_dt == 0 || scatters_forces<AnyLaw>(body, pass.next_dt, pass.smooths)) {
+    if (pass.next_dt == 0 || scatters_forces<AnyLaw>(body, pass.next)) {
         port.store(particles.velocity, velocity);
     }
     if (pass.next_dt == 0) {
@@ -203,8 +207,8 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
     Stencil<T> after = Stencil<T>::around(place);
     Vector3<T> kick = cast<T>(body.mass * pass.thrust_kick);
     Matrix3<T> push = T(-4 * pass.next_dt * body.mass * body.stress_to_force) * deformed.response.kirchhoff;
-    T averaged = pass.smooths ? T(body.pressure_weight) * pressure_strain<AnyLaw, T>(port, particles)
-                              : T(body.dilation_weight) * dilation;
+    T averaged = pass.next.smooths ? T(body.pressure_weight) * pressure_strain<AnyLaw, T>(port, particles)
+                                   : T(body.dilation_weight) * dilation;
     return {after,
             AffineChannels<T>::of(T(body.mass) * velocity + kick, T(body.mass * pass.undamped) * gradient + push,
                                   T(body.mass), after),

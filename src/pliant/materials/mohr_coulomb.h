@@ -22,14 +22,23 @@ struct MohrCoulombLaw {
     double tip;                ///< The volume strain at the apex, if it has one.
     double tension;            ///< The cut-off, or a negative number if it is beyond the apex.
 
+    /// What a kernel would otherwise divide for, and then keep in registers.
+    struct Quotients {
+        double from_high, from_low; ///< The slip that takes a unit of the greatest or the least strain to the axis.
+        double by_high, by_volume;  ///< How far those strains squeeze a crack.
+        double slip[3];             ///< For a unit of excess stress: on a face, and on the two kinds of edge.
+        double clipping[3];         ///< 1 / (2 mu + n lambda), for n from 1.
+        double least_stress, shear_compliance, per_lengthening;
+    };
+    Quotients quotients = find_quotients();
+
     template <class T>
     PL_HD Flow<T> flow(const Vector3<T>& trial, const InternalVariables<T>& past) const {
-        const double bulk = lame.lambda + 2 * lame.mu / 3;
         T volume = sum_of(trial), mean = T(1.0 / 3) * volume;
         T high = max(trial.x, max(trial.y, trial.z)), low = min(trial.x, min(trial.y, trial.z));
-        T slip_to_axis = max(T(1 / (1 + dilation / 3)) * (high - mean), T(1 / (1 - dilation / 3)) * (mean - low));
+        T slip_to_axis = max(T(quotients.from_high) * (high - mean), T(quotients.from_low) * (mean - low));
         // A crack in one direction closes only once all the stresses press.
-        T squeeze = tension < 0 ? -volume : T(-2 * lame.mu / bulk) * high - T(lame.lambda / bulk) * volume;
+        T squeeze = T(quotients.by_high) * high + T(quotients.by_volume) * volume;
         T opened =
             max(volume - T(2 * dilation) * slip_to_axis - T(tip), T(0.0)) - min(past.volume, max(squeeze, T(0.0)));
         T third = T(1.0 / 3) * opened;
@@ -53,6 +62,23 @@ struct MohrCoulombLaw {
     }
 
 private:
+    Quotients find_quotients() const {
+        const double twice = 2 * lame.mu, bulk = lame.lambda + twice / 3;
+        const auto slip = [&](int above, int below) {
+            const double shear = (1 + friction) * (1 + dilation) / above + (1 - friction) * (1 - dilation) / below;
+            return 1 / (twice * shear + 4 * lame.lambda * friction * dilation);
+        };
+        return {1 / (1 + dilation / 3),
+                1 / (1 - dilation / 3),
+                tension < 0 ? 0 : -twice / bulk,
+                tension < 0 ? -1 : -lame.lambda / bulk,
+                {slip(1, 1), slip(2, 1), slip(1, 2)},
+                {1 / (twice + lame.lambda), 1 / (twice + 2 * lame.lambda), 1 / (twice + 3 * lame.lambda)},
+                ((1 + friction) * tension - strength) / (1 - friction),
+                1 / twice,
+                1 / (1 - dilation)};
+    }
+
     template <class T>
     struct Sorted {
         T high, middle, low, volume;
@@ -65,26 +91,25 @@ private:
         T low = below == 1 ? trial.low : T(0.5) * (trial.low + trial.middle);
         T excess = T(2 * lame.mu * (1 + friction)) * high - T(2 * lame.mu * (1 - friction)) * low +
                    T(2 * friction * lame.lambda) * trial.volume - T(strength);
-        const double shear = (1 + friction) * (1 + dilation) / above + (1 - friction) * (1 - dilation) / below;
-        return T(1 / (2 * lame.mu * shear + 4 * lame.lambda * friction * dilation)) * excess;
+        return T(quotients.slip[above + 2 * below - 3]) * excess;
     }
 
     /// The slip that ends where the cut-off meets the pyramid. The least and the greatest stress are known there.
     template <class T>
     PL_HD T slip_at_cut_off(const Sorted<T>& trial) const {
-        const double least = ((1 + friction) * tension - strength) / (1 - friction), twice = 2 * lame.mu;
-        T volume = T(1 / (twice + 2 * lame.lambda)) * (T(tension + least) + T(twice) * trial.middle);
-        volume = min(max(volume, T((tension + 2 * least) / (twice + 3 * lame.lambda))),
-                     T((2 * tension + least) / (twice + 3 * lame.lambda)));
-        T floor = T(1 / twice) * (T(least) - T(lame.lambda) * volume);
-        return T(1 / (1 - dilation)) * (max(floor - trial.low, T(0.0)) + max(floor - trial.middle, T(0.0)));
+        const double least = quotients.least_stress;
+        T volume = T(quotients.clipping[1]) * (T(tension + least) + T(2 * lame.mu) * trial.middle);
+        volume = min(max(volume, T((tension + 2 * least) * quotients.clipping[2])),
+                     T((2 * tension + least) * quotients.clipping[2]));
+        T floor = T(quotients.shear_compliance) * (T(least) - T(lame.lambda) * volume);
+        return T(quotients.per_lengthening) * (max(floor - trial.low, T(0.0)) + max(floor - trial.middle, T(0.0)));
     }
 
     /// Where strains are clipped so that no stress is above the cut-off. One, two or all three may be.
     template <class T>
     PL_HD T highest_strain(const T& high, const T& low, const T& volume) const {
         const auto clipping = [&](int count, const T& others) {
-            return T(1 / (2 * lame.mu + count * lame.lambda)) * (T(tension) - T(lame.lambda) * others);
+            return T(quotients.clipping[count - 1]) * (T(tension) - T(lame.lambda) * others);
         };
         T one = clipping(1, volume - high), two = clipping(2, low), all = clipping(3, T(0.0));
         return lame.lambda >= 0 ? max(one, max(two, all)) : min(one, min(two, all));
