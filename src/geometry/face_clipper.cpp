@@ -28,6 +28,17 @@ double cardinal_value(int point, const Vec3& at) {
 
 } // namespace
 
+Shape thickened(Shape shape, double tolerance) {
+    if (auto* box = std::get_if<Box>(&shape.form)) {
+        for (int axis = 0; axis < 3; ++axis) {
+            const double margin = tolerance / abs(shape.transform.scale[axis]) / 4;
+            box->min[axis] -= margin;
+            box->max[axis] += margin;
+        }
+    }
+    return shape;
+}
+
 FaceClipper::FaceClipper(const Shape& shape, double tolerance)
     : host_(make_executor(Device::cpu(1))), placed_(*host_, shape, has_walls(shape)), bounds_(placed_.pieces()),
       tolerance_(tolerance) {}

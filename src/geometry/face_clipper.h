@@ -9,6 +9,9 @@
 
 namespace pl {
 
+/// A flat box is given a thickness that is well within the tolerance.
+Shape thickened(Shape shape, double tolerance);
+
 class FaceClipper {
 public:
     /// Points that are within `tolerance` of the shape count as inside.

@@ -13,22 +13,12 @@ namespace {
 
 constexpr double patch_tolerance = 1e-4; ///< Over the size of a patch.
 
-Shape with_thickness(Shape shape, double tolerance) {
-    if (Box* box = std::get_if<Box>(&shape.form)) {
-        for (int axis = 0; axis < 3; ++axis) {
-            box->min[axis] -= tolerance / abs(shape.transform.scale[axis]) / 4;
-            box->max[axis] += tolerance / abs(shape.transform.scale[axis]) / 4;
-        }
-    }
-    return shape;
-}
-
 class PatchCutter {
 public:
     PatchCutter(const Shape& selection, double size)
         : size_(size), host_(make_executor(Device::cpu(1))),
-          placed_(*host_, with_thickness(selection, patch_tolerance * size)),
-          clipper_(with_thickness(selection, patch_tolerance * size), patch_tolerance * size) {}
+          placed_(*host_, thickened(selection, patch_tolerance * size)),
+          clipper_(thickened(selection, patch_tolerance * size), patch_tolerance * size) {}
 
     bool has(const Vec3& point, double margin) const {
         margin += patch_tolerance * size_;
@@ -144,6 +134,11 @@ std::vector<SelectedSide> selected_sides(const Shape& shape, const Shape& select
         }
     }
     return sides_of(surface, facets);
+}
+
+bool any_inside(std::span<const FlatPatch> patches, const Shape& selection, double size) {
+    const PatchCutter cutter(selection, size);
+    return std::ranges::any_of(patches, [&](const FlatPatch& patch) { return cutter.has(patch.center, 0); });
 }
 
 std::vector<PointUnder> points_under(const SelectedSide& side, const Shape& selection, double size,

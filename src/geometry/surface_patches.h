@@ -20,6 +20,9 @@ struct SelectedSide {
 /// sharp edge, is left out.
 std::vector<SelectedSide> selected_sides(const Shape& shape, const Shape& selection, double size);
 
+/// Whether the centre of any patch is in a selection.
+bool any_inside(std::span<const FlatPatch> patches, const Shape& selection, double size);
+
 /// A point that is straight under the selected part of a side.
 struct PointUnder {
     Index point;

@@ -138,7 +138,7 @@ fem::LoadedPart loaded_part(const Selector& selector, const Selection& selection
         marked(shape != nullptr ? selector.nodes_in(*shape) : selector.nodes(selection, place), mesh);
     const bool clips = shape != nullptr && !whole_faces;
     const auto clipper =
-        clips ? std::make_unique<FaceClipper>(selector.thickened(*shape), selector.tolerance()) : nullptr;
+        clips ? std::make_unique<FaceClipper>(thickened(*shape, selector.tolerance()), selector.tolerance()) : nullptr;
     std::vector<FaceShare> shares = shares_of(selector, chosen, clipper.get());
     if (clips) {
         drop_grazed_sides(selector, shares);

@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include <map>
+#include <algorithm>
 
 namespace pl {
 namespace {
@@ -90,6 +90,24 @@ void add_load(const SelectedSide& side, std::span<const PointUnder> under, std::
     }
 }
 
+struct SupportedPart {
+    const SupportDef* def;
+    std::vector<FlatPatch> patches;
+};
+
+/// Each must have a patch in the shape of the other, since a shape may graze a side that it does not select.
+void refuse_overlap(const SupportedPart& earlier, const SupportedPart& later, double size) {
+    const std::size_t axis = later.def->axes.find_first_of(earlier.def->axes);
+    if (earlier.def->body.index == later.def->body.index && axis != std::string::npos &&
+        any_inside(earlier.patches, std::get<Shape>(later.def->where), size) &&
+        any_inside(later.patches, std::get<Shape>(earlier.def->where), size)) {
+        throw InputError("supports." + later.def->name,
+                         fmt::format("support {} holds part of the same surface along {}; select parts that do not "
+                                     "overlap",
+                                     quote(earlier.def->name), later.def->axes[axis]));
+    }
+}
+
 template <class Def>
 bool is_on_particles(const Scene& scene, const Def& def) {
     return scene.bodies()[def.body.index].method == BodyPlace::Method::mpm;
@@ -99,7 +117,7 @@ bool is_on_particles(const Scene& scene, const Def& def) {
 
 void add_supports_and_loads(const Scene& scene, ParticlePlan& plan) {
     mpm::Setup& setup = plan.setup;
-    std::map<std::tuple<Index, char, double, double, double>, std::string> holders;
+    std::vector<SupportedPart> parts;
     for (std::size_t s = 0; s < scene.supports().size(); ++s) {
         const SupportDef& def = scene.supports()[s];
         if (!is_on_particles(scene, def)) {
@@ -113,16 +131,12 @@ void add_supports_and_loads(const Scene& scene, ParticlePlan& plan) {
             mpm::SurfacePatch patch = placed(patch_of(scene, def.body, plan, setup.colliders.size()), flat);
             for (const char axis : def.axes) {
                 patch.axes[axis - 'x'] = 1;
-                const auto& [x, y, z] = patch.center;
-                if (const auto [found, fresh] = holders.try_emplace({patch.first_body, axis, x, y, z}, def.name);
-                    !fresh && found->second != def.name) {
-                    throw InputError("supports." + def.name,
-                                     fmt::format("support {} holds part of the same surface along {}; "
-                                                 "select parts that do not overlap",
-                                                 quote(found->second), axis));
-                }
             }
             setup.patches.push_back(patch);
+        }
+        parts.push_back({&def, std::move(flats)});
+        for (std::size_t earlier = 0; earlier + 1 < parts.size(); ++earlier) {
+            refuse_overlap(parts[earlier], parts.back(), patch_size * setup.cell_size);
         }
         setup.colliders.push_back({.motion = def.motion});
         plan.supports.push_back(s);

@@ -1,6 +1,7 @@
 #include "sim/selection.h"
 
 #include "base/text.h"
+#include "geometry/face_clipper.h"
 #include "geometry/placed_shape.h"
 #include "pliant/error.h"
 
@@ -56,20 +57,9 @@ std::vector<Index> Selector::nodes_of(const MeshSet& set) const {
     return found;
 }
 
-Shape Selector::thickened(Shape shape) const {
-    if (auto* box = std::get_if<Box>(&shape.form)) {
-        for (int axis = 0; axis < 3; ++axis) {
-            const double margin = tolerance_ / abs(shape.transform.scale[axis]) / 4;
-            box->min[axis] -= margin;
-            box->max[axis] += margin;
-        }
-    }
-    return shape;
-}
-
 std::vector<Index> Selector::nodes_in(const Shape& shape) const {
     const std::unique_ptr<Executor> host = make_executor(Device::cpu(1));
-    const PlacedShape placed(*host, thickened(shape));
+    const PlacedShape placed(*host, thickened(shape, tolerance_));
     std::vector<Index> found;
     for (Index node = 0; node < mesh_->nodes.size(); ++node) {
         if (placed.solid().distance(mesh_->nodes[node], 2 * tolerance_).value <= tolerance_) {

@@ -23,8 +23,6 @@ public:
     std::vector<Index> nodes(const Selection& selection, const std::string& place) const;
     /// There may be none.
     std::vector<Index> nodes_in(const Shape& shape) const;
-    /// A flat box is given a thickness that is well within the tolerance.
-    Shape thickened(Shape shape) const;
 
     const Tetrahedra& mesh() const { return *mesh_; }
     const std::string& body() const { return body_; }

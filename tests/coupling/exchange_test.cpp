@@ -24,7 +24,6 @@ Scene raft_scene(double density) {
                       {.name = "raft",
                        .shape = Box{{-0.025, 0.04, -0.025}, {0.025, 0.06, 0.025}},
                        .material = NeoHookean{.density = density, .young = 1e6, .poisson = 0.3},
-                       .order = 1,
                        .element_size = 0.025});
 }
 
@@ -69,7 +68,6 @@ TEST_CASE("a solid shakes a heap of sand little more than a rigid floor does", "
     const BodyId slab = scene.add_solid({.name = "slab",
                                          .shape = Box{{-0.06, -0.01, -0.06}, {0.06, 0, 0.06}},
                                          .material = rubber,
-                                         .order = 1,
                                          .element_size = 0.03});
     scene.add_support({.name = "base", .body = slab, .where = Set{"y_min"}});
     const Totals found = run_to(0.8, scene).totals(first_body), expected = run_to(0.8, rigid).totals(first_body);
@@ -107,11 +105,33 @@ TEST_CASE("a solid of a hundredth of the liquid's density floats under a load, a
     const LoadId load = scene.add_load(
         {.body = second_body, .where = Set{"y_min"}, .traction = ramp(Vec3{0, -g * 1000 * (loaded - own), 0}, 0.1)});
     Simulation simulation(scene, Device::cpu(1));
-    check_draught(simulation, loaded, 1.8); // The liquid is slow to pass through a gap of a cell and a half.
-    simulation.steer(load, {}, 1.9);
-    check_draught(simulation, own, 3.6);
+    check_draught(simulation, loaded, 0.7);
+    simulation.steer(load, {}, 0.8);
+    check_draught(simulation, own, 1.5);
     const Totals raft = simulation.totals(second_body);
     CHECK(length(raft.momentum) < 0.02 * raft.mass);
+}
+
+TEST_CASE("each of 75 solids feels its own one of 75 bodies of particles", "[coupling]") {
+    constexpr Index count = 75;
+    Scene scene({.mpm = {0.01}});
+    for (Index k = 0; k < count; ++k) {
+        const Transform place{.translate = {0, 0.2 * k, 0}};
+        scene.add_particles({.name = "drop" + std::to_string(k),
+                             .shape = {Box{{-0.021, 0, 0}, {-0.001, 0.02, 0.02}}, place},
+                             .material = jelly,
+                             .velocity = {1, 0, 0}});
+        scene.add_solid({.name = "plate" + std::to_string(k),
+                         .shape = {Box{{0, -0.005, -0.005}, {0.01, 0.025, 0.025}}, place},
+                         .material = jelly,
+                         .order = 1,
+                         .element_size = 0.03});
+    }
+    const Simulation simulation = run_to(0.003, scene);
+    const BodyId drop{2 * count - 2}, plate{2 * count - 1};
+    REQUIRE(simulation.totals(plate).momentum.x > 0.1 * simulation.totals(drop).mass);
+    CHECK_WITHIN(0.003 * simulation.contact_force(plate, drop).x, simulation.totals(plate).momentum.x, 1e-3);
+    CHECK(simulation.contact_force(plate, first_body) == Vec3{});
 }
 
 TEST_CASE("a sheet a tenth of a cell thick holds sand", "[coupling]") {

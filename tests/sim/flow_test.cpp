@@ -70,17 +70,14 @@ TEST_CASE("still water stays still with a hydrostatic pressure, wherever its wal
     const Snapshot snapshot = simulation.snapshot();
     const BodySnapshot& body = snapshot.bodies[0];
     const double depth = 2 * (body.totals.center.y - corner.y);
-    double squares = 0, inner = 0; // The layer at a wall carries what its nodes do not, and is left out.
+    double squares = 0;
     for (std::size_t i = 0; i < body.points.size(); ++i) {
-        if (const Vec3 at = body.points[i] - corner; at.y > 0.015 && max(abs(at.x - 0.04), abs(at.z - 0.04)) < 0.025) {
-            squares += std::pow(-array_of(body, "stress")[6 * i] - 1000 * g * (depth - at.y), 2);
-            ++inner;
-        }
+        squares += std::pow(-array_of(body, "stress")[6 * i] - 1000 * g * (0.1 + corner.y - body.points[i].y), 2);
     }
-    CHECK(std::sqrt(squares / inner) < 0.05 * 1000 * g * 0.1);
+    CHECK(std::sqrt(squares / static_cast<double>(body.points.size())) < 0.05 * 1000 * g * 0.1);
     CHECK(std::sqrt(2 * body.totals.kinetic_energy / body.totals.mass) < 0.005 * std::sqrt(g * 0.1));
-    // It is compressed by 0.5%, and its outermost particles may move up to the walls by a tenth of a cell.
-    CHECK(depth == Approx(0.0995).epsilon(4 * 0.1 / 8));
+    CHECK(depth ==
+          Approx(0.1 * (1 - 2 * 1000 * g * 0.1 / 3e5)).epsilon(0.005)); // Its mean height, as it is compressed.
 }
 
 TEST_CASE("poured water fills a tank to its own volume") {
@@ -90,7 +87,7 @@ TEST_CASE("poured water fills a tank to its own volume") {
     Simulation simulation(scene);
     simulation.advance_to(1.5);
     const Totals pool = simulation.totals(first_body);
-    CHECK(2 * pool.center.y == Approx(pool.mass / 1000 / 0.01).epsilon(0.08));
+    CHECK(2 * pool.center.y == Approx(pool.mass / 1000 / 0.01).epsilon(0.03));
 }
 
 TEST_CASE("a liquid between a still wall and a moving one drags by its viscosity") {

@@ -119,8 +119,10 @@ TEST_CASE("what a support or a load on particles cannot mean is refused") {
                Mentions("loads.0.select") && Mentions("no part of the surface"));
 
     Scene twice = block_scene();
-    twice.add_support({"one", first_body, face_at(1, 0), "xy"});
-    twice.add_support({"other", first_body, face_at(1, 0), "y"});
+    twice.add_support({"one", first_body, Shape{Box{{0, 0, 0}, {0.023, 0, 1}}}, "xy"});
+    twice.add_support({"next", first_body, face_at(0, 0), "y"});
+    CHECK_NOTHROW(Simulation{twice});
+    twice.add_support({"other", first_body, Shape{Box{{0.019, 0, 0}, {1, 0, 1}}}, "y"});
     CHECK_THAT(message_of([&] { Simulation{twice}; }), Mentions("same surface along y"));
 
     Scene pool = block_scene({}, {.material = water});

@@ -54,6 +54,32 @@ TEST_CASE("ground starts at rest under the weight of the layers above it", "[dev
     CHECK(distance(mean_normal_stress(simulation.snapshot().bodies[0]), -weight * Vec3{0.6, 1, 0.6}) < 0.05 * weight);
 }
 
+// The sample forms a shear band, as it must where the dilation angle is below the friction angle. So only its peak is
+// Mohr and Coulomb's, and its volume is no longer that of a box around it.
+TEST_CASE("a triaxial test has the strength and the dilation of its angles") {
+    constexpr double cell_pressure = 1e5, width = 0.04;
+    Scene scene = block_scene({}, {.shape = Box{{}, {width, 0.08, width}},
+                                   .material = MohrCoulomb{1500, 2e7, 0.3, 30, 0, 10},
+                                   .initial_stress = {.pressure = cell_pressure}});
+    scene.add_collider({.name = "piston",
+                        .shape = Plane{{0, 0.08, 0}, {0, -1, 0}},
+                        .motion = {.translate = Keyed<Vec3>::from_keys({{0, {}}, {1, {0, -0.02, 0}}})}});
+    scene.add_collider({.name = "corner", .shape = Box{{}, splat(1.0)}, .inside_out = true});
+    scene.add_load({first_body, Shape{Box{{width, 0, 0}, {width, 1, 1}}}, cell_pressure});
+    scene.add_load({first_body, Shape{Box{{0, 0, width}, {1, 1, width}}}, cell_pressure});
+    Simulation simulation(scene);
+    simulation.advance_to(0.06);
+    const double before = simulation.totals(first_body).volume;
+    simulation.advance_to(0.08);
+    const double area = simulation.totals(first_body).volume / (0.08 - 0.02 * 0.08);
+    CHECK(-simulation.reaction(first_collider).force.y / area == Approx(3 * cell_pressure).epsilon(0.04));
+    simulation.advance_to(0.16);
+    const double sine = std::sin(std::numbers::pi / 18),
+                 shortening = std::log((0.08 - 0.02 * 0.06) / (0.08 - 0.02 * 0.16));
+    CHECK(std::log(simulation.totals(first_body).volume / before) / shortening ==
+          Approx(2 * sine / (1 - sine)).epsilon(0.06));
+}
+
 TEST_CASE("particles of Cam-Clay follow the normal compression line") {
     Scene scene =
         block_scene({}, {.material = CamClay{1800, 3e6, 0.2, 0.04, 1, 1.1, 1e5}, .initial_stress = {.pressure = 1e5}});
@@ -113,6 +139,6 @@ TEST_CASE("tumbled water comes back to its level") {
     Simulation simulation(scene);
     simulation.advance_to(2.5);
     const Totals pool = simulation.totals(first_body);
-    CHECK(2 * pool.center.y == Approx(0.05).epsilon(0.04));
-    CHECK(pool.volume == Approx(2 * pool.center.y * 0.1 * 0.04).epsilon(0.04));
+    CHECK(2 * pool.center.y == Approx(0.05).epsilon(0.02));
+    CHECK(pool.volume == Approx(2 * pool.center.y * 0.1 * 0.04).epsilon(0.02));
 }
