@@ -57,7 +57,7 @@ def history(cell: float, end: float, frames: int, material: Json, files: Json | 
         for file, text in {"scene.json": json.dumps(scene), **(files or {})}.items():
             (folder / file).write_text(text)
         flags = ["--out", "out", "--threads", "1", "--backend", "cpu", "--no-checkpoints"]
-        subprocess.run([PLIANT, "run", "scene.json", *flags], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([PLIANT, "run", "scene.json", *flags], cwd=folder, check=True, capture_output=True)
         with (folder / "out/history.csv").open() as table:
             return [{column: float(value) for column, value in row.items()} for row in csv.DictReader(table)]
 
@@ -132,8 +132,9 @@ def thrust(cells: int, travel: float, coefficient: float) -> float:
     wall = tool(box((-1, -1, -1), (0, 1, 1)), rising(0.35, (travel, 0, 0)))
     ground = body(box((0, 0, 0), (0.1, 0.1, cell)), initial_stress={"k0": 0.5})
     colliders = [wall, vessel((-1, 0, 0), (0.1, 1, cell))]
-    last = history(cell, 0.35, 7, SAND | {"young": 1e6}, bodies=[ground], colliders=colliders, gravity=DOWN)[-1]
-    return last["tool.force.x"] / (coefficient * 1500 * G * (2 * last["body.center.y"]) ** 2 / 2 * cell)
+    last = history(cell, 0.35, 7, SAND | {"young": 1e6, "dilation_angle": 30}, bodies=[ground], colliders=colliders, gravity=DOWN)[-1]
+    width = 0.1 - travel * 13 / 14  # In the middle of the last frame.
+    return last["tool.force.x"] / (coefficient * G * last["body.mass"] * last["body.center.y"] / width)
 
 
 def footing(cells: int) -> float:
@@ -169,8 +170,9 @@ def tumbled(cells: int) -> float:
     cell = 0.06 / cells
     turns = [[0.15 * k, (G * math.sin(k * math.pi / 2), -G * math.cos(k * math.pi / 2), 0)] for k in range(9)]
     pool, tank = body(box((0, 0, 0), (0.12, 0.06, cell))), vessel((0, 0, 0), (0.12, 0.15, cell))
-    last = history(cell, 3, 1, WATER | {"viscosity": 0.3}, bodies=[pool], colliders=[tank], gravity={"keys": turns})[-1]
-    return 2 * last["body.center.y"] / (0.06 * (1 - 2 * 1000 * G * 0.06 / 3e5))
+    rows = history(cell, 2.8, 140, WATER | {"viscosity": 0.5}, bodies=[pool], colliders=[tank], gravity={"keys": turns})
+    flat = min(row["body.center.y"] for row in rows[-15:])  # It still sloshes a little.
+    return 2 * flat / (0.06 * (1 - 2 * 1000 * G * 0.06 / 3e5))
 
 
 def raft(cells: int) -> float:

@@ -105,6 +105,11 @@ PL_HD bool is_liquid(const Law& any_law) {
     return visit_inline(any_law, []<class SomeLaw>(const SomeLaw&) { return Liquid<SomeLaw>; });
 }
 
+inline bool is_soil(const Material& material) {
+    return is_plastic(material) && !std::holds_alternative<VonMises>(material) &&
+           !std::holds_alternative<Snow>(material);
+}
+
 /// Sand, and any other soil that has no cohesion.
 inline bool is_cohesionless(const Material& material) {
     return std::visit(

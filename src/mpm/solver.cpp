@@ -1,6 +1,7 @@
 #include "mpm/solver.h"
 
 #include "material/small_strain.h"
+#include "mpm/boundary/surface_points.h"
 #include "mpm/cpu/kernels.h"
 #include "mpm/multifield/find_sides.h"
 #include "mpm/particles/small_strain.h"
@@ -120,7 +121,7 @@ void Solver::bind_patches(std::span<const SurfacePatch> patches) {
                           .area = area,
                           .impulse = {}});
     }
-    boundary_.set_surface_points(points);
+    boundary_.set_surface_points(merge_supports(points));
     sort();
 }
 

@@ -16,12 +16,13 @@ public:
     void add(std::string warning) { list_.push_back(std::move(warning)); }
     std::vector<std::string> take() { return std::move(list_); }
 
-    void check_shape(const PlacedShape& shape, const std::string& name) {
+    void check_shape(const PlacedShape& shape, const std::string& name, const Material& material) {
         if (shape.solid().has_holes) {
             add(fmt::format("the mesh of body {} has holes; it is taken as a solid, as if they were capped",
                             quote(name)));
         }
-        if (shape.thickness() < 1.5 * cell_) {
+        const bool bends = !std::holds_alternative<Fluid>(material) && !is_soil(material); // Those come as plane slabs.
+        if (bends && shape.thickness() < 1.5 * cell_) {
             add(fmt::format("body {} is only about {:.2g} cells thick, so it cannot bend truly; thicken it, use an "
                             "mpm.cell of {:.2g} or less, or if it is a solid, try the method \"fem\"",
                             quote(name), shape.thickness() / cell_, shape.thickness() / 2));
@@ -97,7 +98,7 @@ std::vector<std::string> particle_warnings(const Scene& scene, const mpm::Setup&
         const mpm::BodySetup& body = setup.bodies[b];
         const PlacedShape& shape = bodies[b].shape;
         if (bodies[b].points.empty()) {
-            warnings.check_shape(shape, body.name);
+            warnings.check_shape(shape, body.name, body.material);
         } else {
             warnings.check_cloud(bodies[b], scene.particle_bodies()[b]);
         }

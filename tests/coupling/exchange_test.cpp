@@ -18,22 +18,26 @@ Scene tank_scene(SceneDef def, const Material& filling, const SolidDef& solid) {
     return scene;
 }
 
-/// A raft 0.05 square and 0.02 thick, which starts on top of a liquid.
+/// A plane problem, one cell deep: a raft 0.05 wide and 0.02 thick starts on top of a liquid 0.1 wide.
 Scene raft_scene(double density) {
-    return tank_scene({.gravity = ramp(Vec3{0, -g, 0}, 0.1)}, Fluid{.density = 1000, .bulk = 1e5, .viscosity = 2},
-                      {.name = "raft",
-                       .shape = Box{{-0.025, 0.04, -0.025}, {0.025, 0.06, 0.025}},
-                       .material = NeoHookean{.density = density, .young = 1e6, .poisson = 0.3},
-                       .element_size = 0.025});
+    Scene scene({.gravity = ramp(Vec3{0, -g, 0}, 0.1), .mpm = {0.005}});
+    scene.add_particles(
+        {"pool", Box{{-0.05, 0, 0}, {0.05, 0.04, 0.005}}, Fluid{.density = 1000, .bulk = 1e5, .viscosity = 2}});
+    scene.add_solid({.name = "raft",
+                     .shape = Box{{-0.025, 0.04, 1e-5}, {0.025, 0.06, 0.005 - 1e-5}},
+                     .material = NeoHookean{.density = density, .young = 1e6, .poisson = 0.3},
+                     .element_size = 0.0125});
+    scene.add_collider({.name = "tank", .shape = Box{{-0.05, 0, 0}, {0.05, 1, 0.005}}, .inside_out = true});
+    return scene;
 }
 
 /// Advances to `time`, and checks the raft's height and its buoyancy over the last 0.4.
 void check_draught(Simulation& simulation, double draught, double time) {
     simulation.advance_to(time - 0.4);
     simulation.advance_to(time);
-    const double level = 0.04 + draught * 25 / 64;
-    CHECK(simulation.totals(second_body).center.y == Approx(level - draught + 0.01).margin(0.004));
-    CHECK_WITHIN(simulation.contact_force(second_body, first_body).y, g * 1000 * draught * 0.05 * 0.05, 0.03);
+    const double level = 0.04 + draught / 2;
+    CHECK(simulation.totals(second_body).center.y == Approx(level - draught + 0.01).margin(0.002));
+    CHECK_WITHIN(simulation.contact_force(second_body, first_body).y, g * 1000 * draught * 0.05 * 0.005, 0.03);
 }
 
 } // namespace
@@ -98,7 +102,8 @@ TEST_CASE("a solid floats as Archimedes says", "[coupling]") {
     CHECK(length(raft.momentum) < 0.02 * raft.mass);
 }
 
-// Its own draught is a fiftieth of a cell, which could not be told from none. So a force pulls it down, adding no mass.
+// Its own draught is a twenty-fifth of a cell, which could not be told from none. So a force pulls it down, adding no
+// mass.
 TEST_CASE("a solid of a hundredth of the liquid's density floats under a load, and rises without it", "[coupling]") {
     Scene scene = raft_scene(10);
     const double own = 0.0002, loaded = 0.016;

@@ -46,14 +46,14 @@ TEST_CASE("a little sand on the very edge of a table gains no more speed than by
 }
 
 TEST_CASE("an edge that another collider closes is no ledge, so a fitted piston feels a liquid's bulk modulus") {
-    Scene scene = block_scene({.mpm = {0.01, 300}}, {.material = water});
+    Scene scene = block_scene({.mpm = {0.005, 300}}, {.material = water});
     const Motion stroke{.translate = Keyed<Vec3>::from_keys({{0, {}}, {0.05, {0, -0.002, 0}}})};
     scene.add_collider({.name = "left", .shape = Box{{0, 0.04, 0}, {0.02, 1, 0.04}}, .motion = stroke});
     scene.add_collider({.name = "right", .shape = Box{{0.02, 0.04, 0}, {0.04, 1, 0.04}}, .motion = stroke});
     scene.add_collider({.name = "barrel", .shape = Box{{}, {0.04, 1, 0.04}}, .inside_out = true});
     Simulation simulation(scene);
-    simulation.advance_to(0.4);
-    simulation.advance_to(0.5);
+    simulation.advance_to(0.25);
+    simulation.advance_to(0.3);
     const double force = simulation.reaction(first_collider).force.y + simulation.reaction(ColliderId{1}).force.y;
-    CHECK(-force == Approx(1e5 * (1 / 0.95 - 1) * 0.04 * 0.04).epsilon(0.1));
+    CHECK(-force == Approx(1e5 * (1 / 0.95 - 1) * 0.04 * 0.04).epsilon(0.06));
 }

@@ -60,8 +60,8 @@ public:
     }
 
 private:
-    /// A mesh counts as a sheet, with no inside.
-    PL_HD Distance distance_to(Index w, const Vec3& place, double reach) const {
+    /// A mesh counts as a sheet, with no inside. One copy of its search keeps the registers of a GPU free.
+    __attribute__((noinline)) PL_KERNEL Distance distance_to(Index w, const Vec3& place, double reach) const {
         const ColliderPiece& piece = view_->pieces[w];
         const Collider& collider = view_->colliders[piece.owner];
         const double cell = view_->cell_size;

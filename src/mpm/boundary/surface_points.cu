@@ -3,6 +3,9 @@
 #include "mpm/transfer/stencil.h"
 #include "pliant/exec/for_each.cuh"
 
+#include <algorithm>
+#include <map>
+
 namespace pl::mpm {
 namespace {
 
@@ -124,6 +127,34 @@ struct AdvanceSurfacePoint {
 };
 
 } // namespace
+
+std::vector<SurfacePoint> merge_supports(std::span<const SurfacePoint> points) {
+    std::vector<SurfacePoint> merged;
+    std::map<std::pair<Index, Index>, std::vector<std::size_t>> on_particle;
+    for (const SurfacePoint& point : points) {
+        if (point.axes == Vec3f{}) {
+            merged.push_back(point);
+            continue;
+        }
+        std::vector<std::size_t>& others = on_particle[{point.id, point.part}];
+        const auto same_face = std::ranges::find_if(others, [&](std::size_t k) {
+            return dot(merged[k].area, point.area) > 0.8F * length(merged[k].area) * point.rest_area;
+        });
+        if (same_face == others.end()) {
+            others.push_back(merged.size());
+            merged.push_back(point);
+            continue;
+        }
+        SurfacePoint& sum = merged[*same_face];
+        sum.rest_area += point.rest_area;
+        sum.area += point.area;
+        const float share = point.rest_area / sum.rest_area;
+        sum.start += double{share} * (point.start - sum.start);
+        sum.foot += share * (point.foot - sum.foot);
+        sum.lever += share * (point.lever - sum.lever);
+    }
+    return merged;
+}
 
 void locate_surface_points(const Particles& particles, Index count, const GridView& grid, const BoundaryView& boundary,
                            Scratch& scratch) {

@@ -4,7 +4,13 @@
 #include "mpm/step_context.h"
 #include "pliant/exec/scratch.h"
 
+#include <vector>
+
 namespace pl::mpm {
+
+/// Leaves a support one point on each particle for each face, at their centre of area. More would hold the particle's
+/// strain too, and so lock rubber.
+std::vector<SurfacePoint> merge_supports(std::span<const SurfacePoint> points);
 
 /// After a sort, finds each surface point's particle and bin.
 void locate_surface_points(const Particles& particles, Index count, const GridView& grid, const BoundaryView& boundary,

@@ -81,7 +81,14 @@ struct ThreadPort {
 
     /// There is no room for the starts in shared memory, but a warp's particles read the same few from the cache.
     PL_HD Moments<Vec3f> gather(const Stencil<float>& stencil, NodeMotion<float>& start) const {
-        const Node sum = gather_blocks(context->grid.starts, blocks, stencil).sum;
+        const NodesInBlocks starts{context->grid.starts, blocks, cast<std::int32_t>(stencil.first), stencil.fraction};
+        Node sum;
+#ifdef __CUDA_ARCH__
+#pragma unroll 1 // All 27 loads at once would take more registers than all the rest.
+#endif
+        for (int sheet = 0; sheet < 3; ++sheet) {
+            sum = sum + starts.weight(0, sheet) * gather_sheet<Node>(starts, tile_index({sheet, 0, 0})).sum;
+        }
         start = {sum.xyz, sum.w};
         return gather(stencil);
     }

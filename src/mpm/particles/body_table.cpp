@@ -50,9 +50,7 @@ double bulk_of(const Material& material) {
 
 /// Liquids and soils may be stirred without end.
 bool is_shifted(const Material& material) {
-    return std::holds_alternative<Fluid>(material) ||
-           (is_plastic(material) && !std::holds_alternative<VonMises>(material) &&
-            !std::holds_alternative<Snow>(material));
+    return std::holds_alternative<Fluid>(material) || is_soil(material);
 }
 
 /// What the bodies of a velocity field must agree on.

@@ -22,23 +22,24 @@ struct MohrCoulombLaw {
     double tip;                ///< The volume strain at the apex, if it has one.
     double tension;            ///< The cut-off, or a negative number if it is beyond the apex.
 
-    /// What a kernel would otherwise divide for, and then keep in registers.
-    struct Quotients {
+    /// What a kernel would otherwise work out, and then keep in registers.
+    struct Factors {
         double from_high, from_low; ///< The slip that takes a unit of the greatest or the least strain to the axis.
         double by_high, by_volume;  ///< How far those strains squeeze a crack.
         double slip[3];             ///< For a unit of excess stress: on a face, and on the two kinds of edge.
         double clipping[3];         ///< 1 / (2 mu + n lambda), for n from 1.
+        double on_high, on_low, on_volume; ///< The yield function's.
         double least_stress, shear_compliance, per_lengthening;
     };
-    Quotients quotients = find_quotients();
+    Factors factors = find_factors();
 
     template <class T>
     PL_HD Flow<T> flow(const Vector3<T>& trial, const InternalVariables<T>& past) const {
         T volume = sum_of(trial), mean = T(1.0 / 3) * volume;
         T high = max(trial.x, max(trial.y, trial.z)), low = min(trial.x, min(trial.y, trial.z));
-        T slip_to_axis = max(T(quotients.from_high) * (high - mean), T(quotients.from_low) * (mean - low));
+        T slip_to_axis = max(T(factors.from_high) * (high - mean), T(factors.from_low) * (mean - low));
         // A crack in one direction closes only once all the stresses press.
-        T squeeze = T(quotients.by_high) * high + T(quotients.by_volume) * volume;
+        T squeeze = T(factors.by_high) * high + T(factors.by_volume) * volume;
         T opened =
             max(volume - T(2 * dilation) * slip_to_axis - T(tip), T(0.0)) - min(past.volume, max(squeeze, T(0.0)));
         T third = T(1.0 / 3) * opened;
@@ -62,7 +63,7 @@ struct MohrCoulombLaw {
     }
 
 private:
-    Quotients find_quotients() const {
+    Factors find_factors() const {
         const double twice = 2 * lame.mu, bulk = lame.lambda + twice / 3;
         const auto slip = [&](int above, int below) {
             const double shear = (1 + friction) * (1 + dilation) / above + (1 - friction) * (1 - dilation) / below;
@@ -74,6 +75,9 @@ private:
                 tension < 0 ? -1 : -lame.lambda / bulk,
                 {slip(1, 1), slip(2, 1), slip(1, 2)},
                 {1 / (twice + lame.lambda), 1 / (twice + 2 * lame.lambda), 1 / (twice + 3 * lame.lambda)},
+                twice * (1 + friction),
+                twice * (1 - friction),
+                2 * friction * lame.lambda,
                 ((1 + friction) * tension - strength) / (1 - friction),
                 1 / twice,
                 1 / (1 - dilation)};
@@ -89,27 +93,27 @@ private:
     PL_HD T slip_on(const Sorted<T>& trial, int above, int below) const {
         T high = above == 1 ? trial.high : T(0.5) * (trial.high + trial.middle);
         T low = below == 1 ? trial.low : T(0.5) * (trial.low + trial.middle);
-        T excess = T(2 * lame.mu * (1 + friction)) * high - T(2 * lame.mu * (1 - friction)) * low +
-                   T(2 * friction * lame.lambda) * trial.volume - T(strength);
-        return T(quotients.slip[above + 2 * below - 3]) * excess;
+        T excess =
+            T(factors.on_high) * high - T(factors.on_low) * low + T(factors.on_volume) * trial.volume - T(strength);
+        return T(factors.slip[above + 2 * below - 3]) * excess;
     }
 
     /// The slip that ends where the cut-off meets the pyramid. The least and the greatest stress are known there.
     template <class T>
     PL_HD T slip_at_cut_off(const Sorted<T>& trial) const {
-        const double least = quotients.least_stress;
-        T volume = T(quotients.clipping[1]) * (T(tension + least) + T(2 * lame.mu) * trial.middle);
-        volume = min(max(volume, T((tension + 2 * least) * quotients.clipping[2])),
-                     T((2 * tension + least) * quotients.clipping[2]));
-        T floor = T(quotients.shear_compliance) * (T(least) - T(lame.lambda) * volume);
-        return T(quotients.per_lengthening) * (max(floor - trial.low, T(0.0)) + max(floor - trial.middle, T(0.0)));
+        const double least = factors.least_stress;
+        T volume = T(factors.clipping[1]) * (T(tension + least) + T(2 * lame.mu) * trial.middle);
+        volume = min(max(volume, T((tension + 2 * least) * factors.clipping[2])),
+                     T((2 * tension + least) * factors.clipping[2]));
+        T floor = T(factors.shear_compliance) * (T(least) - T(lame.lambda) * volume);
+        return T(factors.per_lengthening) * (max(floor - trial.low, T(0.0)) + max(floor - trial.middle, T(0.0)));
     }
 
     /// Where strains are clipped so that no stress is above the cut-off. One, two or all three may be.
     template <class T>
     PL_HD T highest_strain(const T& high, const T& low, const T& volume) const {
         const auto clipping = [&](int count, const T& others) {
-            return T(quotients.clipping[count - 1]) * (T(tension) - T(lame.lambda) * others);
+            return T(factors.clipping[count - 1]) * (T(tension) - T(lame.lambda) * others);
         };
         T one = clipping(1, volume - high), two = clipping(2, low), all = clipping(3, T(0.0));
         return lame.lambda >= 0 ? max(one, max(two, all)) : min(one, min(two, all));
