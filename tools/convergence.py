@@ -50,7 +50,9 @@ def body(shape: Json, name: str = "body", **more: object) -> Json:
     return {"name": name, "method": "mpm", "material": "stuff", "shape": shape, **more}
 
 
-def history(cell: float, end: float, frames: int, material: Json, files: Json | None = None, **keys: object) -> list[Row]:
+def history(
+    cell: float, end: float, frames: int, material: Json, files: Json | None = None, **keys: object
+) -> list[Row]:
     scene = {"time": {"end": end, "frames": frames}, "mpm": {"cell": cell}, "materials": {"stuff": material}} | keys
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -77,7 +79,9 @@ def cantilever(cells: int, poisson: float = 0.3) -> float:
         size = {"element_size": 0.007} if method == "fem" else {}
         beam = body(box((0.003, 0, 0), (0.163, 0.04, 0.04)), method=method, **size)
         root = {"name": "root", "body": "body", "select": {"shape": box((0.003, -1, -1), (0.003, 1, 1))}}
-        rows = history(0.04 / cells, 0.08, 1, rubber(1e7, poisson), bodies=[beam], supports=[root], gravity=DOWN, **keys)
+        rows = history(
+            0.04 / cells, 0.08, 1, rubber(1e7, poisson), bodies=[beam], supports=[root], gravity=DOWN, **keys
+        )
         return rows[0]["body.center.y"] - rows[1]["body.center.y"]
 
     return sag("mpm", mpm={"cell": 0.04 / cells, "damping": 280}) / sag("fem", fem={"integrator": "static"})
@@ -87,7 +91,9 @@ def ball(cells: int) -> float:
     along, across = G * math.sin(0.2), G * math.cos(0.2)
     sphere = body({"type": "sphere", "center": (0, 0.05, 0), "radius": 0.05})
     slope = FLOOR | {"friction": 0.5}
-    last = history(0.1 / cells, 0.3, 1, rubber(1e6, 0.3), bodies=[sphere], colliders=[slope], gravity=(along, -across, 0))[-1]
+    last = history(
+        0.1 / cells, 0.3, 1, rubber(1e6, 0.3), bodies=[sphere], colliders=[slope], gravity=(along, -across, 0)
+    )[-1]
     return last["body.momentum.x"] / last["body.mass"] / (5 / 7 * along * 0.3)
 
 
@@ -102,7 +108,17 @@ def drained(cell: float, material: Json, fill: Point, floor: Json, files: Json |
     walls = vessel((0, -1, 0), (fill[0], 1, fill[2]))
     base = {"name": "floor", "shape": floor, "friction": 0.6 if material is SAND else 0}
     sink = {"name": "below", "shape": box((-1, -1, -1), (1, -0.025, 1))}
-    rows = history(cell, 0.3, 6, material, files, bodies=[body(box((0, 0, 0), fill))], colliders=[walls, base], sinks=[sink], gravity=DOWN)
+    rows = history(
+        cell,
+        0.3,
+        6,
+        material,
+        files,
+        bodies=[body(box((0, 0, 0), fill))],
+        colliders=[walls, base],
+        sinks=[sink],
+        gravity=DOWN,
+    )
     return [row["below.mass"] / material["density"] for row in rows]
 
 
@@ -123,7 +139,13 @@ def hole(cells: int) -> float:
     turns = [k * math.tau / 40 for k in range(40)]
     points = [f"v {r * math.cos(turn)} 0 {r * math.sin(turn)}" for turn in turns for r in (0.02, 0.1)]
     faces = ["f " + " ".join(str((2 * k + corner) % 80 + 1) for corner in (0, 2, 3, 1)) for k in range(40)]
-    out = drained(0.04 / cells, SAND, (0.045, 0.1, 0.045), {"type": "mesh", "file": "ring.obj"}, {"ring.obj": "\n".join(points + faces)})
+    out = drained(
+        0.04 / cells,
+        SAND,
+        (0.045, 0.1, 0.045),
+        {"type": "mesh", "file": "ring.obj"},
+        {"ring.obj": "\n".join(points + faces)},
+    )
     return 4 * (out[6] - out[3]) / 0.15 / (0.58 * G**0.5 * 0.04**2.5)
 
 
@@ -132,7 +154,9 @@ def thrust(cells: int, travel: float, coefficient: float) -> float:
     wall = tool(box((-1, -1, -1), (0, 1, 1)), rising(0.35, (travel, 0, 0)))
     ground = body(box((0, 0, 0), (0.1, 0.1, cell)), initial_stress={"k0": 0.5})
     colliders = [wall, vessel((-1, 0, 0), (0.1, 1, cell))]
-    last = history(cell, 0.35, 7, SAND | {"young": 1e6, "dilation_angle": 30}, bodies=[ground], colliders=colliders, gravity=DOWN)[-1]
+    last = history(
+        cell, 0.35, 7, SAND | {"young": 1e6, "dilation_angle": 30}, bodies=[ground], colliders=colliders, gravity=DOWN
+    )[-1]
     width = 0.1 - travel * 13 / 14  # In the middle of the last frame.
     return last["tool.force.x"] / (coefficient * G * last["body.mass"] * last["body.center.y"] / width)
 
@@ -177,10 +201,14 @@ def tumbled(cells: int) -> float:
 
 def raft(cells: int) -> float:
     cell = 0.08 / cells
-    plank = body(box((0.04, 0.05, 1e-5), (0.12, 0.08, cell - 1e-5)), "raft", method="fem", material="wood", element_size=0.03)
+    plank = body(
+        box((0.04, 0.05, 1e-5), (0.12, 0.08, cell - 1e-5)), "raft", method="fem", material="wood", element_size=0.03
+    )
     materials = {"stuff": WATER | {"viscosity": 2}, "wood": rubber(1e5, 0.3) | {"density": 400}}
     bodies, tank = [body(box((0, 0, 0), (0.16, 0.05, cell))), plank], vessel((0, 0, 0), (0.16, 1, cell))
-    last = history(cell, 1.5, 1, WATER, materials=materials, bodies=bodies, colliders=[tank], gravity=rising(0.3, DOWN))[-1]
+    last = history(
+        cell, 1.5, 1, WATER, materials=materials, bodies=bodies, colliders=[tank], gravity=rising(0.3, DOWN)
+    )[-1]
     level = 0.056 * (1 - 1000 * G * 0.056 / 2e5)
     return (level - (last["raft.center.y"] - 0.015)) / 0.012
 

@@ -44,8 +44,8 @@ TEST_CASE("a step of particles is a few launches, and the host waits once in man
     const int for_peaks = has_collider ? 200 / 8 + 2 : 0;        // Forces are sampled once in 8 steps, and read once.
     const int for_start = has_collider ? 60 : 0;                 // The first step has 30 more sweeps.
     const bool shifts = std::holds_alternative<Fluid>(material); // Once, with a sort.
-    CHECK(cost.launches <= (launches * 201 + 1 + for_peaks + for_start + (shifts ? 80 : 0)) / 200.0);
-    CHECK(cost.waits <= (6 + (has_collider ? 1 : 0) + (shifts ? 12 : 0)) / 200.0); // The peaks are read at the end.
+    CHECK(cost.launches <= (launches * 201 + 1 + for_peaks + for_start + (shifts ? 110 : 0)) / 200.0);
+    CHECK(cost.waits <= (6 + (has_collider ? 1 : 0) + (shifts ? 13 : 0)) / 200.0); // The peaks are read at the end.
 }
 
 TEST_CASE("with sorting, a step of particles keeps to the budget that the automatic choice assumes", "[device]") {

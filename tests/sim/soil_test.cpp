@@ -38,6 +38,25 @@ TEST_CASE("a wall feels Rankine's active and passive thrust") {
           Approx(coefficient * 0.5 * 1500 * g * height * height * 0.02).epsilon(0.05));
 }
 
+TEST_CASE("soil that is sheared slowly never lets go of the wall that pushes it") {
+    Scene scene = block_scene({.gravity = {0, -g, 0}}, {.shape = Box{{}, {0.06, 0.1, 0.01}},
+                                                        .material = MohrCoulomb{1500, 1e6, 0.3, 30, 0, 30},
+                                                        .initial_stress = {.k0 = 1}});
+    scene.add_collider({.name = "wall",
+                        .shape = Plane{{}, {1, 0, 0}},
+                        .motion = {.translate = Keyed<Vec3>::from_keys({{0, {}}, {1, {0.006, 0, 0}}})}});
+    scene.add_collider({.name = "box", .shape = Box{{-1, 0, 0}, {0.06, 1, 0.01}}, .inside_out = true});
+    Simulation simulation(scene);
+    simulation.advance_to(0.2);
+    for (int frame = 5; frame <= 20; ++frame) {
+        simulation.advance_to(0.05 * frame);
+        const Totals soil = simulation.totals(first_body);
+        CHECK(simulation.reaction(first_collider).force.x ==
+              Approx(3 * g * soil.mass * soil.center.y / (0.06 - 0.0003 * frame)).epsilon(0.1));
+    }
+    REQUIRE(simulation.statistics().sorts > 1);
+}
+
 TEST_CASE("ground starts at rest under the weight of the layers above it", "[device]") {
     Scene scene =
         block_scene({.gravity = {0, -g, 0}},

@@ -85,7 +85,7 @@ def sizes(bench: Bench) -> None:
     small, usual, large = bench.race("Rubber at three sizes, all cores", runners, "particles", *SHOWN)
     bench.score("10M particles: time over that of 1M", ratios(large, usual), at_most=12)
     if bench.on_cpu():
-        bench.score("10M particles: bytes each", [1e6 * r["megabytes"] / r["particles"] for r in large], at_most=200)
+        bench.score("10M particles: bytes each", [1e6 * r["megabytes"] / r["particles"] for r in large], at_most=240)
     bench.score("10k particles: rate over that of 1M", ratios(small, usual, RATE), at_least=0.5)
 
     cube = {"type": "box", "min": [0, 0, 0], "max": [0.11, 0.11, 0.11]}

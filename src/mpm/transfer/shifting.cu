@@ -93,10 +93,13 @@ struct Shift {
     PL_HD void operator()(Index b, Index i) const {
         const Body& body = context.bodies[context.grid.bins[b].body];
         const Mat3f gradient = context.particles.velocity_gradient.load(i);
-        const float sheared = min(duration * norm(gradient + transpose(gradient)), 1.0F);
+        const float rate = norm(gradient + transpose(gradient)), sheared = min(duration * rate, 1.0F);
         const bool is_pressed = is_liquid(body.law) && context.particles.volume.load(i) < -1e-6F;
         float excess = 0;
-        if ((sheared > 0.02F || is_pressed) && context.particles.clearance.load(i) >= 0) {
+        // Soil that only creeps would be slow to close the least gap at a collider, and lose its load meanwhile.
+        const bool is_loaded = !is_liquid(body.law) && rate < 0.05F * body.push_rate &&
+                               context.particles.contact_impulse.load(i) != Vec3f{};
+        if ((sheared > 0.02F || is_pressed) && !is_loaded && context.particles.clearance.load(i) >= 0) {
             if (body.flows && sheared > 0.1F) {
                 forget_surface(body, i, sheared);
             }
