@@ -76,7 +76,7 @@ def piston(cells: int) -> float:
 
 def cantilever(cells: int, poisson: float = 0.3) -> float:
     def sag(method: str, **keys: Any) -> float:
-        size = {"element_size": 0.007} if method == "fem" else {}
+        size: Json = {"element_size": 0.007} if method == "fem" else {}
         beam = body(box((0.003, 0, 0), (0.163, 0.04, 0.04)), method=method, **size)
         root = {"name": "root", "body": "body", "select": {"shape": box((0.003, -1, -1), (0.003, 1, 1))}}
         rows = history(
@@ -95,6 +95,61 @@ def ball(cells: int) -> float:
         0.1 / cells, 0.3, 1, rubber(1e6, 0.3), bodies=[sphere], colliders=[slope], gravity=(along, -across, 0)
     )[-1]
     return last["body.momentum.x"] / last["body.mass"] / (5 / 7 * along * 0.3)
+
+
+def rebound(cells: int) -> float:
+    sphere = body({"type": "sphere", "center": (0, 0.05, 0), "radius": 0.05}, velocity=(0, -0.3, 0))
+    last = history(0.1 / cells, 0.08, 1, rubber(1e5, 0.3), bodies=[sphere], colliders=[FLOOR])[-1]
+    return last["body.momentum.y"] / last["body.mass"] / 0.3
+
+
+def slit(cells: int) -> float:
+    """An arm sags from a yoke whose other arm is held. The slit between them is one cell wide, and then five."""
+    cell = 0.03 / cells
+
+    def sag(gap: float) -> float:
+        outline = [
+            (-0.02, -0.03),
+            (0.12, -0.03),
+            (0.12, 0),
+            (0, 0),
+            (0, gap),
+            (0.12, gap),
+            (0.12, gap + 0.03),
+            (-0.02, gap + 0.03),
+        ]
+        lines = [f"v {x} {y} {z}" for z in (0, 0.03) for x, y in outline]
+        for cap in ((1, 2, 3, 4), (1, 4, 5, 8), (5, 6, 7, 8)):
+            lines += ["f " + " ".join(str(k) for k in reversed(cap)), "f " + " ".join(str(k + 8) for k in cap)]
+        lines += [f"f {k + 1} {(k + 1) % 8 + 1} {(k + 1) % 8 + 9} {k + 9}" for k in range(8)]
+        clamp = vessel((0, -1, -1), (1, 1, 1)) | {"stick": True}
+        roof = tool(box((-1, gap + 0.03, -1), (1, 1, 1)), rising(1, (0, 0, 0))) | {"stick": True}
+        keys: Json = {
+            "bodies": [body({"type": "mesh", "file": "fork.obj"})],
+            "colliders": [clamp, roof],
+            "gravity": DOWN,
+        }
+        keys |= {
+            "probes": [{"name": "tip", "body": "body", "point": (0.11, -0.015, 0.015)}],
+            "mpm": {"cell": cell, "damping": 400},
+        }
+        return history(cell, 0.05, 1, rubber(1e7, 0.3), {"fork.obj": "\n".join(lines)}, **keys)[-1][
+            "tip.displacement.y"
+        ]
+
+    return sag(cell) / sag(5 * cell)
+
+
+def still(cells: int) -> float:
+    cell, turn = 0.1 / cells, {"rotate": {"axis": (0, 0, 1), "degrees": 25}}
+    x, y = -math.sin(math.radians(25)), math.cos(math.radians(25))
+    tank = vessel((0, 0, 0), (0.1, 1, cell))
+    keys: Json = {
+        "bodies": [body(box((0, 0, 0), (0.1, 0.1, cell)) | turn)],
+        "gravity": rising(0.3, (-G * x, -G * y, 0)),
+    }
+    last = history(cell, 1, 1, WATER, colliders=[tank | {"shape": tank["shape"] | turn}], **keys)[-1]
+    return 2 * (x * last["body.center.x"] + y * last["body.center.y"]) / (0.1 * (1 - 2 * 1000 * G * 0.1 / 3e5))
 
 
 def bars(cells: int) -> float:
@@ -125,7 +180,7 @@ def drained(cell: float, material: Json, fill: Point, floor: Json, files: Json |
 def slot(cells: int) -> float:
     cell = 0.04 / cells
     out = drained(cell, SAND, (0.06, 0.15, cell), box((0.02, -0.01, -1), (1, 0, 1)))
-    return 2 * (out[6] - out[3]) / 0.15 / cell / (1.03 * G**0.5 * 0.04**1.5)
+    return 2 * (out[6] - out[3]) / 0.15 / cell / (1.03 * math.sqrt(G * 0.04**3))
 
 
 def orifice(cells: int) -> float:
@@ -146,7 +201,7 @@ def hole(cells: int) -> float:
         {"type": "mesh", "file": "ring.obj"},
         {"ring.obj": "\n".join(points + faces)},
     )
-    return 4 * (out[6] - out[3]) / 0.15 / (0.58 * G**0.5 * 0.04**2.5)
+    return 4 * (out[6] - out[3]) / 0.15 / (0.58 * math.sqrt(G * 0.04**5))
 
 
 def thrust(cells: int, travel: float, coefficient: float) -> float:
@@ -216,9 +271,9 @@ def raft(cells: int) -> float:
 CASES: dict[str, tuple[Callable[[int], float], int, int]] = {
     "footing": (footing, 6, 12),
     "hole": (hole, 6, 12),
-    "raft": (raft, 8, 16),
+    "raft": (raft, 6, 12),
     "orifice": (orifice, 4, 8),
-    "slot": (slot, 6, 12),
+    "slot": (slot, 4, 8),
     "blade": (blade, 6, 12),
     "triaxial": (triaxial, 4, 8),
     "tumbled": (tumbled, 6, 12),
@@ -226,8 +281,11 @@ CASES: dict[str, tuple[Callable[[int], float], int, int]] = {
     "passive": (lambda cells: thrust(cells, 0.004, 3), 6, 12),
     "piston": (piston, 6, 12),
     "cantilever": (cantilever, 4, 8),
-    "incompressible": (lambda cells: cantilever(cells, 0.499), 3, 6),
+    "incompressible": (lambda cells: cantilever(cells, 0.499), 4, 8),
     "ball": (ball, 8, 16),
+    "rebound": (rebound, 8, 16),
+    "slit": (slit, 3, 6),
+    "still": (still, 8, 16),
     "bars": (bars, 30, 60),
 }
 

@@ -27,6 +27,7 @@ COMPILER_FLAGS = [
 ]
 # Clang cannot read GCC's precompiled headers. Without them, it also finds an #include that only they make up for.
 PRECOMPILED_HEADER = re.compile(r'-Winvalid-pch .*cmake_pch\.hxx"?')
+GCC_SCHEDULING = re.compile(r"-fschedule-insns -fsched-pressure")
 JOINED_PART = re.compile(r'^#include "(/.*)" // NOLINT$', re.MULTILINE)
 CONFIGURATION = Path(__file__).resolve().parents[1] / ".clang-tidy"
 
@@ -39,7 +40,7 @@ def host_commands(build: Path) -> dict[str, dict[str, str]]:
         if "--extended-lambda" in command or "cmake_pch" in file:
             continue
         if file not in chosen or "=avx2" in command:
-            chosen[file] = entry | {"command": PRECOMPILED_HEADER.sub("", command)}
+            chosen[file] = entry | {"command": PRECOMPILED_HEADER.sub("", GCC_SCHEDULING.sub("", command))}
     return chosen
 
 

@@ -110,6 +110,7 @@ std::vector<SelectedSide> sides_of(const Surface& surface, const std::vector<Sel
         }
     }
     std::vector<SelectedSide> list;
+    list.reserve(kept.size());
     for (auto& [root, side] : kept) {
         list.push_back(std::move(side));
     }

@@ -60,6 +60,19 @@ struct FieldTraits {
     double lightest = 1, densest = 0;
 };
 
+void share_traits(std::span<const FieldTraits> fields, float stiffest, float highest_rate, std::span<Body> bodies) {
+    for (Body& body : bodies) {
+        const FieldTraits& traits = fields[body.field];
+        body.flip_time = traits.flip_time;
+        body.pressure_weight /= stiffest;
+        body.packed = static_cast<float>(traits.densest);
+        body.is_uniform = traits.lightest > 0.99 * traits.densest;
+        body.has_forces = traits.has_solid;
+        // With these weights the averaging is symmetric, and so stable, among bodies of any stiffness.
+        body.dilation_weight = traits.locks && !is_liquid(body.law) ? sqrt(body.rest_rate / highest_rate) : 0;
+    }
+}
+
 } // namespace
 
 BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor) {
@@ -131,16 +144,7 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
                            static_cast<std::uint16_t>(bodies.size()), static_cast<float>(1 / std::cbrt(per_cell))});
         add(name, material, per_cell, 1, 0, false);
     }
-    for (Body& body : bodies) {
-        const FieldTraits& traits = fields[body.field];
-        body.flip_time = traits.flip_time;
-        body.pressure_weight /= stiffest;
-        body.packed = static_cast<float>(traits.densest);
-        body.is_uniform = traits.lightest > 0.99 * traits.densest;
-        body.has_forces = traits.has_solid;
-        // With these weights the averaging is symmetric, and so stable, among bodies of any stiffness.
-        body.dilation_weight = traits.locks && !is_liquid(body.law) ? sqrt(body.rest_rate / highest_rate) : 0;
-    }
+    share_traits(fields, stiffest, highest_rate, bodies);
 }
 
 } // namespace pl::mpm
