@@ -160,35 +160,81 @@ struct FindFolded {
     }
 };
 
-/// Labels a particle by the surface that it is most squarely in front of.
+/// Labels each particle by the surface that it is most squarely in front of. The first of a group searches for all of
+/// it: they are neighbours, and most samples are in reach of none of them.
 struct FaceSurface {
+    static constexpr Index group_size = 16;
+
     StepContext context;
     const SurfaceSample* samples;
     const Index* first_sample; ///< Of each bin.
     bool* any;
 
-    PL_HD void operator()(Index b, Index i) const {
+    struct Group {
+        Index count;
+        float widest; ///< How far to the side of a sample a particle may be.
+        Vec3f places[group_size], center, half_size;
+        float best[group_size];
+        Index chosen[group_size];
+
+        PL_HD bool may_face(const Vec3f& place, const Vec3f& normal) const {
+            const Vec3f away = center - place, size{abs(normal.x), abs(normal.y), abs(normal.z)};
+            const float height = dot(away, normal), depth = dot(size, half_size), reach = widest + length(half_size);
+            return dot(away, away) - height * height < reach * reach && height + depth > 0 &&
+                   height - depth < stencil_width;
+        }
+
+        PL_HD void consider(Index sample, const Vec3f& place, const Vec3f& normal) {
+            for (Index k = 0; k < count; ++k) {
+                const Vec3f away = places[k] - place;
+                const float height = dot(away, normal), aside = dot(away, away) - height * height;
+                const float score = aside + 0.05F * height;
+                if (height > 0.05F + 0.2F * aside && aside < widest * widest && height < stencil_width &&
+                    score < best[k]) {
+                    best[k] = score;
+                    chosen[k] = sample;
+                }
+            }
+        }
+    };
+
+    PL_HD Group group_from(const Bin& bin, Index first) const {
+        Group group{};
+        group.count = min(bin.end - first, Index{group_size});
+        group.widest = 2 * context.bodies[bin.body].spacing;
+        Vec3f low = splat(1e9F), high = splat(-1e9F);
+        for (Index k = 0; k < group.count; ++k) {
+            group.places[k] = context.particles.place_in_tile(first + k, bin.origin);
+            group.best[k] = 1e9F;
+            low = min(low, group.places[k]);
+            high = max(high, group.places[k]);
+        }
+        group.center = 0.5F * (low + high);
+        group.half_size = 0.5F * (high - low);
+        return group;
+    }
+
+    PL_HD void operator()(Index b, Index first) const {
         const GridView& grid = context.grid;
-        const float widest = 2 * context.bodies[grid.bins[b].body].spacing;
-        const Vec3f own = context.particles.place_in_tile(i, grid.bins[b].origin);
-        float best = 1e9F;
-        Vec3f normal;
+        if ((first - grid.bins[b].begin) % group_size != 0) {
+            return;
+        }
+        Group group = group_from(grid.bins[b], first);
         for_each_neighbour(grid, grid.bins[b], [&](Index other) {
-            const Vec3f place = own + cast<float>(grid.bins[b].origin - grid.bins[other].origin);
-            const bool in_reach = max_norm(place - splat(float{tile_center})) < tile_reach + stencil_width;
+            const Vec3f apart = cast<float>(grid.bins[other].origin - grid.bins[b].origin);
+            const bool in_reach = max_norm(group.center - apart - splat(float{tile_center})) <
+                                  tile_reach + stencil_width + max_norm(group.half_size);
             for (Index s = first_sample[other]; in_reach && s < first_sample[other + 1]; ++s) {
-                const Vec3f away = place - samples[s].place;
-                const float height = dot(away, samples[s].normal), aside = dot(away, away) - height * height;
-                if (aside < widest * widest && height > 0.05F + 0.2F * aside && height < stencil_width &&
-                    aside + 0.05F * height < best) {
-                    best = aside + 0.05F * height;
-                    normal = samples[s].normal;
+                if (group.may_face(samples[s].place + apart, samples[s].normal)) {
+                    group.consider(s, samples[s].place + apart, samples[s].normal);
                 }
             }
         });
-        if (best < 1e9F && context.particles.side.load(i) == 0) {
-            context.particles.side.store(i, Side::toward(-normal, true).code);
-            atomic_set(any);
+        for (Index k = 0; k < group.count; ++k) {
+            if (group.best[k] < 1e9F && context.particles.side.load(first + k) == 0) {
+                context.particles.side.store(first + k, Side::toward(-samples[group.chosen[k]].normal, true).code);
+                atomic_set(any);
+            }
         }
     }
 };

@@ -108,7 +108,7 @@ PL_HD NodeSplit split_of(const StepContext& context, const SharedBlock& shared, 
     NodeSplit split;
     float best = 0;
     for (Index a = first; a < end; ++a) {
-        for (Index b = first; b < end; ++b) {
+        for (Index b = first; b < end && mass(a) > best; ++b) {
             if (mass(a) >= mass(b) && mass(b) > best && sides[a].opposes(sides[b])) {
                 split = {sides[a], sides[b]};
                 best = mass(b);
@@ -138,6 +138,15 @@ PL_HD NodeSplit split_of(const StepContext& context, const SharedBlock& shared, 
     return around < 0.4F * across && apart > 0 ? split : NodeSplit{};
 }
 
+/// Whether two or more copies of a node have mass. No particle reads one that has none.
+PL_HD bool is_divided(const StepContext& context, const SharedBlock& shared, int n) {
+    int with_mass = 0;
+    for (Index block = shared.around[13].first; block < shared.around[13].end; ++block) {
+        with_mass += context.grid.nodes[std::size_t{block} * block_nodes + n].w > 0 ? 1 : 0;
+    }
+    return with_mass > 1;
+}
+
 struct MeetAtNode {
     StepContext context;
 
@@ -148,7 +157,7 @@ struct MeetAtNode {
         const PassParameters& pass = context.control->pass;
         const Index field_count = pass.next_dt != 0 ? first->field_count : 0;
         for (Index a = 0; a < field_count; ++a) {
-            if (first[a].around[13].end > first[a].around[13].first + 1) {
+            if (is_divided(context, first[a], n)) {
                 const NodeSplit split = view.splits[item + a * block_nodes] = split_of(context, first[a], n);
                 join(context, first[a], n, split, pass.next.scatters_forces(context.bodies[first[a].body]));
                 if (split.first.is_slit() && split.second.is_slit()) {
@@ -167,8 +176,9 @@ struct JoinSides {
 
     PL_HD void operator()(Index item) const {
         const SharedBlock& shared = context.multi_field.blocks[item / block_nodes];
-        if (context.control->pass.next_dt != 0 && shared.around[13].end > shared.around[13].first + 1) {
-            join(context, shared, static_cast<int>(item % block_nodes), context.multi_field.splits[item], false);
+        const auto n = static_cast<int>(item % block_nodes);
+        if (context.control->pass.next_dt != 0 && is_divided(context, shared, n)) {
+            join(context, shared, n, context.multi_field.splits[item], false);
         }
     }
 };

@@ -9,8 +9,7 @@ class NodePart {
 public:
     PL_HD NodePart(const StepContext& context, const SharedBlock& shared, int n, NodeSplit split = {},
                    bool second = false)
-        : context_(&context), shared_(&shared), n_(n), axis_(split.first.direction() - split.second.direction()),
-          second_(second) {}
+        : context_(&context), shared_(&shared), n_(n), sides_(sides_in(split, second)) {}
 
     PL_HD const SharedBlock& shared() const { return *shared_; }
 
@@ -49,18 +48,35 @@ public:
         const Cell node = block_offset(n_) + step;
         const auto [first, end] = shared_->around[13 + 9 * (node.x >> 2) + 3 * (node.y >> 2) + (node.z >> 2)];
         for (Index block = first; block < end; ++block) {
-            if (axis_ == Vec3f{} || (dot(context_->multi_field.sides[block].direction(), axis_) < -1e-3F) == second_) {
+            if ((sides_ >> context_->multi_field.sides[block].number() & 1) != 0) {
                 visit(std::size_t{block} * block_nodes + block_index(node));
             }
         }
     }
 
 private:
+    /// A bit for each side's number.
+    PL_HD static std::uint32_t sides_in(NodeSplit split, bool second) {
+        if (split.first.code == 0) {
+            return UINT32_MAX;
+        }
+        const Vec3f axis = split.first.direction() - split.second.direction();
+        std::uint32_t behind = 0;
+        PL_UNROLL
+        for (std::uint8_t high = 0; high < 3; ++high) {
+            PL_UNROLL
+            for (std::uint8_t low = 0; low < 9; ++low) {
+                const Side side{static_cast<std::uint8_t>(9 * high + low)};
+                behind |= dot(side.step(), axis) < -1e-3F ? 1U << side.code : 0;
+            }
+        }
+        return second ? behind : ~behind;
+    }
+
     const StepContext* context_;
     const SharedBlock* shared_;
     int n_;
-    Vec3f axis_;
-    bool second_;
+    std::uint32_t sides_;
 };
 
 } // namespace pl::mpm

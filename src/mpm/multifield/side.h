@@ -26,12 +26,12 @@ struct Side {
     PL_HD bool is_slit() const { return code >= slit; }
     PL_HD int number() const { return code % slit; }
 
-    /// A unit vector, or zero.
-    PL_HD Vector3<float> direction() const {
+    /// To one of the 26 neighbours of a cell, or zero.
+    PL_HD Vector3<float> step() const {
         const auto part = [](int digit) { return digit == 2 ? -1.0F : static_cast<float>(digit); };
-        const Vector3<float> step{part(number() / 9), part(number() / 3 % 3), part(number() % 3)};
-        return step / sqrt(max(dot(step, step), 1.0F));
+        return {part(number() / 9), part(number() / 3 % 3), part(number() % 3)};
     }
+    PL_HD Vector3<float> direction() const { return step() / sqrt(max(dot(step(), step()), 1.0F)); }
 
     PL_HD bool opposes(const Side& other) const { return dot(direction(), other.direction()) < -0.55F; }
 };
