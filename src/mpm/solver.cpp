@@ -213,7 +213,7 @@ void Solver::sort() {
                                   "keep the bodies closer, or use a larger mpm.cell");
         }
         boundary_.attach(*particles_, grid_.view(), grid_.bounds(), control_.time, *scratch_);
-        multi_field_.attach(grid_.view(), has_sides(), *scratch_);
+        multi_field_.attach(grid_.view(), boundary_.view().contacts, has_sides(), *scratch_);
         stepper_->attach(grid_.view(), boundary_.view().contacts);
         ++sorts_;
     }
@@ -242,7 +242,8 @@ int Solver::steps_ahead() const {
         min(min((tile_reach - control_.latest.reach) / (sqrt(double{control_.latest.speed}) + 1e-30),
                 (StepControl::collider_margin - control_.collider_travel) / (control_.max_collider_speed() + 1e-30)),
             control_.sort_time - control_.time);
-    const double until_sides = control_.side_travel / (speed() + control_.max_collider_speed() + 1e-30);
+    const double until_sides =
+        control_.side_travel / (sqrt(double{control_.latest.travel}) / step() + control_.max_collider_speed() + 1e-30);
     const double until_shift =
         control_.has_liquid ? static_cast<double>(control_.shift_step + StepControl::most_shift_steps - control_.steps)
                             : HUGE_VAL;
@@ -438,7 +439,7 @@ void Solver::serialize(const Archive& archive) {
         control_.needs_sort = true;
     }
     if (archive.reading()) {
-        multi_field_.attach(grid, has_sides(), *scratch_);
+        multi_field_.attach(grid, boundary_.view().contacts, has_sides(), *scratch_);
         stepper_->attach(grid, boundary_.view().contacts);
     }
 }

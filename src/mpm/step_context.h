@@ -9,26 +9,33 @@ struct SharedBlock {
     GridView::Range around[27]; ///< Those at its place and next to it, by 9 x + 3 y + z.
     Index field_count;          ///< In the first at a place, how many fields are there. In the others, 0.
     Index field;
-    Index body; ///< A body that has particles in it.
+    Index body;        ///< A body that has particles in it.
+    bool has_contacts; ///< Whether contact points may act on any of them.
 };
 
-/// How the copies of a node are parted in this time step: the two sides that face each other. The first is the heavier,
-/// and has the particles that have no side. If it is none, all copies are joined.
-struct NodeSplit {
-    Side first, second;
+/// What tells a block of the grid from the other copies of it.
+struct BlockSide {
+    Vec3f direction;
+    SideSet opposed;
+    Side side;
+    bool has_copies; ///< Its velocities then mean nothing until the copies are joined.
 };
 
 struct MultiFieldView {
     Index count;
     const SharedBlock* blocks;
-    const Side* sides;           ///< Of each block of the grid.
-    NodeSplit* splits;           ///< 64 for each of `blocks`, or null if no particle has a side.
+    const BlockSide* sides; ///< Of each block of the grid.
+    /// For each node of `blocks`, the sides that are parted from the rest in this time step. Null if no particle has
+    /// one.
+    SideSet* splits;
     const float* normal_weights; ///< Of each field: see MultiFieldContact.
     float friction;
     Word* impulse_sums; ///< Three for each pair of bodies, or null: the later body's impulse on the earlier.
     double impulse_scale;
     PeakForce* peaks; ///< One for each of those pairs.
     Index pair_count;
+
+    PL_HD bool has_copies(Index block) const { return splits != nullptr && sides[block].has_copies; }
 };
 
 PL_HD Vec3 read_pair_impulse(const Word* impulse_sums, std::size_t pair, double scale) {

@@ -46,14 +46,16 @@ constexpr Index no_failure = UINT32_MAX;
 
 /// The extremes of one pass. They are never negative, so their bits order as they do and atomics can merge them.
 struct Extremes {
-    float rate = 0;  ///< The largest squared signal speed of a particle.
-    float speed = 0; ///< The largest squared speed of a node.
-    float reach = 0; ///< The furthest that a particle is from its tile's centre.
+    float rate = 0;   ///< The largest squared signal speed of a particle.
+    float speed = 0;  ///< The largest squared speed of a node.
+    float reach = 0;  ///< The furthest that a particle is from its tile's centre.
+    float travel = 0; ///< The largest squared distance that one has gone. Light nodes are often far faster.
     Index failure = no_failure;
 };
 
 PL_HD Extremes merge(const Extremes& a, const Extremes& b) {
-    return {max(a.rate, b.rate), max(a.speed, b.speed), max(a.reach, b.reach), min(a.failure, b.failure)};
+    return {max(a.rate, b.rate), max(a.speed, b.speed), max(a.reach, b.reach), max(a.travel, b.travel),
+            min(a.failure, b.failure)};
 }
 
 struct StepControl {
@@ -159,8 +161,9 @@ struct StepControl {
             return;
         }
         const bool stepped = pass.next_dt != 0;
-        latest = {seen.rate, stepped ? seen.speed : latest.speed, seen.reach, seen.failure};
+        latest = {seen.rate, stepped ? seen.speed : latest.speed, seen.reach, seen.travel, seen.failure};
         seen = {};
+        side_travel -= sqrt(latest.travel);
         proxy_speed = stepped ? proxy_speed_seen : proxy_speed;
         proxy_speed_seen = 0;
         pass.previous_dt = latest.failure == no_failure ? pass.next_dt : 0;
@@ -174,13 +177,13 @@ struct StepControl {
         time = end - time < 1.5 * step ? end : time + step;
         ++steps;
         collider_travel += pass.collider_travel;
-        side_travel -= pass.collider_travel + pass.previous_dt * sqrt(latest.speed);
+        side_travel -= pass.collider_travel;
+        const float most_travel = pass.previous_dt * sqrt(latest.speed);
         sort_time = caught ? min(sort_time, time + periodic_work_steps * step) : sort_time;
         // A collider may add to a particle's travel: by its own motion, and by pushing the particle out.
-        needs_sort =
-            latest.reach + pass.previous_dt * sqrt(latest.speed) + 2 * pass.collider_travel > tile_reach - 0.05F ||
-            collider_travel > collider_margin - travel_cells || time >= sort_time || side_travel < 0 ||
-            (has_liquid && steps >= shift_step + most_shift_steps);
+        needs_sort = latest.reach + most_travel + 2 * pass.collider_travel > tile_reach - 0.05F ||
+                     collider_travel > collider_margin - travel_cells || time >= sort_time ||
+                     side_travel < most_travel || (has_liquid && steps >= shift_step + most_shift_steps);
         if (time < end && !needs_sort && !pausing && steps != stop_step) {
             begin_step();
         }

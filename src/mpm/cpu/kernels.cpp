@@ -227,7 +227,7 @@ __attribute__((noinline, flatten)) Extremes pass_bin(const StepContext& context,
             sums.rows.add(deposit, begin, end, Prefetch<AnyLaw, false>(particles, first));
         }
     }
-    return {largest_lane(observed.rate), 0, largest_lane(observed.reach),
+    return {largest_lane(observed.rate), 0, largest_lane(observed.reach), largest_lane(observed.travel),
             failure_code(bin.body, largest_lane(observed.crushed) > 0, largest_lane(observed.torn) > 0)};
 }
 
@@ -289,11 +289,12 @@ __attribute__((flatten)) Extremes pass_blocks(const StepContext& context, TileRi
     Lanes speed(0.0F);
     for (const Index* block = blocks; block != blocks + count; ++block) {
         const bool with_forces = pass.next.scatters_forces(context.bodies[grid.first_bin(*block).body]);
+        const bool is_final = !context.multi_field.has_copies(*block);
         BlockTotals momenta;
         momenta.add(grid, *block, tiles, 0, with_forces);
         for (int n = 0; n < block_nodes / quad_count; n += slot_count) {
             NodeMotion<Lanes> sum = momenta.lanes(n), motion = node_motion(sum.velocity, sum.mass, pass);
-            speed = max(speed, dot(motion.velocity, motion.velocity));
+            speed = is_final ? max(speed, dot(motion.velocity, motion.velocity)) : speed;
             store_nodes(grid.nodes, *block, n, motion);
         }
         if (with_forces) {

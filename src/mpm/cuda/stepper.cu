@@ -90,7 +90,8 @@ __global__ void __launch_bounds__(grid_threads) grid_pass(const StepContext cont
         const NodeMotion<float> start = node_start(sum.xyz, sum.w, forces.xyz, forces.w, pass);
         context.grid.starts[node] = {start.velocity, start.mass};
     }
-    report_speed(dot(motion.velocity, motion.velocity), context.control->seen);
+    report_speed(context.multi_field.has_copies(block) ? 0 : dot(motion.velocity, motion.velocity),
+                 context.control->seen);
 }
 
 __global__ void __launch_bounds__(contact_threads)

@@ -71,8 +71,9 @@ struct GridView {
         Index first, end;
     };
 
-    /// The bins of a body that have this origin. Bins are in the order of their bodies, and then of their origins.
-    PL_HD Range bins_at(Index body, const Cell& origin) const {
+    /// The bins of a body that have this origin, or one of the `places` from it on along z. Bins are in the order of
+    /// their bodies, and then of their origins.
+    PL_HD Range bins_at(Index body, const Cell& origin, int places = 1) const {
         const auto reached = [&](Index b) {
             const Cell& own = bins[b].origin;
             return bins[b].body != body ? bins[b].body > body
@@ -80,9 +81,12 @@ struct GridView {
                    : own.y != origin.y  ? own.y > origin.y
                                         : own.z >= origin.z;
         };
+        const auto is_within = [&](const Bin& bin) {
+            const Cell step = bin.origin - origin;
+            return bin.body == body && step.x == 0 && step.y == 0 && step.z < places * block_side;
+        };
         Range range{first_where(bin_count, reached), 0};
-        for (range.end = range.first;
-             range.end < bin_count && bins[range.end].body == body && bins[range.end].origin == origin;) {
+        for (range.end = range.first; range.end < bin_count && is_within(bins[range.end]);) {
             ++range.end;
         }
         return range;

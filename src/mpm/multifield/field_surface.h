@@ -24,6 +24,7 @@ struct FieldSurface {
     Vec3f center;       ///< Of the mass at the nearest nodes.
 
     PL_HD explicit FieldSurface(const NodePart& part) {
+        const NodePart::MassesAround masses = part.masses_around();
         AxisSums value, by_y, by_z, by_yy, by_zz, by_yz;
         float near_mass = 0;
         PL_UNROLL
@@ -34,7 +35,7 @@ struct FieldSurface {
                 AxisSums row;
                 PL_UNROLL
                 for (int z = -2; z <= 2; ++z) {
-                    const float mass = part.mass_at({x, y, z});
+                    const float mass = masses.at(x, y, z);
                     row.add(z, mass);
                     if (max_norm(Cell{x, y, z}) < 2) {
                         // With these weights, the distance between two centres does not depend on where the interface

@@ -74,9 +74,8 @@ struct NodeContact {
     }
 };
 
-/// Gives the copies in a part their mean velocity, and before the first sweep their mean start.
-PL_HD void join(const StepContext& context, const NodePart& part, bool with_starts) {
-    const ContactView& contacts = context.boundary.contacts;
+/// Gives the copies in a part their mean velocity, which it returns, and their mean start if asked.
+PL_HD Vec3f join(const StepContext& context, const NodePart& part, bool with_starts) {
     float mass = 0;
     const Vec3f velocity = part.mean(context.grid.nodes, mass).xyz;
     const Node start = with_starts ? part.mean(context.grid.starts, mass) : Node{};
@@ -85,66 +84,99 @@ PL_HD void join(const StepContext& context, const NodePart& part, bool with_star
         if (with_starts) {
             context.grid.starts[at] = start;
         }
-        if (const Index place = contacts.bin_count > 0 ? contacts.place_of_block[at / block_nodes] : Index{max_items};
-            place != max_items) {
-            contacts.nodes[std::size_t{place} * block_nodes + at % block_nodes].xyz = velocity;
-        }
     });
+    return velocity;
 }
 
-PL_HD void join(const StepContext& context, const SharedBlock& shared, int n, NodeSplit split, bool with_starts) {
-    join(context, NodePart(context, shared, n, split), with_starts);
-    if (split.first.code != 0) {
-        join(context, NodePart(context, shared, n, split, true), with_starts);
+/// The copies of a node that have mass. No particle reads one that has none.
+struct CopiesWithMass {
+    int count = 0;
+    SideSet present = 0, opposed = 0;
+    std::size_t last = 0; ///< Its place among the grid's nodes.
+
+    PL_HD CopiesWithMass(const StepContext& context, const SharedBlock& shared, int n) {
+        for (Index block = shared.around[13].first; block < shared.around[13].end; ++block) {
+            const std::size_t at = std::size_t{block} * block_nodes + n;
+            const BlockSide& own = context.multi_field.sides[block];
+            const SideSet kept = context.grid.nodes[at].w > 0 ? ~SideSet{0} : 0;
+            count += static_cast<int>(kept & 1);
+            present |= kept & SideSet{1} << own.side.number();
+            opposed |= kept & own.opposed;
+            last = kept != 0 ? at : last;
+        }
     }
-}
+};
+
+/// How the copies of a node are parted: the lighter part has these sides. The other has the particles with no side.
+struct NodeSplit {
+    SideSet second = 0;
+    bool is_slit = false;
+};
 
 /// The two opposed sides with the most mass stay apart, unless the node is at the end of their divide, or they stand
 /// back to back between two divides.
 PL_HD NodeSplit split_of(const StepContext& context, const SharedBlock& shared, int n) {
     const auto [first, end] = shared.around[13];
-    const Side* sides = context.multi_field.sides;
+    const BlockSide* sides = context.multi_field.sides;
     const auto mass = [&](Index block) { return context.grid.nodes[std::size_t{block} * block_nodes + n].w; };
-    NodeSplit split;
+    Index heavier = first, lighter = first;
     float best = 0;
     for (Index a = first; a < end; ++a) {
         for (Index b = first; b < end && mass(a) > best; ++b) {
-            if (mass(a) >= mass(b) && mass(b) > best && sides[a].opposes(sides[b])) {
-                split = {sides[a], sides[b]};
+            if (sides[b].side.is_in(sides[a].opposed) && mass(a) >= mass(b) && mass(b) > best) {
+                heavier = a;
+                lighter = b;
                 best = mass(b);
             }
         }
     }
-    if (best == 0) {
-        return {};
-    }
-    const Vec3f axis = normalized(split.first.direction() - split.second.direction());
+    const Vec3f axis = normalized(sides[heavier].direction - sides[lighter].direction);
     float around = 0, across = 0, apart = 0;
     for (Index block = first; block < end; ++block) {
-        (abs(dot(sides[block].direction(), axis)) < 0.3F ? around : across) += sides[block].code != 0 ? mass(block) : 0;
+        (abs(dot(sides[block].direction, axis)) < 0.3F ? around : across) +=
+            sides[block].side.code != 0 ? mass(block) : 0;
     }
+    if (around >= 0.4F * across) {
+        return {};
+    }
+    const SideSet behind = Side::against(axis, 2e-4F);
     for (const bool second : {false, true}) {
-        const NodePart part(context, shared, n, split, second);
+        const NodePart part(context, shared, n, second ? behind : ~behind);
         float moment = 0, sum = part.mass_at({});
-        for (int k = 0; k < 6; ++k) {
+        for (int k = 0; k < 3; ++k) {
             Cell step;
-            step[k / 2] = k % 2 == 0 ? 1 : -1;
-            const float there = part.mass_at(step);
-            moment += there * dot(cast<float>(step), axis);
-            sum += there;
+            step[k] = 1;
+            const float above = part.mass_at(step), below = part.mass_at(-step);
+            moment += (above - below) * axis[k];
+            sum += above + below;
         }
         apart += (second ? moment : -moment) / sum;
     }
-    return around < 0.4F * across && apart > 0 ? split : NodeSplit{};
+    return apart > 0 ? NodeSplit{behind, sides[heavier].side.is_slit() && sides[lighter].side.is_slit()} : NodeSplit{};
 }
 
-/// Whether two or more copies of a node have mass. No particle reads one that has none.
-PL_HD bool is_divided(const StepContext& context, const SharedBlock& shared, int n) {
-    int with_mass = 0;
-    for (Index block = shared.around[13].first; block < shared.around[13].end; ++block) {
-        with_mass += context.grid.nodes[std::size_t{block} * block_nodes + n].w > 0 ? 1 : 0;
+/// Joins the copies of a node into one part or two, which then have contact if a slit is between them. Returns the
+/// sides of the second.
+PL_HD SideSet part_copies(const StepContext& context, const SharedBlock& shared, int n) {
+    const CopiesWithMass copies(context, shared, n);
+    const auto report = [&](const Vec3f& velocity) {
+        atomic_raise(&context.control->seen.speed, dot(velocity, velocity));
+    };
+    if (copies.count < 2) {
+        report(copies.count == 1 ? context.grid.nodes[copies.last].xyz : Vec3f{});
+        return 0;
     }
-    return with_mass > 1;
+    const NodeSplit split = (copies.present & copies.opposed) != 0 ? split_of(context, shared, n) : NodeSplit{};
+    const bool with_starts = context.control->pass.next.scatters_forces(context.bodies[shared.body]);
+    const NodePart first(context, shared, n, ~split.second), second(context, shared, n, split.second);
+    report(join(context, first, with_starts));
+    if (split.second != 0) {
+        report(join(context, second, with_starts));
+    }
+    if (split.is_slit) {
+        NodeContact::resolve(context, first, second);
+    }
+    return split.second;
 }
 
 struct MeetAtNode {
@@ -154,15 +186,10 @@ struct MeetAtNode {
         const MultiFieldView& view = context.multi_field;
         const SharedBlock* first = view.blocks + item / block_nodes;
         const auto n = static_cast<int>(item % block_nodes);
-        const PassParameters& pass = context.control->pass;
-        const Index field_count = pass.next_dt != 0 ? first->field_count : 0;
+        const Index field_count = context.control->pass.next_dt != 0 ? first->field_count : 0;
         for (Index a = 0; a < field_count; ++a) {
-            if (is_divided(context, first[a], n)) {
-                const NodeSplit split = view.splits[item + a * block_nodes] = split_of(context, first[a], n);
-                join(context, first[a], n, split, pass.next.scatters_forces(context.bodies[first[a].body]));
-                if (split.first.is_slit() && split.second.is_slit()) {
-                    NodeContact::resolve(context, {context, first[a], n, split}, {context, first[a], n, split, true});
-                }
+            if (view.has_copies(first[a].around[13].first)) {
+                view.splits[item + a * block_nodes] = part_copies(context, first[a], n);
             }
             for (Index b = 0; b < a; ++b) {
                 NodeContact::resolve(context, {context, first[a], n}, {context, first[b], n});
@@ -174,11 +201,27 @@ struct MeetAtNode {
 struct JoinSides {
     StepContext context;
 
+    PL_HD void join_with_contacts(const NodePart& part) const {
+        const ContactView& contacts = context.boundary.contacts;
+        const Vec3f velocity = join(context, part, false);
+        part.for_each_copy({}, [&](std::size_t at) {
+            if (const Index place = contacts.place_of_block[at / block_nodes]; place != max_items) {
+                contacts.nodes[std::size_t{place} * block_nodes + at % block_nodes].xyz = velocity;
+            }
+        });
+    }
+
     PL_HD void operator()(Index item) const {
         const SharedBlock& shared = context.multi_field.blocks[item / block_nodes];
         const auto n = static_cast<int>(item % block_nodes);
-        if (context.control->pass.next_dt != 0 && is_divided(context, shared, n)) {
-            join(context, shared, n, context.multi_field.splits[item], false);
+        if (!shared.has_contacts || context.control->pass.next_dt == 0 ||
+            CopiesWithMass(context, shared, n).count < 2) {
+            return;
+        }
+        const SideSet second = context.multi_field.splits[item];
+        join_with_contacts({context, shared, n, ~second});
+        if (second != 0) {
+            join_with_contacts({context, shared, n, second});
         }
     }
 };
@@ -221,7 +264,7 @@ std::vector<MultiFieldContact::Exchange> MultiFieldContact::take_impulses() {
     return exchanges;
 }
 
-void MultiFieldContact::attach(const GridView& grid, bool has_sides, Scratch& scratch) {
+void MultiFieldContact::attach(const GridView& grid, const ContactView& contacts, bool has_sides, Scratch& scratch) {
     has_sides_ = has_sides;
     if (normal_weights_.size() < 2 && !has_sides) {
         blocks_.reset(0);
@@ -233,11 +276,12 @@ void MultiFieldContact::attach(const GridView& grid, bool has_sides, Scratch& sc
     std::uint8_t* is_shared = flag_loan.data();
     const Index* list = list_loan.data();
     sides_.reset(grid.block_count);
-    Side* sides = sides_.data();
-    for_each(executor, grid.block_count, [=] PL_KERNEL(Index block) {
-        sides[block] = grid.first_bin(block).side;
-        is_shared[block] = (same_place(grid, block, block - 1) || same_place(grid, block, block + 1)) &&
-                           grid.copies_of(block).first == block;
+    BlockSide* sides = sides_.data();
+    for_each<Grain::medium>(executor, grid.block_count, [=] PL_KERNEL(Index block) {
+        const Side side = grid.first_bin(block).side;
+        const auto [first, end] = grid.copies_of(block);
+        sides[block] = {side.direction(), side.code != 0 ? side.opposed() : 0, side, end - first > 1};
+        is_shared[block] = (same_place(grid, block, block - 1) || same_place(grid, block, block + 1)) && first == block;
     });
     const Index count = executor.select(is_shared, grid.block_count, list_loan.data(), scratch);
     blocks_.reset(count);
@@ -250,7 +294,11 @@ void MultiFieldContact::attach(const GridView& grid, bool has_sides, Scratch& sc
         const Bin& bin = grid.first_bin(block);
         const Cell step{near / 9 - 1, near / 3 % 3 - 1, near % 3 - 1};
         shared.around[near] = find_blocks(grid, grid.block_origin(block) + block_side * step, bin.field);
-        if (near == 0) {
+        if (near == 13) {
+            shared.has_contacts = false;
+            for (Index copy = block; contacts.bin_count > 0 && copy < shared.around[13].end; ++copy) {
+                shared.has_contacts = shared.has_contacts || contacts.place_of_block[copy] != max_items;
+            }
             shared.field = bin.field;
             shared.body = bin.body;
             shared.field_count = 0;

@@ -28,7 +28,7 @@ public:
     std::vector<Exchange> take_impulses();
 
     /// Finds the blocks that fields share in a new grid.
-    void attach(const GridView& grid, bool has_sides, Scratch& scratch);
+    void attach(const GridView& grid, const ContactView& contacts, bool has_sides, Scratch& scratch);
 
     MultiFieldView view() const;
 
@@ -44,8 +44,8 @@ private:
     Buffer<float> normal_weights_;
     float friction_;
     Buffer<SharedBlock> blocks_;
-    Buffer<Side> sides_;
-    Buffer<NodeSplit> splits_;
+    Buffer<BlockSide> sides_;
+    Buffer<SideSet> splits_;
     bool has_sides_ = false;
     Buffer<Word> impulse_sums_;
     double impulse_scale_;

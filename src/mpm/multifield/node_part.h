@@ -4,12 +4,11 @@
 
 namespace pl::mpm {
 
-/// The copies of one node of a field that move together: all of them, or those on one side of a split.
+/// The copies of one node of a field that move together: all of them, or those of some sides.
 class NodePart {
 public:
-    PL_HD NodePart(const StepContext& context, const SharedBlock& shared, int n, NodeSplit split = {},
-                   bool second = false)
-        : context_(&context), shared_(&shared), n_(n), sides_(sides_in(split, second)) {}
+    PL_HD NodePart(const StepContext& context, const SharedBlock& shared, int n, SideSet sides = ~SideSet{0})
+        : context_(&context), shared_(&shared), n_(n), sides_(sides) {}
 
     PL_HD const SharedBlock& shared() const { return *shared_; }
 
@@ -42,41 +41,58 @@ public:
         return mass;
     }
 
+    /// Those at the nodes up to two away, on each axis.
+    struct MassesAround {
+        float rows[5][5][2 * block_side] = {}; ///< Each spans two blocks.
+        int middle = 0;
+
+        PL_HD float at(int x, int y, int z) const { return rows[x + 2][y + 2][middle + z]; }
+    };
+
+    PL_HD MassesAround masses_around() const {
+        const Cell node = block_offset(n_), low = node - splat(2), high = node + splat(2);
+        const Cell corner{low.x & ~3, low.y & ~3, low.z & ~3};
+        MassesAround masses{.middle = node.z - corner.z};
+        for (int octant = 0; octant < 8; ++octant) {
+            const Cell first = corner + octant_offset(octant);
+            for_each_block(first, [&](Index block) {
+                const Node* nodes = context_->grid.nodes + std::size_t{block} * block_nodes;
+                for (int x = max(first.x, low.x); x <= min(first.x + block_side - 1, high.x); ++x) {
+                    for (int y = max(first.y, low.y); y <= min(first.y + block_side - 1, high.y); ++y) {
+                        float* row = masses.rows[x - low.x][y - low.y] + (first.z - corner.z);
+                        for (int z = 0; z < block_side; ++z) {
+                            row[z] += nodes[block_index({x, y, 0}) + z].w;
+                        }
+                    }
+                }
+            });
+        }
+        return masses;
+    }
+
     /// Calls visit(place among the grid's nodes) for each copy of a node nearby.
     template <class Visit>
     PL_HD void for_each_copy(const Cell& step, const Visit& visit) const {
         const Cell node = block_offset(n_) + step;
-        const auto [first, end] = shared_->around[13 + 9 * (node.x >> 2) + 3 * (node.y >> 2) + (node.z >> 2)];
-        for (Index block = first; block < end; ++block) {
-            if ((sides_ >> context_->multi_field.sides[block].number() & 1) != 0) {
-                visit(std::size_t{block} * block_nodes + block_index(node));
-            }
-        }
+        for_each_block(node, [&](Index block) { visit(std::size_t{block} * block_nodes + block_index(node)); });
     }
 
 private:
-    /// A bit for each side's number.
-    PL_HD static std::uint32_t sides_in(NodeSplit split, bool second) {
-        if (split.first.code == 0) {
-            return UINT32_MAX;
-        }
-        const Vec3f axis = split.first.direction() - split.second.direction();
-        std::uint32_t behind = 0;
-        PL_UNROLL
-        for (std::uint8_t high = 0; high < 3; ++high) {
-            PL_UNROLL
-            for (std::uint8_t low = 0; low < 9; ++low) {
-                const Side side{static_cast<std::uint8_t>(9 * high + low)};
-                behind |= dot(side.step(), axis) < -1e-3F ? 1U << side.code : 0;
+    /// The node is counted from the first of its own block.
+    template <class Visit>
+    PL_HD void for_each_block(const Cell& node, const Visit& visit) const {
+        const auto [first, end] = shared_->around[13 + 9 * (node.x >> 2) + 3 * (node.y >> 2) + (node.z >> 2)];
+        for (Index block = first; block < end; ++block) {
+            if (context_->multi_field.sides[block].side.is_in(sides_)) {
+                visit(block);
             }
         }
-        return second ? behind : ~behind;
     }
 
     const StepContext* context_;
     const SharedBlock* shared_;
     int n_;
-    std::uint32_t sides_;
+    SideSet sides_;
 };
 
 } // namespace pl::mpm

@@ -11,6 +11,12 @@
 
 namespace pl::mpm {
 
+/// Particles that are further apart than this share no node.
+constexpr float stencil_width = 3;
+
+/// A bit for each side's number.
+using SideSet = std::uint32_t;
+
 struct Side {
     static constexpr int bits = 6;
     static constexpr int slit = 32;
@@ -25,6 +31,7 @@ struct Side {
 
     PL_HD bool is_slit() const { return code >= slit; }
     PL_HD int number() const { return code % slit; }
+    PL_HD bool is_in(SideSet set) const { return (set >> number() & 1) != 0; }
 
     /// To one of the 26 neighbours of a cell, or zero.
     PL_HD Vector3<float> step() const {
@@ -33,7 +40,21 @@ struct Side {
     }
     PL_HD Vector3<float> direction() const { return step() / sqrt(max(dot(step(), step()), 1.0F)); }
 
-    PL_HD bool opposes(const Side& other) const { return dot(direction(), other.direction()) < -0.55F; }
+    /// The sides whose directions make an obtuse angle with `axis`, with a cosine below -`least`.
+    PL_HD static SideSet against(const Vector3<float>& axis, float least) {
+        SideSet set = 0;
+        PL_UNROLL
+        for (std::uint8_t high = 0; high < 3; ++high) {
+            PL_UNROLL
+            for (std::uint8_t low = 0; low < 9; ++low) {
+                const Side side{static_cast<std::uint8_t>(9 * high + low)};
+                set |= dot(side.direction(), axis) < -least ? SideSet{1} << side.code : 0;
+            }
+        }
+        return set;
+    }
+
+    PL_HD SideSet opposed() const { return against(direction(), 0.55F); }
 };
 
 } // namespace pl::mpm

@@ -48,7 +48,7 @@ PL_HD bool scatters_forces(const Body& body, const TransferKind& kind) {
 /// The extremes among the particles that one thread has processed.
 template <class T>
 struct ParticleExtremes {
-    T rate = T(0.0F), reach = T(0.0F);
+    T rate = T(0.0F), reach = T(0.0F), travel = T(0.0F);
     T crushed = T(0.0F), torn = T(0.0F); ///< 1 once it has happened.
 };
 
@@ -187,8 +187,10 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
     if (pass.next_dt == 0) {
         port.store(particles.velocity_gradient, gradient);
     }
-    offset += port.near_colliders() ? pass_colliders(port, particles, pass, anchor + offset, carried)
-                                    : T(pass.previous_dt) * carried;
+    Vector3<T> travel = port.near_colliders() ? pass_colliders(port, particles, pass, anchor + offset, carried)
+                                              : T(pass.previous_dt) * carried;
+    observed.travel = max(observed.travel, dot(travel, travel));
+    offset += travel;
     port.store(particles.offset, offset);
 
     Deformed<T> deformed = deform(port, particles, body, law, pass.previous_dt, straining);

@@ -1,0 +1,206 @@
+// Bounding boxes rule out most of a surface, so the search that remains is among few particles and few samples.
+#include "mpm/multifield/facing_surfaces.h"
+
+#include "mpm/grid/each_in_bins.cuh"
+
+namespace pl::mpm {
+namespace {
+
+/// In a bin's tile.
+struct TileBox {
+    Vec3f low = splat(1e9F), high = splat(-1e9F);
+
+    PL_HD void add(const TileBox& other) { *this = {min(low, other.low), max(high, other.high)}; }
+    PL_HD TileBox moved(const Vec3f& by) const { return {low + by, high + by}; }
+    PL_HD bool meets(const TileBox& other) const {
+        const Vec3f overlap = min(high, other.high) - max(low, other.low);
+        return min(overlap.x, min(overlap.y, overlap.z)) >= 0;
+    }
+};
+
+/// A point of a body's surface, in its bin's tile.
+struct SurfaceSample {
+    Vec3f place, normal;
+    Index bin;
+
+    /// Around the particles that it may label, which are no further than `width` to its side.
+    PL_HD TileBox front(float width) const {
+        const auto aside = [&](int axis) { return width * sqrt(max(1 - normal[axis] * normal[axis], 0.0F)); };
+        const Vec3f end = place + float{stencil_width} * normal, margin{aside(0), aside(1), aside(2)};
+        return {min(place, end) - margin, max(place, end) + margin};
+    }
+};
+
+/// What the search knows of a bin.
+struct BinSurface {
+    GridView::Range rows[9]; ///< The body's bins at its place and next to it, in rows along z.
+    TileBox facing[3][2];    ///< Around the samples that face down each axis, and up it.
+    GridView::Range opposed; ///< Its samples that have another surface in front of them, in the list of those.
+    TileBox front;           ///< Of those.
+};
+
+struct Search {
+    StepContext context;
+    BinSurface* bins;
+    SurfaceSample* samples;
+    const Index *outer, *opposed; ///< The particle of each sample, and a list of samples.
+    Index outer_count, opposed_count;
+
+    PL_HD float width(Index bin) const { return 2 * context.bodies[context.grid.bins[bin].body].spacing; }
+
+    /// Calls visit(other bin, what to add to a place in this tile for the same in that one).
+    template <class Visit>
+    PL_HD void for_each_neighbour(Index bin, const Visit& visit) const {
+        for (const auto [first, end] : bins[bin].rows) {
+            for (Index other = first; other < end; ++other) {
+                visit(bins[other], cast<float>(context.grid.bins[bin].origin - context.grid.bins[other].origin));
+            }
+        }
+    }
+
+    PL_HD void make_sample(Index s) const {
+        const Particles& particles = context.particles;
+        const Index i = outer[s];
+        const Index bin = first_where(context.grid.bin_count, [&](Index b) { return context.grid.bins[b].end > i; });
+        const Mat3f deformation = add_diagonal(particles.strain.load(i), 1.0F);
+        const Vec3f rest = normalized(cast<float>(particles.normal.load(i)));
+        samples[s] = {particles.place_in_tile(i, context.grid.bins[bin].origin) +
+                          particles.radius.load(i) * (deformation * rest),
+                      normalized(cofactor(deformation) * rest), bin};
+    }
+
+    PL_HD void describe_bin(Index b) const {
+        const Bin& bin = context.grid.bins[b];
+        BinSurface own{};
+        for (int row = 0; row < 9; ++row) {
+            const Cell first = bin.origin + block_side * Cell{row / 3 - 1, row % 3 - 1, -1};
+            own.rows[row] = context.grid.bins_at(bin.body, first, 3);
+        }
+        for (Index s = lower_bound(outer, outer_count, bin.begin); s < outer_count && samples[s].bin == b; ++s) {
+            const auto [place, normal, _] = samples[s];
+            for (int k = 0; k < 6; ++k) {
+                if ((k % 2 == 0 ? -1.0F : 1.0F) * normal[k / 2] > 0.25F) {
+                    own.facing[k / 2][k % 2].add({place, place});
+                }
+            }
+        }
+        bins[b] = own;
+    }
+
+    PL_HD bool is_opposed(Index s) const {
+        const SurfaceSample sample = samples[s];
+        // Surfaces that press on each other may overlap a little.
+        TileBox front = sample.front(width(sample.bin));
+        front.add(front.moved(-0.5F * sample.normal));
+        bool found = false;
+        for (int axis = 0; axis < 3 && !found; ++axis) {
+            if (abs(sample.normal[axis]) > 0.5F) {
+                for_each_neighbour(sample.bin, [&](const BinSurface& other, const Vec3f& shift) {
+                    found = found || other.facing[axis][sample.normal[axis] < 0 ? 1 : 0].meets(front.moved(shift));
+                });
+            }
+        }
+        return found;
+    }
+
+    PL_HD void bound_opposed(Index b) const {
+        const Index first = first_where(opposed_count, [&](Index k) { return samples[opposed[k]].bin >= b; });
+        Index end = first;
+        TileBox front;
+        for (; end < opposed_count && samples[opposed[end]].bin == b; ++end) {
+            front.add(samples[opposed[end]].front(width(b)));
+        }
+        bins[b].opposed = {first, end};
+        bins[b].front = front;
+    }
+
+    PL_HD bool may_be_faced(Index b) const {
+        const TileBox tile{splat(tile_center - tile_reach), splat(tile_center + tile_reach)};
+        bool found = false;
+        for_each_neighbour(b, [&](const BinSurface& other, const Vec3f& shift) {
+            found = found || other.front.meets(tile.moved(shift));
+        });
+        return found;
+    }
+
+    /// By the surface that the particle is most squarely in front of.
+    PL_HD Side side_of(Index b, Index i) const {
+        const Vec3f own = context.particles.place_in_tile(i, context.grid.bins[b].origin);
+        const float widest = width(b);
+        float best = 1e9F;
+        Vec3f normal;
+        for_each_neighbour(b, [&](const BinSurface& other, const Vec3f& shift) {
+            const Vec3f place = own + shift;
+            if (other.opposed.first == other.opposed.end || !other.front.meets({place, place})) {
+                return;
+            }
+            for (Index k = other.opposed.first; k < other.opposed.end; ++k) {
+                const SurfaceSample& sample = samples[opposed[k]];
+                const Vec3f away = place - sample.place;
+                const float height = dot(away, sample.normal), aside = dot(away, away) - height * height;
+                const float score = aside + 0.05F * height;
+                if (aside < widest * widest && score < best && height > 0.05F + 0.2F * aside &&
+                    height < stencil_width) {
+                    best = score;
+                    normal = sample.normal;
+                }
+            }
+        });
+        return best < 1e9F ? Side::toward(-normal, true) : Side{};
+    }
+};
+
+/// Lists the numbers below `size` that pass a test, and returns how many do.
+template <Grain ItemCost, class Test>
+Index list_where(Index size, Index* list, Scratch& scratch, const Test& test) {
+    const auto loan = scratch.borrow<std::uint8_t>(size);
+    std::uint8_t* flags = loan.data();
+    for_each<ItemCost>(scratch.executor(), size, [=] PL_KERNEL(Index i) { flags[i] = test(i); });
+    return scratch.executor().select(flags, size, list, scratch);
+}
+
+struct IsOuter {
+    Particles particles;
+    const Body* bodies;
+
+    PL_HD bool operator()(Index i) const {
+        return particles.normal.load(i) != Vector3<std::int8_t>{} && bodies[particles.body.load(i)].meets_itself;
+    }
+};
+
+} // namespace
+
+bool face_surfaces(const StepContext& context, Index particle_count, Scratch& scratch) {
+    Executor& executor = scratch.executor();
+    const GridView grid = context.grid;
+    const auto outer = scratch.borrow<Index>(particle_count);
+    const Index count =
+        list_where<Grain::light>(particle_count, outer.data(), scratch, IsOuter{context.particles, context.bodies});
+    const auto bins = scratch.borrow<BinSurface>(grid.bin_count);
+    const auto samples = scratch.borrow<SurfaceSample>(count);
+    const auto opposed = scratch.borrow<Index>(count);
+    Search search{context, bins.data(), samples.data(), outer.data(), opposed.data(), count, 0};
+    for_each<Grain::medium>(executor, count, [=] PL_KERNEL(Index s) { search.make_sample(s); });
+    for_each<Grain::heavy>(executor, grid.bin_count, [=] PL_KERNEL(Index b) { search.describe_bin(b); });
+    search.opposed_count = list_where<Grain::medium>(count, opposed.data(), scratch,
+                                                     [=] PL_KERNEL(Index s) { return search.is_opposed(s); });
+    if (search.opposed_count == 0) {
+        return false;
+    }
+    for_each<Grain::heavy>(executor, grid.bin_count, [=] PL_KERNEL(Index b) { search.bound_opposed(b); });
+    const auto any_loan = scratch.borrow<bool>(1);
+    bool* any = any_loan.data();
+    executor.zero(any, sizeof(bool));
+    const View<std::uint8_t> sides = context.particles.side;
+    for_each_in_bins(
+        executor, grid, [=] PL_KERNEL(Index b) { return search.may_be_faced(b); },
+        [=] PL_KERNEL(Index b, Index i) {
+            if (const Side side = sides.load(i) == 0 ? search.side_of(b, i) : Side{}; side.code != 0) {
+                sides.store(i, side.code);
+                atomic_set(any);
+            }
+        });
+    return executor.read(any);
+}
+
+} // namespace pl::mpm
