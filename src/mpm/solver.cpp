@@ -213,7 +213,7 @@ void Solver::sort() {
                                   "keep the bodies closer, or use a larger mpm.cell");
         }
         boundary_.attach(*particles_, grid_.view(), grid_.bounds(), control_.time, *scratch_);
-        multi_field_.attach(grid_.view(), boundary_.view().contacts, has_sides(), *scratch_);
+        multi_field_.attach(grid_.view(), has_sides(), *scratch_);
         stepper_->attach(grid_.view(), boundary_.view().contacts);
         ++sorts_;
     }
@@ -439,7 +439,7 @@ void Solver::serialize(const Archive& archive) {
         control_.needs_sort = true;
     }
     if (archive.reading()) {
-        multi_field_.attach(grid, boundary_.view().contacts, has_sides(), *scratch_);
+        multi_field_.attach(grid, has_sides(), *scratch_);
         stepper_->attach(grid, boundary_.view().contacts);
     }
 }

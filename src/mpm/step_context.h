@@ -9,8 +9,8 @@ struct SharedBlock {
     GridView::Range around[27]; ///< Those at its place and next to it, by 9 x + 3 y + z.
     Index field_count;          ///< In the first at a place, how many fields are there. In the others, 0.
     Index field;
-    Index body;        ///< A body that has particles in it.
-    bool has_contacts; ///< Whether contact points may act on any of them.
+    Index body;       ///< A body that has particles in it.
+    bool joins_again; ///< Whether there are several, and contact points act on any in this time step.
 };
 
 /// What tells a block of the grid from the other copies of it.
@@ -23,7 +23,7 @@ struct BlockSide {
 
 struct MultiFieldView {
     Index count;
-    const SharedBlock* blocks;
+    SharedBlock* blocks;
     const BlockSide* sides; ///< Of each block of the grid.
     /// For each node of `blocks`, the sides that are parted from the rest in this time step. Null if no particle has
     /// one.

@@ -23,6 +23,16 @@ struct SurfaceSample {
     Vec3f place, normal;
     Index bin;
 
+    /// How far a point is in front of it, and the square of how far to its side.
+    struct Location {
+        float height, aside;
+    };
+    PL_HD Location locate(const Vec3f& point) const {
+        const Vec3f away = point - place;
+        const float height = dot(away, normal);
+        return {height, dot(away, away) - height * height};
+    }
+
     /// Around the particles that it may label, which are no further than `width` to its side.
     PL_HD TileBox front(float width) const {
         const auto aside = [&](int axis) { return width * sqrt(max(1 - normal[axis] * normal[axis], 0.0F)); };
@@ -34,17 +44,23 @@ struct SurfaceSample {
 /// What the search knows of a bin.
 struct BinSurface {
     GridView::Range rows[9]; ///< The body's bins at its place and next to it, in rows along z.
-    TileBox facing[3][2];    ///< Around the samples that face down each axis, and up it.
+    GridView::Range samples;
+    TileBox facing[3][2]; ///< Around those that face down each axis, and up it.
+
     GridView::Range opposed; ///< Its samples that have another surface in front of them, in the list of those.
     TileBox front;           ///< Of those.
+    Mat3f normals;           ///< The sum of their normals' outer products.
+
+    bool is_faced; ///< Whether the front of any neighbour reaches its tile.
+    Vec3f axis;    ///< The principal direction of those neighbours' normals.
 };
 
 struct Search {
     StepContext context;
     BinSurface* bins;
     SurfaceSample* samples;
-    const Index *outer, *opposed; ///< The particle of each sample, and a list of samples.
-    Index outer_count, opposed_count;
+    const Index *particle_of, *opposed; ///< The particle of each sample, and a list of samples.
+    Index sample_count, opposed_count;
 
     PL_HD float width(Index bin) const { return 2 * context.bodies[context.grid.bins[bin].body].spacing; }
 
@@ -60,7 +76,7 @@ struct Search {
 
     PL_HD void make_sample(Index s) const {
         const Particles& particles = context.particles;
-        const Index i = outer[s];
+        const Index i = particle_of[s];
         const Index bin = first_where(context.grid.bin_count, [&](Index b) { return context.grid.bins[b].end > i; });
         const Mat3f deformation = add_diagonal(particles.strain.load(i), 1.0F);
         const Vec3f rest = normalized(cast<float>(particles.normal.load(i)));
@@ -76,7 +92,9 @@ struct Search {
             const Cell first = bin.origin + block_side * Cell{row / 3 - 1, row % 3 - 1, -1};
             own.rows[row] = context.grid.bins_at(bin.body, first, 3);
         }
-        for (Index s = lower_bound(outer, outer_count, bin.begin); s < outer_count && samples[s].bin == b; ++s) {
+        own.samples = {lower_bound(particle_of, sample_count, bin.begin),
+                       lower_bound(particle_of, sample_count, bin.end)};
+        for (Index s = own.samples.first; s < own.samples.end; ++s) {
             const auto [place, normal, _] = samples[s];
             for (int k = 0; k < 6; ++k) {
                 if ((k % 2 == 0 ? -1.0F : 1.0F) * normal[k / 2] > 0.25F) {
@@ -88,42 +106,63 @@ struct Search {
     }
 
     PL_HD bool is_opposed(Index s) const {
-        const SurfaceSample sample = samples[s];
-        // Surfaces that press on each other may overlap a little.
-        TileBox front = sample.front(width(sample.bin));
-        front.add(front.moved(-0.5F * sample.normal));
+        constexpr float overlap = 0.5F; // Surfaces that press on each other may do so a little.
+        const SurfaceSample own = samples[s];
+        const float widest = width(own.bin);
+        TileBox front = own.front(widest);
+        front.add(front.moved(-overlap * own.normal));
         bool found = false;
-        for (int axis = 0; axis < 3 && !found; ++axis) {
-            if (abs(sample.normal[axis]) > 0.5F) {
-                for_each_neighbour(sample.bin, [&](const BinSurface& other, const Vec3f& shift) {
-                    found = found || other.facing[axis][sample.normal[axis] < 0 ? 1 : 0].meets(front.moved(shift));
-                });
+        for_each_neighbour(own.bin, [&](const BinSurface& other, const Vec3f& shift) {
+            bool may_be = false;
+            for (int axis = 0; axis < 3 && !found && !may_be; ++axis) {
+                may_be = abs(own.normal[axis]) > 0.5F &&
+                         other.facing[axis][own.normal[axis] < 0 ? 1 : 0].meets(front.moved(shift));
             }
-        }
-        return found;
-    }
-
-    PL_HD void bound_opposed(Index b) const {
-        const Index first = first_where(opposed_count, [&](Index k) { return samples[opposed[k]].bin >= b; });
-        Index end = first;
-        TileBox front;
-        for (; end < opposed_count && samples[opposed[end]].bin == b; ++end) {
-            front.add(samples[opposed[end]].front(width(b)));
-        }
-        bins[b].opposed = {first, end};
-        bins[b].front = front;
-    }
-
-    PL_HD bool may_be_faced(Index b) const {
-        const TileBox tile{splat(tile_center - tile_reach), splat(tile_center + tile_reach)};
-        bool found = false;
-        for_each_neighbour(b, [&](const BinSurface& other, const Vec3f& shift) {
-            found = found || other.front.meets(tile.moved(shift));
+            for (Index k = other.samples.first; may_be && !found && k < other.samples.end; ++k) {
+                const auto [height, aside] = own.locate(samples[k].place - shift);
+                found = aside < widest * widest && height > -overlap && height < stencil_width &&
+                        dot(samples[k].normal, own.normal) < -0.25F;
+            }
         });
         return found;
     }
 
-    /// By the surface that the particle is most squarely in front of.
+    PL_HD void bound_opposed(Index b) const {
+        BinSurface& own = bins[b];
+        own.opposed = {lower_bound(opposed, opposed_count, own.samples.first),
+                       lower_bound(opposed, opposed_count, own.samples.end)};
+        TileBox front;
+        Mat3f normals;
+        for (Index k = own.opposed.first; k < own.opposed.end; ++k) {
+            const SurfaceSample sample = samples[opposed[k]];
+            front.add(sample.front(width(b)));
+            normals = normals + outer(sample.normal, sample.normal);
+        }
+        own.front = front;
+        own.normals = normals;
+    }
+
+    PL_HD void sum_neighbours(Index b) const {
+        const TileBox tile{splat(tile_center - tile_reach), splat(tile_center + tile_reach)};
+        bool is_faced = false;
+        Mat3f normals;
+        for_each_neighbour(b, [&](const BinSurface& other, const Vec3f& shift) {
+            is_faced = is_faced || other.front.meets(tile.moved(shift));
+            normals = normals + other.normals;
+        });
+        bins[b].is_faced = is_faced;
+        if (is_faced) { // The power method, by repeated squaring.
+            for (int turn = 0; turn < 4; ++turn) {
+                normals = (1 / trace(normals)) * normals;
+                normals = normals * normals;
+            }
+            const Vec3f across = normals.x.x > normals.y.y ? normals.x : normals.y;
+            bins[b].axis = normalized(dot(across, across) > dot(normals.z, normals.z) ? across : normals.z);
+        }
+    }
+
+    /// By the surface that the particle is most squarely in front of. Each further side costs a bin and copies of its
+    /// blocks, so a direction that is near the bin's axis is taken to be that.
     PL_HD Side side_of(Index b, Index i) const {
         const Vec3f own = context.particles.place_in_tile(i, context.grid.bins[b].origin);
         const float widest = width(b);
@@ -136,8 +175,7 @@ struct Search {
             }
             for (Index k = other.opposed.first; k < other.opposed.end; ++k) {
                 const SurfaceSample& sample = samples[opposed[k]];
-                const Vec3f away = place - sample.place;
-                const float height = dot(away, sample.normal), aside = dot(away, away) - height * height;
+                const auto [height, aside] = sample.locate(place);
                 const float score = aside + 0.05F * height;
                 if (aside < widest * widest && score < best && height > 0.05F + 0.2F * aside &&
                     height < stencil_width) {
@@ -146,7 +184,9 @@ struct Search {
                 }
             }
         });
-        return best < 1e9F ? Side::toward(-normal, true) : Side{};
+        const float along = dot(normal, bins[b].axis);
+        return best < 1e9F ? Side::toward(abs(along) > 0.6F ? (along > 0 ? -1.0F : 1.0F) * bins[b].axis : -normal, true)
+                           : Side{};
     }
 };
 
@@ -188,12 +228,13 @@ bool face_surfaces(const StepContext& context, Index particle_count, Scratch& sc
         return false;
     }
     for_each<Grain::heavy>(executor, grid.bin_count, [=] PL_KERNEL(Index b) { search.bound_opposed(b); });
+    for_each<Grain::heavy>(executor, grid.bin_count, [=] PL_KERNEL(Index b) { search.sum_neighbours(b); });
     const auto any_loan = scratch.borrow<bool>(1);
     bool* any = any_loan.data();
     executor.zero(any, sizeof(bool));
     const View<std::uint8_t> sides = context.particles.side;
     for_each_in_bins(
-        executor, grid, [=] PL_KERNEL(Index b) { return search.may_be_faced(b); },
+        executor, grid, [=] PL_KERNEL(Index b) { return search.bins[b].is_faced; },
         [=] PL_KERNEL(Index b, Index i) {
             if (const Side side = sides.load(i) == 0 ? search.side_of(b, i) : Side{}; side.code != 0) {
                 sides.store(i, side.code);

@@ -179,17 +179,30 @@ PL_HD SideSet part_copies(const StepContext& context, const SharedBlock& shared,
     return split.second;
 }
 
+PL_HD bool has_contact_points(const StepContext& context, const SharedBlock& shared) {
+    const GridView& grid = context.grid;
+    bool found = false;
+    for (Index l = grid.first_link[shared.around[13].first]; l < grid.first_link[shared.around[13].end]; ++l) {
+        found = found || context.boundary.contacts.counts[grid.links[l] / 8] > 0;
+    }
+    return found;
+}
+
 struct MeetAtNode {
     StepContext context;
 
     PL_HD void operator()(Index item) const {
         const MultiFieldView& view = context.multi_field;
-        const SharedBlock* first = view.blocks + item / block_nodes;
+        SharedBlock* first = view.blocks + item / block_nodes;
         const auto n = static_cast<int>(item % block_nodes);
         const Index field_count = context.control->pass.next_dt != 0 ? first->field_count : 0;
         for (Index a = 0; a < field_count; ++a) {
             if (view.has_copies(first[a].around[13].first)) {
                 view.splits[item + a * block_nodes] = part_copies(context, first[a], n);
+            }
+            if (n == 0) {
+                first[a].joins_again =
+                    view.has_copies(first[a].around[13].first) && has_contact_points(context, first[a]);
             }
             for (Index b = 0; b < a; ++b) {
                 NodeContact::resolve(context, {context, first[a], n}, {context, first[b], n});
@@ -214,8 +227,7 @@ struct JoinSides {
     PL_HD void operator()(Index item) const {
         const SharedBlock& shared = context.multi_field.blocks[item / block_nodes];
         const auto n = static_cast<int>(item % block_nodes);
-        if (!shared.has_contacts || context.control->pass.next_dt == 0 ||
-            CopiesWithMass(context, shared, n).count < 2) {
+        if (!shared.joins_again || context.control->pass.next_dt == 0 || CopiesWithMass(context, shared, n).count < 2) {
             return;
         }
         const SideSet second = context.multi_field.splits[item];
@@ -264,7 +276,7 @@ std::vector<MultiFieldContact::Exchange> MultiFieldContact::take_impulses() {
     return exchanges;
 }
 
-void MultiFieldContact::attach(const GridView& grid, const ContactView& contacts, bool has_sides, Scratch& scratch) {
+void MultiFieldContact::attach(const GridView& grid, bool has_sides, Scratch& scratch) {
     has_sides_ = has_sides;
     if (normal_weights_.size() < 2 && !has_sides) {
         blocks_.reset(0);
@@ -295,10 +307,6 @@ void MultiFieldContact::attach(const GridView& grid, const ContactView& contacts
         const Cell step{near / 9 - 1, near / 3 % 3 - 1, near % 3 - 1};
         shared.around[near] = find_blocks(grid, grid.block_origin(block) + block_side * step, bin.field);
         if (near == 13) {
-            shared.has_contacts = false;
-            for (Index copy = block; contacts.bin_count > 0 && copy < shared.around[13].end; ++copy) {
-                shared.has_contacts = shared.has_contacts || contacts.place_of_block[copy] != max_items;
-            }
             shared.field = bin.field;
             shared.body = bin.body;
             shared.field_count = 0;

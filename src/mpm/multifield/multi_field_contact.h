@@ -28,7 +28,7 @@ public:
     std::vector<Exchange> take_impulses();
 
     /// Finds the blocks that fields share in a new grid.
-    void attach(const GridView& grid, const ContactView& contacts, bool has_sides, Scratch& scratch);
+    void attach(const GridView& grid, bool has_sides, Scratch& scratch);
 
     MultiFieldView view() const;
 
