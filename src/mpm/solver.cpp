@@ -242,8 +242,7 @@ int Solver::steps_ahead() const {
         min(min((tile_reach - control_.latest.reach) / (sqrt(double{control_.latest.speed}) + 1e-30),
                 (StepControl::collider_margin - control_.collider_travel) / (control_.max_collider_speed() + 1e-30)),
             control_.sort_time - control_.time);
-    const double until_sides =
-        control_.side_travel / (sqrt(double{control_.latest.travel}) / step() + control_.max_collider_speed() + 1e-30);
+    const double until_sides = control_.side_travel / (speed() + control_.max_collider_speed() + 1e-30);
     const double until_shift =
         control_.has_liquid ? static_cast<double>(control_.shift_step + StepControl::most_shift_steps - control_.steps)
                             : HUGE_VAL;

@@ -78,7 +78,7 @@ struct StepControl {
 
     PassParameters pass;
     Extremes seen;   ///< Being gathered in this pass.
-    Extremes latest; ///< From the last one.
+    Extremes latest; ///< From the last one, but with material_speed() as the speed.
     double time = 0, end = 0;
     double step = 0;         ///< The one that is under way.
     double impulse_step = 0; ///< The one whose contact impulses are kept.
@@ -156,13 +156,22 @@ struct StepControl {
         begin_step();
     }
 
+    /// Squared. The stress at a free surface makes light nodes far faster than any particle, which barely feels them.
+    /// So the particles' speed counts, a time step late, and a quarter of the nodes' in case it rises suddenly.
+    PL_HD float material_speed() const {
+        const float root = pass.previous_dt != 0 ? sqrt(seen.travel) / pass.previous_dt : sqrt(latest.speed);
+        return max(root * root, seen.speed / 16);
+    }
+
     PL_HD void advance() {
         if (pass.idle()) {
             return;
         }
         const bool stepped = pass.next_dt != 0;
-        latest = {seen.rate, stepped ? seen.speed : latest.speed, seen.reach, seen.travel, seen.failure};
+        const float node_speed = seen.speed, speed = stepped ? material_speed() : latest.speed;
+        latest = seen;
         seen = {};
+        latest.speed = speed;
         side_travel -= sqrt(latest.travel);
         proxy_speed = stepped ? proxy_speed_seen : proxy_speed;
         proxy_speed_seen = 0;
@@ -178,7 +187,7 @@ struct StepControl {
         ++steps;
         collider_travel += pass.collider_travel;
         side_travel -= pass.collider_travel;
-        const float most_travel = pass.previous_dt * sqrt(latest.speed);
+        const float most_travel = pass.previous_dt * sqrt(node_speed);
         sort_time = caught ? min(sort_time, time + periodic_work_steps * step) : sort_time;
         // A collider may add to a particle's travel: by its own motion, and by pushing the particle out.
         needs_sort = latest.reach + most_travel + 2 * pass.collider_travel > tile_reach - 0.05F ||

@@ -11,6 +11,7 @@ struct TileBox {
     Vec3f low = splat(1e9F), high = splat(-1e9F);
 
     PL_HD void add(const TileBox& other) { *this = {min(low, other.low), max(high, other.high)}; }
+    PL_HD bool is_empty() const { return low.x > high.x; }
     PL_HD TileBox moved(const Vec3f& by) const { return {low + by, high + by}; }
     PL_HD bool meets(const TileBox& other) const {
         const Vec3f overlap = min(high, other.high) - max(low, other.low);
@@ -51,7 +52,7 @@ struct BinSurface {
     TileBox front;           ///< Of those.
     Mat3f normals;           ///< The sum of their normals' outer products.
 
-    bool is_faced; ///< Whether the front of any neighbour reaches its tile.
+    TileBox faced; ///< Around the neighbours' fronts that reach its tile.
     Vec3f axis;    ///< The principal direction of those neighbours' normals.
 };
 
@@ -64,12 +65,17 @@ struct Search {
 
     PL_HD float width(Index bin) const { return 2 * context.bodies[context.grid.bins[bin].body].spacing; }
 
-    /// Calls visit(other bin, what to add to a place in this tile for the same in that one).
+    /// What to add to a place in one bin's tile for the same in another's.
+    PL_HD Vec3f shift_between(Index from, Index to) const {
+        return cast<float>(context.grid.bins[from].origin - context.grid.bins[to].origin);
+    }
+
+    /// Calls visit(other bin, the shift to it).
     template <class Visit>
     PL_HD void for_each_neighbour(Index bin, const Visit& visit) const {
         for (const auto [first, end] : bins[bin].rows) {
             for (Index other = first; other < end; ++other) {
-                visit(bins[other], cast<float>(context.grid.bins[bin].origin - context.grid.bins[other].origin));
+                visit(bins[other], shift_between(bin, other));
             }
         }
     }
@@ -142,16 +148,24 @@ struct Search {
         own.normals = normals;
     }
 
+    /// Also trims its rows to the neighbours whose fronts reach it.
     PL_HD void sum_neighbours(Index b) const {
         const TileBox tile{splat(tile_center - tile_reach), splat(tile_center + tile_reach)};
-        bool is_faced = false;
+        TileBox faced;
         Mat3f normals;
-        for_each_neighbour(b, [&](const BinSurface& other, const Vec3f& shift) {
-            is_faced = is_faced || other.front.meets(tile.moved(shift));
-            normals = normals + other.normals;
-        });
-        bins[b].is_faced = is_faced;
-        if (is_faced) { // The power method, by repeated squaring.
+        for (GridView::Range& row : bins[b].rows) {
+            GridView::Range kept{row.end, row.first};
+            for (Index other = row.first; other < row.end; ++other) {
+                normals = normals + bins[other].normals;
+                if (const TileBox front = bins[other].front.moved(-shift_between(b, other)); front.meets(tile)) {
+                    faced.add(front);
+                    kept = {min(kept.first, other), other + 1};
+                }
+            }
+            row = kept;
+        }
+        bins[b].faced = faced;
+        if (!faced.is_empty()) { // The power method, by repeated squaring.
             for (int turn = 0; turn < 4; ++turn) {
                 normals = (1 / trace(normals)) * normals;
                 normals = normals * normals;
@@ -165,12 +179,15 @@ struct Search {
     /// blocks, so a direction that is near the bin's axis is taken to be that.
     PL_HD Side side_of(Index b, Index i) const {
         const Vec3f own = context.particles.place_in_tile(i, context.grid.bins[b].origin);
+        if (!bins[b].faced.meets({own, own})) {
+            return {};
+        }
         const float widest = width(b);
         float best = 1e9F;
         Vec3f normal;
         for_each_neighbour(b, [&](const BinSurface& other, const Vec3f& shift) {
             const Vec3f place = own + shift;
-            if (other.opposed.first == other.opposed.end || !other.front.meets({place, place})) {
+            if (!other.front.meets({place, place})) {
                 return;
             }
             for (Index k = other.opposed.first; k < other.opposed.end; ++k) {
@@ -234,7 +251,7 @@ bool face_surfaces(const StepContext& context, Index particle_count, Scratch& sc
     executor.zero(any, sizeof(bool));
     const View<std::uint8_t> sides = context.particles.side;
     for_each_in_bins(
-        executor, grid, [=] PL_KERNEL(Index b) { return search.bins[b].is_faced; },
+        executor, grid, [=] PL_KERNEL(Index b) { return !search.bins[b].faced.is_empty(); },
         [=] PL_KERNEL(Index b, Index i) {
             if (const Side side = sides.load(i) == 0 ? search.side_of(b, i) : Side{}; side.code != 0) {
                 sides.store(i, side.code);
