@@ -68,6 +68,13 @@ class Bundle(unittest.TestCase):
         self.assertEqual(self.verdicts(), {"tests": "out of time", "memcheck": "FAILED", "synccheck": "passed"})
         self.assertIn("begun", self.log("tests.log"))
 
+    def test_a_test_that_is_stopped_has_not_failed(self):
+        stopped = "echo 'a.cpp:2: FAILED:'; echo '  SIGTERM - Termination request signal'; sleep 1000"
+        self.stand_in("pliant-tests", stopped)
+        self.stand_in("compute-sanitizer", f"echo 'a.cpp:1: FAILED:'; {stopped}")
+        self.check("--seconds", "8", "tests", "memcheck", status=1)
+        self.assertEqual(self.verdicts(), {"tests": "out of time", "memcheck": "FAILED"})
+
     def test_an_interrupt_still_gives_the_summary(self):
         self.stand_in("pliant-tests", f'touch "{self.folder}/begun"; sleep 1000')
         with subprocess.Popen([*self.command, "tests", "memcheck"], stdout=subprocess.DEVNULL) as check:
