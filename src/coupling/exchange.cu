@@ -144,6 +144,7 @@ void Exchange::load_solids(double duration) {
 }
 
 void Exchange::advance_to(double time, FunctionRef<bool()> keep_going) {
+    particles_->expect_frame(time);
     bool wanted = true;
     while (particles_->time() < time && wanted) {
         const double start = particles_->time(), count = std::ceil((time - start) / coupling_step_ * (1 - 1e-9));

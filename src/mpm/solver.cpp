@@ -290,7 +290,7 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
 }
 
 void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
-    control_.frame_time = time;
+    expect_frame(time);
     for (bool going = true; going && control_.time < time;) {
         going = step_to(time, keep_going);
     }

@@ -34,6 +34,8 @@ public:
     /// Steps until `time` or the next key time, whichever comes first, so that a coupling step ends at each key too.
     /// Returns false if keep_going() said no.
     bool step_to(double time, FunctionRef<bool()> keep_going);
+    /// The time of the next frame, for which the pressures of liquids are smoothed.
+    void expect_frame(double time) { control_.frame_time = time; }
     /// After step_to, adds the particles that emitters owe, and removes those that are in sinks.
     void synchronise();
 

@@ -172,7 +172,8 @@ TEST_CASE("a checkpoint passes between back ends", "[checkpoint][device]") {
                          .shape = Box{{0, 0.02, 0}, splat(0.02) + Vec3{0, 0.02, 0}},
                          .material = sand,
                          .velocity = {0, -1, 0}});
-    scene.add_solid({.name = "base", .shape = Box{{}, splat(0.02)}, .material = putty, .element_size = 0.01});
+    scene.add_solid(
+        {.name = "base", .shape = Box{{}, splat(0.02)}, .material = putty, .element_size = 0.01, .order = 1});
     scene.add_collider(floor_with(0.5));
     const TemporaryFolder whole, relayed, own, own_whole;
     const auto energy = [](const TemporaryFolder& folder) {

@@ -13,7 +13,7 @@ FLAGS = ["-std=c++20", "-O3", "-DPLIANT_CUDA=1", "--extended-lambda", "--expt-re
 # For each kernel, by a part of its mangled name: the most bytes of local memory that it may have, and may spill.
 BUDGETS = {
     "mpm/cuda/stepper.cu": {
-        "particle_passILb0E": (0, 0),
+        "particle_passILb0E": (64, 64),  # The price of a fourth block on each multiprocessor.
         "grid_pass": (0, 0),
         "particle_passILb1E": (2560, 512),  # Walls and formulas: lists of faces, of boxes and of registers.
     },

@@ -12,9 +12,9 @@ namespace {
 PL_HD Vec3 impulse_of(const BoundaryView& boundary, Index collider) {
     Vec3 sum;
     for (Index shard = 0; shard < boundary.shards; ++shard) {
-        sum += read_impulse_sum(boundary.impulse_sums[collider * boundary.shards + shard], 0, boundary.impulse_scale);
+        sum += read_impulse_sum(boundary.impulse_sums[collider * boundary.shards + shard], 0, 1);
     }
-    return sum;
+    return sum / boundary.impulse_scale;
 }
 
 PL_HD Vec3 impulse_of(const MultiFieldView& pairs, Index pair) {

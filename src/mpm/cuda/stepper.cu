@@ -14,9 +14,10 @@ constexpr unsigned grid_threads = 256;
 constexpr int longest_batch = 64;
 
 /// Contact with a collider, or a formula, takes a stack and many registers, so those bins have a kernel of their own.
-/// As a grid constant, the context is not copied for each thread that takes its address.
+/// As a grid constant, the context is not copied for each thread that takes its address. The other kernel spills a few
+/// registers to fit a fourth block, which makes it a tenth faster on an H100.
 template <bool Heavy>
-__global__ void __launch_bounds__(particle_threads, Heavy ? 2 : 3)
+__global__ void __launch_bounds__(particle_threads, Heavy ? 2 : 4)
     particle_pass(const __grid_constant__ StepContext context, BlockSums* sums) {
     __shared__ SharedTile shared;
     PassParameters pass = context.control->pass;

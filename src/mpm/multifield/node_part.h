@@ -43,26 +43,25 @@ public:
 
     /// Those at the nodes up to two away, on each axis.
     struct MassesAround {
-        float rows[5][5][2 * block_side] = {}; ///< Each spans two blocks.
-        int middle = 0;
+        float sheets[5][2 * block_side][2 * block_side] = {}; ///< Each spans two blocks by two.
+        Cell middle;
 
-        PL_HD float at(int x, int y, int z) const { return rows[x + 2][y + 2][middle + z]; }
+        PL_HD float at(int x, int y, int z) const { return sheets[x + 2][middle.y + y][middle.z + z]; }
     };
 
     PL_HD MassesAround masses_around() const {
         const Cell node = block_offset(n_), low = node - splat(2), high = node + splat(2);
         const Cell corner{low.x & ~3, low.y & ~3, low.z & ~3};
-        MassesAround masses{.middle = node.z - corner.z};
+        MassesAround masses{.middle = node - corner};
         for (int octant = 0; octant < 8; ++octant) {
             const Cell first = corner + octant_offset(octant);
             for_each_block(first, [&](Index block) {
                 const Node* nodes = context_->grid.nodes + std::size_t{block} * block_nodes;
                 for (int x = max(first.x, low.x); x <= min(first.x + block_side - 1, high.x); ++x) {
-                    for (int y = max(first.y, low.y); y <= min(first.y + block_side - 1, high.y); ++y) {
-                        float* row = masses.rows[x - low.x][y - low.y] + (first.z - corner.z);
-                        for (int z = 0; z < block_side; ++z) {
-                            row[z] += nodes[block_index({x, y, 0}) + z].w;
-                        }
+                    PL_UNROLL
+                    for (int k = 0; k < block_side * block_side; ++k) {
+                        const Cell at = octant_offset(octant) + block_offset(k);
+                        masses.sheets[x - low.x][at.y][at.z] += nodes[block_index({x, 0, 0}) + k].w;
                     }
                 }
             });
