@@ -46,15 +46,15 @@ constexpr Index no_failure = UINT32_MAX;
 
 /// The extremes of one pass. They are never negative, so their bits order as they do and atomics can merge them.
 struct Extremes {
-    float rate = 0;   ///< The largest squared signal speed of a particle.
-    float speed = 0;  ///< The largest squared speed of a node.
-    float reach = 0;  ///< The furthest that a particle is from its tile's centre.
-    float travel = 0; ///< The largest squared distance that one has gone. Light nodes are often far faster.
+    float rate = 0;           ///< The largest squared signal speed of a particle.
+    float speed = 0;          ///< The largest squared speed of a node.
+    float reach = 0;          ///< The furthest that a particle is from its tile's centre.
+    float particle_speed = 0; ///< The largest squared speed of a particle.
     Index failure = no_failure;
 };
 
 PL_HD Extremes merge(const Extremes& a, const Extremes& b) {
-    return {max(a.rate, b.rate), max(a.speed, b.speed), max(a.reach, b.reach), max(a.travel, b.travel),
+    return {max(a.rate, b.rate), max(a.speed, b.speed), max(a.reach, b.reach), max(a.particle_speed, b.particle_speed),
             min(a.failure, b.failure)};
 }
 
@@ -78,7 +78,7 @@ struct StepControl {
 
     PassParameters pass;
     Extremes seen;   ///< Being gathered in this pass.
-    Extremes latest; ///< From the last one, but with material_speed() as the speed.
+    Extremes latest; ///< From the last one, but its `speed` is the one that limits the time step.
     double time = 0, end = 0;
     double step = 0;         ///< The one that is under way.
     double impulse_step = 0; ///< The one whose contact impulses are kept.
@@ -94,7 +94,8 @@ struct StepControl {
     std::int64_t shift_step = 0;                    ///< And after which step.
     std::int64_t smoothing_step = 0;                ///< The last in which pressures were smoothed.
     double frame_time = HUGE_VAL;
-    double liquid_flip_time = 1e-300, flip_owed = 0; ///< See Body::flip_time and TransferKind.
+    float liquid_flip_time = 1e-37F; ///< See Body::flip_time.
+    double flip_owed = 0;            ///< See TransferKind.
     bool has_liquid = false;
     /// How much further material may go before the sides of its particles must be found again, if any has one.
     double side_travel = HUGE_VAL;
@@ -120,7 +121,7 @@ struct StepControl {
 
     PL_HD TransferKind choose_transfers(bool ends_frame) {
         const int liquid_steps = ends_frame ? int{least_smoothing_steps} : int{liquid_smoothing_steps};
-        flip_owed += max(1 - step / liquid_flip_time, 0.0);
+        flip_owed += Body::flip_share(pass.next_dt, liquid_flip_time);
         const TransferKind kind{steps + 1 - smoothing_step >= (has_liquid ? liquid_steps : int{periodic_work_steps}),
                                 flip_owed >= 1};
         smoothing_step = kind.smooths ? steps + 1 : smoothing_step;
@@ -156,23 +157,18 @@ struct StepControl {
         begin_step();
     }
 
-    /// Squared. The stress at a free surface makes light nodes far faster than any particle, which barely feels them.
-    /// So the particles' speed counts, a time step late, and a quarter of the nodes' in case it rises suddenly.
-    PL_HD float material_speed() const {
-        const float root = pass.previous_dt != 0 ? sqrt(seen.travel) / pass.previous_dt : sqrt(latest.speed);
-        return max(root * root, seen.speed / 16);
-    }
-
     PL_HD void advance() {
         if (pass.idle()) {
             return;
         }
         const bool stepped = pass.next_dt != 0;
-        const float node_speed = seen.speed, speed = stepped ? material_speed() : latest.speed;
+        const float node_speed = seen.speed;
         latest = seen;
         seen = {};
-        latest.speed = speed;
-        side_travel -= sqrt(latest.travel);
+        // The stress at a free surface makes light nodes far faster than any particle, which barely feels them. So the
+        // particles' speed counts, a time step late, and a quarter of the nodes' in case it rises suddenly.
+        latest.speed = max(latest.particle_speed, node_speed / 16);
+        side_travel -= pass.previous_dt * sqrt(latest.particle_speed);
         proxy_speed = stepped ? proxy_speed_seen : proxy_speed;
         proxy_speed_seen = 0;
         pass.previous_dt = latest.failure == no_failure ? pass.next_dt : 0;

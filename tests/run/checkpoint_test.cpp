@@ -173,7 +173,7 @@ TEST_CASE("a checkpoint passes between back ends", "[checkpoint][device]") {
                          .material = sand,
                          .velocity = {0, -1, 0}});
     scene.add_solid(
-        {.name = "base", .shape = Box{{}, splat(0.02)}, .material = putty, .element_size = 0.01, .order = 1});
+        {.name = "base", .shape = Box{{}, splat(0.02)}, .material = putty, .order = 1, .element_size = 0.01});
     scene.add_collider(floor_with(0.5));
     const TemporaryFolder whole, relayed, own, own_whole;
     const auto energy = [](const TemporaryFolder& folder) {

@@ -60,11 +60,18 @@ TEST_CASE("sand does not swell as it is stirred") {
 }
 
 TEST_CASE("still water stays still with a hydrostatic pressure, wherever its walls lie in the cells") {
-    const Vec3 corner = GENERATE(Vec3{}, Vec3{0.003, 0.002, 0}, splat(0.005));
+    const auto [corner, is_coupled] = GENERATE(
+        table<Vec3, bool>({{Vec3{}, false}, {Vec3{0.003, 0.002, 0}, false}, {splat(0.005), false}, {Vec3{}, true}}));
     const Box pool{corner, corner + Vec3{0.08, 0.1, 0.08}};
     Scene scene = block_scene({.gravity = Keyed<Vec3>::from_keys({{0, {}}, {0.2, {0, -g, 0}}})},
                               {.shape = pool, .material = water});
     scene.add_collider({.name = "tank", .shape = Box{pool.min, pool.max + Vec3{0, 1, 0}}, .inside_out = true});
+    if (is_coupled) {
+        const Box lid{{0.02, 0.3, 0.02}, {0.06, 0.34, 0.06}};
+        const BodyId solid =
+            scene.add_solid({.name = "lid", .shape = lid, .material = rubber, .order = 1, .element_size = 0.04});
+        scene.add_support({"hook", solid, Shape{Box{{0, 0.34, 0}, splat(1.0)}}});
+    }
     Simulation simulation(scene);
     simulation.advance_to(1.5);
     const Snapshot snapshot = simulation.snapshot();

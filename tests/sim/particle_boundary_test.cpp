@@ -1,4 +1,5 @@
 // Colliders, supports and loads on particles, against statics and rigid-body mechanics.
+#include "geometry/affine.h"
 #include "support/scenes.h"
 #include "support/testing.h"
 
@@ -145,23 +146,33 @@ TEST_CASE("a thin wall does not drag the sand behind it", "[device]") {
     CHECK(length(simulation.totals(first_body).momentum) < 1e-3 * simulation.totals(first_body).mass);
 }
 
-TEST_CASE("the arms of a fork part freely, and do not pass through each other") {
-    const auto opening = [](double slit, double force) {
+TEST_CASE("the arms of a fork part freely, and do not pass through each other, however they lie on the grid") {
+    const Transform turn{.rotate = {{1, 2, 3}, GENERATE(0.0, 50.0)}};
+    const Mat3 axes = rotation_matrix(normalized(turn.rotate.axis), turn.rotate.degrees);
+    constexpr double slit = 0.01;
+    const auto lifts = [&](double force) {
         Soup fork = box_soup({{-0.03, -0.03, 0}, {0.001, 0.03 + slit, 0.03}});
         fork.add(box_soup({{0, -0.03, 0}, {0.1, 0, 0.03}})).add(box_soup({{0, slit, 0}, {0.1, 0.03 + slit, 0.03}}));
-        Scene scene = block_scene({.mpm = {0.01, 200}}, {.shape = fork.mesh(), .material = rubber});
-        scene.add_collider({.name = "clamp", .shape = Plane{{}, {1, 0, 0}}, .stick = true});
-        scene.add_load(
-            {.body = first_body, .where = Shape{Box{{0.1, -1, -1}, {0.1, 0, 1}}}, .force = Vec3{0, -force, 0}});
-        scene.add_probe({"lower", first_body, {0.095, -0.015, 0.015}});
-        scene.add_probe({"upper", first_body, {0.095, 0.015 + slit, 0.015}});
+        Scene scene = block_scene({.mpm = {0.01, 200}}, {.shape = {fork.mesh(), turn}, .material = rubber});
+        scene.add_collider({.name = "clamp", .shape = {Plane{{}, {1, 0, 0}}, turn}, .stick = true});
+        scene.add_load({.body = first_body,
+                        .where = Shape{Box{{0.1, -1, -1}, {0.1, 0, 1}}, turn},
+                        .force = axes * Vec3{0, -force, 0}});
+        scene.add_probe({"lower", first_body, axes * Vec3{0.095, -0.015, 0.015}});
+        scene.add_probe({"upper", first_body, axes * Vec3{0.095, 0.015 + slit, 0.015}});
         const Snapshot snapshot = settled(scene, 0.15).snapshot();
-        return snapshot.probes[1].displacement.y - snapshot.probes[0].displacement.y;
+        const Vec3 up = axes * Vec3{0, 1, 0};
+        return std::pair{dot(snapshot.probes[0].displacement, up), dot(snapshot.probes[1].displacement, up)};
     };
-    const double alone = opening(0.04, 0.2);
-    CHECK(opening(0.01, 0.2) == Approx(alone).epsilon(0.1));
-    REQUIRE(alone * 20 > 0.015);
-    CHECK(opening(0.01, -4) == Approx(-0.01).margin(0.003));
+    // Timoshenko's beam, at the probe.
+    const double bending = 0.095 * 0.095 * (3 * 0.1 - 0.095) / (6 * rubber.young * std::pow(0.03, 4) / 12);
+    const double shear = 0.095 / (5.0 / 6 * rubber.young / (2 * (1 + rubber.poisson)) * 0.03 * 0.03);
+    const auto [pulled, left] = lifts(0.2);
+    CHECK(-pulled == Approx(0.2 * (bending + shear)).epsilon(0.1));
+    CHECK(std::abs(left) < 0.03 * -pulled);
+    REQUIRE(4 * (bending + shear) > 1.5 * slit);
+    const auto [pushed, met] = lifts(-4);
+    CHECK(pushed - met == Approx(slit).margin(0.002));
 }
 
 TEST_CASE("a punch that is driven through material into an anvil is reported") {

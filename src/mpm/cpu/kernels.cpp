@@ -227,7 +227,7 @@ __attribute__((noinline, flatten)) Extremes pass_bin(const StepContext& context,
             sums.rows.add(deposit, begin, end, Prefetch<AnyLaw, false>(particles, first));
         }
     }
-    return {largest_lane(observed.rate), 0, largest_lane(observed.reach), largest_lane(observed.travel),
+    return {largest_lane(observed.rate), 0, largest_lane(observed.reach), largest_lane(observed.speed),
             failure_code(bin.body, largest_lane(observed.crushed) > 0, largest_lane(observed.torn) > 0)};
 }
 

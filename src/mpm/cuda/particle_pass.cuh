@@ -179,13 +179,13 @@ __device__ void for_each_tile_node(const Bin& bin, const Visit& visit) {
 }
 
 __device__ inline void report(const ParticleExtremes<float>& observed, Index body, Extremes& seen) {
-    const Extremes mine{observed.rate, 0, observed.reach, observed.travel,
+    const Extremes mine{observed.rate, 0, observed.reach, observed.speed,
                         failure_code(body, observed.crushed > 0, observed.torn > 0)};
     const Extremes found = warp_reduce(mine, [](const Extremes& a, const Extremes& b) { return merge(a, b); });
     if (lane_index() == 0) {
         atomic_raise(&seen.rate, found.rate);
         atomic_raise(&seen.reach, found.reach);
-        atomic_raise(&seen.travel, found.travel);
+        atomic_raise(&seen.particle_speed, found.particle_speed);
         if (found.failure != no_failure) {
             atomicMin(&seen.failure, found.failure);
         }

@@ -132,7 +132,7 @@ struct Body {
 
     /// The rest is APIC's, so the transfers damp as much in a unit of time whatever the time step. It is the same
     /// throughout a velocity field, which conserves momentum.
-    PL_HD float flip_share(float step) const { return max(1 - step / flip_time, 0.0F); }
+    PL_HD static float flip_share(float step, float flip_time) { return max(1 - step / flip_time, 0.0F); }
 };
 
 struct ParticleVolume {

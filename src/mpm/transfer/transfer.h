@@ -48,7 +48,7 @@ PL_HD bool scatters_forces(const Body& body, const TransferKind& kind) {
 /// The extremes among the particles that one thread has processed.
 template <class T>
 struct ParticleExtremes {
-    T rate = T(0.0F), reach = T(0.0F), travel = T(0.0F);
+    T rate = T(0.0F), reach = T(0.0F), speed = T(0.0F);
     T crushed = T(0.0F), torn = T(0.0F); ///< 1 once it has happened.
 };
 
@@ -162,7 +162,7 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
         velocity = carried = moments.sum;
         straining = gradient = gradient_of(moments, before);
         if (has_start) {
-            const float flip = body.has_forces              ? body.flip_share(pass.previous_dt)
+            const float flip = body.has_forces              ? Body::flip_share(pass.previous_dt, body.flip_time)
                                : pass.previous.liquid_flips ? 1.0F
                                                             : 0.0F;
             velocity += T(flip) * (port.load(particles.velocity) - start.velocity);
@@ -187,10 +187,9 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
     if (pass.next_dt == 0) {
         port.store(particles.velocity_gradient, gradient);
     }
-    Vector3<T> travel = port.near_colliders() ? pass_colliders(port, particles, pass, anchor + offset, carried)
-                                              : T(pass.previous_dt) * carried;
-    observed.travel = max(observed.travel, dot(travel, travel));
-    offset += travel;
+    observed.speed = max(observed.speed, dot(carried, carried));
+    offset += port.near_colliders() ? pass_colliders(port, particles, pass, anchor + offset, carried)
+                                    : T(pass.previous_dt) * carried;
     port.store(particles.offset, offset);
 
     Deformed<T> deformed = deform(port, particles, body, law, pass.previous_dt, straining);
