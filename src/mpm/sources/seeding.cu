@@ -83,9 +83,9 @@ PL_HD Distance depth_at(const Solid& solid, const Vec3& point, double limit) {
 /// Each other face is found from a point that has backed away from those before it. The few particles that give the
 /// nodes beyond an edge their mass must all carry load, so a tip reaches further than a ball.
 PL_HD Capsule capsule_at(const Solid& solid, const Vec3& point, double cell_size, float spacing) {
-    const double layer = outer_layer(2 * spacing) * cell_size;
-    const Distance nearest = depth_at(solid, point, layer);
-    if (nearest.value >= outer_layer(spacing) * cell_size) {
+    const double outer = outer_layer(spacing) * cell_size, layer = outer_layer(2 * spacing) * cell_size;
+    const Distance nearest = depth_at(solid, point, outer);
+    if (nearest.value >= outer) {
         return {0.5F * spacing, {}, {}};
     }
     Vec3 tip, back = (nearest.value - 1.01 * layer) * nearest.normal, last;
