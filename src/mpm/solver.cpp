@@ -192,10 +192,10 @@ void Solver::emit() {
 /// From the grid of the last sort. Returns whether any particle has one.
 bool Solver::renew_sides() {
     boundary_.place_colliders(control_.time);
-    const bool has_solids = std::ranges::any_of(bodies(), &Body::meets_itself);
-    const bool found = find_sides(context(), particle_count(), has_sides(), has_solids, *scratch_);
-    control_.side_travel = found ? side_life : HUGE_VAL;
-    return found;
+    const FoundSides found = find_sides(context(), bodies(), particle_count(), has_sides_, *scratch_);
+    control_.side_travel = found.expire ? side_life : HUGE_VAL;
+    has_sides_ = found.any;
+    return has_sides_;
 }
 
 void Solver::sort() {
@@ -207,13 +207,13 @@ void Solver::sort() {
     }
     emit();
     if (particles_->size() > 0) {
-        if (const auto stray = grid_.rebuild(*particles_, device_bodies_, has_sides(), *scratch_)) {
+        if (const auto stray = grid_.rebuild(*particles_, device_bodies_, has_sides_, *scratch_)) {
             throw SimulationError(control_.time, info()[*stray].name,
                                   "is too many cells from the origin, or from other material, for one grid to hold; "
                                   "keep the bodies closer, or use a larger mpm.cell");
         }
         boundary_.attach(*particles_, grid_.view(), grid_.bounds(), control_.time, *scratch_);
-        multi_field_.attach(grid_.view(), has_sides(), *scratch_);
+        multi_field_.attach(grid_.view(), has_sides_, *scratch_);
         stepper_->attach(grid_.view(), boundary_.view().contacts);
         ++sorts_;
     }
@@ -390,6 +390,7 @@ void Solver::serialize_control(const Archive& archive) {
         column("smoothing_step", control_.smoothing_step);
         column("flip_owed", control_.flip_owed);
         column("side_travel", control_.side_travel);
+        column("has_sides", has_sides_);
         column("steps", control_.steps);
         column("sorts", sorts_);
         column("next_id", next_id_);
@@ -438,7 +439,7 @@ void Solver::serialize(const Archive& archive) {
         control_.needs_sort = true;
     }
     if (archive.reading()) {
-        multi_field_.attach(grid, has_sides(), *scratch_);
+        multi_field_.attach(grid, has_sides_, *scratch_);
         stepper_->attach(grid, boundary_.view().contacts);
     }
 }

@@ -105,7 +105,6 @@ private:
     void serialize_control(const Archive& archive);
     void drain();
     void emit();
-    bool has_sides() const { return control_.side_travel < HUGE_VAL; }
     bool renew_sides();
     void sort();
     StepContext context() const;
@@ -135,6 +134,7 @@ private:
     std::vector<double> drained_;
     Index next_id_ = 0;
     std::int64_t sorts_ = 0;
+    bool has_sides_ = false; ///< Whether any particle has a Side.
     std::function<void()> on_restart_point_;
 };
 

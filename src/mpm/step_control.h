@@ -97,7 +97,7 @@ struct StepControl {
     float liquid_flip_time = 1e-37F; ///< See Body::flip_time.
     double flip_owed = 0;            ///< See TransferKind.
     bool has_liquid = false;
-    /// How much further material may go before the sides of its particles must be found again, if any has one.
+    /// How much further material may go before the sides of its particles must be found again.
     double side_travel = HUGE_VAL;
     float proxy_speed = 0, proxy_speed_seen = 0; ///< The latter is being gathered in this pass.
     double jet_speed = 0;                        ///< Of the particles that are yet to be poured.

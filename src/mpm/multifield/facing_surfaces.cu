@@ -2,9 +2,18 @@
 #include "mpm/multifield/facing_surfaces.h"
 
 #include "mpm/grid/each_in_bins.cuh"
+#include "mpm/multifield/find_sides.h"
+#include "pliant/exec/reduce.cuh"
 
 namespace pl::mpm {
 namespace {
+
+/// The outer layers of two surfaces must have their sides before they share a node, or they would hold each other off,
+/// and never come near enough to be looked at again. Their particles are a quarter of a cell deep.
+constexpr float outer_reach = stencil_width - 0.25F + 2 * side_life;
+
+/// Surfaces that press on each other overlap a little. They keep their sides up to this depth.
+constexpr float deepest_overlap = 0.75F;
 
 /// In a bin's tile.
 struct TileBox {
@@ -37,8 +46,45 @@ struct SurfaceSample {
     /// Around the particles that it may label, which are no further than `width` to its side.
     PL_HD TileBox front(float width) const {
         const auto aside = [&](int axis) { return width * sqrt(max(1 - normal[axis] * normal[axis], 0.0F)); };
-        const Vec3f end = place + float{stencil_width} * normal, margin{aside(0), aside(1), aside(2)};
-        return {min(place, end) - margin, max(place, end) + margin};
+        const Vec3f start = place - float{deepest_overlap} * normal, end = place + float{outer_reach} * normal;
+        const Vec3f margin{aside(0), aside(1), aside(2)};
+        return {min(start, end) - margin, max(start, end) + margin};
+    }
+};
+
+PL_HD bool is_outer(const Particles& particles, Index i) {
+    return particles.normal.load(i) != Vector3<std::int8_t>{};
+}
+
+PL_HD SurfaceSample sample_of(const StepContext& context, Index bin, Index i) {
+    const Particles& particles = context.particles;
+    const Mat3f deformation = add_diagonal(particles.strain.load(i), 1.0F);
+    const Vec3f rest = normalized(cast<float>(particles.normal.load(i)));
+    return {particles.place_in_tile(i, context.grid.bins[bin].origin) + particles.radius.load(i) * (deformation * rest),
+            normalized(cofactor(deformation) * rest), bin};
+}
+
+/// On each axis, how far a body's surface that faces down it reaches up, and the surface that faces up reaches down.
+struct FacingReach {
+    static constexpr double offset = 2.0 * max_cell, scale = 16; ///< For fixed point with no sign.
+
+    Word reach[3][2];
+
+    PL_HD void add(const Vec3& place, const Vec3f& normal) {
+        for (int axis = 0; axis < 3; ++axis) {
+            if (const bool up = normal[axis] > 0; abs(normal[axis]) > 0.5F) {
+                atomic_raise(&reach[axis][up ? 1 : 0],
+                             static_cast<Word>(scale * (offset + (up ? -place[axis] : place[axis]))));
+            }
+        }
+    }
+
+    PL_HD bool is_folded() const {
+        bool found = false;
+        for (const auto& [down, up] : reach) {
+            found = found || static_cast<double>(down + up) > scale * (2 * offset - 0.5);
+        }
+        return found;
     }
 };
 
@@ -81,14 +127,9 @@ struct Search {
     }
 
     PL_HD void make_sample(Index s) const {
-        const Particles& particles = context.particles;
         const Index i = particle_of[s];
-        const Index bin = first_where(context.grid.bin_count, [&](Index b) { return context.grid.bins[b].end > i; });
-        const Mat3f deformation = add_diagonal(particles.strain.load(i), 1.0F);
-        const Vec3f rest = normalized(cast<float>(particles.normal.load(i)));
-        samples[s] = {particles.place_in_tile(i, context.grid.bins[bin].origin) +
-                          particles.radius.load(i) * (deformation * rest),
-                      normalized(cofactor(deformation) * rest), bin};
+        samples[s] = sample_of(
+            context, first_where(context.grid.bin_count, [&](Index b) { return context.grid.bins[b].end > i; }), i);
     }
 
     PL_HD void describe_bin(Index b) const {
@@ -112,11 +153,9 @@ struct Search {
     }
 
     PL_HD bool is_opposed(Index s) const {
-        constexpr float overlap = 0.5F; // Surfaces that press on each other may do so a little.
         const SurfaceSample own = samples[s];
         const float widest = width(own.bin);
-        TileBox front = own.front(widest);
-        front.add(front.moved(-overlap * own.normal));
+        const TileBox front = own.front(widest);
         bool found = false;
         for_each_neighbour(own.bin, [&](const BinSurface& other, const Vec3f& shift) {
             bool may_be = false;
@@ -126,7 +165,7 @@ struct Search {
             }
             for (Index k = other.samples.first; may_be && !found && k < other.samples.end; ++k) {
                 const auto [height, aside] = own.locate(samples[k].place - shift);
-                found = aside < widest * widest && height > -overlap && height < stencil_width &&
+                found = aside < widest * widest && height > -deepest_overlap && height < outer_reach &&
                         dot(samples[k].normal, own.normal) < -0.25F;
             }
         });
@@ -175,6 +214,13 @@ struct Search {
         }
     }
 
+    /// Whether a particle that is now behind an outer one has come from elsewhere, or from in front of it.
+    PL_HD bool began_apart(Index i, Index outer) const {
+        const Vec3f away = cast<float>(context.particles.start(i) - context.particles.start(outer));
+        return dot(away, away) > stencil_width * stencil_width ||
+               dot(away, cast<float>(context.particles.normal.load(outer))) > 0.5F * 127;
+    }
+
     /// By the surface that the particle is most squarely in front of. Each further side costs a bin and copies of its
     /// blocks, so a direction that is near the bin's axis is taken to be that.
     PL_HD Side side_of(Index b, Index i) const {
@@ -183,6 +229,7 @@ struct Search {
             return {};
         }
         const float widest = width(b);
+        const float reach = is_outer(context.particles, i) ? float{outer_reach} : float{stencil_width};
         float best = 1e9F;
         Vec3f normal;
         for_each_neighbour(b, [&](const BinSurface& other, const Vec3f& shift) {
@@ -194,8 +241,8 @@ struct Search {
                 const SurfaceSample& sample = samples[opposed[k]];
                 const auto [height, aside] = sample.locate(place);
                 const float score = aside + 0.05F * height;
-                if (aside < widest * widest && score < best && height > 0.05F + 0.2F * aside &&
-                    height < stencil_width) {
+                if (aside < widest * widest && score < best && height > -deepest_overlap && height < reach &&
+                    (height > 0.05F + 0.2F * aside || began_apart(i, particle_of[opposed[k]]))) {
                     best = score;
                     normal = sample.normal;
                 }
@@ -221,11 +268,29 @@ struct IsOuter {
     const Body* bodies;
 
     PL_HD bool operator()(Index i) const {
-        return particles.normal.load(i) != Vector3<std::int8_t>{} && bodies[particles.body.load(i)].meets_itself;
+        return is_outer(particles, i) && bodies[particles.body.load(i)].meets_itself;
     }
 };
 
 } // namespace
+
+bool may_face_itself(const StepContext& context, Index body_count, Scratch& scratch) {
+    const auto loan = scratch.borrow<FacingReach>(body_count);
+    FacingReach* bodies = loan.data();
+    scratch.executor().zero(bodies, body_count * sizeof(FacingReach));
+    for_each_in_bins(
+        scratch.executor(), context.grid,
+        [=] PL_KERNEL(Index b) { return context.bodies[context.grid.bins[b].body].meets_itself; },
+        [=] PL_KERNEL(Index b, Index i) {
+            if (is_outer(context.particles, i)) {
+                const Bin& bin = context.grid.bins[b];
+                const SurfaceSample sample = sample_of(context, b, i);
+                bodies[bin.body].add(cast<double>(bin.origin) + cast<double>(sample.place), sample.normal);
+            }
+        });
+    return reduce(scratch, body_count, Index{0},
+                  [=] PL_KERNEL(Index body) { return Index{bodies[body].is_folded()}; }) > 0;
+}
 
 bool face_surfaces(const StepContext& context, Index particle_count, Scratch& scratch) {
     Executor& executor = scratch.executor();

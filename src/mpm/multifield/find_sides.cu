@@ -5,6 +5,8 @@
 #include "mpm/multifield/facing_surfaces.h"
 #include "pliant/exec/reduce.cuh"
 
+#include <algorithm>
+
 namespace pl::mpm {
 namespace {
 
@@ -99,12 +101,15 @@ bool face_colliders(const StepContext& context, Scratch& scratch) {
 
 } // namespace
 
-bool find_sides(const StepContext& context, Index particle_count, bool had_sides, bool has_solids, Scratch& scratch) {
+FoundSides find_sides(const StepContext& context, std::span<const Body> bodies, Index particle_count, bool had_sides,
+                      Scratch& scratch) {
     const View<std::uint8_t> side = context.particles.side;
     for_each(scratch.executor(), had_sides ? particle_count : 0, [=] PL_KERNEL(Index i) { side.store(i, 0); });
     const bool at_colliders = context.boundary.has_thin_pieces && face_colliders(context, scratch);
-    const bool at_slits = has_solids && face_surfaces(context, particle_count, scratch);
-    return at_colliders || at_slits;
+    const bool is_folded = std::ranges::any_of(bodies, &Body::meets_itself) &&
+                           may_face_itself(context, static_cast<Index>(bodies.size()), scratch);
+    const bool at_slits = is_folded && face_surfaces(context, particle_count, scratch);
+    return {at_colliders || at_slits, at_colliders || is_folded};
 }
 
 } // namespace pl::mpm

@@ -9,7 +9,13 @@ namespace pl::mpm {
 /// Labels hold until material has gone this many cells.
 constexpr double side_life = 0.5;
 
-/// Sets each particle's Side, from the grid that they were last sorted into. Returns whether any has one.
-bool find_sides(const StepContext& context, Index particle_count, bool had_sides, bool has_solids, Scratch& scratch);
+struct FoundSides {
+    bool any;    ///< Whether any particle has one.
+    bool expire; ///< Whether they must be found again within side_life, and not only at the next sort.
+};
+
+/// Sets each particle's Side, from the grid that they were last sorted into.
+FoundSides find_sides(const StepContext& context, std::span<const Body> bodies, Index particle_count, bool had_sides,
+                      Scratch& scratch);
 
 } // namespace pl::mpm

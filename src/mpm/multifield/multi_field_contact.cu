@@ -33,6 +33,8 @@ struct NodeContact {
     /// A part with less than this share of the other's mass is a cell behind the other's surface. Stopping it there
     /// would only dissipate energy, unless it could go on flowing in.
     static constexpr float least_share = 0.05F;
+    /// A surface that is less flat than this has an edge nearby, which tilts its normal.
+    static constexpr float least_flatness = 20;
 
     PL_HD static void resolve(const StepContext& context, const NodePart& first, const NodePart& second) {
         const MultiFieldView& view = context.multi_field;
@@ -45,12 +47,14 @@ struct NodeContact {
         const FieldSurface a(first), b(second);
         const Vec3f apart = a.center - b.center;
         // The flatter surface gives the normal, or an edge would plough into a face that it slides on. A surface that
-        // faces away from the other body is the far side of a thin body, and is ignored.
+        // faces away from the other body is the far side of a thin body, and is ignored. Where neither is flat, the
+        // line between the centres serves: an edge that both have, as at a wall, moves both alike.
         const auto weighted_normal = [&](const FieldSurface& surface, float side, Index field) {
-            const float weight = view.normal_weights[field] * surface.flatness;
+            const float weight = view.normal_weights[field] * max(surface.flatness - least_flatness, 0.0F);
             return side * dot(surface.inward, apart) > 0 ? (side * weight * weight) * surface.inward : Vec3f{};
         };
-        const Vec3f across = weighted_normal(a, 1, one.field) + weighted_normal(b, -1, other.field);
+        const Vec3f across =
+            weighted_normal(a, 1, one.field) + weighted_normal(b, -1, other.field) + apart / (length(apart) + 1e-9F);
         if (dot(across, across) < 1e-20F) {
             return;
         }
