@@ -110,6 +110,12 @@ inline bool is_soil(const Material& material) {
            !std::holds_alternative<Snow>(material);
 }
 
+/// Whether two parts of a body's surface that come together stay two. Soil, snow and liquids join.
+inline bool meets_itself(const Material& material) {
+    return std::holds_alternative<VonMises>(material) ||
+           !(is_plastic(material) || std::holds_alternative<Fluid>(material));
+}
+
 /// Sand, and any other soil that has no cohesion.
 inline bool is_cohesionless(const Material& material) {
     return std::visit(

@@ -106,13 +106,17 @@ private:
         }
     }
 
-    /// Whether two bodies of particles can slide on each other. Liquids mix, and so do soils without cohesion.
+    /// Whether two bodies of particles, or two parts of one, can slide on each other. Liquids mix, and so do soils
+    /// without cohesion.
     bool particles_can_slide() const {
         bool liquid = false, grains = false;
         int others = 0;
         for (const auto& [body, material] : materials_) {
             if (scene_->bodies()[body.index].method == BodyPlace::Method::fem) {
                 continue;
+            }
+            if (meets_itself(*material)) {
+                return true;
             }
             if (std::holds_alternative<Fluid>(*material)) {
                 liquid = true;

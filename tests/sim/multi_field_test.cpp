@@ -26,6 +26,24 @@ TEST_CASE("two equal bars that collide exchange most of their speeds", "[device]
     CHECK(distance(velocity_of(simulation, first_body) + velocity_of(simulation, other), {1, 0, 0}) < 1e-5);
 }
 
+TEST_CASE("a layer of sand rests on clay between smooth walls") {
+    Scene scene({.gravity = Vec3{0, -g, 0}, .mpm = {0.25, 20}});
+    const auto add_layer = [&](const char* name, double bottom, double cohesion) {
+        const MohrCoulomb soil{
+            .density = 1800, .young = 2e7, .poisson = 0.3, .friction_angle = 30, .cohesion = cohesion};
+        return scene.add_particles({.name = name,
+                                    .shape = Box{{0, bottom, 0}, {1, bottom + 2, 1}},
+                                    .material = soil,
+                                    .initial_stress = {.k0 = 0.5}});
+    };
+    add_layer("clay", 0, 2e4);
+    const BodyId top = add_layer("sand", 2, 0);
+    scene.add_collider({.name = "pit", .shape = Box{{}, {1, 9, 1}}, .inside_out = true});
+    Simulation simulation(scene);
+    simulation.advance_to(1);
+    CHECK(simulation.totals(top).center.y == Approx(3).margin(1e-3));
+}
+
 TEST_CASE("bodies that touch part freely, unless they are meant to stick") {
     for (const bool stick : {false, true}) {
         Scene scene = block_scene({.contact = {.friction = 1, .stick = stick}}, {.velocity = {-0.3, 0, 0}});

@@ -175,6 +175,29 @@ TEST_CASE("the arms of a fork part freely, and do not pass through each other, h
     CHECK(pushed - met == Approx(slit).margin(0.002));
 }
 
+TEST_CASE("the arms of a wide fork close until they touch, and open again") {
+    constexpr double slit = 0.04;
+    Soup fork = box_soup({{-0.02, -0.03, 0}, {0.001, 0.03 + slit, 0.04}});
+    fork.add(box_soup({{0, -0.03, 0}, {0.15, 0, 0.04}})).add(box_soup({{0, slit, 0}, {0.15, 0.03 + slit, 0.04}}));
+    Scene scene =
+        block_scene({.mpm = {0.01, 90}, .contact = {.friction = 0.3}}, {.shape = fork.mesh(), .material = rubber});
+    scene.add_collider({.name = "clamp", .shape = Plane{{}, {1, 0, 0}}, .stick = true});
+    // Alone, each arm would bend by about the whole slit.
+    const auto pressure = Keyed<double>::from_keys({{0, 0}, {0.1, 1100}, {0.2, 1100}, {0.22, 0}});
+    scene.add_load({.body = first_body, .where = face_at(1, -0.03), .pressure = pressure});
+    scene.add_load({.body = first_body, .where = face_at(1, 0.03 + slit), .pressure = pressure});
+    scene.add_probe({"lower", first_body, {0.145, -0.015, 0.02}});
+    scene.add_probe({"upper", first_body, {0.145, 0.015 + slit, 0.02}});
+    Simulation simulation(scene);
+    const auto closing_at = [&](double time) {
+        simulation.advance_to(time);
+        const Snapshot snapshot = simulation.snapshot();
+        return snapshot.probes[0].displacement.y - snapshot.probes[1].displacement.y;
+    };
+    CHECK(closing_at(0.2) == Approx(slit * 0.145 / 0.15).margin(0.003)); // The tips meet.
+    CHECK(std::abs(closing_at(0.45)) < 0.003);
+}
+
 TEST_CASE("a punch that is driven through material into an anvil is reported") {
     const auto warnings = [](double stroke) {
         Scene scene =

@@ -49,6 +49,7 @@ std::vector<UnusedSetting> unused_settings() {
     using enum Analysis;
     const std::string second_body = R"(emitters=[{"name": "tap", "material": "m", "center": [0.01, 0.021, 0.01],
                                                   "radius": 0.01, "velocity": [0, -1, 0], "start": )";
+    const std::string water = R"(materials.m={"model": "fluid", "density": 1000, "bulk": 1e4})";
     return {
         {particles, "time.step=0.003", "time.step"},
         {particles, R"(gravity={"keys": [[0.004, [1, -9.81, 0]], [1, [0, -9, 0]]]})", "gravity"},
@@ -57,8 +58,8 @@ std::vector<UnusedSetting> unused_settings() {
         {particles, "fem.damping.mass=5", "fem.damping.mass"},
         {particles, "contact.enabled=false", "contact.enabled"},
         {particles, "contact.gap=1e-4", "contact.gap"},
-        {particles, "contact.stick=true", "contact.stick"},
-        {particles, "contact.friction=0.5", "a collider has a friction of its own"},
+        {particles, "contact.stick=true", "contact.stick", {water}},
+        {particles, "contact.friction=0.5", "a collider has a friction of its own", {water}},
         {particles, "contact.friction=0.5", "contact.stick bonds", {second_body + "0}]", "contact.stick=true"}},
         {particles, second_body + "0.004}]", "emitter \"tap\""},
         {particles, "colliders.0.friction=0.5", "colliders.floor.friction", {"colliders.0.stick=true"}},

@@ -214,11 +214,14 @@ struct Search {
         }
     }
 
-    /// Whether a particle that is now behind an outer one has come from elsewhere, or from in front of it.
+    /// Whether a particle was far from an outer one at the start, or in front of it. If not, they are on one side,
+    /// however the surface has wrinkled since.
     PL_HD bool began_apart(Index i, Index outer) const {
-        const Vec3f away = cast<float>(context.particles.start(i) - context.particles.start(outer));
-        return dot(away, away) > stencil_width * stencil_width ||
-               dot(away, cast<float>(context.particles.normal.load(outer))) > 0.5F * 127;
+        const Particles& particles = context.particles;
+        const Vec3f away = cast<float>(particles.start(i) - particles.start(outer));
+        const Vec3f normal = normalized(cast<float>(particles.normal.load(outer)));
+        const auto [height, aside] = SurfaceSample{particles.radius.load(outer) * normal, normal, 0}.locate(away);
+        return length(away) > stencil_width || height > 0.05F + 0.2F * aside;
     }
 
     /// By the surface that the particle is most squarely in front of. Each further side costs a bin and copies of its
@@ -242,7 +245,7 @@ struct Search {
                 const auto [height, aside] = sample.locate(place);
                 const float score = aside + 0.05F * height;
                 if (aside < widest * widest && score < best && height > -deepest_overlap && height < reach &&
-                    (height > 0.05F + 0.2F * aside || began_apart(i, particle_of[opposed[k]]))) {
+                    began_apart(i, particle_of[opposed[k]])) {
                     best = score;
                     normal = sample.normal;
                 }

@@ -107,27 +107,25 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
         traits = {min(traits.flip_time, static_cast<float>(flip_time_of(material, cell))),
                   traits.locks || locks(material), traits.has_solid || !liquid, min(traits.lightest, density / densest),
                   max(traits.densest, density / densest)};
-        bodies.push_back(
-            {.law = runnable_law_of(material, std::ref(programs)),
-             .mass = static_cast<float>(density / densest * volume / particles),
-             .stress_to_force = static_cast<float>(1 / (density * cell * cell)),
-             .rest_rate = static_cast<float>(std::pow(signal_rate(material, cell), 2)),
-             .flip_time = 0,
-             .push_rate =
-                 static_cast<float>(liquid ? 0.03 * signal_rate(material, cell) : 0.05 * shear_rate_of(material, cell)),
-             .dilation_weight = 0,
-             .pressure_weight = static_cast<float>(bulk_of(material) / (densest * cell * cell)),
-             .has_forces = false,
-             .flows = kind_of(material) != Kind::solid,
-             .spacing = static_cast<float>(std::cbrt(volume / particles)),
-             .packed = 0,
-             .is_shifted = is_shifted(material),
-             .is_uniform = false,
-             .meets_itself =
-                 !setup.stick && (!is_plastic(material) || std::holds_alternative<VonMises>(material)) && !liquid,
-             .field = field,
-             .first = first,
-             .count = count});
+        bodies.push_back({.law = runnable_law_of(material, std::ref(programs)),
+                          .mass = static_cast<float>(density / densest * volume / particles),
+                          .stress_to_force = static_cast<float>(1 / (density * cell * cell)),
+                          .rest_rate = static_cast<float>(std::pow(signal_rate(material, cell), 2)),
+                          .flip_time = 0,
+                          .push_rate = static_cast<float>(liquid ? 0.03 * signal_rate(material, cell)
+                                                                 : 0.05 * shear_rate_of(material, cell)),
+                          .dilation_weight = 0,
+                          .pressure_weight = static_cast<float>(bulk_of(material) / (densest * cell * cell)),
+                          .has_forces = false,
+                          .flows = kind_of(material) != Kind::solid,
+                          .spacing = static_cast<float>(std::cbrt(volume / particles)),
+                          .packed = 0,
+                          .is_shifted = is_shifted(material),
+                          .is_uniform = false,
+                          .meets_itself = !setup.stick && meets_itself(material),
+                          .field = field,
+                          .first = first,
+                          .count = count});
         info.push_back({name, particles, density * volume * cell_volume, volume * cell_volume});
         highest_rate = max(highest_rate, bodies.back().rest_rate);
         stiffest = max(stiffest, bodies.back().pressure_weight);
