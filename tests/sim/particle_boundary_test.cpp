@@ -182,7 +182,7 @@ TEST_CASE("the arms of a wide fork close until they touch, and open again") {
     Scene scene =
         block_scene({.mpm = {0.01, 90}, .contact = {.friction = 0.3}}, {.shape = fork.mesh(), .material = rubber});
     scene.add_collider({.name = "clamp", .shape = Plane{{}, {1, 0, 0}}, .stick = true});
-    // Alone, each arm would bend by about the whole slit.
+    // Alone, each arm would bend by three quarters of the slit.
     const auto pressure = Keyed<double>::from_keys({{0, 0}, {0.1, 1100}, {0.2, 1100}, {0.22, 0}});
     scene.add_load({.body = first_body, .where = face_at(1, -0.03), .pressure = pressure});
     scene.add_load({.body = first_body, .where = face_at(1, 0.03 + slit), .pressure = pressure});

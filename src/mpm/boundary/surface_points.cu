@@ -177,7 +177,7 @@ void locate_surface_points(const Particles& particles, Index count, const GridVi
         const Index id = particles.id.load(i);
         for (Index k = first_where(size, [&](Index at) { return ids[at] >= id; }); k < size && ids[k] == id; ++k) {
             points[order[k]].particle = i;
-            points[order[k]].bin = first_where(grid.bin_count, [&](Index b) { return grid.bins[b].end > i; });
+            points[order[k]].bin = grid.bin_of(i);
         }
     });
 }

@@ -92,6 +92,10 @@ struct GridView {
         return range;
     }
 
+    PL_HD Index bin_of(Index particle) const {
+        return first_where(bin_count, [&](Index b) { return bins[b].end > particle; });
+    }
+
     PL_HD const Bin& first_bin(Index block) const { return bins[links[first_link[block]] / 8]; }
     /// The blocks of a block's field that are at its place, one for each side. Blocks are in the order of their places,
     /// then of their fields, and then of their sides.

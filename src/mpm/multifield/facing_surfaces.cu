@@ -128,8 +128,7 @@ struct Search {
 
     PL_HD void make_sample(Index s) const {
         const Index i = particle_of[s];
-        samples[s] = sample_of(
-            context, first_where(context.grid.bin_count, [&](Index b) { return context.grid.bins[b].end > i; }), i);
+        samples[s] = sample_of(context, context.grid.bin_of(i), i);
     }
 
     PL_HD void describe_bin(Index b) const {

@@ -201,12 +201,12 @@ struct MeetAtNode {
         const auto n = static_cast<int>(item % block_nodes);
         const Index field_count = context.control->pass.next_dt != 0 ? first->field_count : 0;
         for (Index a = 0; a < field_count; ++a) {
-            if (view.has_copies(first[a].around[13].first)) {
+            const bool has_copies = view.has_copies(first[a].around[13].first);
+            if (has_copies) {
                 view.splits[item + a * block_nodes] = part_copies(context, first[a], n);
             }
             if (n == 0) {
-                first[a].joins_again =
-                    view.has_copies(first[a].around[13].first) && has_contact_points(context, first[a]);
+                first[a].joins_again = has_copies && has_contact_points(context, first[a]);
             }
             for (Index b = 0; b < a; ++b) {
                 NodeContact::resolve(context, {context, first[a], n}, {context, first[b], n});
@@ -281,9 +281,9 @@ std::vector<MultiFieldContact::Exchange> MultiFieldContact::take_impulses() {
 }
 
 void MultiFieldContact::attach(const GridView& grid, bool has_sides, Scratch& scratch) {
-    has_sides_ = has_sides;
     if (normal_weights_.size() < 2 && !has_sides) {
         blocks_.reset(0);
+        splits_.reset(0);
         return;
     }
     Executor& executor = scratch.executor();
@@ -326,7 +326,7 @@ MultiFieldView MultiFieldContact::view() const {
     return {static_cast<Index>(blocks_.size()),
             blocks_.data(),
             sides_.data(),
-            has_sides_ ? splits_.data() : nullptr,
+            splits_.size() > 0 ? splits_.data() : nullptr,
             normal_weights_.data(),
             friction_,
             impulse_sums_.data(),

@@ -46,7 +46,6 @@ private:
     Buffer<SharedBlock> blocks_;
     Buffer<BlockSide> sides_;
     Buffer<SideSet> splits_;
-    bool has_sides_ = false;
     Buffer<Word> impulse_sums_;
     double impulse_scale_;
     std::vector<Vec3> impulses_; ///< Of each pair of bodies.
