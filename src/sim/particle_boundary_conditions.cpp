@@ -90,6 +90,28 @@ void add_load(const SelectedSide& side, std::span<const PointUnder> under, std::
     }
 }
 
+/// A particle of the outer layer is held straight above itself. Only so does the support reach all of its nodes, and
+/// carry its stress. The patches come second, and hold what has no particle under it.
+void add_support(const SupportDef& def, const SelectedSide& surface, mpm::SurfacePatch blank, mpm::Setup& setup) {
+    for (const char axis : def.axes) {
+        blank.axes[axis - 'x'] = 1;
+    }
+    const std::vector<Vec3> seeds = seeds_of(setup, blank);
+    const mpm::Seeds& grade = setup.bodies[blank.first_body].seeds;
+    const double cell = setup.cell_size, spacing = std::cbrt(grade.volume / grade.places.size());
+    const double depth = mpm::outer_layer(static_cast<float>(spacing)) * cell;
+    for (const PointUnder& own : points_under(surface, std::get<Shape>(def.where), patch_size * cell, seeds, depth)) {
+        mpm::SurfacePatch patch = blank;
+        patch.anchor = seeds[own.point];
+        patch.lever = own.depth * own.normal;
+        patch.center = patch.anchor + patch.lever;
+        patch.area = std::pow(spacing * cell, 2) * own.normal;
+        setup.patches.push_back(patch);
+    }
+    std::ranges::transform(surface.patches, std::back_inserter(setup.patches),
+                           [&](const FlatPatch& flat) { return placed(blank, flat); });
+}
+
 struct SupportedPart {
     const SupportDef* def;
     std::vector<FlatPatch> patches;
@@ -123,18 +145,13 @@ void add_supports_and_loads(const Scene& scene, ParticlePlan& plan) {
         if (!is_on_particles(scene, def)) {
             continue;
         }
-        std::vector<FlatPatch> flats;
+        SelectedSide surface;
         for (const SelectedSide& side : sides_of(scene, def, setup.cell_size, "supports." + def.name)) {
-            flats.insert(flats.end(), side.patches.begin(), side.patches.end());
+            std::ranges::copy(side.patches, std::back_inserter(surface.patches));
+            std::ranges::copy(side.corners, std::back_inserter(surface.corners));
         }
-        for (const FlatPatch& flat : flats) {
-            mpm::SurfacePatch patch = placed(patch_of(scene, def.body, plan, setup.colliders.size()), flat);
-            for (const char axis : def.axes) {
-                patch.axes[axis - 'x'] = 1;
-            }
-            setup.patches.push_back(patch);
-        }
-        parts.push_back({&def, std::move(flats)});
+        add_support(def, surface, patch_of(scene, def.body, plan, setup.colliders.size()), setup);
+        parts.push_back({&def, std::move(surface.patches)});
         for (std::size_t earlier = 0; earlier + 1 < parts.size(); ++earlier) {
             refuse_overlap(parts[earlier], parts.back(), patch_size * setup.cell_size);
         }

@@ -178,7 +178,7 @@ private:
         }
         const Vec3f normal = ledge.distance < Ledge::width ? ledge.turned(face.normal) : face.normal;
         const bool is_loaded = held || dot(last_impulse, normal) > 0;
-        if (!held || (face.kind == ContactPoint::mirror && distance > 0 && abs(distance - reach) < tolerance)) {
+        if (!held) {
             velocity += least_speed(distance, reach, touch, is_loaded) * normal;
         }
         point = {.place = place_ + travel_,

@@ -52,12 +52,10 @@ struct SpreadTorque {
     }
 };
 
+/// A support gives its points their velocity, and does not make up errors of position. There are more points than the
+/// grid can satisfy, so their impulses would grow against each other without end.
 struct PlaceSurfacePoint {
-    /// A support makes up an error at Body::push_rate, but no faster than it does one of this many cells.
-    static constexpr double largest_error = 0.1;
-
     Particles particles;
-    const Body* bodies;
     GridView grid;
     BoundaryView boundary;
     const StepControl* control;
@@ -80,18 +78,15 @@ struct PlaceSurfacePoint {
                              .kind = point.axes != Vec3f{} ? ContactPoint::support : ContactPoint::load,
                              .rank = 0,
                              .siblings = 1};
-        const Vec3 position = position_of(point, particles);
         if (contact.kind == ContactPoint::support) {
             const Collider& support = boundary.colliders[point.part];
             const Vec3 target = support.pivot + support.turn * (point.start - support.segment.about);
-            const Vec3 error = min(max(target - position, splat(-double{largest_error})), splat(double{largest_error}));
-            contact.velocity = cast<float>(support.velocity_at(target, pass) +
-                                           double{bodies[grid.bins[point.bin].body].push_rate} * error);
+            contact.velocity = cast<float>(support.velocity_at(target, pass));
         } else {
             const LoadSegment& load = boundary.loads[point.part];
             const double time = time_into(load, *control);
             const Vec3 traction =
-                load.values.traction + time * load.rates.traction + cross(load.twist, position - load.center);
+                load.values.traction + time * load.rates.traction + cross(load.twist, position_of(point, particles) - load.center);
             const Vec3 force = double{point.rest_area} * traction -
                                (load.values.pressure + time * load.rates.pressure) * cast<double>(point.area);
             contact.impulse = cast<float>(double{pass.next_dt} * force);
@@ -146,6 +141,9 @@ std::vector<SurfacePoint> merge_supports(std::span<const SurfacePoint> points) {
             continue;
         }
         SurfacePoint& sum = merged[*same_face];
+        if (dot(sum.lever, sum.area) > 0.9999F * length(sum.lever) * length(sum.area)) {
+            continue;
+        }
         sum.rest_area += point.rest_area;
         sum.area += point.area;
         const float share = point.rest_area / sum.rest_area;
@@ -187,7 +185,7 @@ void place_surface_points(Executor& executor, const StepContext& context) {
     for_each(executor, boundary.twisting_loads, SpreadTorque{context.particles, boundary, context.control});
     for_each<Grain::medium>(
         executor, boundary.surface_point_count,
-        PlaceSurfacePoint{context.particles, context.bodies, context.grid, boundary, context.control});
+        PlaceSurfacePoint{context.particles, context.grid, boundary, context.control});
 }
 
 void advance_surface_points(Executor& executor, const StepContext& context) {

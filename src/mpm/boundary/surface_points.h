@@ -8,8 +8,8 @@
 
 namespace pl::mpm {
 
-/// Leaves a support one point on each particle for each face, at their centre of area. More would hold the particle's
-/// strain too, and so lock rubber.
+/// Leaves a support one point on each particle for each face: the first if that is straight above the particle, or else
+/// their centre of area. More would hold the particle's strain too, and so lock rubber.
 std::vector<SurfacePoint> merge_supports(std::span<const SurfacePoint> points);
 
 /// After a sort, finds each surface point's particle and bin.
