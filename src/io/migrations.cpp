@@ -68,6 +68,7 @@ constexpr Migration migrations[] = {
     {4, Migration::entry, "", "particles.step_control:smoothing_step"},
     {4, Migration::entry, "", "particles.step_control:side_travel"},
     {4, Migration::entry, "", "particles.step_control:has_sides"},
+    {4, Migration::entry, "", "particles.multi_field.beyond_jump"},
     {4, Migration::entry, "", "particles.items.dilation"},
     {4, Migration::entry, "", "particles.step_control:impulse_step"},
     {4, Migration::entry, "particles.step_control:release", ""},

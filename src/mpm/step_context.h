@@ -28,6 +28,8 @@ struct MultiFieldView {
     /// For each node of `blocks`, the sides that are parted from the rest in this time step. Null if no particle has
     /// one.
     SideSet* splits;
+    /// For the same nodes, the sides that belong to another part of the body than the rest: see material_jumps.h.
+    const SideSet* beyond_jump;
     const float* normal_weights; ///< Of each field: see MultiFieldContact.
     float friction;
     Word* impulse_sums; ///< Three for each pair of bodies, or null: the later body's impulse on the earlier.

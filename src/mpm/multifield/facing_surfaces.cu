@@ -32,6 +32,8 @@ struct TileBox {
 struct SurfaceSample {
     Vec3f place, normal;
     Index bin;
+    /// It labels particles from this height on. The material at the end of a slit is lower than the other side.
+    float least_height = -deepest_overlap;
 
     /// How far a point is in front of it, and the square of how far to its side.
     struct Location {
@@ -141,7 +143,7 @@ struct Search {
         own.samples = {lower_bound(particle_of, sample_count, bin.begin),
                        lower_bound(particle_of, sample_count, bin.end)};
         for (Index s = own.samples.first; s < own.samples.end; ++s) {
-            const auto [place, normal, _] = samples[s];
+            const Vec3f place = samples[s].place, normal = samples[s].normal;
             for (int k = 0; k < 6; ++k) {
                 if ((k % 2 == 0 ? -1.0F : 1.0F) * normal[k / 2] > 0.25F) {
                     own.facing[k / 2][k % 2].add({place, place});
@@ -151,24 +153,31 @@ struct Search {
         bins[b] = own;
     }
 
+    /// Also sets its least height, if all that faces it began near it.
     PL_HD bool is_opposed(Index s) const {
         const SurfaceSample own = samples[s];
+        const Vec3 start = context.particles.start(particle_of[s]);
         const float widest = width(own.bin);
         const TileBox front = own.front(widest);
-        bool found = false;
+        float gap = outer_reach;
+        bool is_settled = false;
         for_each_neighbour(own.bin, [&](const BinSurface& other, const Vec3f& shift) {
             bool may_be = false;
-            for (int axis = 0; axis < 3 && !found && !may_be; ++axis) {
+            for (int axis = 0; axis < 3 && !is_settled && !may_be; ++axis) {
                 may_be = abs(own.normal[axis]) > 0.5F &&
                          other.facing[axis][own.normal[axis] < 0 ? 1 : 0].meets(front.moved(shift));
             }
-            for (Index k = other.samples.first; may_be && !found && k < other.samples.end; ++k) {
+            for (Index k = other.samples.first; may_be && !is_settled && k < other.samples.end; ++k) {
                 const auto [height, aside] = own.locate(samples[k].place - shift);
-                found = aside < widest * widest && height > -deepest_overlap && height < outer_reach &&
-                        dot(samples[k].normal, own.normal) < -0.25F;
+                if (aside < widest * widest && height > -deepest_overlap && height < gap &&
+                    dot(samples[k].normal, own.normal) < -0.25F) {
+                    gap = height;
+                    is_settled = length(context.particles.start(particle_of[k]) - start) > 3 * stencil_width;
+                }
             }
         });
-        return found;
+        samples[s].least_height = is_settled ? own.least_height : max(own.least_height, gap - 0.25F);
+        return gap < outer_reach;
     }
 
     PL_HD void bound_opposed(Index b) const {
@@ -243,7 +252,7 @@ struct Search {
                 const SurfaceSample& sample = samples[opposed[k]];
                 const auto [height, aside] = sample.locate(place);
                 const float score = aside + 0.05F * height;
-                if (aside < widest * widest && score < best && height > -deepest_overlap && height < reach &&
+                if (aside < widest * widest && score < best && height > sample.least_height && height < reach &&
                     began_apart(i, particle_of[opposed[k]])) {
                     best = score;
                     normal = sample.normal;

@@ -2,6 +2,7 @@
 
 #include "mpm/grid/node_update.h"
 #include "mpm/multifield/field_surface.h"
+#include "mpm/multifield/material_jumps.h"
 #include "pliant/exec/for_each.cuh"
 
 namespace pl::mpm {
@@ -111,7 +112,7 @@ struct CopiesWithMass {
     }
 };
 
-/// How the copies of a node are parted: the lighter part has these sides. The other has the particles with no side.
+/// How the copies of a node are parted: the second part has these sides.
 struct NodeSplit {
     SideSet second = 0;
     bool is_slit = false;
@@ -135,10 +136,11 @@ PL_HD NodeSplit split_of(const StepContext& context, const SharedBlock& shared, 
         }
     }
     const Vec3f axis = normalized(sides[heavier].direction - sides[lighter].direction);
+    const bool is_slit = sides[heavier].side.is_slit() && sides[lighter].side.is_slit();
     float around = 0, across = 0, apart = 0;
     for (Index block = first; block < end; ++block) {
         (abs(dot(sides[block].direction, axis)) < 0.3F ? around : across) +=
-            sides[block].side.code != 0 ? mass(block) : 0;
+            sides[block].side.code != 0 || is_slit ? mass(block) : 0;
     }
     if (around >= 0.4F * across) {
         return {};
@@ -156,12 +158,12 @@ PL_HD NodeSplit split_of(const StepContext& context, const SharedBlock& shared, 
         }
         apart += (second ? moment : -moment) / sum;
     }
-    return apart > 0 ? NodeSplit{behind, sides[heavier].side.is_slit() && sides[lighter].side.is_slit()} : NodeSplit{};
+    return apart > 0 ? NodeSplit{behind, is_slit} : NodeSplit{};
 }
 
 /// Joins the copies of a node into one part or two, which then have contact if a slit is between them. Returns the
 /// sides of the second.
-PL_HD SideSet part_copies(const StepContext& context, const SharedBlock& shared, int n) {
+PL_HD SideSet part_copies(const StepContext& context, const SharedBlock& shared, int n, SideSet beyond_jump) {
     const CopiesWithMass copies(context, shared, n);
     const auto report = [&](const Vec3f& velocity) {
         atomic_raise(&context.control->seen.speed, dot(velocity, velocity));
@@ -170,7 +172,10 @@ PL_HD SideSet part_copies(const StepContext& context, const SharedBlock& shared,
         report(copies.count == 1 ? context.grid.nodes[copies.last].xyz : Vec3f{});
         return 0;
     }
-    const NodeSplit split = (copies.present & copies.opposed) != 0 ? split_of(context, shared, n) : NodeSplit{};
+    const bool has_jump = (copies.present & beyond_jump) != 0 && (copies.present & ~beyond_jump) != 0;
+    const NodeSplit split = has_jump                                   ? NodeSplit{beyond_jump, true}
+                            : (copies.present & copies.opposed) != 0 ? split_of(context, shared, n)
+                                                                       : NodeSplit{};
     const bool with_starts = context.control->pass.next.scatters_forces(context.bodies[shared.body]);
     const NodePart first(context, shared, n, ~split.second), second(context, shared, n, split.second);
     report(join(context, first, with_starts));
@@ -203,7 +208,8 @@ struct MeetAtNode {
         for (Index a = 0; a < field_count; ++a) {
             const bool has_copies = view.has_copies(first[a].around[13].first);
             if (has_copies) {
-                view.splits[item + a * block_nodes] = part_copies(context, first[a], n);
+                const Index at = item + a * block_nodes;
+                view.splits[at] = part_copies(context, first[a], n, view.beyond_jump[at]);
             }
             if (n == 0) {
                 first[a].joins_again = has_copies && has_contact_points(context, first[a]);
@@ -247,7 +253,7 @@ struct JoinSides {
 MultiFieldContact::MultiFieldContact(Executor& executor, std::span<const float> normal_weights, double friction,
                                      std::size_t bodies, double typical_speed)
     : normal_weights_(executor, normal_weights), friction_(static_cast<float>(friction)), blocks_(executor),
-      sides_(executor), splits_(executor),
+      sides_(executor), splits_(executor), beyond_jump_(executor),
       impulse_sums_(executor,
                     normal_weights.size() > 1 && bodies <= max_reported_bodies ? 3 * bodies * (bodies - 1) / 2 : 0),
       impulse_scale_(0x1p36 / typical_speed), impulses_(impulse_sums_.size() / 3), peaks_(executor, impulses_.size()) {
@@ -322,11 +328,19 @@ void MultiFieldContact::attach(const GridView& grid, bool has_sides, Scratch& sc
     });
 }
 
+void MultiFieldContact::find_jumps(const StepContext& context, Scratch& scratch) {
+    beyond_jump_.reset(splits_.size());
+    if (splits_.size() > 0) {
+        find_material_jumps(context, beyond_jump_.data(), scratch);
+    }
+}
+
 MultiFieldView MultiFieldContact::view() const {
     return {static_cast<Index>(blocks_.size()),
             blocks_.data(),
             sides_.data(),
             splits_.size() > 0 ? splits_.data() : nullptr,
+            beyond_jump_.data(),
             normal_weights_.data(),
             friction_,
             impulse_sums_.data(),

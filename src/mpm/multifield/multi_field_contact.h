@@ -30,6 +30,9 @@ public:
     /// Finds the blocks that fields share in a new grid.
     void attach(const GridView& grid, bool has_sides, Scratch& scratch);
 
+    /// After `attach`, if the particles have just been sorted. A checkpoint keeps the result.
+    void find_jumps(const StepContext& context, Scratch& scratch);
+
     MultiFieldView view() const;
 
     /// Converts the fixed-point sums to doubles and clears them, since they could overflow in a long frame.
@@ -37,6 +40,7 @@ public:
     /// Call `collect` first.
     void serialize(const Archive& archive) {
         archive.list("impulses", impulses_);
+        archive.list("beyond_jump", beyond_jump_, Archive::any);
         peaks_.serialize(archive);
     }
 
@@ -45,7 +49,7 @@ private:
     float friction_;
     Buffer<SharedBlock> blocks_;
     Buffer<BlockSide> sides_;
-    Buffer<SideSet> splits_;
+    Buffer<SideSet> splits_, beyond_jump_;
     Buffer<Word> impulse_sums_;
     double impulse_scale_;
     std::vector<Vec3> impulses_; ///< Of each pair of bodies.
