@@ -85,8 +85,8 @@ struct PlaceSurfacePoint {
         } else {
             const LoadSegment& load = boundary.loads[point.part];
             const double time = time_into(load, *control);
-            const Vec3 traction =
-                load.values.traction + time * load.rates.traction + cross(load.twist, position_of(point, particles) - load.center);
+            const Vec3 traction = load.values.traction + time * load.rates.traction +
+                                  cross(load.twist, position_of(point, particles) - load.center);
             const Vec3 force = double{point.rest_area} * traction -
                                (load.values.pressure + time * load.rates.pressure) * cast<double>(point.area);
             contact.impulse = cast<float>(double{pass.next_dt} * force);
@@ -183,9 +183,8 @@ void locate_surface_points(const Particles& particles, Index count, const GridVi
 void place_surface_points(Executor& executor, const StepContext& context) {
     const BoundaryView& boundary = context.boundary;
     for_each(executor, boundary.twisting_loads, SpreadTorque{context.particles, boundary, context.control});
-    for_each<Grain::medium>(
-        executor, boundary.surface_point_count,
-        PlaceSurfacePoint{context.particles, context.grid, boundary, context.control});
+    for_each<Grain::medium>(executor, boundary.surface_point_count,
+                            PlaceSurfacePoint{context.particles, context.grid, boundary, context.control});
 }
 
 void advance_surface_points(Executor& executor, const StepContext& context) {

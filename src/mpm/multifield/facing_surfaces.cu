@@ -13,7 +13,11 @@ namespace {
 constexpr float outer_reach = stencil_width - 0.25F + 2 * side_life;
 
 /// Surfaces that press on each other overlap a little. They keep their sides up to this depth.
+
 constexpr float deepest_overlap = 0.75F;
+
+/// Material that has slid past the edge of a surface takes a side from it up to this far out.
+constexpr float widest_overhang = 2;
 
 /// In a bin's tile.
 struct TileBox {
@@ -34,6 +38,7 @@ struct SurfaceSample {
     Index bin;
     /// It labels particles from this height on. The material at the end of a slit is lower than the other side.
     float least_height = -deepest_overlap;
+    Side::Divide divide = Side::fold;
 
     /// How far a point is in front of it, and the square of how far to its side.
     struct Location {
@@ -58,10 +63,14 @@ PL_HD bool is_outer(const Particles& particles, Index i) {
     return particles.normal.load(i) != Vector3<std::int8_t>{};
 }
 
+PL_HD Vec3f rest_normal(const Particles& particles, Index i) {
+    return normalized(cast<float>(particles.normal.load(i)));
+}
+
 PL_HD SurfaceSample sample_of(const StepContext& context, Index bin, Index i) {
     const Particles& particles = context.particles;
     const Mat3f deformation = add_diagonal(particles.strain.load(i), 1.0F);
-    const Vec3f rest = normalized(cast<float>(particles.normal.load(i)));
+    const Vec3f rest = rest_normal(particles, i);
     return {particles.place_in_tile(i, context.grid.bins[bin].origin) + particles.radius.load(i) * (deformation * rest),
             normalized(cofactor(deformation) * rest), bin};
 }
@@ -153,7 +162,7 @@ struct Search {
         bins[b] = own;
     }
 
-    /// Also sets its least height, if all that faces it began near it.
+    /// Also sets its least height and its divide, if all that faces it began near it.
     PL_HD bool is_opposed(Index s) const {
         const SurfaceSample own = samples[s];
         const Vec3 start = context.particles.start(particle_of[s]);
@@ -161,6 +170,7 @@ struct Search {
         const TileBox front = own.front(widest);
         float gap = outer_reach;
         bool is_settled = false;
+        Index across = 0;
         for_each_neighbour(own.bin, [&](const BinSurface& other, const Vec3f& shift) {
             bool may_be = false;
             for (int axis = 0; axis < 3 && !is_settled && !may_be; ++axis) {
@@ -172,11 +182,17 @@ struct Search {
                 if (aside < widest * widest && height > -deepest_overlap && height < gap &&
                     dot(samples[k].normal, own.normal) < -0.25F) {
                     gap = height;
-                    is_settled = length(context.particles.start(particle_of[k]) - start) > 3 * stencil_width;
+                    across = particle_of[k];
+                    is_settled = length(context.particles.start(across) - start) > 3 * stencil_width;
                 }
             }
         });
-        samples[s].least_height = is_settled ? own.least_height : max(own.least_height, gap - 0.25F);
+        if (gap < outer_reach && !is_settled) {
+            const float facing =
+                dot(rest_normal(context.particles, across), rest_normal(context.particles, particle_of[s]));
+            samples[s].least_height = max(own.least_height, gap - 0.25F);
+            samples[s].divide = facing < -0.7F ? Side::slit : Side::fold;
+        }
         return gap < outer_reach;
     }
 
@@ -188,7 +204,7 @@ struct Search {
         Mat3f normals;
         for (Index k = own.opposed.first; k < own.opposed.end; ++k) {
             const SurfaceSample sample = samples[opposed[k]];
-            front.add(sample.front(width(b)));
+            front.add(sample.front(widest_overhang));
             normals = normals + outer(sample.normal, sample.normal);
         }
         own.front = front;
@@ -227,9 +243,17 @@ struct Search {
     PL_HD bool began_apart(Index i, Index outer) const {
         const Particles& particles = context.particles;
         const Vec3f away = cast<float>(particles.start(i) - particles.start(outer));
-        const Vec3f normal = normalized(cast<float>(particles.normal.load(outer)));
+        const Vec3f normal = rest_normal(particles, outer);
         const auto [height, aside] = SurfaceSample{particles.radius.load(outer) * normal, normal, 0}.locate(away);
         return length(away) > stencil_width || height > 0.05F + 0.2F * aside;
+    }
+
+    /// Whether a particle has come to an outer one from elsewhere.
+    PL_HD bool has_slid(Index i, Index outer) const {
+        const Particles& particles = context.particles;
+        const Vec3f then = cast<float>(particles.start(i) - particles.start(outer));
+        const Vec3f now = cast<float>(particles.position(i) - particles.position(outer));
+        return length(now - then - particles.strain.load(outer) * then) > 1.5F + 0.5F * length(then);
     }
 
     /// By the surface that the particle is most squarely in front of. Each further side costs a bin and copies of its
@@ -241,8 +265,9 @@ struct Search {
         }
         const float widest = width(b);
         const float reach = is_outer(context.particles, i) ? float{outer_reach} : float{stencil_width};
-        float best = 1e9F;
+        float best = widest_overhang * widest_overhang;
         Vec3f normal;
+        Side::Divide divide = Side::fold;
         for_each_neighbour(b, [&](const BinSurface& other, const Vec3f& shift) {
             const Vec3f place = own + shift;
             if (!other.front.meets({place, place})) {
@@ -252,16 +277,19 @@ struct Search {
                 const SurfaceSample& sample = samples[opposed[k]];
                 const auto [height, aside] = sample.locate(place);
                 const float score = aside + 0.05F * height;
-                if (aside < widest * widest && score < best && height > sample.least_height && height < reach &&
-                    began_apart(i, particle_of[opposed[k]])) {
+                if (score < best && height > sample.least_height && height < reach &&
+                    (aside < widest * widest ? began_apart(i, particle_of[opposed[k]])
+                                             : has_slid(i, particle_of[opposed[k]]))) {
                     best = score;
                     normal = sample.normal;
+                    divide = sample.divide;
                 }
             }
         });
         const float along = dot(normal, bins[b].axis);
-        return best < 1e9F ? Side::toward(abs(along) > 0.6F ? (along > 0 ? -1.0F : 1.0F) * bins[b].axis : -normal, true)
-                           : Side{};
+        return normal != Vec3f{}
+                   ? Side::toward(abs(along) > 0.6F ? (along > 0 ? -1.0F : 1.0F) * bins[b].axis : -normal, divide)
+                   : Side{};
     }
 };
 

@@ -55,7 +55,7 @@ struct FaceCollider {
             const Distance found = piece.solid.sheet_distance(point, nearest);
             if (found.value > 0 && found.value < nearest) {
                 nearest = found.value;
-                side = Side::toward(cast<float>(-(collider.turn * found.normal)), false);
+                side = Side::toward(cast<float>(-(collider.turn * found.normal)), Side::collider);
             }
         }
         context.particles.side.store(i, side.code);

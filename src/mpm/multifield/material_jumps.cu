@@ -4,7 +4,6 @@
 
 namespace pl::mpm {
 namespace {
-static const float T0 = getenv("T0") ? atof(getenv("T0")) : 1, T1 = getenv("T1") ? atof(getenv("T1")) : 0.3;
 
 /// Offers one particle of each cell to the nodes that the cell's particles may reach before the next sort.
 struct OfferParticle {
@@ -33,14 +32,18 @@ struct OfferParticle {
 
 /// Where a node was at rest, by one particle.
 struct RestPoint {
+    /// Two must be twice this far apart, since the material at the root of a crease would slip for good if it were
+    /// parted.
+    static constexpr float least_error = 1.5F;
+
     Vec3 place;
-    float error; ///< A bound on that.
+    float error;
 
     PL_HD RestPoint(const Particles& particles, Index i, const Cell& node) {
         const Vec3f lever = inverse(add_diagonal(particles.strain.load(i), 1.0F)) * -particles.place_in_tile(i, node);
         place = particles.start(i) + cast<double>(lever);
         // A metal keeps no record of the directions in which it has flowed.
-        error = T0 / 2 + length(lever) * (T1 + expm1(min(particles.plastic_strain.load(i), 5.0F)));
+        error = least_error + length(lever) * (0.3F + expm1(min(particles.plastic_strain.load(i), 5.0F)));
     }
 };
 
@@ -69,7 +72,11 @@ struct FindJump {
         SideSet seen = 0, beyond = 0;
         Vec3f axis;
         for (Index block = first; block < end; ++block) {
-            if (offer(block) != 0) {
+            bool is_nearest = offer(block) != 0; // Of the copies that a SideSet cannot tell apart.
+            for (Index rival = first; rival < end && is_nearest; ++rival) {
+                is_nearest = offer(rival) <= offer(block) || sides[rival].side.number() != sides[block].side.number();
+            }
+            if (is_nearest) {
                 const RestPoint other(context.particles, static_cast<Index>(offer(block)), node);
                 const bool is_beyond = length(other.place - own.place) > own.error + other.error;
                 seen |= SideSet{1} << sides[block].side.number();

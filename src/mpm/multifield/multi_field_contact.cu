@@ -118,8 +118,8 @@ struct NodeSplit {
     bool is_slit = false;
 };
 
-/// The two opposed sides with the most mass stay apart, unless the node is at the end of their divide, or they stand
-/// back to back between two divides.
+/// Where there is no jump in the material, the two opposed sides with the most mass stay apart, unless the node is at
+/// the end of their divide, or they stand back to back between two divides.
 PL_HD NodeSplit split_of(const StepContext& context, const SharedBlock& shared, int n) {
     const auto [first, end] = shared.around[13];
     const BlockSide* sides = context.multi_field.sides;
@@ -135,19 +135,14 @@ PL_HD NodeSplit split_of(const StepContext& context, const SharedBlock& shared, 
             }
         }
     }
-    const Vec3f axis = normalized(sides[heavier].direction - sides[lighter].direction);
-    const bool is_slit = sides[heavier].side.is_slit() && sides[lighter].side.is_slit();
-    float around = 0, across = 0, apart = 0;
-    for (Index block = first; block < end; ++block) {
-        (abs(dot(sides[block].direction, axis)) < 0.3F ? around : across) +=
-            sides[block].side.code != 0 || is_slit ? mass(block) : 0;
-    }
-    if (around >= 0.4F * across) {
+    if (sides[heavier].side.is_fold() || sides[lighter].side.is_fold()) {
         return {};
     }
-    const SideSet behind = Side::against(axis, 2e-4F);
-    for (const bool second : {false, true}) {
-        const NodePart part(context, shared, n, second ? behind : ~behind);
+    const Vec3f axis = normalized(sides[heavier].direction - sides[lighter].direction);
+    const bool is_slit = sides[heavier].side.faces_own_body() && sides[lighter].side.faces_own_body();
+    // How far the mass of some sides lies along the axis, from -1 to 1.
+    const auto offset_of = [&](SideSet set) {
+        const NodePart part(context, shared, n, set);
         float moment = 0, sum = part.mass_at({});
         for (int k = 0; k < 3; ++k) {
             Cell step;
@@ -156,9 +151,18 @@ PL_HD NodeSplit split_of(const StepContext& context, const SharedBlock& shared, 
             moment += (above - below) * axis[k];
             sum += above + below;
         }
-        apart += (second ? moment : -moment) / sum;
+        return moment / sum;
+    };
+    // Material with no side is the end of a slit if it lies across it, and overhangs the slit if it is all on one side.
+    const bool has_sideless = is_slit && sides[first].side.code == 0 && mass(first) > 0;
+    const float overhang = has_sideless ? offset_of(1) : 0;
+    float around = has_sideless && abs(overhang) < 0.15F ? mass(first) : 0, across = 0;
+    for (Index block = first; block < end; ++block) {
+        (abs(dot(sides[block].direction, axis)) < 0.3F ? around : across) +=
+            sides[block].side.code != 0 ? mass(block) : 0;
     }
-    return apart > 0 ? NodeSplit{behind, is_slit} : NodeSplit{};
+    const SideSet behind = Side::against(axis, 2e-4F) | (overhang > 0 ? 1 : 0);
+    return around < 0.4F * across && offset_of(behind) > offset_of(~behind) ? NodeSplit{behind, is_slit} : NodeSplit{};
 }
 
 /// Joins the copies of a node into one part or two, which then have contact if a slit is between them. Returns the
@@ -173,9 +177,9 @@ PL_HD SideSet part_copies(const StepContext& context, const SharedBlock& shared,
         return 0;
     }
     const bool has_jump = (copies.present & beyond_jump) != 0 && (copies.present & ~beyond_jump) != 0;
-    const NodeSplit split = has_jump                                   ? NodeSplit{beyond_jump, true}
+    const NodeSplit split = has_jump                                 ? NodeSplit{beyond_jump, true}
                             : (copies.present & copies.opposed) != 0 ? split_of(context, shared, n)
-                                                                       : NodeSplit{};
+                                                                     : NodeSplit{};
     const bool with_starts = context.control->pass.next.scatters_forces(context.bodies[shared.body]);
     const NodePart first(context, shared, n, ~split.second), second(context, shared, n, split.second);
     report(join(context, first, with_starts));

@@ -18,18 +18,25 @@ constexpr float stencil_width = 3;
 using SideSet = std::uint32_t;
 
 struct Side {
-    static constexpr int bits = 6;
-    static constexpr int slit = 32;
+    static constexpr int bits = 7;
 
-    /// 0 for none. Otherwise one of 26 directions, plus `slit` if the divide is between two parts of the body itself.
+    /// What the divide is. The last two are between parts of the body itself.
+    enum Divide : std::uint8_t {
+        collider = 0,
+        slit = 32, ///< They began near each other, and face to face.
+        fold = 64, ///< They have come together since, so only a jump in the material parts them: see material_jumps.h.
+    };
+
+    /// 0 for none. Otherwise one of 26 directions, plus the Divide.
     std::uint8_t code = 0;
 
-    PL_HD static Side toward(const Vector3<float>& direction, bool across_slit) {
+    PL_HD static Side toward(const Vector3<float>& direction, Divide divide) {
         const auto digit = [&](int axis) { return direction[axis] > 0.38F ? 1 : direction[axis] < -0.38F ? 2 : 0; };
-        return {static_cast<std::uint8_t>(9 * digit(0) + 3 * digit(1) + digit(2) + (across_slit ? slit : 0))};
+        return {static_cast<std::uint8_t>(9 * digit(0) + 3 * digit(1) + digit(2) + divide)};
     }
 
-    PL_HD bool is_slit() const { return code >= slit; }
+    PL_HD bool faces_own_body() const { return code >= slit; }
+    PL_HD bool is_fold() const { return code >= fold; }
     PL_HD int number() const { return code % slit; }
     PL_HD bool is_in(SideSet set) const { return (set >> number() & 1) != 0; }
 
