@@ -13,7 +13,6 @@ namespace {
 constexpr float outer_reach = stencil_width - 0.25F + 2 * side_life;
 
 /// Surfaces that press on each other overlap a little. They keep their sides up to this depth.
-
 constexpr float deepest_overlap = 0.75F;
 
 /// Material that has slid past the edge of a surface takes a side from it up to this far out.
@@ -238,22 +237,21 @@ struct Search {
         }
     }
 
-    /// Whether a particle was far from an outer one at the start, or in front of it. If not, they are on one side,
-    /// however the surface has wrinkled since.
-    PL_HD bool began_apart(Index i, Index outer) const {
-        const Particles& particles = context.particles;
-        const Vec3f away = cast<float>(particles.start(i) - particles.start(outer));
-        const Vec3f normal = rest_normal(particles, outer);
-        const auto [height, aside] = SurfaceSample{particles.radius.load(outer) * normal, normal, 0}.locate(away);
-        return length(away) > stencil_width || height > 0.05F + 0.2F * aside;
+    /// Whether a point that began at `away` from an outer particle was far from it, or in front of it. If not, they are
+    /// on one side, however the surface has wrinkled since.
+    PL_HD bool began_apart(const Vec3f& away, Index outer) const {
+        if (dot(away, away) > stencil_width * stencil_width) {
+            return true;
+        }
+        const Vec3f normal = rest_normal(context.particles, outer);
+        const auto [height, aside] =
+            SurfaceSample{context.particles.radius.load(outer) * normal, normal, 0}.locate(away);
+        return height > 0.05F + 0.2F * aside;
     }
 
-    /// Whether a particle has come to an outer one from elsewhere.
-    PL_HD bool has_slid(Index i, Index outer) const {
-        const Particles& particles = context.particles;
-        const Vec3f then = cast<float>(particles.start(i) - particles.start(outer));
-        const Vec3f now = cast<float>(particles.position(i) - particles.position(outer));
-        return length(now - then - particles.strain.load(outer) * then) > 1.5F + 0.5F * length(then);
+    /// Whether it has moved further from there than that particle's strain explains.
+    PL_HD bool has_slid(const Vec3f& away, const Vec3f& now, Index outer) const {
+        return length(now - away - context.particles.strain.load(outer) * away) > 1.5F + 0.5F * length(away);
     }
 
     /// By the surface that the particle is most squarely in front of. Each further side costs a bin and copies of its
@@ -264,6 +262,7 @@ struct Search {
             return {};
         }
         const float widest = width(b);
+        const Vec3 start = context.particles.start(i);
         const float reach = is_outer(context.particles, i) ? float{outer_reach} : float{stencil_width};
         float best = widest_overhang * widest_overhang;
         Vec3f normal;
@@ -277,9 +276,12 @@ struct Search {
                 const SurfaceSample& sample = samples[opposed[k]];
                 const auto [height, aside] = sample.locate(place);
                 const float score = aside + 0.05F * height;
-                if (score < best && height > sample.least_height && height < reach &&
-                    (aside < widest * widest ? began_apart(i, particle_of[opposed[k]])
-                                             : has_slid(i, particle_of[opposed[k]]))) {
+                if (!((score < best) & (height > sample.least_height) & (height < reach))) {
+                    continue;
+                }
+                const Index outer = particle_of[opposed[k]];
+                const Vec3f away = cast<float>(start - context.particles.start(outer));
+                if (aside < widest * widest ? began_apart(away, outer) : has_slid(away, place - sample.place, outer)) {
                     best = score;
                     normal = sample.normal;
                     divide = sample.divide;

@@ -17,11 +17,14 @@ struct OfferParticle {
         if (i > bin.begin && cell == cell_of(context.particles.place_in_tile(i - 1, bin.origin))) {
             return;
         }
-        for (int k = 0; k < 125; ++k) {
-            const Cell node = cell + Cell{k / 25, k / 5 % 5, k % 5};
-            const Vec3f away = cast<float>(node) - place;
-            atomic_raise(nearest + GridView::node_index(bin.blocks, node),
-                         static_cast<Word>(1024 * (32 - dot(away, away))) << 32 | i);
+        for (int row = 0; row < 25; ++row) {
+            for (Cell node = cell + Cell{row / 5, row % 5, 0}; node.z < cell.z + 5; ++node.z) {
+                const Vec3f away = cast<float>(node) - place;
+                if (const float nearness = 8 - dot(away, away); nearness > 0) {
+                    atomic_raise(nearest + GridView::node_index(bin.blocks, node),
+                                 Word{static_cast<Index>(1024 * nearness) + 1} << 32 | i);
+                }
+            }
         }
     }
 
