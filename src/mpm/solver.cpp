@@ -79,9 +79,7 @@ Solver::Solver(Setup setup, Scratch& scratch)
         place_particles(body.seeds, Particles::of(*particles_), bodies()[b].first, static_cast<std::uint16_t>(b),
                         body.velocity / cell_size_, body.angular_velocity);
         if (body.stress.any()) {
-            set_initial_stress(body.stress, particles(), body_table_.bodies[b], cell_size_, scratch);
-            device_bodies_.upload(body_table_.bodies);
-            body_table_.info[b].first_volume_ratio = readout().means(bodies()[b]).volume_ratio;
+            start_stressed(b, body.stress);
         }
     }
     init_control(setup);
@@ -93,6 +91,18 @@ Solver::Solver(Setup setup, Scratch& scratch)
         sort();
     }
     control_.collider_speed = boundary_.place_colliders(0).speed;
+}
+
+void Solver::start_stressed(std::size_t body, const InitialStressField& stress) {
+    const InitialStressFit fit =
+        set_initial_stress(stress, particles(), body_table_.bodies[body], cell_size_, *scratch_);
+    if (fit.strain >= 1) {
+        throw SimulationError(0, info()[body].name,
+                              "has an initial_stress that is greater than its stiffness; give both in the same units");
+    }
+    device_bodies_.upload(body_table_.bodies);
+    body_table_.info[body].first_volume_ratio = readout().means(bodies()[body]).volume_ratio;
+    body_table_.info[body].stress_shortfall = fit.shortfall;
 }
 
 /// Each patch becomes a surface point on the nearest particle. A sliver of a shape may have no particle near it.

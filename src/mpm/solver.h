@@ -101,6 +101,7 @@ public:
 
 private:
     void init_control(const Setup& setup);
+    void start_stressed(std::size_t body, const InitialStressField& stress);
     void bind_patches(std::span<const SurfacePatch> patches);
     void serialize_control(const Archive& archive);
     void drain();

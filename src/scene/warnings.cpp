@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numbers>
 
 namespace pl {
 namespace {
@@ -32,12 +33,39 @@ void warn_of_stress_at_rest(const Scene& scene, std::vector<std::string>& warnin
     }
 }
 
+void warn_of_soils(const Scene& scene, std::vector<std::string>& warnings) {
+    for (const auto& [body, material] : materials_of(scene)) {
+        const auto angle_of = [](const auto& model) {
+            if constexpr (requires { model.friction_angle; }) {
+                return model.friction_angle;
+            }
+            return 0.0;
+        };
+        if (const double angle = std::visit(angle_of, *material); angle > 0 && angle < 1) {
+            warnings.push_back(fmt::format("the friction_angle of body {} is {:.3g} degrees; if that is in radians, "
+                                           "give {:.3g}",
+                                           quote(scene.body_names()[body.index]), angle,
+                                           angle * 180 / std::numbers::pi));
+        }
+    }
+    for (const ParticlesDef& def : scene.particle_bodies()) {
+        if (std::holds_alternative<CamClay>(def.material) && def.initial_stress.pressure == 0 &&
+            !def.initial_stress.k0) {
+            warnings.push_back(
+                fmt::format("body {} is of cam_clay and has no initial_stress, so it is slurry until it is "
+                            "compressed; give it a pressure or a k0",
+                            quote(def.name)));
+        }
+    }
+}
+
 } // namespace
 
 std::vector<std::string> scene_warnings(const Scene& scene) {
     std::vector<std::string> warnings = scene.warnings();
     std::ranges::move(warnings_of_unused_settings(scene), std::back_inserter(warnings));
     warn_of_stress_at_rest(scene, warnings);
+    warn_of_soils(scene, warnings);
     return warnings;
 }
 

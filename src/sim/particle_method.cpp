@@ -72,6 +72,7 @@ ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::ProxySet
                        "body " + quote(scene.solids()[penetration->proxy].name), penetration->point, "move them apart");
     }
     bind_probes();
+    check_initial_stresses();
 }
 
 void ParticleMethod::follow(const Steering& steering) {
@@ -216,6 +217,22 @@ void ParticleMethod::find_probe_stresses(std::span<Mat3> probes) {
     for (std::size_t t = 0; t < tracers_.size(); ++t) {
         if (const mpm::Tracer& tracer = tracers_[t]; tracer.place != max_items) {
             probes[probes_[t]] = solver_->readout().stress_of(tracer.place, solver_->bodies()[tracer.body].law);
+        }
+    }
+}
+
+void ParticleMethod::check_initial_stresses() {
+    for (const BodyId body : ids_of(*scene_, BodyPlace::Method::mpm)) {
+        double shortfall = 0;
+        for (auto [grade, end] = grades_of(body); grade < end; ++grade) {
+            shortfall = max(shortfall, solver_->info()[grade].stress_shortfall);
+        }
+        if (shortfall > 0.01) {
+            warnings_.push_back(
+                fmt::format("the initial_stress of body {} is beyond its strength, so it falls by up to {:.0f}% at "
+                            "once and the body "
+                            "is not at rest; use a k0 nearer to 1, or check the material's strength and its units",
+                            quote(scene_->body_names()[body.index]), 100 * shortfall));
         }
     }
 }

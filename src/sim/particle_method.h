@@ -48,6 +48,7 @@ private:
     Totals totals_of_grade(Index grade) const;
     void add_grade(Index grade, BodyId body, const OutputDef& output, BodySnapshot& snapshot) const;
     void bind_probes();
+    void check_initial_stresses();
     void check_small_strains();
     void check_crushing();
 

@@ -12,6 +12,7 @@ struct BodyInfo {
     std::string name;
     double particles = 1, mass = 0, rest_volume = 0;
     double first_volume_ratio = 1; ///< The mean J under its initial stress, at which it has the volume of its shape.
+    double stress_shortfall = 0;   ///< See InitialStressFit.
 };
 
 struct BodyTable {

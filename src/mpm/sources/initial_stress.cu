@@ -44,8 +44,8 @@ PL_HD Mat3 strain_under(const Law& law, const detail::Lame& lame, const Vec3& st
 
 } // namespace
 
-void set_initial_stress(const InitialStressField& field, const Particles& particles, Body& body, double cell_size,
-                        Scratch& scratch) {
+InitialStressFit set_initial_stress(const InitialStressField& field, const Particles& particles, Body& body,
+                                    double cell_size, Scratch& scratch) {
     const Buffer<Overburden> uploaded(scratch.executor(), field.layers);
     const auto loan = scratch.borrow<double>(body.count);
     double* weights = loan.data();
@@ -69,13 +69,17 @@ void set_initial_stress(const InitialStressField& field, const Particles& partic
     const detail::Lame lame = is_liquid(law) ? detail::Lame{} : lame_at_rest(law);
     const Vec3 across = across_from(up);
     const Mat3 axes{across, cross(up, across), up};
-    for_each<Grain::medium>(scratch.executor(), body.count, [=] PL_KERNEL(Index i) {
+    return reduce(scratch, body.count, InitialStressFit{}, [=] PL_KERNEL(Index i) {
         const Vec3 stress = -Vec3{pressure + k0 * weights[i], pressure + k0 * weights[i], pressure + weights[i]};
         if (const auto* fluid = std::get_if<detail::FluidLaw>(&law)) {
-            particles.volume.store(first + i, static_cast<float>(min(stress.z / fluid->bulk, 0.0)));
-        } else {
-            particles.strain.store(first + i, cast<float>(strain_under(law, lame, stress, axes)));
+            const double growth = min(stress.z / fluid->bulk, 0.0);
+            particles.volume.store(first + i, static_cast<float>(growth));
+            return InitialStressFit{-growth};
         }
+        const Mat3 strain = strain_under(law, lame, stress, axes);
+        particles.strain.store(first + i, cast<float>(strain));
+        const double lack = norm(along_axes(axes, stress) - report_point(law, strain).kirchhoff);
+        return InitialStressFit{lack < HUGE_VAL ? norm(strain) : HUGE_VAL, lack / (length(stress) + 1e-6 * lame.mu)};
     });
 }
 

@@ -26,9 +26,19 @@ struct InitialStressField {
     bool any() const { return pressure != 0 || k0; }
 };
 
+/// The worst among a body's particles.
+struct InitialStressFit {
+    double strain = 0;    ///< The size of F - I. It is infinite if that is not a number.
+    double shortfall = 0; ///< The share of the stress that the material cannot carry.
+
+    PL_HD friend InitialStressFit operator+(const InitialStressFit& a, const InitialStressFit& b) {
+        return {max(a.strain, b.strain), max(a.shortfall, b.shortfall)};
+    }
+};
+
 /// For the particles of one body, which have not moved. A law whose pressure is not linear in the strain takes their
 /// mean pressure as that of no strain, so that their volume is the shape's.
-void set_initial_stress(const InitialStressField& field, const Particles& particles, Body& body, double cell_size,
-                        Scratch& scratch);
+InitialStressFit set_initial_stress(const InitialStressField& field, const Particles& particles, Body& body,
+                                    double cell_size, Scratch& scratch);
 
 } // namespace pl::mpm

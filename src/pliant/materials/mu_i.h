@@ -56,6 +56,9 @@ struct MuI {
     }
 
     const char* problem() const {
+        if (grain_density < density) {
+            return "its grain_density must be at least its density, which is that of the grains and the gaps together";
+        }
         return limit_friction >= static_friction ? nullptr : "its limit_friction must be at least its static_friction";
     }
 
