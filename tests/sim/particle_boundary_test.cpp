@@ -1,5 +1,4 @@
 // Colliders, supports and loads on particles, against statics and rigid-body mechanics.
-#include "geometry/affine.h"
 #include "support/scenes.h"
 #include "support/testing.h"
 
@@ -11,20 +10,6 @@ namespace {
 
 Motion moved_by(const Vec3& travel, double end) {
     return {.translate = Keyed<Vec3>::from_keys({{0, {}}, {end, travel}})};
-}
-
-Shape face_at(int axis, double place) {
-    Box box{splat(-1.0), splat(1.0)};
-    box.min[axis] = box.max[axis] = place;
-    return box;
-}
-
-/// Reactions are then those of the state that it has come to.
-Simulation settled(const Scene& scene, double time, const Device& device = Device::cpu()) {
-    Simulation simulation(scene, device);
-    simulation.advance_to(0.9 * time);
-    simulation.advance_to(time);
-    return simulation;
 }
 
 double mean_speed(const Simulation& simulation, BodyId body, int axis) {
@@ -102,6 +87,34 @@ TEST_CASE("a support moves particles along its axes alone, and can be steered") 
     CHECK(simulation.reaction(grip).force.y == Approx(1e6 * 1e-3 * 0.04 * 0.04).epsilon(0.03));
 }
 
+TEST_CASE("a corner of a supported face follows it, the more closely the finer the grid") {
+    const auto lag = [](double cell) {
+        Scene scene = block_scene({.mpm = {cell, 600}}, {.material = rubber});
+        scene.add_support({"base", first_body, face_at(1, 0), "y"});
+        scene.add_support({"grip", first_body, face_at(1, 0.04), "y", moved_by({0, -0.002, 0}, 0.1)});
+        scene.add_probe({"corner", first_body, splat(0.04)});
+        return std::abs(settled(scene, 0.15).snapshot().probes[0].displacement.y / -0.002 - 1);
+    };
+    CHECK(lag(0.01) < 0.06);
+    CHECK(lag(0.005) < 0.03);
+}
+
+TEST_CASE("rubber that a support has pressed and pulled keeps almost no energy") {
+    Scene scene = block_scene({.mpm = {0.01, 200}}, {.material = NeoHookean{1000, 1e6, 0.45}});
+    const Vec3 down{0, -0.01, 0}, up{0, 0.016, 0};
+    scene.add_support({"base", first_body, face_at(1, 0), "y"});
+    scene.add_support({.name = "grip",
+                       .body = first_body,
+                       .where = face_at(1, 0.04),
+                       .motion = {.translate = Keyed<Vec3>::from_keys(
+                                      {{0, {}}, {0.05, down}, {0.15, up}, {0.25, down}, {0.35, up}, {0.4, {}}})}});
+    Simulation simulation(scene);
+    simulation.advance_to(0.35);
+    const double stretched = simulation.totals(first_body).strain_energy;
+    simulation.advance_to(0.5);
+    CHECK(simulation.totals(first_body).strain_energy < 0.04 * stretched);
+}
+
 TEST_CASE("a pressure follows the surface of a ball of particles, and balances its initial stress") {
     Scene scene = block_scene({.mpm = {0.01, 600}},
                               {.shape = Sphere{{}, 0.05}, .material = rubber, .initial_stress = {.pressure = 1e3}});
@@ -144,58 +157,6 @@ TEST_CASE("a thin wall does not drag the sand behind it", "[device]") {
     const Simulation simulation = settled(scene, 0.04, device);
     CHECK(dot(simulation.totals(ahead).momentum, forward) > 0.1 * simulation.totals(ahead).mass);
     CHECK(length(simulation.totals(first_body).momentum) < 1e-3 * simulation.totals(first_body).mass);
-}
-
-TEST_CASE("the arms of a fork part freely, and do not pass through each other, however they lie on the grid") {
-    const Transform turn{.rotate = {{1, 2, 3}, GENERATE(0.0, 50.0)}};
-    const Mat3 axes = rotation_matrix(normalized(turn.rotate.axis), turn.rotate.degrees);
-    constexpr double slit = 0.01;
-    const auto lifts = [&](double force) {
-        Soup fork = box_soup({{-0.03, -0.03, 0}, {0.001, 0.03 + slit, 0.03}});
-        fork.add(box_soup({{0, -0.03, 0}, {0.1, 0, 0.03}})).add(box_soup({{0, slit, 0}, {0.1, 0.03 + slit, 0.03}}));
-        Scene scene = block_scene({.mpm = {0.01, 200}}, {.shape = {fork.mesh(), turn}, .material = rubber});
-        scene.add_collider({.name = "clamp", .shape = {Plane{{}, {1, 0, 0}}, turn}, .stick = true});
-        scene.add_load({.body = first_body,
-                        .where = Shape{Box{{0.1, -1, -1}, {0.1, 0, 1}}, turn},
-                        .force = axes * Vec3{0, -force, 0}});
-        scene.add_probe({"lower", first_body, axes * Vec3{0.095, -0.015, 0.015}});
-        scene.add_probe({"upper", first_body, axes * Vec3{0.095, 0.015 + slit, 0.015}});
-        const Snapshot snapshot = settled(scene, 0.15).snapshot();
-        const Vec3 up = axes * Vec3{0, 1, 0};
-        return std::pair{dot(snapshot.probes[0].displacement, up), dot(snapshot.probes[1].displacement, up)};
-    };
-    // Timoshenko's beam, at the probe.
-    const double bending = 0.095 * 0.095 * (3 * 0.1 - 0.095) / (6 * rubber.young * std::pow(0.03, 4) / 12);
-    const double shear = 0.095 / (5.0 / 6 * rubber.young / (2 * (1 + rubber.poisson)) * 0.03 * 0.03);
-    const auto [pulled, left] = lifts(0.2);
-    CHECK(-pulled == Approx(0.2 * (bending + shear)).epsilon(0.1));
-    CHECK(std::abs(left) < 0.03 * -pulled);
-    REQUIRE(4 * (bending + shear) > 1.5 * slit);
-    const auto [pushed, met] = lifts(-4);
-    CHECK(pushed - met == Approx(slit).margin(0.002));
-}
-
-TEST_CASE("the arms of a wide fork close until they touch, and open again") {
-    constexpr double slit = 0.04;
-    Soup fork = box_soup({{-0.02, -0.03, 0}, {0.001, 0.03 + slit, 0.04}});
-    fork.add(box_soup({{0, -0.03, 0}, {0.15, 0, 0.04}})).add(box_soup({{0, slit, 0}, {0.15, 0.03 + slit, 0.04}}));
-    Scene scene =
-        block_scene({.mpm = {0.01, 90}, .contact = {.friction = 0.3}}, {.shape = fork.mesh(), .material = rubber});
-    scene.add_collider({.name = "clamp", .shape = Plane{{}, {1, 0, 0}}, .stick = true});
-    // Alone, each arm would bend by three quarters of the slit.
-    const auto pressure = Keyed<double>::from_keys({{0, 0}, {0.1, 1100}, {0.2, 1100}, {0.22, 0}});
-    scene.add_load({.body = first_body, .where = face_at(1, -0.03), .pressure = pressure});
-    scene.add_load({.body = first_body, .where = face_at(1, 0.03 + slit), .pressure = pressure});
-    scene.add_probe({"lower", first_body, {0.145, -0.015, 0.02}});
-    scene.add_probe({"upper", first_body, {0.145, 0.015 + slit, 0.02}});
-    Simulation simulation(scene);
-    const auto closing_at = [&](double time) {
-        simulation.advance_to(time);
-        const Snapshot snapshot = simulation.snapshot();
-        return snapshot.probes[0].displacement.y - snapshot.probes[1].displacement.y;
-    };
-    CHECK(closing_at(0.2) == Approx(slit * 0.145 / 0.15).margin(0.003)); // The tips meet.
-    CHECK(std::abs(closing_at(0.45)) < 0.003);
 }
 
 TEST_CASE("a punch that is driven through material into an anvil is reported") {

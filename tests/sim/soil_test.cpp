@@ -19,6 +19,23 @@ Vec3 mean_normal_stress(const BodySnapshot& body) {
     return sum / static_cast<double>(body.points.size());
 }
 
+/// The block is an eighth of a sample, whose faces move by these travels until time `end`. One with none is free.
+void strain_evenly(Scene& scene, const Vec3& travels, double end) {
+    for (int axis = 0; axis < 3; ++axis) {
+        const std::string name(1, "xyz"[axis]);
+        Vec3 along;
+        along[axis] = 1;
+        scene.add_collider({.name = "mirror_" + name, .shape = Plane{{}, along}, .symmetry = true});
+        if (travels[axis] != 0) {
+            scene.add_support({name,
+                               first_body,
+                               face_at(axis, 0.04),
+                               name,
+                               {.translate = Keyed<Vec3>::from_keys({{0, {}}, {end, travels[axis] * along}})}});
+        }
+    }
+}
+
 } // namespace
 
 TEST_CASE("a wall feels Rankine's active and passive thrust") {
@@ -117,6 +134,41 @@ TEST_CASE("particles of Cam-Clay follow the normal compression line") {
     const double ratio = simulation.totals(first_body).volume / 6.4e-5;
     CHECK(ratio == Approx(std::pow(0.975, 3)).epsilon(0.01));
     CHECK(ratio * (stress.x + stress.y + stress.z) / 3 == Approx(1e5 * std::pow(ratio, -2 / 0.2)).epsilon(0.04));
+}
+
+TEST_CASE("particles of Cam-Clay that are sheared at constant volume reach the critical state") {
+    Scene scene =
+        block_scene({}, {.material = CamClay{1800, 3e6, 0.2, 0.04, 1, 1.1, 1e5}, .initial_stress = {.pressure = 1e5}});
+    const double sideways = 0.04 * (1 / std::sqrt(0.9) - 1), pressure = 1e5 * std::pow(0.5, 1 - 0.04 / 0.2);
+    strain_evenly(scene, {sideways, -0.004, sideways}, 0.1);
+    const Vec3 stress = -mean_normal_stress(settled(scene, 0.1).snapshot().bodies[0]);
+    CHECK((stress.x + stress.y + stress.z) / 3 == Approx(pressure).epsilon(0.03));
+    CHECK(stress.y - stress.x == Approx(1.1 * pressure).epsilon(0.03));
+}
+
+TEST_CASE("soil that is pulled far beyond its cut-off holds that tension, and does not swell") {
+    Scene scene = block_scene({.mpm = {0.01, 500}}, {.material = MohrCoulomb{1800, 2e7, 0.3, 30, 1e4, 10, 3e3}});
+    strain_evenly(scene, {0, 2e-4, 0}, 0.16);
+    scene.add_probe({"side", first_body, {0.04, 0.02, 0.02}});
+    Simulation simulation = settled(scene, 0.16);
+    CHECK(simulation.reaction(SupportId{0}).force.y == Approx(3e3 * 0.04 * 0.04).epsilon(0.03));
+    CHECK(std::abs(simulation.snapshot().probes[0].displacement.x) < 2e-5);
+}
+
+TEST_CASE("an initial stress or a parameter that a soil is unlikely to mean is reported") {
+    const auto start = [](const Material& material, const InitialStress& stress) {
+        return Simulation(block_scene({.gravity = Vec3{0, -g, 0}}, {.material = material, .initial_stress = stress}))
+            .warnings();
+    };
+    const CamClay clay{1800, 3e6, 0.2, 0.04, 1, 1.1, 1e5};
+    CHECK(start(dry_sand, {.k0 = 0.34}).empty()); // Rankine's active state is at a third.
+    CHECK_THAT(start(dry_sand, {.k0 = 0.3}).at(0), Mentions("beyond its strength"));
+    CHECK(start(clay, {.pressure = 1e5}).empty());
+    CHECK_THAT(start(clay, {.pressure = 2e5}).at(0), Mentions("beyond its strength"));
+    CHECK_THAT(start(clay, {}).at(0), Mentions("no initial_stress"));
+    CHECK_THAT(start(MohrCoulomb{1500, 1e6, 0.3, 0.52}, {}).at(0), Mentions("radians, give 29.8"));
+    CHECK_THROWS_WITH(start(MohrCoulomb{1500, 20, 0.3, 30}, {.pressure = 1e5}), Mentions("greater than its stiffness"));
+    CHECK_THROWS_WITH(start(MuI{1500, 1e6, 0.3, 0.38, 0.64, 0.28, 1e-3, 2.5}, {}), Mentions("grain_density"));
 }
 
 TEST_CASE("a layer of mu(I) grains flows down a rough slope at Bagnold's speed") {

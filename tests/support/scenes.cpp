@@ -58,6 +58,19 @@ Scene block_scene(SceneDef def, ParticlesDef body) {
     return scene;
 }
 
+Shape face_at(int axis, double place) {
+    Box box{splat(-1.0), splat(1.0)};
+    box.min[axis] = box.max[axis] = place;
+    return box;
+}
+
+Simulation settled(const Scene& scene, double time, const Device& device) {
+    Simulation simulation(scene, device);
+    simulation.advance_to(0.9 * time);
+    simulation.advance_to(time);
+    return simulation;
+}
+
 const std::vector<float>& array_of(const BodySnapshot& body, std::string_view name) {
     const auto found = std::ranges::find(body.point_arrays, name, &DataArray::name);
     if (found == body.point_arrays.end()) {

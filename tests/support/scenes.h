@@ -28,4 +28,10 @@ Soup sphere_soup(const pl::Sphere& sphere, unsigned rings);
 /// One body of jelly, 4 cells on a side unless `body` has a shape of its own. The cell is 0.01 unless `def` has one.
 pl::Scene block_scene(pl::SceneDef def = {}, pl::ParticlesDef body = {});
 
+/// Selects the surface that is in a plane across an axis.
+pl::Shape face_at(int axis, double place);
+
+/// Reactions are then those of the state that it has come to.
+pl::Simulation settled(const pl::Scene& scene, double time, const pl::Device& device = pl::Device::cpu());
+
 const std::vector<float>& array_of(const pl::BodySnapshot& body, std::string_view name);
