@@ -74,6 +74,21 @@ def piston(cells: int) -> float:
     return rows[-1]["tool.force.y"] / (5e4 * (0.8 - 1 / 0.8) * 0.04**2)
 
 
+def support(cells: int) -> float:
+    """An eighth of a cube, which is moved at one face."""
+    planes = [{"type": "plane", "point": (0, 0, 0), "normal": [int(k == axis) for k in range(3)]} for axis in range(3)]
+    keys: Json = {
+        "bodies": [body(box((0, 0, 0), (1, 1, 1)))],
+        "colliders": [
+            {"name": name, "shape": plane, "symmetry": True} for name, plane in zip("xyz", planes, strict=True)
+        ],
+        "mpm": {"cell": 1 / cells, "damping": 100},
+    }
+    grip = {"name": "grip", "body": "body", "axes": "y", "select": {"shape": box((-1, 1, -1), (2, 1, 2))}}
+    grip |= {"motion": {"translate": rising(0.8, (0, 1e-3, 0))}}
+    return history(1 / cells, 1, 10, rubber(2e7, 0.3), supports=[grip], **keys)[-1]["grip.force.y"] / 2e4
+
+
 def cantilever(cells: int, poisson: float = 0.3) -> float:
     def sag(method: str, **keys: Any) -> float:
         size: Json = {"element_size": 0.007} if method == "fem" else {}
@@ -280,6 +295,7 @@ CASES: dict[str, tuple[Callable[[int], float], int, int]] = {
     "active": (lambda cells: thrust(cells, -0.002, 1 / 3), 6, 12),
     "passive": (lambda cells: thrust(cells, 0.004, 3), 6, 12),
     "piston": (piston, 6, 12),
+    "support": (support, 4, 8),
     "cantilever": (cantilever, 4, 8),
     "incompressible": (lambda cells: cantilever(cells, 0.499), 4, 8),
     "ball": (ball, 8, 16),

@@ -77,14 +77,19 @@ TEST_CASE("a support on particles takes the force and the torque of a load", "[d
 }
 
 TEST_CASE("a support moves particles along its axes alone, and can be steered") {
-    Scene scene = block_scene({.mpm = {0.01, 600}}, {.material = rubber});
-    scene.add_support({"base", first_body, face_at(1, 0), "y"});
-    const SupportId grip = scene.add_support({"grip", first_body, face_at(1, 0.04), "y"});
-    Simulation simulation(scene);
-    simulation.steer(grip, {.translate = {0, 4e-5, 0}}, 0.01);
-    simulation.advance_to(0.05);
-    simulation.advance_to(0.06);
-    CHECK(simulation.reaction(grip).force.y == Approx(1e6 * 1e-3 * 0.04 * 0.04).epsilon(0.03));
+    const auto error = [](double cell) {
+        Scene scene = block_scene({.mpm = {cell, 600}}, {.material = rubber});
+        scene.add_support({"base", first_body, face_at(1, 0), "y"});
+        const SupportId grip = scene.add_support({"grip", first_body, face_at(1, 0.04), "y"});
+        Simulation simulation(scene);
+        simulation.steer(grip, {.translate = {0, 4e-5, 0}}, 0.01);
+        simulation.advance_to(0.05);
+        simulation.advance_to(0.06);
+        return std::abs(simulation.reaction(grip).force.y / (1e6 * 1e-3 * 0.04 * 0.04) - 1);
+    };
+    const double fine = error(0.005);
+    CHECK(fine < 0.015);
+    CHECK(error(0.01) == Approx(2.5 * fine).epsilon(0.2)); // It is of first order, or a little better.
 }
 
 TEST_CASE("a corner of a supported face follows it, the more closely the finer the grid") {

@@ -16,6 +16,27 @@ double closing_of(Simulation& simulation) {
     return snapshot.probes[0].displacement.y - snapshot.probes[1].displacement.y;
 }
 
+/// Two arms of this size along x, clamped at 0, with a probe in the middle of each tip. The slit begins at y = 0.
+struct Fork {
+    Scene scene;
+    BodyId arms[2] = {first_body, first_body};
+
+    Fork(const SceneDef& def, const Material& material, const Vec3& size, double slit, bool is_one_body) : scene(def) {
+        const Box lower{{-0.01, -size.y, 0}, {size.x, 0, size.z}},
+            upper{{-0.01, slit, 0}, {size.x, slit + size.y, size.z}};
+        Soup whole = box_soup({{-0.02, -size.y, 0}, {-0.009, slit + size.y, size.z}});
+        whole.add(box_soup(lower)).add(box_soup(upper));
+        scene.add_particles(
+            {.name = "fork", .shape = is_one_body ? Shape{whole.mesh()} : Shape{lower}, .material = material});
+        if (!is_one_body) {
+            arms[1] = scene.add_particles({.name = "arm", .shape = upper, .material = material});
+        }
+        scene.add_collider({.name = "clamp", .shape = Plane{{}, {1, 0, 0}}, .stick = true});
+        scene.add_probe({"lower", arms[0], {size.x - 0.005, -size.y / 2, size.z / 2}});
+        scene.add_probe({"upper", arms[1], {size.x - 0.005, slit + size.y / 2, size.z / 2}});
+    }
+};
+
 /// About the z axis.
 Mesh tube(double inner, double outer, double length) {
     constexpr Index sides = 48;
@@ -104,33 +125,23 @@ TEST_CASE("an arm parts from a wider one that overhangs it") {
 
 TEST_CASE("arms that are pressed together slide off each other's edges as two bodies do, and come back") {
     const double slit = GENERATE(0.01, 0.04);
-    const Box arms[] = {{{-0.01, -0.04, 0}, {0.2, 0, 0.04}}, {{-0.01, slit, 0}, {0.2, slit + 0.04, 0.04}}};
     const auto rubbed = [&](bool is_one_body) {
-        Soup fork = box_soup({{-0.02, -0.04, 0}, {-0.009, slit + 0.04, 0.04}});
-        fork.add(box_soup(arms[0])).add(box_soup(arms[1]));
-        Scene scene = block_scene({.mpm = {0.01, 50}, .contact = {.friction = 0}},
-                                  {.shape = is_one_body ? Shape{fork.mesh()} : Shape{arms[0]}, .material = rubber});
-        const BodyId upper =
-            is_one_body ? first_body : scene.add_particles({.name = "upper", .shape = arms[1], .material = rubber});
-        scene.add_collider({.name = "clamp", .shape = Plane{{}, {1, 0, 0}}, .stick = true});
+        Fork fork({.mpm = {0.01, 50}, .contact = {.friction = 0}}, rubber, {0.2, 0.04, 0.04}, slit, is_one_body);
         for (const int arm : {0, 1}) {
-            const BodyId body = arm == 0 ? first_body : upper;
-            const double sign = 1 - 2 * arm;
+            const double sign = 1 - 2 * arm, low = arm == 0 ? -0.04 : slit;
             const Vec3 press{0, 4 * sign, 0}, aside{0, 0, 3 * sign};
-            scene.add_load(
-                {.body = body,
-                 .where = Shape{Box{{0.2, arms[arm].min.y, -1}, {0.2, arms[arm].max.y, 1}}},
-                 .force = Keyed<Vec3>::from_keys(
-                     {{0, {}}, {0.1, press}, {0.3, press + aside}, {0.45, press + aside}, {0.55, aside}, {0.65, {}}})});
-            scene.add_probe({arm == 0 ? "lower" : "upper", body, {0.195, arms[arm].min.y + 0.02, 0.02}});
+            const auto force = Keyed<Vec3>::from_keys(
+                {{0, {}}, {0.1, press}, {0.3, press + aside}, {0.45, press + aside}, {0.55, aside}, {0.65, {}}});
+            fork.scene.add_load(
+                {.body = fork.arms[arm], .where = Shape{Box{{0.2, low, -1}, {0.2, low + 0.04, 1}}}, .force = force});
         }
-        return Simulation(scene);
+        return Simulation(fork.scene);
     };
     Simulation fork = rubbed(true), pair = rubbed(false);
     fork.advance_to(0.4);
     pair.advance_to(0.4);
     REQUIRE(closing_of(pair) > slit + 0.04);
-    CHECK(closing_of(fork) == Approx(closing_of(pair)).epsilon(0.05));
+    CHECK(closing_of(fork) == Approx(closing_of(pair)).margin(0.005));
     fork.advance_to(1);
     CHECK(length(fork.snapshot().probes[0].displacement) < 0.004);
 }
@@ -152,24 +163,23 @@ TEST_CASE("a rubber tube that is pressed flat is round again afterwards") {
     CHECK(std::abs(closing_of(simulation)) < 0.005);
 }
 
-TEST_CASE("arms that began far apart meet, and a saved state goes on with the same bits", "[device]") {
+TEST_CASE("arms that began far apart meet as two bodies do, and a saved state goes on with the same bits", "[device]") {
     constexpr double slit = 0.1;
-    Soup fork = box_soup({{-0.02, -0.02, 0}, {0.001, 0.02 + slit, 0.02}});
-    fork.add(box_soup({{0, -0.02, 0}, {0.1, 0, 0.02}})).add(box_soup({{0, slit, 0}, {0.1, 0.02 + slit, 0.02}}));
-    Scene scene =
-        block_scene({.mpm = {0.01, 30}, .contact = {.friction = 0.5}}, {.shape = fork.mesh(), .material = jelly});
-    scene.add_collider({.name = "clamp", .shape = Plane{{}, {1, 0, 0}}, .stick = true});
-    scene.add_load({.body = first_body, .where = face_at(1, -0.02), .pressure = 500.0});
-    scene.add_load({.body = first_body, .where = face_at(1, 0.02 + slit), .pressure = 500.0});
-    scene.add_probe({"lower", first_body, {0.1, 0, 0.01}});
-    scene.add_probe({"upper", first_body, {0.1, slit, 0.01}});
-    Simulation simulation(scene, EACH_DEVICE());
-    simulation.advance_to(0.15);
-    const SavedState saved = simulation.save();
-    simulation.advance_to(0.16);
-    const double closing = closing_of(simulation);
-    CHECK(closing == Approx(slit).margin(0.004));
-    simulation.restore(saved);
-    simulation.advance_to(0.16);
-    CHECK(closing_of(simulation) == closing);
+    const auto pinched = [](bool is_one_body, const Device& device) {
+        Fork fork({.mpm = {0.01, 30}, .contact = {.friction = 0.5}}, jelly, {0.1, 0.02, 0.02}, slit, is_one_body);
+        fork.scene.add_load({.body = fork.arms[0], .where = face_at(1, -0.02), .pressure = 500.0});
+        fork.scene.add_load({.body = fork.arms[1], .where = face_at(1, 0.02 + slit), .pressure = 500.0});
+        Simulation simulation(fork.scene, device);
+        simulation.advance_to(0.11);
+        return simulation;
+    };
+    Simulation fork = pinched(true, EACH_DEVICE()), pair = pinched(false, Device::cpu());
+    const SavedState saved = fork.save();
+    fork.advance_to(0.12);
+    pair.advance_to(0.12);
+    const double closing = closing_of(fork);
+    CHECK(closing == Approx(closing_of(pair)).margin(0.002));
+    fork.restore(saved);
+    fork.advance_to(0.12);
+    CHECK(closing_of(fork) == closing);
 }

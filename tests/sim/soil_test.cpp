@@ -137,8 +137,8 @@ TEST_CASE("particles of Cam-Clay follow the normal compression line") {
 }
 
 TEST_CASE("particles of Cam-Clay that are sheared at constant volume reach the critical state") {
-    Scene scene =
-        block_scene({}, {.material = CamClay{1800, 3e6, 0.2, 0.04, 1, 1.1, 1e5}, .initial_stress = {.pressure = 1e5}});
+    Scene scene = block_scene({.mpm = {0.005}}, {.material = CamClay{1800, 3e6, 0.2, 0.04, 1, 1.1, 1e5},
+                                                 .initial_stress = {.pressure = 1e5}});
     const double sideways = 0.04 * (1 / std::sqrt(0.9) - 1), pressure = 1e5 * std::pow(0.5, 1 - 0.04 / 0.2);
     strain_evenly(scene, {sideways, -0.004, sideways}, 0.1);
     const Vec3 stress = -mean_normal_stress(settled(scene, 0.1).snapshot().bodies[0]);

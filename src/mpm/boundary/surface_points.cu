@@ -53,7 +53,8 @@ struct SpreadTorque {
 };
 
 /// A support gives its points their velocity, and does not make up errors of position. There are more points than the
-/// grid can satisfy, so their impulses would grow against each other without end.
+/// grid can satisfy, so their impulses would grow against each other without end. The lag that remains is about a
+/// twentieth of a cell times the strain.
 struct PlaceSurfacePoint {
     Particles particles;
     GridView grid;

@@ -161,6 +161,14 @@ struct Search {
         bins[b] = own;
     }
 
+    /// Whether two outer particles had opposite normals at the start, or one was squarely in front of the other.
+    PL_HD bool began_facing(Index a, Index b) const {
+        const Particles& particles = context.particles;
+        const Vec3f away = normalized(cast<float>(particles.start(b) - particles.start(a)));
+        const Vec3f from = rest_normal(particles, a), to = rest_normal(particles, b);
+        return dot(from, to) < -0.7F || max(dot(from, away), -dot(to, away)) > 0.85F;
+    }
+
     /// Also sets its least height and its divide, if all that faces it began near it.
     PL_HD bool is_opposed(Index s) const {
         const SurfaceSample own = samples[s];
@@ -187,10 +195,8 @@ struct Search {
             }
         });
         if (gap < outer_reach && !is_settled) {
-            const float facing =
-                dot(rest_normal(context.particles, across), rest_normal(context.particles, particle_of[s]));
             samples[s].least_height = max(own.least_height, gap - 0.25F);
-            samples[s].divide = facing < -0.7F ? Side::slit : Side::fold;
+            samples[s].divide = began_facing(particle_of[s], across) ? Side::slit : Side::fold;
         }
         return gap < outer_reach;
     }

@@ -135,7 +135,7 @@ PL_HD NodeSplit split_of(const StepContext& context, const SharedBlock& shared, 
             }
         }
     }
-    if (sides[heavier].side.is_fold() || sides[lighter].side.is_fold()) {
+    if (sides[heavier].side.is_fold() && sides[lighter].side.is_fold()) {
         return {};
     }
     const Vec3f axis = normalized(sides[heavier].direction - sides[lighter].direction);
