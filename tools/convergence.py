@@ -297,7 +297,7 @@ CASES: dict[str, tuple[Callable[[int], float], int, int]] = {
     "piston": (piston, 6, 12),
     "support": (support, 4, 8),
     "cantilever": (cantilever, 4, 8),
-    "incompressible": (lambda cells: cantilever(cells, 0.499), 4, 8),
+    "incompressible": (lambda cells: cantilever(cells, 0.499), 6, 12),
     "ball": (ball, 8, 16),
     "rebound": (rebound, 8, 16),
     "slit": (slit, 3, 6),

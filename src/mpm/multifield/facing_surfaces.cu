@@ -188,9 +188,13 @@ struct Search {
                 const auto [height, aside] = own.locate(samples[k].place - shift);
                 if (aside < widest * widest && height > -deepest_overlap && height < gap &&
                     dot(samples[k].normal, own.normal) < -0.25F) {
-                    gap = height;
-                    across = particle_of[k];
-                    is_settled = length(context.particles.start(across) - start) > 3 * stencil_width;
+                    // A particle that is crushed at an edge may turn its normal against those of its own neighbours.
+                    const double apart = length(context.particles.start(particle_of[k]) - start);
+                    if (apart > stencil_width || began_facing(particle_of[s], particle_of[k])) {
+                        gap = height;
+                        across = particle_of[k];
+                        is_settled = apart > 3 * stencil_width;
+                    }
                 }
             }
         });
