@@ -248,14 +248,10 @@ class Command(unittest.TestCase):
             self.assertEqual((self.out / "summary.json").exists(), how == signal.SIGINT)
 
     def test_the_gpu_path_agrees_with_the_cpu_and_ignores_thread_order(self):
-        # Later in the impact the strands meet, and a change of gravity by a millionth changes the energy by 3%.
-        landing = [*COARSE, "--set", "time.end=0.21"]
-        self.call("run", DROP, *landing, "--backend", "cpu")
+        self.call("run", DROP, *COARSE, "--backend", "cpu")
         expected, results = self.history()[-1], []
         for order in ("forward", "reverse"):
-            self.call(
-                "run", DROP, *landing, "--backend", "cuda", program="pliant-emulated", PLIANT_EMULATOR_ORDER=order
-            )
+            self.call("run", DROP, *COARSE, "--backend", "cuda", program="pliant-emulated", PLIANT_EMULATOR_ORDER=order)
             results.append([file.read_bytes() for file in [*self.listed_files(), self.out / "history.csv"]])
         self.assertTrue(results[0] == results[1])
         self.assertGreater(expected["floor.force.y"], 1)
