@@ -102,6 +102,24 @@ def cantilever(cells: int, poisson: float = 0.3) -> float:
     return sag("mpm", mpm={"cell": 0.04 / cells, "damping": 280}) / sag("fem", fem={"integrator": "static"})
 
 
+def stretch(cells: int) -> float:
+    """A bar is pulled to one and a half times its length. With this Poisson's ratio its section keeps 0.6900."""
+    ends = [
+        {"name": name, "body": "body", "axes": "x", "select": {"shape": box((x, -1, -1), (x, 1, 1))}}
+        for name, x in (("root", 0), ("grip", 0.06))
+    ]
+    ends[1]["motion"] = {"translate": rising(0.15, (0.03, 0, 0))}
+    keys: Json = {"bodies": [body(box((0, 0, 0), (0.06, 0.04, 0.04)))], "mpm": {"cell": 0.04 / cells, "damping": 200}}
+    last = history(0.04 / cells, 0.25, 5, rubber(1e6, 0.45), supports=ends, **keys)[-1]
+    return last["grip.force.x"] / (1e6 / 2.9 * (1.5 - 0.6900 / 1.5) * 0.04**2)
+
+
+def spin(cells: int) -> float:
+    bar = body(box((0, 0, 0), (0.12, 0.04, 0.04)), angular_velocity=(0, 0, 5 * math.tau))
+    first, last = history(0.04 / cells, 2, 1, rubber(1e5, 0.3), bodies=[bar])
+    return last["body.angular_momentum.z"] / first["body.angular_momentum.z"]
+
+
 def ball(cells: int) -> float:
     along, across = G * math.sin(0.2), G * math.cos(0.2)
     sphere = body({"type": "sphere", "center": (0, 0.05, 0), "radius": 0.05})
@@ -298,6 +316,8 @@ CASES: dict[str, tuple[Callable[[int], float], int, int]] = {
     "support": (support, 4, 8),
     "cantilever": (cantilever, 4, 8),
     "incompressible": (lambda cells: cantilever(cells, 0.499), 6, 12),
+    "stretch": (stretch, 4, 8),
+    "spin": (spin, 4, 8),
     "ball": (ball, 8, 16),
     "rebound": (rebound, 8, 16),
     "slit": (slit, 3, 6),

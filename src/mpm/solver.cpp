@@ -4,8 +4,9 @@
 #include "mpm/boundary/surface_points.h"
 #include "mpm/cpu/kernels.h"
 #include "mpm/multifield/find_sides.h"
-#include "mpm/particles/small_strain.h"
+#include "mpm/particles/strain_limits.h"
 #include "mpm/sources/removal.h"
+#include "mpm/transfer/compatibility.h"
 #include "mpm/transfer/shifting.h"
 #include "pliant/error.h"
 
@@ -277,8 +278,9 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
     control_.has_liquid =
         std::ranges::any_of(bodies(), [](const Body& body) { return is_liquid(body.law) && body.count > 0; });
     control_.end = min(until, bound.end);
-    const std::int64_t apart = particle_count() > 200'000 ? 64 : 256; // Stopping costs most of a step.
-    control_.stop_step = on_restart_point_ ? (control_.steps / apart + 1) * apart : -1;
+    const std::int64_t restart_steps = particle_count() > 200'000 ? 64 : 256; // Stopping costs most of a step.
+    const std::int64_t apart = on_restart_point_ ? restart_steps : StepControl::compatibility_steps;
+    control_.stop_step = on_restart_point_ || has_rest_shapes() ? (control_.steps / apart + 1) * apart : -1;
     const StepContext context = this->context();
     stepper_->start(executor, context, control_);
     bool going = true;
@@ -291,13 +293,24 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
         }
     } while (!control_.pass.idle());
     throw_if_failed();
+    correct_particles(context);
+    return going;
+}
+
+/// After a run of steps, makes up for what the grid has missed.
+void Solver::correct_particles(const StepContext& context) {
+    bool moved = control_.steps % StepControl::compatibility_steps == 0 && has_rest_shapes() &&
+                 restore_compatibility(context, particle_count(), StepControl::compatibility_steps * step(), *scratch_);
+    control_.needs_sort |= moved;
     if (control_.needs_sort && control_.steps >= control_.shift_step + StepControl::least_shift_steps &&
         std::ranges::any_of(bodies(), &Body::is_shifted)) {
         shift_particles(context, control_.time - std::exchange(control_.shift_time, control_.time), *scratch_);
         control_.shift_step = control_.steps;
-        control_.caught = control_.caught || (!drained_.empty() && executor.read(device_control_.data()).caught);
+        moved = true;
     }
-    return going;
+    if (moved && !control_.caught && !drained_.empty()) {
+        control_.caught = scratch_->executor().read(device_control_.data()).caught;
+    }
 }
 
 void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
@@ -325,7 +338,7 @@ bool Solver::step_to(double time, FunctionRef<bool()> keep_going) {
         at_key = key_times_.contains(control_.time);
         // New particles are placed as if gravity had been constant since their birth, so none may wait past a key.
         control_.needs_sort |= empty || (at_key && owes_particles());
-        if (!empty && control_.steps == control_.stop_step && control_.time < time) {
+        if (on_restart_point_ && !empty && control_.steps == control_.stop_step && control_.time < time) {
             on_restart_point_();
         }
     }
@@ -343,6 +356,15 @@ void Solver::synchronise() {
 
 bool Solver::exceeds_small_strain(Index body) const {
     return greatest_small_strain(particles(), bodies()[body], *scratch_) > small_strain_limit;
+}
+
+std::optional<Index> Solver::overstretched_body() const {
+    return has_rest_shapes() ? find_overstretched(particles(), particle_count(), device_bodies_.data(), *scratch_)
+                             : std::nullopt;
+}
+
+bool Solver::has_rest_shapes() const {
+    return std::ranges::any_of(bodies(), &Body::has_rest_shape);
 }
 
 void Solver::throw_if_failed() const {

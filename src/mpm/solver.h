@@ -88,6 +88,8 @@ public:
     Readout readout() const { return {particles(), cell_size_, fixed_population_, *scratch_}; }
     /// Whether a body has a law of small strains, and has turned or stretched too far for it.
     bool exceeds_small_strain(Index body) const;
+    /// One whose particles are so far apart that it may tear.
+    std::optional<Index> overstretched_body() const;
 
     /// The colliders that have crushed material. Proxy surfaces are numbered after them and the supports.
     std::vector<Index> crushing() const { return boundary_.crushing(); }
@@ -112,6 +114,8 @@ private:
     bool owes_particles() const;
     int steps_ahead() const;
     bool run(double until, FunctionRef<bool()> keep_going);
+    void correct_particles(const StepContext& context);
+    bool has_rest_shapes() const;
     void throw_if_failed() const;
 
     Scratch* scratch_;

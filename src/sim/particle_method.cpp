@@ -230,14 +230,14 @@ void ParticleMethod::check_initial_stresses() {
         if (shortfall > 0.01) {
             warnings_.push_back(
                 fmt::format("the initial_stress of body {} is beyond its strength, so it falls by up to {:.0f}% at "
-                            "once and the body "
-                            "is not at rest; use a k0 nearer to 1, or check the material's strength and its units",
+                            "once and the body is not at rest; use a k0 nearer to 1, or check the material's strength "
+                            "and its units",
                             quote(scene_->body_names()[body.index]), 100 * shortfall));
         }
     }
 }
 
-void ParticleMethod::check_small_strains() {
+void ParticleMethod::check_strains() {
     for (Index grade = 0; grade < ids_.size(); ++grade) {
         if (const std::size_t body = ids_[grade].index;
             !overstrained_.contains(body) && solver_->exceeds_small_strain(grade)) {
@@ -246,6 +246,11 @@ void ParticleMethod::check_small_strains() {
                                             "results are not real; use \"neo_hookean\" or \"corotated\"",
                                             quote(scene_->body_names()[body])));
         }
+    }
+    if (const auto grade = solver_->overstretched_body(); grade && overstrained_.insert(ids_[*grade].index).second) {
+        warnings_.push_back(fmt::format("body {} is stretched so far in places that its particles may tear apart; give "
+                                        "it more particles_per_cell, or the method \"fem\"",
+                                        quote(scene_->body_names()[ids_[*grade].index])));
     }
 }
 
@@ -265,12 +270,12 @@ void ParticleMethod::check_crushing() {
 
 void ParticleMethod::drop_caches() {
     solver_->drop_caches();
-    check_small_strains(); // A body may turn and come back between two frames.
+    check_strains(); // A body may turn and come back between two frames.
     check_crushing();
 }
 
 void ParticleMethod::find_reactions(double elapsed, Reactions& reactions) {
-    check_small_strains();
+    check_strains();
     check_crushing();
     const std::vector<mpm::Impulse> impulses = solver_->take_impulses();
     const std::vector<BodyId> solids = ids_of(*scene_, BodyPlace::Method::fem);

@@ -49,7 +49,7 @@ private:
     void add_grade(Index grade, BodyId body, const OutputDef& output, BodySnapshot& snapshot) const;
     void bind_probes();
     void check_initial_stresses();
-    void check_small_strains();
+    void check_strains();
     void check_crushing();
 
     const Scene* scene_;
@@ -64,7 +64,7 @@ private:
     std::vector<mpm::Tracer> tracers_;
     std::vector<std::size_t> probes_; ///< That of each tracer.
     std::vector<std::string> warnings_;
-    std::set<std::size_t> overstrained_; ///< The bodies that check_small_strains has warned of.
+    std::set<std::size_t> overstrained_; ///< The bodies that check_strains has warned of.
     std::set<Index> crushing_;           ///< Likewise, the colliders.
     std::size_t memory_ = 0;
 };

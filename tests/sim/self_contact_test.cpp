@@ -160,7 +160,7 @@ TEST_CASE("a rubber tube that is pressed flat is round again afterwards") {
     simulation.advance_to(0.3);
     CHECK(closing_of(simulation) == Approx(0.1).margin(0.002));
     simulation.advance_to(0.9);
-    CHECK(std::abs(closing_of(simulation)) < 0.005);
+    CHECK(std::abs(closing_of(simulation)) < 0.001);
 }
 
 TEST_CASE("arms that began far apart meet as two bodies do, and a saved state goes on with the same bits", "[device]") {

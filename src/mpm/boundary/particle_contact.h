@@ -34,6 +34,18 @@ public:
         return {touch.travel_, max(touch.faces_.clearance - length(touch.travel_ - travel), 0.0F)};
     }
 
+    /// Moves a particle between two runs of steps, as far as the colliders allow.
+    PL_HD static void shift(const StepContext& context, Index bin, Index particle, Vec3f travel) {
+        const Particles& particles = context.particles;
+        if (context.boundary.is_near(bin) && particles.clearance.load(particle) <= length(travel)) {
+            const Vec3f place = particles.place_in_tile(particle, context.grid.bins[bin].origin);
+            const ContactResult<float> result = resolve(context, bin, particle, 0, place, travel);
+            travel = result.travel;
+            particles.clearance.store(particle, result.clearance);
+        }
+        particles.offset.store(particle, particles.offset.load(particle) + travel);
+    }
+
 private:
     /// A ball stretches with the material, up to this much.
     static constexpr float most_stretch = 1.25F;

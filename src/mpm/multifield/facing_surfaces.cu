@@ -161,12 +161,12 @@ struct Search {
         bins[b] = own;
     }
 
-    /// Whether two outer particles had opposite normals at the start, or one was squarely in front of the other.
+    /// Whether two outer particles had opposite normals at the start, or one was squarely before the other's face.
     PL_HD bool began_facing(Index a, Index b) const {
         const Particles& particles = context.particles;
         const Vec3f away = normalized(cast<float>(particles.start(b) - particles.start(a)));
         const Vec3f from = rest_normal(particles, a), to = rest_normal(particles, b);
-        return dot(from, to) < -0.7F || max(dot(from, away), -dot(to, away)) > 0.85F;
+        return dot(from, to) < -0.7F || (dot(from, to) < 0.7F && max(dot(from, away), -dot(to, away)) > 0.85F);
     }
 
     /// Also sets its least height and its divide, if all that faces it began near it.

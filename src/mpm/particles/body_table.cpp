@@ -17,9 +17,13 @@ Kind kind_of(const Material& material) {
                                                    : Kind::solid;
 }
 
+double shear_of(const Material& material) {
+    return lame_at_rest(law_of(material)).mu;
+}
+
 /// A shear wave crosses a cell at this rate.
 double shear_rate_of(const Material& material, double cell) {
-    return sqrt(lame_at_rest(law_of(material)).mu / density_of(material)) / cell;
+    return sqrt(shear_of(material) / density_of(material)) / cell;
 }
 
 /// See Body::flip_time. A liquid is noisy with any FLIP, so it has none at its own time step. A solid's
@@ -31,13 +35,19 @@ double flip_time_of(const Material& material, double cell) {
     return (is_cohesionless(material) ? 10 : 40) / shear_rate_of(material, cell);
 }
 
-/// Whether the volume hardly changes beside the shape, so that one constraint for each particle would be too many.
-bool locks(const Material& material) {
+/// F-bar leaves each particle the bulk modulus of a Poisson's ratio of 0.41, which does not lock. With none, patterns
+/// of pressure would grow in a body that spins, and a stretched one would tear sooner.
+double averaged_share_of(const Material& material) {
     if (std::holds_alternative<Fluid>(material)) {
-        return false;
+        return 0;
     }
     const detail::Lame lame = lame_at_rest(law_of(material));
-    return (is_plastic(material) && !std::holds_alternative<Snow>(material)) || lame.lambda > 4.5 * lame.mu;
+    return 1 - 4.5 * lame.mu / max(lame.lambda, 4.5 * lame.mu);
+}
+
+/// Whether the volume hardly changes beside the shape, so that one constraint for each particle would be too many.
+bool locks(const Material& material) {
+    return (is_plastic(material) && !std::holds_alternative<Snow>(material)) || averaged_share_of(material) > 0;
 }
 
 double bulk_of(const Material& material) {
@@ -57,7 +67,7 @@ bool is_shifted(const Material& material) {
 struct FieldTraits {
     float flip_time = HUGE_VALF;
     bool locks = false, has_solid = false;
-    double lightest = 1, densest = 0;
+    double lightest = 1, densest = 0, averaged_share = 0;
 };
 
 void share_traits(std::span<const FieldTraits> fields, float stiffest, float highest_rate, std::span<Body> bodies) {
@@ -67,6 +77,7 @@ void share_traits(std::span<const FieldTraits> fields, float stiffest, float hig
         body.pressure_weight /= stiffest;
         body.packed = static_cast<float>(traits.densest);
         body.is_uniform = traits.lightest > 0.99 * traits.densest;
+        body.averaged_share = static_cast<float>(traits.averaged_share);
         body.has_forces = traits.has_solid;
         // With these weights the averaging is symmetric, and so stable, among bodies of any stiffness.
         body.dilation_weight = traits.locks && !is_liquid(body.law) ? sqrt(body.rest_rate / highest_rate) : 0;
@@ -105,8 +116,11 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
         fields.resize(normal_weights.size());
         FieldTraits& traits = fields[field];
         traits = {min(traits.flip_time, static_cast<float>(flip_time_of(material, cell))),
-                  traits.locks || locks(material), traits.has_solid || !liquid, min(traits.lightest, density / densest),
-                  max(traits.densest, density / densest)};
+                  traits.locks || locks(material),
+                  traits.has_solid || !liquid,
+                  min(traits.lightest, density / densest),
+                  max(traits.densest, density / densest),
+                  max(traits.averaged_share, averaged_share_of(material))};
         bodies.push_back({.law = runnable_law_of(material, std::ref(programs)),
                           .mass = static_cast<float>(density / densest * volume / particles),
                           .stress_to_force = static_cast<float>(1 / (density * cell * cell)),
@@ -115,6 +129,7 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
                           .push_rate = static_cast<float>(liquid ? 0.03 * signal_rate(material, cell)
                                                                  : 0.05 * shear_rate_of(material, cell)),
                           .dilation_weight = 0,
+                          .averaged_share = 0,
                           .pressure_weight = static_cast<float>(bulk_of(material) / (densest * cell * cell)),
                           .has_forces = false,
                           .flows = kind_of(material) != Kind::solid,
@@ -123,6 +138,8 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
                           .is_shifted = is_shifted(material),
                           .is_uniform = false,
                           .meets_itself = !setup.stick && meets_itself(material),
+                          .has_rest_shape = false,
+                          .shear_over_bulk = liquid ? 0 : static_cast<float>(shear_of(material) / bulk_of(material)),
                           .field = field,
                           .first = first,
                           .count = count});
@@ -135,6 +152,8 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
     for (const BodySetup& body : setup.bodies) {
         add(body.name, body.material, body.seeds.places.size(), body.seeds.volume, body.seeds.places.size(),
             body.continues);
+        const Law& law = bodies.back().law;
+        bodies.back().has_rest_shape = !is_plastic(law) && !is_liquid(law) && !body.stress.any();
     }
     for (const auto& [name, material, center, velocity, radius, start, stop, per_cell] : setup.emitters) {
         const double flow = std::numbers::pi * radius * radius * length(velocity) / cell_volume;

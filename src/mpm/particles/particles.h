@@ -118,6 +118,7 @@ struct Body {
     /// The rate at which a boundary closes an overlap or a gap. Faster than FLIP's damping, it would be unstable.
     float push_rate;
     float dilation_weight; ///< In F-bar's averages. It is 0 for a body that does not lock.
+    float averaged_share;  ///< Of a change of volume that F-bar averages, until a particle has yielded.
     float pressure_weight; ///< Its bulk modulus, over the greatest.
     bool has_forces;       ///< Whether forces are scattered apart from momentum, however long the time step is.
     bool flows;            ///< A liquid or a soil without cohesion: its particles change places.
@@ -126,6 +127,8 @@ struct Body {
     bool is_shifted;       ///< See shifting.h.
     bool is_uniform;       ///< Whether all in its field is as dense.
     bool meets_itself;     ///< Whether two parts of its surface that come together stay two.
+    bool has_rest_shape;   ///< Whether its strain is that of its displacements since the start: see compatibility.h.
+    float shear_over_bulk; ///< The ratio of those moduli.
     Index field;           ///< Its velocity field. Bodies in one field mix, and those in different fields have contact.
     Index first, count;    ///< Its range among the particles.
     Thrust thrust{};

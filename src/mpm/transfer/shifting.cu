@@ -138,13 +138,8 @@ struct Shift {
             }
         }
         const Vec3f slope = 4.0F * (Vec3f{x.excess, y.excess, z.excess} - mean.excess * stencil.fraction);
-        Vec3f travel = -share * min(float{mobility}, longest / (length(slope) + 1e-30F)) * slope;
-        if (context.boundary.is_near(b) && particles.clearance.load(i) <= length(travel)) {
-            const ContactResult<float> result = ParticleContact::resolve(context, b, i, 0, place, travel);
-            travel = result.travel;
-            particles.clearance.store(i, result.clearance);
-        }
-        particles.offset.store(i, particles.offset.load(i) + travel);
+        ParticleContact::shift(context, b, i,
+                               -share * min(float{mobility}, longest / (length(slope) + 1e-30F)) * slope);
         return share * mean.excess;
     }
 };

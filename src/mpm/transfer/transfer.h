@@ -146,6 +146,16 @@ PL_HD T smoothed_share(const Port& port, const Particles& particles, float step,
     }
 }
 
+/// Plastic flow locks at any Poisson's ratio, and its pressures are smoothed.
+template <class AnyLaw, class T, class Port>
+PL_HD T averaged_share(const Port& port, const Particles& particles, const Body& body) {
+    if constexpr (Plastic<AnyLaw>) {
+        return select(port.load(particles.plastic_strain) > T(0.0F), T(1.0F), T(body.averaged_share));
+    } else {
+        return T(body.averaged_share);
+    }
+}
+
 template <class T, class Port, class AnyLaw>
 PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, const Body& body, const AnyLaw& law,
                                 const PassParameters& pass, ParticleExtremes<T>& observed) {
@@ -171,7 +181,8 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
                 correction = smoothed_share<AnyLaw>(port, particles, pass.previous_dt, gradient) *
                              (T(1 / body.pressure_weight) * start.mass - pressure_strain<AnyLaw, T>(port, particles));
             } else if (averages) { // F-bar: the last step's volume strain is now replaced by its mean over the nodes.
-                correction = T(1 / body.dilation_weight) * start.mass - dilation;
+                correction = averaged_share<AnyLaw, T>(port, particles, body) *
+                             (T(1 / body.dilation_weight) * start.mass - dilation);
                 dilation = T(0.0F);
             }
             straining = add_diagonal(gradient, T(1 / (3 * pass.previous_dt)) * correction);
