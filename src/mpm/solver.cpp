@@ -225,7 +225,7 @@ void Solver::sort() {
         }
         boundary_.attach(*particles_, grid_.view(), grid_.bounds(), control_.time, *scratch_);
         multi_field_.attach(grid_.view(), has_sides_, *scratch_);
-        multi_field_.find_jumps(context(), *scratch_);
+        multi_field_.find_jumps(context(), bodies(), *scratch_);
         stepper_->attach(grid_.view(), boundary_.view().contacts);
         ++sorts_;
     }

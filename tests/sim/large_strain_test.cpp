@@ -76,8 +76,9 @@ TEST_CASE("a body that is stretched until it may tear brings one warning") {
     CHECK_THAT(simulation.warnings()[0], Mentions("tear") && Mentions("particles_per_cell"));
 }
 
-TEST_CASE("a nearly incompressible body that spins for 40 turns gains no energy") {
-    const Material material = GENERATE(Material{NeoHookean{1000, 1e5, 0.49}}, Material{VonMises{1000, 1e5, 0.49, 1e6}});
+TEST_CASE("a nearly incompressible body that spins for 50 turns gains no energy") {
+    const Material material =
+        GENERATE(Material{NeoHookean{1000, 1e5, 0.495}}, Material{VonMises{1000, 1e5, 0.495, 1e6}});
     Simulation simulation(
         block_scene({}, {.shape = Box{{}, {0.08, 0.03, 0.03}}, .material = material, .angular_velocity = {0, 0, 120}}));
     const auto strain_energy_at = [&](double time) {
@@ -85,7 +86,7 @@ TEST_CASE("a nearly incompressible body that spins for 40 turns gains no energy"
         return simulation.totals(first_body).strain_energy;
     };
     const double kinetic = simulation.totals(first_body).kinetic_energy;
-    const double early = strain_energy_at(0.7), late = strain_energy_at(2.1);
+    const double early = strain_energy_at(0.7), late = strain_energy_at(2.8);
     CHECK(late < 1.2 * early);
     CHECK(late + simulation.totals(first_body).kinetic_energy < kinetic);
 }

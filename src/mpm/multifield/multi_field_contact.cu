@@ -5,6 +5,8 @@
 #include "mpm/multifield/material_jumps.h"
 #include "pliant/exec/for_each.cuh"
 
+#include <algorithm>
+
 namespace pl::mpm {
 namespace {
 
@@ -332,10 +334,12 @@ void MultiFieldContact::attach(const GridView& grid, bool has_sides, Scratch& sc
     });
 }
 
-void MultiFieldContact::find_jumps(const StepContext& context, Scratch& scratch) {
+void MultiFieldContact::find_jumps(const StepContext& context, std::span<const Body> bodies, Scratch& scratch) {
     beyond_jump_.reset(splits_.size());
-    if (splits_.size() > 0) {
+    if (splits_.size() > 0 && std::ranges::any_of(bodies, &Body::meets_itself)) {
         find_material_jumps(context, beyond_jump_.data(), scratch);
+    } else {
+        beyond_jump_.zero();
     }
 }
 

@@ -31,7 +31,7 @@ public:
     void attach(const GridView& grid, bool has_sides, Scratch& scratch);
 
     /// After `attach`, if the particles have just been sorted. A checkpoint keeps the result.
-    void find_jumps(const StepContext& context, Scratch& scratch);
+    void find_jumps(const StepContext& context, std::span<const Body> bodies, Scratch& scratch);
 
     MultiFieldView view() const;
 
