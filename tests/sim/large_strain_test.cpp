@@ -65,6 +65,21 @@ TEST_CASE("strains are made compatible alike on every back end, and after a rest
     CHECK(own.totals(first_body).strain_energy == energy);
 }
 
+TEST_CASE("rubber that is let go from a great initial pressure ends with the volume that it has under none") {
+    // The Kirchhoff pressure at half the volume. It swells slowly, so that it is corrected on the way.
+    const double lambda = 1e6 * 0.3 / (1.3 * 0.4), mu = 1e6 / 2.6;
+    const double pressure = lambda * std::log(2) + mu * (1 - std::cbrt(0.25));
+    Scene scene = block_scene({.mpm = {0.01, 300}}, {.material = rubber, .initial_stress = {.pressure = pressure}});
+    scene.add_load({.body = first_body,
+                    .where = Shape{Sphere{{}, 1}},
+                    .pressure = Keyed<double>::from_keys({{0, pressure}, {0.25, 0}})});
+    scene.add_probe({"left", first_body, {0.01, 0.02, 0.02}});
+    scene.add_probe({"right", first_body, {0.03, 0.02, 0.02}});
+    const Snapshot snapshot = settled(scene, 0.3).snapshot();
+    CHECK((snapshot.probes[1].displacement - snapshot.probes[0].displacement).x ==
+          Approx(0.02 * (std::cbrt(2) - 1)).epsilon(0.05));
+}
+
 TEST_CASE("a body that is stretched until it may tear brings one warning") {
     Simulation simulation(stretched_bar(3));
     simulation.advance_to(0.04);

@@ -153,7 +153,7 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
         add(body.name, body.material, body.seeds.places.size(), body.seeds.volume, body.seeds.places.size(),
             body.continues);
         const Law& law = bodies.back().law;
-        bodies.back().has_rest_shape = !is_plastic(law) && !is_liquid(law) && !body.stress.any();
+        bodies.back().has_rest_shape = !is_plastic(law) && !is_liquid(law) && !body.stress.k0;
     }
     for (const auto& [name, material, center, velocity, radius, start, stop, per_cell] : setup.emitters) {
         const double flow = std::numbers::pi * radius * radius * length(velocity) / cell_volume;

@@ -127,10 +127,11 @@ struct Body {
     bool is_shifted;       ///< See shifting.h.
     bool is_uniform;       ///< Whether all in its field is as dense.
     bool meets_itself;     ///< Whether two parts of its surface that come together stay two.
-    bool has_rest_shape;   ///< Whether its strain is that of its displacements since the start: see compatibility.h.
+    bool has_rest_shape;   ///< Whether it is elastic, and began with a uniform strain: see compatibility.h.
     float shear_over_bulk; ///< The ratio of those moduli.
     Index field;           ///< Its velocity field. Bodies in one field mix, and those in different fields have contact.
     Index first, count;    ///< Its range among the particles.
+    Mat3f first_strain{};  ///< Under an initial pressure, if it has a rest shape.
     Thrust thrust{};
 
     /// The rest is APIC's, so the transfers damp as much in a unit of time whatever the time step. It is the same

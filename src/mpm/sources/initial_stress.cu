@@ -69,7 +69,7 @@ InitialStressFit set_initial_stress(const InitialStressField& field, const Parti
     const detail::Lame lame = is_liquid(law) ? detail::Lame{} : lame_at_rest(law);
     const Vec3 across = across_from(up);
     const Mat3 axes{across, cross(up, across), up};
-    return reduce(scratch, body.count, InitialStressFit{}, [=] PL_KERNEL(Index i) {
+    const InitialStressFit fit = reduce(scratch, body.count, InitialStressFit{}, [=] PL_KERNEL(Index i) {
         const Vec3 stress = -Vec3{pressure + k0 * weights[i], pressure + k0 * weights[i], pressure + weights[i]};
         if (const auto* fluid = std::get_if<detail::FluidLaw>(&law)) {
             const double growth = min(stress.z / fluid->bulk, 0.0);
@@ -81,6 +81,10 @@ InitialStressFit set_initial_stress(const InitialStressField& field, const Parti
         const double lack = norm(along_axes(axes, stress) - report_point(law, strain).kirchhoff);
         return InitialStressFit{lack < HUGE_VAL ? norm(strain) : HUGE_VAL, lack / (length(stress) + 1e-6 * lame.mu)};
     });
+    if (body.has_rest_shape) {
+        body.first_strain = reduce(scratch, 1, Mat3f{}, [=] PL_KERNEL(Index) { return particles.strain.load(first); });
+    }
+    return fit;
 }
 
 } // namespace pl::mpm

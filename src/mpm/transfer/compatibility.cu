@@ -42,6 +42,7 @@ PL_HD Correction fit_neighbours(const RestNeighbours& neighbours, Index i, float
     const Vec3f initial_offset = particles.initial_offset.load(i), offset = particles.offset.load(i);
     const Mat3f strain = particles.strain.load(i);
     const float scale = 1 / (neighbours.radius(i) * neighbours.radius(i));
+    const Mat3f unstrain = inverse(add_diagonal(neighbours.bodies[particles.body.load(i)].first_strain, 1.0F));
     Mat3f moments, spread;
     Vec3f residuals;
     float weights = 0;
@@ -54,10 +55,11 @@ PL_HD Correction fit_neighbours(const RestNeighbours& neighbours, Index i, float
         }
         const Vec3f moved =
             cast<float>(particles.cell.load(other) - cell - cells) + (particles.offset.load(other) - offset);
-        const Vec3f residual = moved - 0.5F * ((strain + particles.strain.load(other)) * apart);
+        const Vec3f at_rest = unstrain * apart;
+        const Vec3f residual = moved + (apart - at_rest) - 0.5F * ((strain + particles.strain.load(other)) * at_rest);
         const float weight = nearness * max(1 - dot(residual, residual), 0.0F);
-        moments = moments + outer(weight * residual, apart);
-        spread = spread + outer(weight * apart, apart);
+        moments = moments + outer(weight * residual, at_rest);
+        spread = spread + outer(weight * at_rest, at_rest);
         residuals += weight * residual;
         weights += weight;
     });
