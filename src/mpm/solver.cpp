@@ -359,8 +359,13 @@ bool Solver::exceeds_small_strain(Index body) const {
 }
 
 std::optional<Index> Solver::overstretched_body() const {
-    return has_rest_shapes() ? find_overstretched(particles(), particle_count(), device_bodies_.data(), *scratch_)
-                             : std::nullopt;
+    // Waves are faster in a stretched body, which spares most scenes the search.
+    const auto may_be = [&](const Body& body) {
+        return body.has_rest_shape && control_.latest.rate > 1.2F * body.rest_rate;
+    };
+    return std::ranges::any_of(bodies(), may_be)
+               ? find_overstretched(particles(), particle_count(), device_bodies_.data(), *scratch_)
+               : std::nullopt;
 }
 
 bool Solver::has_rest_shapes() const {
