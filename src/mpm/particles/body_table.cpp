@@ -63,6 +63,17 @@ bool is_shifted(const Material& material) {
     return std::holds_alternative<Fluid>(material) || is_soil(material);
 }
 
+double greatest_density(const Setup& setup) {
+    double densest = 0;
+    for (const BodySetup& body : setup.bodies) {
+        densest = max(densest, density_of(body.material));
+    }
+    for (const EmitterSetup& emitter : setup.emitters) {
+        densest = max(densest, density_of(emitter.material));
+    }
+    return densest;
+}
+
 /// What the bodies of a velocity field must agree on.
 struct FieldTraits {
     float flip_time = HUGE_VALF;
@@ -88,13 +99,7 @@ void share_traits(std::span<const FieldTraits> fields, float stiffest, float hig
 
 BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor) {
     const double cell = setup.cell_size, cell_volume = cell * cell * cell;
-    double densest = 0;
-    for (const BodySetup& body : setup.bodies) {
-        densest = max(densest, density_of(body.material));
-    }
-    for (const EmitterSetup& emitter : setup.emitters) {
-        densest = max(densest, density_of(emitter.material));
-    }
+    const double densest = greatest_density(setup);
     unit_mass = densest * cell_volume;
 
     std::map<Kind, Index> shared_fields;
