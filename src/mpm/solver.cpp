@@ -1,11 +1,13 @@
 #include "mpm/solver.h"
 
 #include "material/small_strain.h"
+#include "mpm/boundary/split_surface_points.h"
 #include "mpm/boundary/surface_points.h"
 #include "mpm/cpu/kernels.h"
 #include "mpm/multifield/find_sides.h"
 #include "mpm/particles/strain_limits.h"
 #include "mpm/sources/removal.h"
+#include "mpm/sources/splitting.h"
 #include "mpm/transfer/compatibility.h"
 #include "mpm/transfer/shifting.h"
 #include "pliant/error.h"
@@ -171,8 +173,8 @@ void Solver::set_thrust(Index body, const Vec3& from, const Vec3& to, double sta
 }
 
 void Solver::drain() {
-    for (const auto [sink, body] : remove_in_sinks(*particles_, *scratch_)) {
-        drained_[sink] += info()[body].mass / info()[body].particles;
+    for (const auto [sink, body, share] : remove_in_sinks(*particles_, *scratch_)) {
+        drained_[sink] += share * info()[body].mass / info()[body].particles;
     }
     control_.caught = false;
 }
@@ -200,6 +202,14 @@ void Solver::emit() {
     control_.sort_time = emitters_.next_batch(control_.time, control_.strongest_gravity);
 }
 
+void Solver::split() {
+    const Index first_child = particle_count();
+    const Buffer<Index> parents = split_particles(context(), *particles_, device_bodies_.data(), next_id_, *scratch_);
+    next_id_ += particle_count() - first_child;
+    boundary_.set_surface_points(share_surface_points(context(), parents, first_child, *scratch_));
+    control_.caught = control_.caught || scratch_->executor().read(device_control_.data()).caught;
+}
+
 /// From the grid of the last sort. Returns whether any particle has one.
 bool Solver::renew_sides() {
     boundary_.place_colliders(control_.time);
@@ -209,16 +219,20 @@ bool Solver::renew_sides() {
     return has_sides_;
 }
 
-void Solver::sort() {
+void Solver::sort(bool splits) {
     if (sorts_ > 0 && particle_count() > 0) {
         renew_sides();
     }
+    if (splits) {
+        split();
+    }
+    const bool has_children = splits || particle_count() > listed_count();
     if (control_.caught) {
         drain();
     }
     emit();
     if (particles_->size() > 0) {
-        if (const auto stray = grid_.rebuild(*particles_, device_bodies_, has_sides_, *scratch_)) {
+        if (const auto stray = grid_.rebuild(*particles_, device_bodies_, has_sides_, has_children, *scratch_)) {
             throw SimulationError(control_.time, info()[*stray].name,
                                   "is too many cells from the origin, or from other material, for one grid to hold; "
                                   "keep the bodies closer, or use a larger mpm.cell");
@@ -229,7 +243,7 @@ void Solver::sort() {
         stepper_->attach(grid_.view(), boundary_.view().contacts);
         ++sorts_;
     }
-    if (!fixed_population_) {
+    if (!fixed_population_ || splits) {
         find_ranges(*particles_, device_bodies_);
         body_table_.bodies = device_bodies_.download();
     }
@@ -278,9 +292,8 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
     control_.has_liquid =
         std::ranges::any_of(bodies(), [](const Body& body) { return is_liquid(body.law) && body.count > 0; });
     control_.end = min(until, bound.end);
-    const std::int64_t restart_steps = particle_count() > 200'000 ? 64 : 256; // Stopping costs most of a step.
-    const std::int64_t apart = on_restart_point_ ? restart_steps : StepControl::compatibility_steps;
-    control_.stop_step = on_restart_point_ || has_rest_shapes() ? (control_.steps / apart + 1) * apart : -1;
+    const std::int64_t apart = on_restart_point_ ? min(restart_steps(), fit_steps()) : fit_steps();
+    control_.stop_step = on_restart_point_ || has_elastic_body() ? (control_.steps / apart + 1) * apart : -1;
     const StepContext context = this->context();
     stepper_->start(executor, context, control_);
     bool going = true;
@@ -299,8 +312,9 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
 
 /// After a run of steps, makes up for what the grid has missed.
 void Solver::correct_particles(const StepContext& context) {
-    bool moved = control_.steps % StepControl::compatibility_steps == 0 && has_rest_shapes() &&
-                 restore_compatibility(context, particle_count(), StepControl::compatibility_steps * step(), *scratch_);
+    const bool fits = control_.steps % fit_steps() == 0 && has_elastic_body();
+    const bool fits_all = control_.steps % StepControl::compatibility_steps == 0;
+    bool moved = fits && restore_compatibility(context, particle_count(), listed_count(), step(), fits_all, *scratch_);
     control_.needs_sort |= moved;
     if (control_.needs_sort && control_.steps >= control_.shift_step + StepControl::least_shift_steps &&
         std::ranges::any_of(bodies(), &Body::is_shifted)) {
@@ -310,6 +324,15 @@ void Solver::correct_particles(const StepContext& context) {
     }
     if (moved && !control_.caught && !drained_.empty()) {
         control_.caught = scratch_->executor().read(device_control_.data()).caught;
+    }
+    if ((fits || control_.needs_sort) && has_elastic_body()) {
+        const Overstretch found = find_overstretch(context, particle_count(), *scratch_);
+        if (found.tearing_volume > Overstretch::harmless_volume) {
+            tearing_body_ = found.tearing_body;
+        }
+        if (found.needs_split) {
+            sort(true);
+        }
     }
 }
 
@@ -338,7 +361,8 @@ bool Solver::step_to(double time, FunctionRef<bool()> keep_going) {
         at_key = key_times_.contains(control_.time);
         // New particles are placed as if gravity had been constant since their birth, so none may wait past a key.
         control_.needs_sort |= empty || (at_key && owes_particles());
-        if (on_restart_point_ && !empty && control_.steps == control_.stop_step && control_.time < time) {
+        if (on_restart_point_ && !empty && control_.steps == control_.stop_step &&
+            control_.steps % restart_steps() == 0 && control_.time < time) {
             on_restart_point_();
         }
     }
@@ -358,18 +382,18 @@ bool Solver::exceeds_small_strain(Index body) const {
     return greatest_small_strain(particles(), bodies()[body], *scratch_) > small_strain_limit;
 }
 
-std::optional<Index> Solver::overstretched_body() const {
-    // Waves are faster in a stretched body, which spares most scenes the search.
-    const auto may_be = [&](const Body& body) {
-        return body.has_rest_shape && control_.latest.rate > 1.2F * body.rest_rate;
-    };
-    return std::ranges::any_of(bodies(), may_be)
-               ? find_overstretched(particles(), particle_count(), device_bodies_.data(), *scratch_)
-               : std::nullopt;
+/// Stopping costs most of a step. These and `fit_steps` are powers of two, so restart points do not change the result.
+int Solver::restart_steps() const {
+    return particle_count() > 200'000 ? 64 : 256;
 }
 
-bool Solver::has_rest_shapes() const {
-    return std::ranges::any_of(bodies(), &Body::has_rest_shape);
+int Solver::fit_steps() const {
+    return std::ranges::any_of(bodies(), &Body::is_split) ? StepControl::split_compatibility_steps
+                                                          : StepControl::compatibility_steps;
+}
+
+bool Solver::has_elastic_body() const {
+    return std::ranges::any_of(bodies(), &Body::is_elastic);
 }
 
 void Solver::throw_if_failed() const {
@@ -454,6 +478,9 @@ void Solver::serialize(const Archive& archive) {
     archive.table("bodies", body_table_.bodies, [](Body& body, Columns& column) {
         column("first", body.first);
         column("count", body.count);
+        column("first_child", body.first_child);
+        column("children", body.children);
+        column("is_split", body.is_split);
     });
     archive.list("drained", drained_);
     emitters_.serialize(archive.within("emitters"));

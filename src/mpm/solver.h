@@ -15,7 +15,7 @@
 
 namespace pl::mpm {
 
-constexpr double particle_bytes = 188;
+constexpr double particle_bytes = 189;
 
 /// About how much of the executor's memory a body needs. Its volume and area are in cells.
 double bytes_needed(double particles, double volume, double area);
@@ -82,14 +82,16 @@ public:
     const std::vector<Body>& bodies() const { return body_table_.bodies; }
     const std::vector<BodyInfo>& info() const { return body_table_.info; }
     Index particle_count() const { return particles_->size(); }
+    /// The first so many particles are those that results list: all but the children.
+    Index listed_count() const { return bodies().back().first + bodies().back().count; }
     GridView grid() const { return grid_.view(); }
     Particles particles() const { return Particles::of(*particles_); }
     Strides attribute(std::size_t index) const { return Particles::attribute_of(*particles_, index); }
     Readout readout() const { return {particles(), cell_size_, fixed_population_, *scratch_}; }
     /// Whether a body has a law of small strains, and has turned or stretched too far for it.
     bool exceeds_small_strain(Index body) const;
-    /// One whose particles are so far apart that it may tear.
-    std::optional<Index> overstretched_body() const;
+    /// The last that was found to be stretched so far that it may tear.
+    std::optional<Index> tearing_body() const { return tearing_body_; }
 
     /// The colliders that have crushed material. Proxy surfaces are numbered after them and the supports.
     std::vector<Index> crushing() const { return boundary_.crushing(); }
@@ -108,14 +110,17 @@ private:
     void serialize_control(const Archive& archive);
     void drain();
     void emit();
+    void split();
     bool renew_sides();
-    void sort();
+    void sort(bool splits = false);
     StepContext context() const;
     bool owes_particles() const;
     int steps_ahead() const;
     bool run(double until, FunctionRef<bool()> keep_going);
     void correct_particles(const StepContext& context);
-    bool has_rest_shapes() const;
+    int restart_steps() const;
+    int fit_steps() const;
+    bool has_elastic_body() const;
     void throw_if_failed() const;
 
     Scratch* scratch_;
@@ -140,6 +145,7 @@ private:
     Index next_id_ = 0;
     std::int64_t sorts_ = 0;
     bool has_sides_ = false; ///< Whether any particle has a Side.
+    std::optional<Index> tearing_body_;
     std::function<void()> on_restart_point_;
 };
 

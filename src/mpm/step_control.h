@@ -75,8 +75,8 @@ struct StepControl {
     static constexpr int liquid_smoothing_steps = 32, least_smoothing_steps = 8;
     /// Particles are shifted before a sort, if this many steps have passed. A liquid waits no longer than the second.
     static constexpr int least_shift_steps = 32, most_shift_steps = 128;
-    /// See compatibility.h. It is a multiple of the steps between restart points.
-    static constexpr int compatibility_steps = 512;
+    /// See compatibility.h. The second is for particles that have been split.
+    static constexpr int compatibility_steps = 512, split_compatibility_steps = 32;
 
     PassParameters pass;
     Extremes seen;   ///< Being gathered in this pass.

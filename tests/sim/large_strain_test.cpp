@@ -2,6 +2,9 @@
 #include "support/scenes.h"
 #include "support/testing.h"
 
+#include <algorithm>
+#include <numbers>
+
 using namespace pl;
 
 namespace {
@@ -36,7 +39,7 @@ double true_force(double stretch) {
 } // namespace
 
 TEST_CASE("a rubber bar that is stretched far has its true force, and none when it is back") {
-    const auto [stretch, error] = GENERATE(std::pair{1.5, 0.05}, std::pair{2.0, 0.07});
+    const auto [stretch, error] = GENERATE(std::pair{1.5, 0.05}, std::pair{2.0, 0.01}, std::pair{4.0, 0.01});
     Simulation simulation(stretched_bar(stretch));
     const auto force_at = [&](double time) {
         simulation.advance_to(time - 0.03);
@@ -80,13 +83,94 @@ TEST_CASE("rubber that is let go from a great initial pressure ends with the vol
           Approx(0.02 * (std::cbrt(2) - 1)).epsilon(0.05));
 }
 
-TEST_CASE("a body that is stretched until it may tear brings one warning") {
-    Simulation simulation(stretched_bar(3));
-    simulation.advance_to(0.04);
+TEST_CASE("a rubber bar that a load stretches threefold has its true length") {
+    Scene scene =
+        block_scene({.mpm = {0.01, 300}}, {.shape = Box{{}, {bar_length, 0.04, 0.04}}, .material = stiff_in_bulk});
+    scene.add_support({"root", first_body, face_at(0, 0), "x"});
+    scene.add_load({.body = first_body,
+                    .where = face_at(0, bar_length),
+                    .force = Keyed<Vec3>::from_keys({{0, {}}, {0.1, {true_force(3), 0, 0}}})});
+    scene.add_probe({"tip", first_body, {bar_length, 0.02, 0.02}});
+    CHECK(settled(scene, 0.2).snapshot().probes[0].displacement.x == Approx(2 * bar_length).epsilon(0.01));
+}
+
+TEST_CASE("a rubber rod that lies askew to the grid stays whole between clamps, at three times its length") {
+    const Vec3 along{0.8, 0.48, 0.36};
+    const double radius = 0.0226, length = 0.1;
+    Scene scene =
+        block_scene({.mpm = {0.0125, 200}}, {.shape = Cylinder{{}, length * along, radius}, .material = stiff_in_bulk});
+    scene.add_collider({.name = "root", .shape = Cylinder{-along, {}, 1}, .stick = true});
+    scene.add_collider({.name = "grip",
+                        .shape = Cylinder{length * along, along, 1},
+                        .stick = true,
+                        .motion = {.translate = Keyed<Vec3>::from_keys({{0, {}}, {0.08, 2 * length * along}})}});
+    Simulation simulation = settled(scene, 0.12);
+    simulation.advance_to(0.14);
+    // The clamps keep its ends from narrowing, which adds a few percent.
+    const double free_ends = true_force(3) / bar_area * std::numbers::pi * radius * radius;
+    CHECK(std::abs(dot(simulation.reaction(ColliderId{1}).force, along)) == Approx(1.03 * free_ends).epsilon(0.03));
     CHECK(simulation.warnings().empty());
-    for (int frame = 5; frame <= 15; ++frame) {
-        simulation.advance_to(0.01 * frame);
+}
+
+TEST_CASE("splitting keeps a body's mass and momentum, and the particles that results list", "[device]") {
+    // Two equal and opposite loads pull it apart as it flies.
+    Scene scene = block_scene({.mpm = {0.02}}, {.material = stiff_in_bulk, .velocity = {0, 1, 0}});
+    for (const double side : {0.0, 1.0}) {
+        scene.add_load({.body = first_body,
+                        .where = face_at(0, 0.04 * side),
+                        .force = Keyed<Vec3>::from_keys({{0, {}}, {0.03, {(2 * side - 1) * true_force(2.2), 0, 0}}})});
     }
+    Simulation simulation(scene, EACH_DEVICE());
+    const Totals before = simulation.totals(first_body);
+    const Snapshot first = simulation.snapshot();
+    const SavedState unsplit = simulation.save();
+    simulation.advance_to(0.03);
+    const Totals after = simulation.totals(first_body);
+    CHECK(after.mass == Approx(before.mass).epsilon(1e-12));
+    CHECK(length(after.momentum - before.momentum) < 1e-4 * length(before.momentum));
+    const Snapshot last = simulation.snapshot();
+    REQUIRE(last.bodies[0].points.size() == first.bodies[0].points.size());
+    CHECK(simulation.statistics().particles == first.bodies[0].points.size());
+    const auto [left, right] = std::ranges::minmax(last.bodies[0].points, {}, &Vec3::x);
+    CHECK(right.x - left.x > 1.7 * 0.04);
+
+    const SavedState saved = simulation.save();
+    simulation.advance_to(0.035);
+    const Snapshot later = simulation.snapshot();
+    for (const SavedState* state : {&unsplit, &saved}) {
+        simulation.restore(*state);
+        simulation.advance_to(0.03);
+        simulation.advance_to(0.035);
+        CHECK(simulation.snapshot().bodies[0].points == later.bodies[0].points);
+        simulation.restore(unsplit);
+    }
+}
+
+TEST_CASE("a sink takes the whole mass of a body that has been split") {
+    Scene scene = stretched_bar(2, 0.02);
+    scene.add_sink({"end", Box{{0.1, -1, -1}, {1, 1, 1}}});
+    Simulation simulation = settled(scene, 0.12);
+    const double drained = simulation.snapshot().sinks[0].mass;
+    CHECK(drained > 0);
+    CHECK(drained + simulation.totals(first_body).mass == Approx(1000 * bar_length * bar_area).epsilon(1e-12));
+}
+
+TEST_CASE("a body that is stretched beyond what splitting can follow brings one warning") {
+    Scene scene = block_scene({.mpm = {0.01, 200}}, {.shape = Box{{}, {0.03, 0.03, 0.02}}, .material = stiff_in_bulk});
+    for (const int axis : {0, 1}) {
+        const std::string name(1, "xy"[axis]);
+        Vec3 travel;
+        travel[axis] = 0.09;
+        scene.add_support({"root_" + name, first_body, face_at(axis, 0), name});
+        scene.add_support({.name = "grip_" + name,
+                           .body = first_body,
+                           .where = face_at(axis, 0.03),
+                           .axes = name,
+                           .motion = {.translate = Keyed<Vec3>::from_keys({{0, {}}, {0.03, travel}})}});
+    }
+    Simulation simulation = settled(scene, 0.015);
+    CHECK(simulation.warnings().empty());
+    simulation.advance_to(0.025);
     REQUIRE(simulation.warnings().size() == 1);
     CHECK_THAT(simulation.warnings()[0], Mentions("tear") && Mentions("particles_per_cell"));
 }

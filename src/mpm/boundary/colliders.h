@@ -66,6 +66,7 @@ struct Collider {
         return segment.velocity + (begun * (point - pivot)) / double{pass.next_dt};
     }
 
+    PL_HD Vec3 placed(const Vec3& rest) const { return pivot + turn * (rest - segment.about); }
     PL_HD Vec3 at_rest(const Vec3& point) const { return segment.about + (point - pivot) * turn; }
 };
 

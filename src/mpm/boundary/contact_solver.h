@@ -17,9 +17,8 @@ class ContactRelaxation {
 public:
     PL_HD ContactRelaxation(const StepContext& context, Index bin, Sweep sweep, Index shard)
         : context_(&context), points_(context.boundary.contacts.points + context.boundary.contacts.first[bin]),
-          origin_(cast<double>(context.grid.bins[bin].origin)),
-          inverse_mass_(1 / context.bodies[context.grid.bins[bin].body].mass), sweep_(sweep),
-          accumulator_(context.boundary, shard) {}
+          origin_(cast<double>(context.grid.bins[bin].origin)), body_(&context.bodies[context.grid.bins[bin].body]),
+          sweep_(sweep), accumulator_(context.boundary, shard) {}
 
     /// Point `c` of the bin. A particle's first point does the work of all of them.
     template <class Port>
@@ -65,6 +64,10 @@ private:
         return point.kind == ContactPoint::coulomb ? point.impulse != Vec3f{} : point.kind != ContactPoint::load;
     }
 
+    PL_HD float mass_of(Index particle) const {
+        return body_->mass * (body_->is_split ? static_cast<float>(context_->particles.mass_share(particle)) : 1);
+    }
+
     /// The nearest impulse that the point's law allows.
     PL_HD static Vec3f allowed(const ContactPoint& point, const Vec3f& wanted) {
         const float push = dot(wanted, point.normal);
@@ -87,7 +90,7 @@ private:
         if (sweep_ != Sweep::warm_start && point.kind != ContactPoint::load) {
             // A point that was not counted on the nodes may move its particle's own mass, which is always safe.
             const float crowding =
-                nodes.crowding + (is_acting(point) ? 0 : static_cast<float>(point.siblings) * inverse_mass_);
+                nodes.crowding + (is_acting(point) ? 0 : static_cast<float>(point.siblings) / mass_of(point.particle));
             float mobility = (1 + 4 * dot(point.lever, point.lever)) * crowding;
             Vec3f excess = nodes.velocity + nodes.gradient * point.lever - point.velocity;
             if (on_proxy) {
@@ -113,7 +116,7 @@ private:
     const StepContext* context_;
     ContactPoint* points_;
     Vec3 origin_;
-    float inverse_mass_;
+    const Body* body_;
     Sweep sweep_;
     ImpulseAccumulator accumulator_;
 };

@@ -46,6 +46,13 @@ public:
         particles.offset.store(particle, particles.offset.load(particle) + travel);
     }
 
+    /// Likewise, by no more than a quarter of a cell.
+    PL_HD static void shift_a_little(const StepContext& context, Index particle, const Vec3f& travel) {
+        constexpr float longest = 0.25F;
+        shift(context, context.grid.bin_of(particle), particle,
+              min(1.0F, longest / (length(travel) + 1e-30F)) * travel);
+    }
+
 private:
     /// A ball stretches with the material, up to this much.
     static constexpr float most_stretch = 1.25F;
@@ -67,7 +74,8 @@ private:
             return 0;
         }
         const bool stretches = kind == ContactPoint::bonded && !body_->flows && !at_start();
-        return outer_layer((stretches ? 2.0F : 1.0F) * body_->spacing);
+        const float layer = outer_layer((stretches ? 2.0F : 1.0F) * body_->spacing);
+        return stretches && body_->is_elastic() ? 2 * layer : layer;
     }
 
     PL_HD float range(ContactPoint::Kind kind) const {
@@ -132,6 +140,19 @@ private:
         return radius_ * length(pulled_back) + max(-dot(pulled_back, tip_), 0.0F);
     }
 
+    /// The line of material that was normal to a face at rest, scaled to a height of 1. A bond acts at its end, which
+    /// is the same point however the material shears.
+    PL_HD Vec3f fibre_to(const Vec3f& normal) const {
+        constexpr float most_shear = 2;
+        if (!body_->is_elastic()) {
+            return normal;
+        }
+        const Mat3f deformation = context_->particles.deformation(particle_);
+        const Vec3f fibre = deformation * (normal * deformation);
+        const Vec3f shear = fibre / (dot(fibre, normal) + 1e-30F) - normal;
+        return normal + min(1.0F, most_shear / (length(shear) + 1e-30F)) * shear;
+    }
+
     /// A body that is drawn touching a collider touches it under any initial stress, and one that is drawn overlapping
     /// it is not thrown out. Faces come nearest first, so the ball is fitted before the tip.
     PL_HD void fit_capsule(const Vec3f& normal, float distance) {
@@ -176,7 +197,7 @@ private:
         // Deep in a clamp, the particle itself is held.
         const float arm = held ? (distance > -1 ? distance : 0) : min(max(distance, 0.0F), touch);
         const Collider& collider = context_->boundary.colliders[face.owner];
-        const Vec3f lever = -arm * face.normal;
+        const Vec3f lever = -arm * (held && face.kind == ContactPoint::bonded ? fibre_to(face.normal) : face.normal);
         Vec3f velocity;
         if (collider.moves) {
             velocity =

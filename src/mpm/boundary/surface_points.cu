@@ -81,8 +81,7 @@ struct PlaceSurfacePoint {
                              .siblings = 1};
         if (contact.kind == ContactPoint::support) {
             const Collider& support = boundary.colliders[point.part];
-            const Vec3 target = support.pivot + support.turn * (point.start - support.segment.about);
-            contact.velocity = cast<float>(support.velocity_at(target, pass));
+            contact.velocity = cast<float>(support.velocity_at(support.placed(point.start), pass));
         } else {
             const LoadSegment& load = boundary.loads[point.part];
             const double time = time_into(load, *control);
@@ -97,9 +96,10 @@ struct PlaceSurfacePoint {
 };
 
 struct AdvanceSurfacePoint {
-    /// Further out than this, a particle's nodes say nothing of the motion.
+    /// Further out than this, a particle's nodes say nothing of the motion of material that flows.
     static constexpr float longest_foot = 2.5F;
 
+    const Body* bodies;
     GridView grid;
     BoundaryView boundary;
     const StepControl* control;
@@ -116,7 +116,8 @@ struct AdvanceSurfacePoint {
         point.impulse = control->pass.keeps_impulses ? contact.impulse : point.impulse;
         point.area += trace(change) * point.area - point.area * change;
         point.foot += change * point.foot;
-        const float excess = max(length(point.foot) / longest_foot, 1.0F);
+        const bool is_elastic = bodies[grid.bins[point.bin].body].is_elastic();
+        const float excess = is_elastic ? 1 : max(length(point.foot) / longest_foot, 1.0F);
         point.foot = point.foot / excess;
         point.lever = (point.lever + change * point.lever) / excess;
     }
@@ -190,7 +191,7 @@ void place_surface_points(Executor& executor, const StepContext& context) {
 
 void advance_surface_points(Executor& executor, const StepContext& context) {
     for_each<Grain::medium>(executor, context.boundary.surface_point_count,
-                            AdvanceSurfacePoint{context.grid, context.boundary, context.control});
+                            AdvanceSurfacePoint{context.bodies, context.grid, context.boundary, context.control});
 }
 
 } // namespace pl::mpm

@@ -68,7 +68,7 @@ PL_HD Vec3f rest_normal(const Particles& particles, Index i) {
 
 PL_HD SurfaceSample sample_of(const StepContext& context, Index bin, Index i) {
     const Particles& particles = context.particles;
-    const Mat3f deformation = add_diagonal(particles.strain.load(i), 1.0F);
+    const Mat3f deformation = particles.deformation(i);
     const Vec3f rest = rest_normal(particles, i);
     return {particles.place_in_tile(i, context.grid.bins[bin].origin) + particles.radius.load(i) * (deformation * rest),
             normalized(cofactor(deformation) * rest), bin};
@@ -319,7 +319,7 @@ struct IsOuter {
     const Body* bodies;
 
     PL_HD bool operator()(Index i) const {
-        return is_outer(particles, i) && bodies[particles.body.load(i)].meets_itself;
+        return is_outer(particles, i) && bodies[particles.body.load(i)].meets_itself && !particles.is_child(i);
     }
 };
 

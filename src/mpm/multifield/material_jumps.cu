@@ -43,7 +43,7 @@ struct RestPoint {
     float error;
 
     PL_HD RestPoint(const Particles& particles, Index i, const Cell& node) {
-        const Vec3f lever = inverse(add_diagonal(particles.strain.load(i), 1.0F)) * -particles.place_in_tile(i, node);
+        const Vec3f lever = inverse(particles.deformation(i)) * -particles.place_in_tile(i, node);
         place = particles.start(i) + cast<double>(lever);
         // A metal keeps no record of the directions in which it has flowed.
         error = least_error + length(lever) * (0.3F + expm1(min(particles.plastic_strain.load(i), 5.0F)));

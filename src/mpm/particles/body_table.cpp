@@ -130,6 +130,7 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
                           .mass = static_cast<float>(density / densest * volume / particles),
                           .stress_to_force = static_cast<float>(1 / (density * cell * cell)),
                           .rest_rate = static_cast<float>(std::pow(signal_rate(material, cell), 2)),
+                          .shear_rate = liquid ? 0 : static_cast<float>(shear_rate_of(material, cell)),
                           .flip_time = 0,
                           .push_rate = static_cast<float>(liquid ? 0.03 * signal_rate(material, cell)
                                                                  : 0.05 * shear_rate_of(material, cell)),
@@ -139,6 +140,7 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
                           .has_forces = false,
                           .flows = kind_of(material) != Kind::solid,
                           .spacing = static_cast<float>(std::cbrt(volume / particles)),
+                          .period = 1,
                           .packed = 0,
                           .is_shifted = is_shifted(material),
                           .is_uniform = false,
@@ -146,6 +148,7 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
                           .has_rest_shape = false,
                           .shear_over_bulk = liquid ? 0 : static_cast<float>(shear_of(material) / bulk_of(material)),
                           .field = field,
+                          .first_grade = static_cast<Index>(bodies.size()),
                           .first = first,
                           .count = count});
         info.push_back({name, particles, density * volume * cell_volume, volume * cell_volume});
@@ -157,8 +160,11 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
     for (const BodySetup& body : setup.bodies) {
         add(body.name, body.material, body.seeds.places.size(), body.seeds.volume, body.seeds.places.size(),
             body.continues);
-        const Law& law = bodies.back().law;
-        bodies.back().has_rest_shape = !is_plastic(law) && !is_liquid(law) && !body.stress.k0;
+        bodies.back().has_rest_shape = bodies.back().is_elastic() && !body.stress.k0;
+        if (body.continues && !body.stress.any()) {
+            bodies.back().first_grade = bodies.end()[-2].first_grade;
+        }
+        bodies.back().period = static_cast<float>(body.seeds.period);
     }
     for (const auto& [name, material, center, velocity, radius, start, stop, per_cell] : setup.emitters) {
         const double flow = std::numbers::pi * radius * radius * length(velocity) / cell_volume;

@@ -30,7 +30,8 @@ Subfield& Particles::declare(Field& field, std::span<const Index> attributes) {
                         entry<std::uint16_t>("body"),
                         entry<std::uint8_t>("stuck"),
                         entry<std::uint8_t>("side"),
-                        entry<Vector3<std::int8_t>>("normal")};
+                        entry<Vector3<std::int8_t>>("normal"),
+                        entry<std::uint8_t>("splits")};
     for (std::size_t a = 0; a < attributes.size(); ++a) {
         entries.push_back({entry_of_attribute(a), Type::vector(Scalar::f32, attributes[a])});
     }
@@ -60,7 +61,8 @@ Particles Particles::of(const Subfield& subfield) {
             .body = subfield.view<std::uint16_t>("body"),
             .stuck = subfield.view<std::uint8_t>("stuck"),
             .side = subfield.view<std::uint8_t>("side"),
-            .normal = subfield.view<Vector3<std::int8_t>>("normal")};
+            .normal = subfield.view<Vector3<std::int8_t>>("normal"),
+            .splits = subfield.view<std::uint8_t>("splits")};
 }
 
 } // namespace pl::mpm

@@ -19,12 +19,12 @@ struct RestNeighbours {
 
     /// It takes in about 45 particles.
     PL_HD float radius(Index i) const { return 2.2F * bodies[particles.body.load(i)].spacing; }
-    PL_HD std::uint64_t key_of(Index i) const { return key_at(particles.body.load(i), place_of(i)); }
+    PL_HD std::uint64_t key_of(Index i) const { return key_at(body_of(i), place_of(i)); }
 
     /// Calls visit(other) for the particles that began within the radius, itself included, and for some others.
     template <class Visit>
     PL_HD void for_each_near(Index i, const Visit& visit) const {
-        const Index body = particles.body.load(i);
+        const Index body = body_of(i);
         const Vec3 own = place_of(i), to_middle = floor(own) + splat(0.5) - own;
         for (int column = 0; column < 9; ++column) {
             const Vec3 step = cast<double>(Cell{column / 3 - 1, column % 3 - 1, 0});
@@ -39,6 +39,7 @@ struct RestNeighbours {
         }
     }
 
+    PL_HD Index body_of(Index i) const { return bodies[particles.body.load(i)].first_grade; }
     /// In radii.
     PL_HD Vec3 place_of(Index i) const { return particles.start(i) / double{radius(i)}; }
 

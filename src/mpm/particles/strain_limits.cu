@@ -15,17 +15,4 @@ double greatest_small_strain(const Particles& particles, const Body& body, Scrat
         Greatest{});
 }
 
-std::optional<Index> find_overstretched(const Particles& particles, Index count, const Body* bodies, Scratch& scratch) {
-    const auto number_from_one = [=] PL_KERNEL(Index i) {
-        const Index body = particles.body.load(i);
-        const float limit = tearing_spacing / bodies[body].spacing;
-        return bodies[body].has_rest_shape &&
-                       detail::most_stretch_squared(particles.strain.load(i)) > max(limit * limit, 2.0F)
-                   ? body + 1
-                   : 0;
-    };
-    const Index found = reduce(scratch, count, Index{0}, number_from_one, Greatest{});
-    return found > 0 ? std::optional{found - 1} : std::nullopt;
-}
-
 } // namespace pl::mpm

@@ -82,7 +82,8 @@ InitialStressFit set_initial_stress(const InitialStressField& field, const Parti
         return InitialStressFit{lack < HUGE_VAL ? norm(strain) : HUGE_VAL, lack / (length(stress) + 1e-6 * lame.mu)};
     });
     if (body.has_rest_shape) {
-        body.first_strain = reduce(scratch, 1, Mat3f{}, [=] PL_KERNEL(Index) { return particles.strain.load(first); });
+        body.to_unstressed =
+            reduce(scratch, 1, Mat3f{}, [=] PL_KERNEL(Index) { return inverse(particles.deformation(first)); });
     }
     return fit;
 }

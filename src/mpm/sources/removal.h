@@ -8,12 +8,13 @@ namespace pl::mpm {
 
 struct Removal {
     Index sink, body;
+    double mass_share;
 };
 
 /// Removes the particles that have entered sinks, and lists them.
 std::vector<Removal> remove_in_sinks(Subfield& particles, Scratch& scratch);
 
-/// Sets each body's range, among particles that are sorted by body.
+/// Sets each body's ranges, among particles that are sorted.
 void find_ranges(const Subfield& particles, Buffer<Body>& bodies);
 
 } // namespace pl::mpm

@@ -1,6 +1,7 @@
 #include "mpm/transfer/compatibility.h"
 
 #include "mpm/boundary/particle_contact.h"
+#include "mpm/boundary/split_surface_points.h"
 #include "mpm/particles/rest_neighbours.h"
 #include "pliant/exec/reduce.cuh"
 
@@ -12,18 +13,30 @@ namespace {
 struct CorrectedShare {
     /// These are norms of twice the strain. Below the first, the drift is too small to pay for.
     static constexpr float least_stretch = 0.1F, full_change = 0.2F, least_share = 0.01F;
+    /// Beyond this, errors in split particles grow by themselves, moving or not. They are corrected in the time that a
+    /// shear wave takes to cross so many cells. Much faster corrections would make a bar bulge.
+    static constexpr float taut_stretch = 1, taut_cells = 6, most_taut_share = 0.5F;
 
     Particles particles;
     const Body* bodies;
-    float duration;
+    float step;
+    bool fits_all;
 
     PL_HD float operator()(Index i) const {
-        if (!bodies[particles.body.load(i)].has_rest_shape || particles.clearance.load(i) < 0 ||
-            norm(detail::left_stretch(particles.strain.load(i))) < least_stretch) {
+        if (!bodies[particles.body.load(i)].has_rest_shape || particles.clearance.load(i) < 0) {
+            return 0;
+        }
+        const float stretch = norm(detail::left_stretch(particles.strain.load(i)));
+        if (stretch > taut_stretch && particles.split_count(i) > 0) {
+            const float duration = StepControl::split_compatibility_steps * step;
+            return min(duration * bodies[particles.body.load(i)].shear_rate / taut_cells, float{most_taut_share});
+        }
+        if (stretch < least_stretch || !fits_all) {
             return 0;
         }
         const Mat3f gradient = particles.velocity_gradient.load(i);
-        const float share = duration * norm(gradient + transpose(gradient)) / full_change;
+        const float share =
+            StepControl::compatibility_steps * step * norm(gradient + transpose(gradient)) / full_change;
         return share > least_share ? min(share, 1.0F) : 0;
     }
 };
@@ -33,7 +46,8 @@ struct Correction {
     Vec3f place;
 };
 
-/// A neighbour does not count if it is across a slit or a collider, or has torn away by a cell.
+/// A neighbour does not count if it is across a slit or a collider, or has torn away: by a cell, or by three
+/// where the material is stretched so far that it has been split.
 PL_HD Correction fit_neighbours(const RestNeighbours& neighbours, Index i, float share) {
     const Particles& particles = neighbours.particles;
     const Side side{particles.side.load(i)};
@@ -42,9 +56,10 @@ PL_HD Correction fit_neighbours(const RestNeighbours& neighbours, Index i, float
     const Vec3f initial_offset = particles.initial_offset.load(i), offset = particles.offset.load(i);
     const Mat3f strain = particles.strain.load(i);
     const float scale = 1 / (neighbours.radius(i) * neighbours.radius(i));
-    const Mat3f unstrain = inverse(add_diagonal(neighbours.bodies[particles.body.load(i)].first_strain, 1.0F));
+    const Mat3f unstrain = neighbours.bodies[particles.body.load(i)].to_unstressed;
+    const float tolerance = particles.split_count(i) > 0 ? 3 : 1;
     Mat3f moments, spread;
-    Vec3f residuals;
+    Vec3f residuals, places;
     float weights = 0;
     neighbours.for_each_near(i, [&](Index other) {
         const Cell cells = particles.first_cell.load(other) - first_cell;
@@ -57,40 +72,48 @@ PL_HD Correction fit_neighbours(const RestNeighbours& neighbours, Index i, float
             cast<float>(particles.cell.load(other) - cell - cells) + (particles.offset.load(other) - offset);
         const Vec3f at_rest = unstrain * apart;
         const Vec3f residual = moved + (apart - at_rest) - 0.5F * ((strain + particles.strain.load(other)) * at_rest);
-        const float weight = nearness * max(1 - dot(residual, residual), 0.0F);
+        const float weight = nearness * max(1 - dot(residual, residual) / (tolerance * tolerance), 0.0F);
         moments = moments + outer(weight * residual, at_rest);
         spread = spread + outer(weight * at_rest, at_rest);
         residuals += weight * residual;
+        places += weight * at_rest;
         weights += weight;
     });
+    // Taken about the neighbours' centre, so that at a surface an error of position does not count as one of F too.
+    const Vec3f center = places / (weights + 1e-30F);
+    moments = moments - outer(residuals, center);
+    spread = spread - outer(places, center);
     // The diagonal leaves F as it is along a direction with no neighbours, as across a sheet.
     return {share * moments * inverse(add_diagonal(spread, 0.01F * trace(spread) + 1e-6F)),
-            (share / weights) * residuals};
+            (share / max(weights, 1.0F)) * residuals};
 }
 
 PL_HD void correct(const StepContext& context, Index i, const Correction& correction) {
-    constexpr float longest_shift = 0.25F;
+    if (correction.place == Vec3f{}) {
+        return;
+    }
     const Particles& particles = context.particles;
     const Body& body = context.bodies[particles.body.load(i)];
     const Mat3f before = particles.strain.load(i), fitted = before + correction.strain;
     const float ratio = (1 + detail::volume_change(fitted)) / (1 + detail::volume_change(before));
-    if (correction.place == Vec3f{} || !(ratio > 0.5F)) {
+    if (!(ratio > 0.5F)) {
         return;
     }
     // A change of volume is cut to give no more stress than one of shape, or it would be unstable in rubber.
-    const float swelling = log(ratio), kept = min(2 * body.shear_over_bulk, 1.0F) * swelling;
+    const float stiffening = particles.split_count(i) > 0 ? detail::most_stretch_squared(before) : 1;
+    const float swelling = log(ratio), kept = min(2 * stiffening * body.shear_over_bulk, 1.0F) * swelling;
     particles.strain.store(i, fitted + expm1((kept - swelling) / 3) * add_diagonal(fitted, 1.0F));
     if (body.dilation_weight != 0) {
         particles.dilation.store(i, particles.dilation.load(i) + kept);
     }
-    ParticleContact::shift(context, context.grid.bin_of(i), i,
-                           min(1.0F, longest_shift / length(correction.place)) * correction.place);
+    ParticleContact::shift_a_little(context, i, correction.place);
 }
 
 } // namespace
 
-bool restore_compatibility(const StepContext& context, Index particle_count, double duration, Scratch& scratch) {
-    const CorrectedShare share_of{context.particles, context.bodies, static_cast<float>(duration)};
+bool restore_compatibility(const StepContext& context, Index particle_count, Index listed_count, double step,
+                           bool fits_all, Scratch& scratch) {
+    const CorrectedShare share_of{context.particles, context.bodies, static_cast<float>(step), fits_all};
     if (reduce(scratch, particle_count, 0.0F, share_of, Greatest{}) == 0) {
         return false;
     }
@@ -99,13 +122,14 @@ bool restore_compatibility(const StepContext& context, Index particle_count, dou
     const auto order_loan = scratch.borrow<Index>(particle_count);
     std::uint64_t* keys = key_loan.data();
     Index* order = order_loan.data();
-    const RestNeighbours neighbours{context.particles, context.bodies, keys, order, particle_count};
+    const RestNeighbours neighbours{context.particles, context.bodies, keys, order, listed_count};
     for_each(executor, particle_count, [=] PL_KERNEL(Index i) {
         keys[i] = neighbours.key_of(i);
         order[i] = i;
     });
-    executor.sort_pairs(keys, order, particle_count, RestNeighbours::key_bits, scratch);
+    executor.sort_pairs(keys, order, listed_count, RestNeighbours::key_bits, scratch);
 
+    map_surface_points(executor, context, SurfaceMap::to_rest);
     const Index batch = min(particle_count, Index{1} << 18); // It bounds the memory.
     const auto correction_loan = scratch.borrow<Correction>(batch);
     Correction* corrections = correction_loan.data();
@@ -118,6 +142,8 @@ bool restore_compatibility(const StepContext& context, Index particle_count, dou
         for_each<Grain::medium>(executor, count,
                                 [=] PL_KERNEL(Index k) { correct(context, order[first + k], corrections[k]); });
     }
+    map_surface_points(executor, context, SurfaceMap::from_rest);
+    return_to_supports(context, scratch);
     return true;
 }
 

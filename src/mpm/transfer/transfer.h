@@ -217,14 +217,17 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
     observed.torn = select(rate < T(max_stiffening * max_stiffening * body.rest_rate), observed.torn, T(1.0F));
 
     Stencil<T> after = Stencil<T>::around(place);
-    Vector3<T> kick = cast<T>(body.mass * pass.thrust_kick);
-    Matrix3<T> push = T(-4 * pass.next_dt * body.mass * body.stress_to_force) * deformed.response.kirchhoff;
+    T mass(body.mass);
+    if (!Liquid<AnyLaw> && !Plastic<AnyLaw> && body.is_split) {
+        mass = mass + mass * port.load(particles.volume);
+    }
+    Vector3<T> kick = mass * cast<T>(pass.thrust_kick);
+    Matrix3<T> push = (T(-4 * pass.next_dt * body.stress_to_force) * mass) * deformed.response.kirchhoff;
     T averaged = pass.next.smooths ? T(body.pressure_weight) * pressure_strain<AnyLaw, T>(port, particles)
                                    : T(body.dilation_weight) * dilation;
     return {after,
-            AffineChannels<T>::of(T(body.mass) * velocity + kick, T(body.mass * pass.undamped) * gradient + push,
-                                  T(body.mass), after),
-            AffineChannels<T>::of(kick, push, T(body.mass) * averaged, after)};
+            AffineChannels<T>::of(mass * velocity + kick, (mass * T(pass.undamped)) * gradient + push, mass, after),
+            AffineChannels<T>::of(kick, push, mass * averaged, after)};
 }
 
 PL_HD Index failure_code(Index body, bool was_crushed, bool was_torn) {
