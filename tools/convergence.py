@@ -102,16 +102,35 @@ def cantilever(cells: int, poisson: float = 0.3) -> float:
     return sag("mpm", mpm={"cell": 0.04 / cells, "damping": 280}) / sag("fem", fem={"integrator": "static"})
 
 
-def stretch(cells: int) -> float:
-    """A bar is pulled to one and a half times its length. With this Poisson's ratio its section keeps 0.6900."""
-    ends = [
+def pulled_ends(duration: float, ratio: float) -> list[Json]:
+    """The supports of a bar that is 0.06 long."""
+    ends: list[Json] = [
         {"name": name, "body": "body", "axes": "x", "select": {"shape": box((x, -1, -1), (x, 1, 1))}}
         for name, x in (("root", 0), ("grip", 0.06))
     ]
-    ends[1]["motion"] = {"translate": rising(0.15, (0.03, 0, 0))}
+    ends[1]["motion"] = {"translate": rising(duration, (0.06 * (ratio - 1), 0, 0))}
+    return ends
+
+
+def stretch(cells: int, ratio: float) -> float:
+    """A bar is pulled to `ratio` times its length."""
+    section = 1.0  # Over that at rest. The stress across the bar is zero, and lambda is 9 mu.
+    for _ in range(50):
+        section = math.exp((1 - section) / 9) / ratio
+    ends = pulled_ends(0.15, ratio)
     keys: Json = {"bodies": [body(box((0, 0, 0), (0.06, 0.04, 0.04)))], "mpm": {"cell": 0.04 / cells, "damping": 200}}
     last = history(0.04 / cells, 0.25, 5, rubber(1e6, 0.45), supports=ends, **keys)[-1]
-    return last["grip.force.x"] / (1e6 / 2.9 * (1.5 - 0.6900 / 1.5) * 0.04**2)
+    return last["grip.force.x"] / (1e6 / 2.9 * (ratio - section / ratio) * 0.04**2)
+
+
+def drawn(cells: int) -> float:
+    """A metal bar that hardens too fast to neck is drawn to 1.8 times its length."""
+    ends = pulled_ends(0.2, 1.8)
+    metal = {"model": "von_mises", "density": 1000, "young": 1e7, "poisson": 0.3, "yield": 1e4, "hardening": 2e5}
+    bar = body(box((0, 0, 0), (0.06, 0.04, 0.04)))
+    last = history(0.04 / cells, 0.2, 50, metal, supports=ends, bodies=[bar])[-1]
+    ratio = 1.792  # In the middle of the last frame.
+    return last["grip.force.x"] / ((1e4 + 2e5 * math.log(ratio)) / (1 + 2e5 / 1e7) / ratio * 0.04**2)
 
 
 def spin(cells: int) -> float:
@@ -316,7 +335,9 @@ CASES: dict[str, tuple[Callable[[int], float], int, int]] = {
     "support": (support, 4, 8),
     "cantilever": (cantilever, 4, 8),
     "incompressible": (lambda cells: cantilever(cells, 0.499), 6, 12),
-    "stretch": (stretch, 4, 8),
+    "stretch": (lambda cells: stretch(cells, 1.5), 4, 8),
+    "split": (lambda cells: stretch(cells, 4), 3, 6),
+    "drawn": (drawn, 4, 8),
     "spin": (spin, 4, 8),
     "ball": (ball, 8, 16),
     "rebound": (rebound, 8, 16),

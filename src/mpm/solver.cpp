@@ -327,8 +327,9 @@ void Solver::correct_particles(const StepContext& context) {
     }
     if ((fits || control_.needs_sort) && has_elastic_body()) {
         const Overstretch found = find_overstretch(context, particle_count(), *scratch_);
-        if (found.tearing_volume > Overstretch::harmless_volume) {
-            tearing_body_ = found.tearing_body;
+        for (std::size_t b = 0; found.is_beyond_limit && b < bodies().size(); ++b) {
+            bool& tears = body_table_.info[b].may_tear;
+            tears = tears || (bodies()[b].is_split && may_tear(context, bodies()[b], *scratch_));
         }
         if (found.needs_split) {
             sort(true);

@@ -90,8 +90,6 @@ public:
     Readout readout() const { return {particles(), cell_size_, fixed_population_, *scratch_}; }
     /// Whether a body has a law of small strains, and has turned or stretched too far for it.
     bool exceeds_small_strain(Index body) const;
-    /// The last that was found to be stretched so far that it may tear.
-    std::optional<Index> tearing_body() const { return tearing_body_; }
 
     /// The colliders that have crushed material. Proxy surfaces are numbered after them and the supports.
     std::vector<Index> crushing() const { return boundary_.crushing(); }
@@ -145,7 +143,6 @@ private:
     Index next_id_ = 0;
     std::int64_t sorts_ = 0;
     bool has_sides_ = false; ///< Whether any particle has a Side.
-    std::optional<Index> tearing_body_;
     std::function<void()> on_restart_point_;
 };
 

@@ -248,11 +248,12 @@ void ParticleMethod::check_strains() {
                                             "results are not real; use \"neo_hookean\" or \"corotated\"",
                                             quote(scene_->body_names()[body])));
         }
-    }
-    if (const auto grade = solver_->tearing_body(); grade && overstrained_.insert(ids_[*grade].index).second) {
-        warnings_.push_back(fmt::format("body {} is stretched so far in places that its particles may tear apart; give "
-                                        "it more particles_per_cell, or the method \"fem\"",
-                                        quote(scene_->body_names()[ids_[*grade].index])));
+        if (solver_->info()[grade].may_tear && overstrained_.insert(ids_[grade].index).second) {
+            warnings_.push_back(
+                fmt::format("body {} is stretched so far in places that its particles may tear apart; give "
+                            "it more particles_per_cell, or the method \"fem\"",
+                            quote(scene_->body_names()[ids_[grade].index])));
+        }
     }
 }
 

@@ -13,9 +13,10 @@ constexpr NeoHookean stiff_in_bulk{.density = 1000, .young = 1e6, .poisson = 0.4
 constexpr double bar_length = 0.06, bar_area = 0.04 * 0.04;
 
 /// Its sides are free, and its ends may contract. It is stretched by 0.15 s, held to 0.25 s, and back by 0.4 s.
-Scene stretched_bar(double stretch, double cell = 0.01) {
+Scene stretched_bar(double stretch, double cell = 0.01, const InitialStress& stress = {}) {
     Scene scene =
-        block_scene({.mpm = {cell, 200}}, {.shape = Box{{}, {bar_length, 0.04, 0.04}}, .material = stiff_in_bulk});
+        block_scene({.gravity = Vec3{stress.k0 ? -9.81 : 0, 0, 0}, .mpm = {cell, 200}},
+                    {.shape = Box{{}, {bar_length, 0.04, 0.04}}, .material = stiff_in_bulk, .initial_stress = stress});
     const Vec3 travel{(stretch - 1) * bar_length, 0, 0};
     scene.add_support({"root", first_body, face_at(0, 0), "x"});
     scene.add_support(
@@ -81,6 +82,12 @@ TEST_CASE("rubber that is let go from a great initial pressure ends with the vol
     const Snapshot snapshot = settled(scene, 0.3).snapshot();
     CHECK((snapshot.probes[1].displacement - snapshot.probes[0].displacement).x ==
           Approx(0.02 * (std::cbrt(2) - 1)).epsilon(0.05));
+}
+
+TEST_CASE("rubber that begins under its own weight does not tear either") {
+    Simulation simulation = settled(stretched_bar(3, 0.01, {.k0 = 0.8}), 0.22);
+    simulation.advance_to(0.25);
+    CHECK(simulation.reaction(SupportId{1}).force.x == Approx(true_force(3)).epsilon(0.02));
 }
 
 TEST_CASE("a rubber bar that a load stretches threefold has its true length") {

@@ -37,9 +37,16 @@ public:
     /// Moves a particle between two runs of steps, as far as the colliders allow.
     PL_HD static void shift(const StepContext& context, Index bin, Index particle, Vec3f travel) {
         const Particles& particles = context.particles;
-        if (context.boundary.is_near(bin) && particles.clearance.load(particle) <= length(travel)) {
-            const Vec3f place = particles.place_in_tile(particle, context.grid.bins[bin].origin);
-            const ContactResult<float> result = resolve(context, bin, particle, 0, place, travel);
+        const float clearance = particles.clearance.load(particle);
+        if (clearance < 0) { // It is in a sink.
+            return;
+        }
+        if (context.boundary.is_near(bin)) {
+            ContactResult<float> result{travel, clearance - length(travel)};
+            if (result.clearance <= 0) {
+                const Vec3f place = particles.place_in_tile(particle, context.grid.bins[bin].origin);
+                result = resolve(context, bin, particle, 0, place, travel);
+            }
             travel = result.travel;
             particles.clearance.store(particle, result.clearance);
         }

@@ -31,7 +31,7 @@ struct ShareSurfacePoint {
     /// It moves along the surface. A support's points stay within the outer layer, and a load keeps its stress.
     PL_HD SurfacePoint on_child(SurfacePoint point, Index child) const {
         const Particles& particles = context.particles;
-        const Mat3f deformation = particles.deformation(child);
+        const Mat3f deformation = deformation_since_start(particles, context.bodies, child);
         const Vec3f apart = particles.initial_offset.load(child) - particles.initial_offset.load(point.particle);
         const Vec3f normal = normalized(point.area * deformation), rise = dot(apart, normal) * normal;
         point.id = particles.id.load(child);

@@ -160,7 +160,8 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
     for (const BodySetup& body : setup.bodies) {
         add(body.name, body.material, body.seeds.places.size(), body.seeds.volume, body.seeds.places.size(),
             body.continues);
-        bodies.back().has_rest_shape = bodies.back().is_elastic() && !body.stress.k0;
+        bodies.back().has_rest_shape = bodies.back().is_elastic();
+        bodies.back().began_uniform = !body.stress.k0;
         if (body.continues && !body.stress.any()) {
             bodies.back().first_grade = bodies.end()[-2].first_grade;
         }

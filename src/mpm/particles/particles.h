@@ -150,22 +150,30 @@ struct Body {
     bool is_shifted;       ///< See shifting.h.
     bool is_uniform;       ///< Whether all in its field is as dense.
     bool meets_itself;     ///< Whether two parts of its surface that come together stay two.
-    bool has_rest_shape;   ///< Whether it is elastic, and began with a uniform strain: see compatibility.h.
+    bool has_rest_shape;   ///< Whether it is elastic, and was not poured: see compatibility.h.
     float shear_over_bulk; ///< The ratio of those moduli.
     Index field;           ///< Its velocity field. Bodies in one field mix, and those in different fields have contact.
     Index first_grade;     ///< The first of the bodies that it is fitted with, as grades of one material that varies.
     Index first, count;    ///< Its range among the particles.
-    Index first_child = 0, children = 0;      ///< Its range among those that splitting has added.
-    bool is_split = false;                    ///< Whether any of its particles has less than the whole `mass`.
-    Mat3f to_unstressed = Mat3f::diagonal(1); ///< The inverse of F under an initial pressure, if it has a rest shape.
+    Index first_child = 0, children = 0; ///< Its range among those that splitting has added.
+    bool is_split = false;               ///< Whether any of its particles has less than the whole `mass`.
+    bool began_uniform = true;           ///< Whether all its particles began with one strain, as they do without a k0.
+    Mat3f to_unstressed = Mat3f::diagonal(1); ///< The inverse of that F.
     Thrust thrust{};
 
+    /// Where the kth of its particles is stored, with the children last.
+    PL_HD Index particle(Index k) const { return k < count ? first + k : first_child + (k - count); }
     PL_HD bool is_elastic() const { return !is_plastic(law) && !is_liquid(law); }
 
     /// The rest is APIC's, so the transfers damp as much in a unit of time whatever the time step. It is the same
     /// throughout a velocity field, which conserves momentum.
     PL_HD static float flip_share(float step, float flip_time) { return max(1 - step / flip_time, 0.0F); }
 };
+
+/// The gradient of a particle's position by where it began. It is F, but for the strain of an initial pressure.
+PL_HD Mat3f deformation_since_start(const Particles& particles, const Body* bodies, Index i) {
+    return particles.deformation(i) * bodies[particles.body.load(i)].to_unstressed;
+}
 
 struct ParticleVolume {
     float ratio; ///< J, as results report it.

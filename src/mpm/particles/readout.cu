@@ -118,10 +118,9 @@ Means Readout::means(const Body& body) const {
     // Moments are summed about a point of the body, so that no precision is lost far from the origin.
     const auto pivot_loan = scratch_->borrow<Vec3>(1);
     Vec3* pivot = pivot_loan.data();
-    const Index any = body.count > 0 ? body.first : body.first_child;
-    for_each(scratch_->executor(), 1, [=] PL_KERNEL(Index) { *pivot = particles.position(any); });
+    for_each(scratch_->executor(), 1, [=] PL_KERNEL(Index) { *pivot = particles.position(body.particle(0)); });
     const Means sums = reduce(*scratch_, body.count + body.children, Means{}, [=] PL_KERNEL(Index k) {
-        const Index i = k < body.count ? body.first + k : body.first_child + (k - body.count);
+        const Index i = body.particle(k);
         const Vec3 arm = particles.position(i) - *pivot, velocity = cast<double>(particles.velocity.load(i));
         const PointReport point = report_particle(particles, body.law, i);
         const double share = particles.mass_share(i);

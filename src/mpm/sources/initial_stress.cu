@@ -81,7 +81,7 @@ InitialStressFit set_initial_stress(const InitialStressField& field, const Parti
         const double lack = norm(along_axes(axes, stress) - report_point(law, strain).kirchhoff);
         return InitialStressFit{lack < HUGE_VAL ? norm(strain) : HUGE_VAL, lack / (length(stress) + 1e-6 * lame.mu)};
     });
-    if (body.has_rest_shape) {
+    if (body.has_rest_shape && body.began_uniform) {
         body.to_unstressed =
             reduce(scratch, 1, Mat3f{}, [=] PL_KERNEL(Index) { return inverse(particles.deformation(first)); });
     }

@@ -23,7 +23,7 @@ struct SplitAxis {
         if (!body.is_elastic() || particles.clearance.load(i) < 0) {
             return no_axis;
         }
-        const Mat3f fibres = transpose(particles.deformation(i));
+        const Mat3f fibres = transpose(deformation_since_start(particles, context.bodies, i));
         const float first = share_of_limit * max(widest_spacing / body.spacing, float{least_stretch});
         int found = no_axis;
         float most = 1;
@@ -48,6 +48,12 @@ struct SplitAxis {
 
 /// Once a particle is due, all that are near their limit are split. A pattern that is partly split has notches too.
 constexpr float near_limit = 0.87F;
+
+/// Without a rest shape to be fitted to, a second split comes too late.
+PL_HD bool is_at_limit(const StepContext& context, Index i) {
+    return context.particles.split_count(i) >=
+           (context.bodies[context.particles.body.load(i)].has_rest_shape ? most_splits : 1);
+}
 
 /// Where a child is at rest, from its parent.
 struct Birthplace {
@@ -84,19 +90,21 @@ struct SplitParticle {
     StepContext context;
     Body* bodies;
     const Index* parents;
+    const std::uint8_t* axes_from_one;
     Index first_child, first_id;
 
     PL_HD void operator()(Index k) const {
         const Particles& particles = context.particles;
         const Index parent = parents[k];
         Body& body = bodies[particles.body.load(parent)];
-        const int axis = SplitAxis{context, near_limit}(parent);
-        Vec3f step;
-        step[axis] = body.period / static_cast<float>(three_to_the(particles.splits_along(parent, axis) + 1));
+        const int axis = axes_from_one[parent] - 1;
+        Vec3f step; // Only the outer layer knows where the surface is, so no step is longer than that is deep.
+        step[axis] = min(body.period, 3 * outer_layer(body.spacing)) /
+                     static_cast<float>(three_to_the(particles.splits_along(parent, axis) + 1));
         const Capsule capsule{particles.radius.load(parent), particles.tip.load(parent), particles.normal.load(parent)};
         const Birthplace places[2] = {birthplace(capsule, -step, body.spacing),
                                       birthplace(capsule, step, body.spacing)};
-        const Mat3f deformation = particles.deformation(parent);
+        const Mat3f deformation = deformation_since_start(particles, bodies, parent);
         const Mat3f gradient = particles.velocity_gradient.load(parent);
         // The three have the parent's momentum.
         const Vec3f velocity =
@@ -132,19 +140,21 @@ struct SplitParticle {
 Overstretch find_overstretch(const StepContext& context, Index particle_count, Scratch& scratch) {
     const SplitAxis axis_of{context, 1};
     return reduce(scratch, particle_count, Overstretch{}, [=] PL_KERNEL(Index i) {
-        if (axis_of(i) == no_axis) {
-            return Overstretch{};
-        }
-        const Particles& particles = axis_of.context.particles;
-        const Index body = particles.body.load(i);
-        const Body& own = axis_of.context.bodies[body];
-        const int splits = particles.split_count(i);
-        if (splits < (own.has_rest_shape ? most_splits : 1)) {
-            return Overstretch{.needs_split = true};
-        }
-        return Overstretch{splits < most_splits, particles.mass_share(i) * own.spacing * own.spacing * own.spacing,
-                           body};
+        return axis_of(i) != no_axis ? Overstretch{axis_of.context.particles.split_count(i) < most_splits,
+                                                   is_at_limit(axis_of.context, i)}
+                                     : Overstretch{};
     });
+}
+
+bool may_tear(const StepContext& context, const Body& body, Scratch& scratch) {
+    // So much may be at the corners of a clamp, where the true stretch is unbounded.
+    constexpr double harmless_cells = 8, harmless_share = 0.05;
+    const SplitAxis axis_of{context, 1};
+    const double particles = reduce(scratch, body.count + body.children, 0.0, [=] PL_KERNEL(Index k) {
+        const Index i = body.particle(k);
+        return is_at_limit(axis_of.context, i) && axis_of(i) != no_axis ? axis_of.context.particles.mass_share(i) : 0;
+    });
+    return particles > min(harmless_cells / std::pow(body.spacing, 3), harmless_share * body.count);
 }
 
 Buffer<Index> split_particles(StepContext context, Subfield& particles, Body* bodies, Index first_id,
@@ -153,17 +163,18 @@ Buffer<Index> split_particles(StepContext context, Subfield& particles, Body* bo
     const Index count = particles.size();
     const SplitAxis axis_of{context, near_limit};
     const auto flag_loan = scratch.borrow<std::uint8_t>(count);
-    std::uint8_t* is_due = flag_loan.data();
+    std::uint8_t* axes_from_one = flag_loan.data();
     for_each(executor, count, [=] PL_KERNEL(Index i) {
-        is_due[i] = axis_of.context.particles.split_count(i) < most_splits && axis_of(i) != no_axis;
+        const int axis = axis_of.context.particles.split_count(i) < most_splits ? axis_of(i) : no_axis;
+        axes_from_one[i] = static_cast<std::uint8_t>(axis != no_axis ? axis + 1 : 0);
     });
-    const Index due = reduce(scratch, count, Index{0}, [=] PL_KERNEL(Index i) { return Index{is_due[i]}; });
+    const Index due = reduce(scratch, count, Index{0}, [=] PL_KERNEL(Index i) { return Index{axes_from_one[i] != 0}; });
     if (count + 2.0 * due > 0.9 * max_items || first_id + 2.0 * due > UINT32_MAX) {
         throw std::bad_alloc();
     }
     Buffer<Index> listed(executor, due);
     const Index* parents = listed.data();
-    executor.select(is_due, count, listed.data(), scratch);
+    executor.select(axes_from_one, count, listed.data(), scratch);
 
     const auto source_loan = scratch.borrow<Index>(count + 2 * due);
     Index* sources = source_loan.data();
@@ -171,7 +182,7 @@ Buffer<Index> split_particles(StepContext context, Subfield& particles, Body* bo
              [=] PL_KERNEL(Index i) { sources[i] = i < count ? i : parents[(i - count) / 2]; });
     particles.gather(sources, count + 2 * due, scratch);
     context.particles = Particles::of(particles);
-    for_each<Grain::medium>(executor, due, SplitParticle{context, bodies, parents, count, first_id});
+    for_each<Grain::medium>(executor, due, SplitParticle{context, bodies, parents, axes_from_one, count, first_id});
     return listed;
 }
 

@@ -13,24 +13,20 @@
 namespace pl::mpm {
 
 struct Overstretch {
-    /// In cells. So much may be at the corners of a clamp, where the true stretch is unbounded.
-    static constexpr double harmless_volume = 8;
-
     bool needs_split = false;
-    /// At rest, of the particles that may tear in spite of that: they have no splits left, or no rest shape to be
-    /// fitted to.
-    double tearing_volume = 0;
-    Index tearing_body = max_items; ///< The first that has any.
+    bool is_beyond_limit = false; ///< Some particle is stretched further than splitting can follow.
 
     PL_HD friend Overstretch operator+(const Overstretch& a, const Overstretch& b) {
-        return {a.needs_split || b.needs_split, a.tearing_volume + b.tearing_volume,
-                min(a.tearing_body, b.tearing_body)};
+        return {a.needs_split || b.needs_split, a.is_beyond_limit || b.is_beyond_limit};
     }
 };
 
 // These are for when a run of steps has just ended.
 
 Overstretch find_overstretch(const StepContext& context, Index particle_count, Scratch& scratch);
+
+/// Whether much of a body is beyond that limit.
+bool may_tear(const StepContext& context, const Body& body, Scratch& scratch);
 
 /// Appends the children, with ids from `first_id` on, so the particles must then be sorted. Returns their parents in
 /// ascending order, one for each two. `bodies` are those of the context.

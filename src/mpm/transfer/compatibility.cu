@@ -23,15 +23,17 @@ struct CorrectedShare {
     bool fits_all;
 
     PL_HD float operator()(Index i) const {
-        if (!bodies[particles.body.load(i)].has_rest_shape || particles.clearance.load(i) < 0) {
+        const Body& body = bodies[particles.body.load(i)];
+        if (!body.has_rest_shape || particles.clearance.load(i) < 0) {
             return 0;
         }
         const float stretch = norm(detail::left_stretch(particles.strain.load(i)));
         if (stretch > taut_stretch && particles.split_count(i) > 0) {
             const float duration = StepControl::split_compatibility_steps * step;
-            return min(duration * bodies[particles.body.load(i)].shear_rate / taut_cells, float{most_taut_share});
+            return min(duration * body.shear_rate / taut_cells, float{most_taut_share});
         }
-        if (stretch < least_stretch || !fits_all) {
+        // A fit loses the strain of a k0, which is worth it only where the body would tear.
+        if (stretch < least_stretch || !fits_all || !body.began_uniform) {
             return 0;
         }
         const Mat3f gradient = particles.velocity_gradient.load(i);
