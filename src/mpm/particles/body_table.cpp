@@ -35,6 +35,11 @@ double flip_time_of(const Material& material, double cell) {
     return (is_cohesionless(material) ? 10 : 40) / shear_rate_of(material, cell);
 }
 
+double push_rate_of(const Material& material, double cell) {
+    return std::holds_alternative<Fluid>(material) ? 0.03 * signal_rate(material, cell)
+                                                   : 0.05 * shear_rate_of(material, cell);
+}
+
 /// F-bar leaves each particle the bulk modulus of a Poisson's ratio of 0.41, which does not lock. With none, patterns
 /// of pressure would grow in a body that spins, and a stretched one would tear sooner.
 double averaged_share_of(const Material& material) {
@@ -95,13 +100,23 @@ void share_traits(std::span<const FieldTraits> fields, float stiffest, float hig
     }
 }
 
+/// For the last of the bodies, which was seeded.
+void describe_rest_shape(const BodySetup& setup, std::span<Body> bodies) {
+    Body& body = bodies.back();
+    body.has_rest_shape = body.is_elastic();
+    body.began_uniform = !setup.stress.k0;
+    body.period = static_cast<float>(setup.seeds.period);
+    if (setup.continues && !setup.stress.any()) {
+        body.first_grade = bodies[bodies.size() - 2].first_grade;
+    }
+}
+
 } // namespace
 
 BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor) {
     const double cell = setup.cell_size, cell_volume = cell * cell * cell;
     const double densest = greatest_density(setup);
     unit_mass = densest * cell_volume;
-
     std::map<Kind, Index> shared_fields;
     std::vector<FieldTraits> fields;
     float stiffest = 0;
@@ -132,8 +147,7 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
                           .rest_rate = static_cast<float>(std::pow(signal_rate(material, cell), 2)),
                           .shear_rate = liquid ? 0 : static_cast<float>(shear_rate_of(material, cell)),
                           .flip_time = 0,
-                          .push_rate = static_cast<float>(liquid ? 0.03 * signal_rate(material, cell)
-                                                                 : 0.05 * shear_rate_of(material, cell)),
+                          .push_rate = static_cast<float>(push_rate_of(material, cell)),
                           .dilation_weight = 0,
                           .averaged_share = 0,
                           .pressure_weight = static_cast<float>(bulk_of(material) / (densest * cell * cell)),
@@ -160,12 +174,7 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
     for (const BodySetup& body : setup.bodies) {
         add(body.name, body.material, body.seeds.places.size(), body.seeds.volume, body.seeds.places.size(),
             body.continues);
-        bodies.back().has_rest_shape = bodies.back().is_elastic();
-        bodies.back().began_uniform = !body.stress.k0;
-        if (body.continues && !body.stress.any()) {
-            bodies.back().first_grade = bodies.end()[-2].first_grade;
-        }
-        bodies.back().period = static_cast<float>(body.seeds.period);
+        describe_rest_shape(body, bodies);
     }
     for (const auto& [name, material, center, velocity, radius, start, stop, per_cell] : setup.emitters) {
         const double flow = std::numbers::pi * radius * radius * length(velocity) / cell_volume;
