@@ -28,10 +28,24 @@ std::vector<std::vector<Numbers>> bundles_of(std::span<const Numbers> entries, s
     return bundles;
 }
 
+/// Merges entries that are contiguous in a tile.
+std::vector<Numbers> joined(std::span<const Numbers> entries) {
+    std::vector<Numbers> all{entries.front()};
+    for (const Numbers& entry : entries.subspan(1)) {
+        Numbers& last = all.back();
+        if (entry.number_size == last.number_size && entry.strides.base == last.part(last.components, 0).strides.base) {
+            last.components += entry.components;
+        } else {
+            all.push_back(entry);
+        }
+    }
+    return all;
+}
+
 /// On a GPU, a few components of all the items at a time are gathered into a staging buffer and copied back.
 void gather_by_components(std::span<const Numbers> entries, const Index* sources, Index count, Scratch& scratch) {
     const auto stage = scratch.borrow<std::byte>(stage_bytes * round_up(count, run));
-    for (const Numbers& entry : entries) {
+    for (const Numbers& entry : joined(entries)) {
         for (const std::vector<Numbers>& bundle : bundles_of({&entry, 1}, stage_bytes)) {
             const auto& [strides, size, components] = bundle.front();
             const Strides staged{stage.data(), size * components * run, run, run_shift};
@@ -73,20 +87,6 @@ struct Stream {
         }
     }
 };
-
-/// Merges entries that are contiguous in a tile.
-std::vector<Numbers> joined(std::span<const Numbers> entries) {
-    std::vector<Numbers> all{entries.front()};
-    for (const Numbers& entry : entries.subspan(1)) {
-        Numbers& last = all.back();
-        if (entry.number_size == last.number_size && entry.strides.base == last.part(last.components, 0).strides.base) {
-            last.components += entry.components;
-        } else {
-            all.push_back(entry);
-        }
-    }
-    return all;
-}
 
 /// The components are divided among threads. The longer the lag, the fewer of them fit in the ring buffers at once.
 void gather_by_runs(std::span<const Numbers> entries, const Index* sources, Index count, Scratch& scratch) {

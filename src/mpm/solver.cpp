@@ -325,7 +325,7 @@ void Solver::correct_particles(const StepContext& context) {
     if (moved && !control_.caught && !drained_.empty()) {
         control_.caught = scratch_->executor().read(device_control_.data()).caught;
     }
-    if ((fits || control_.needs_sort) && has_elastic_body()) {
+    if (fits || (control_.needs_sort && looks_for_stretch())) {
         const Overstretch found = find_overstretch(context, particle_count(), *scratch_);
         for (std::size_t b = 0; found.is_beyond_limit && b < bodies().size(); ++b) {
             bool& tears = body_table_.info[b].may_tear;
@@ -391,6 +391,15 @@ int Solver::restart_steps() const {
 int Solver::fit_steps() const {
     return std::ranges::any_of(bodies(), &Body::is_split) ? StepControl::split_compatibility_steps
                                                           : StepControl::compatibility_steps;
+}
+
+/// Before a sort. Waves are faster in a stretched body, but a stiffer body may hide that, so it looks at every second
+/// sort in any case.
+bool Solver::looks_for_stretch() const {
+    return std::ranges::any_of(bodies(), [&](const Body& body) {
+        const float stretched = body_table_.highest_rate + 0.5F * body.shear_rate * body.shear_rate;
+        return body.is_elastic() && (control_.latest.rate > stretched || sorts_ % 2 == 0);
+    });
 }
 
 bool Solver::has_elastic_body() const {

@@ -118,6 +118,7 @@ private:
     void correct_particles(const StepContext& context);
     int restart_steps() const;
     int fit_steps() const;
+    bool looks_for_stretch() const;
     bool has_elastic_body() const;
     void throw_if_failed() const;
 
