@@ -336,7 +336,7 @@ CASES: dict[str, tuple[Callable[[int], float], int, int]] = {
     "cantilever": (cantilever, 4, 8),
     "incompressible": (lambda cells: cantilever(cells, 0.499), 6, 12),
     "stretch": (lambda cells: stretch(cells, 1.5), 4, 8),
-    "split": (lambda cells: stretch(cells, 4), 3, 6),
+    "lagrangian": (lambda cells: stretch(cells, 4), 3, 6),
     "drawn": (drawn, 4, 8),
     "spin": (spin, 4, 8),
     "ball": (ball, 8, 16),

@@ -1,15 +1,11 @@
 #include "mpm/solver.h"
 
 #include "material/small_strain.h"
-#include "mpm/boundary/split_surface_points.h"
 #include "mpm/boundary/surface_points.h"
 #include "mpm/cpu/kernels.h"
 #include "mpm/multifield/find_sides.h"
 #include "mpm/particles/strain_limits.h"
 #include "mpm/sources/removal.h"
-#include "mpm/sources/splitting.h"
-#include "mpm/transfer/compatibility.h"
-#include "mpm/transfer/shifting.h"
 #include "pliant/error.h"
 
 #include <fmt/core.h>
@@ -72,8 +68,9 @@ Solver::Solver(Setup setup, Scratch& scratch)
       boundary_(scratch.executor(), setup, sqrt(double{body_table_.highest_rate}), unit_mass()),
       multi_field_(scratch.executor(), body_table_.normal_weights, setup.friction, body_table_.bodies.size(),
                    sqrt(double{body_table_.highest_rate})),
-      emitters_(scratch.executor(), body_table_.nozzles, setup.seed), stepper_(make_stepper(scratch.executor())),
-      gravity_keys_(scratch.executor()), device_control_(scratch.executor(), 1), drained_(setup.sinks.size()),
+      lagrangian_(scratch.executor()), emitters_(scratch.executor(), body_table_.nozzles, setup.seed),
+      stepper_(make_stepper(scratch.executor())), gravity_keys_(scratch.executor()),
+      device_control_(scratch.executor(), 1), drained_(setup.sinks.size()),
       next_id_(bodies().back().first + bodies().back().count) {
     scratch.release(); // What seeding borrowed makes room for the particles.
     particles_->resize(next_id_);
@@ -173,8 +170,8 @@ void Solver::set_thrust(Index body, const Vec3& from, const Vec3& to, double sta
 }
 
 void Solver::drain() {
-    for (const auto [sink, body, share] : remove_in_sinks(*particles_, *scratch_)) {
-        drained_[sink] += share * info()[body].mass / info()[body].particles;
+    for (const auto [sink, body] : remove_in_sinks(*particles_, *scratch_)) {
+        drained_[sink] += info()[body].mass / info()[body].particles;
     }
     control_.caught = false;
 }
@@ -193,21 +190,13 @@ void Solver::emit() {
             control_.latest.speed =
                 max(control_.latest.speed, static_cast<float>(dot(nozzle.velocity, nozzle.velocity)));
             emitters_.add(n, control_.time, gravity_.at(control_.time) / cell_size_, boundary_.view(), next_id_,
-                          *particles_);
+                          bodies()[nozzle.body].holds_together(), *particles_);
             next_id_ += static_cast<Index>(pending);
             control_.latest.rate = max(control_.latest.rate, bodies()[nozzle.body].rest_rate);
         }
     }
     control_.jet_speed = emitters_.speed();
     control_.sort_time = emitters_.next_batch(control_.time, control_.strongest_gravity);
-}
-
-void Solver::split() {
-    const Index first_child = particle_count();
-    const Buffer<Index> parents = split_particles(context(), *particles_, device_bodies_.data(), next_id_, *scratch_);
-    next_id_ += particle_count() - first_child;
-    boundary_.set_surface_points(share_surface_points(context(), parents, first_child, *scratch_));
-    control_.caught = control_.caught || scratch_->executor().read(device_control_.data()).caught;
 }
 
 /// From the grid of the last sort. Returns whether any particle has one.
@@ -219,20 +208,16 @@ bool Solver::renew_sides() {
     return has_sides_;
 }
 
-void Solver::sort(bool splits) {
+void Solver::sort() {
     if (sorts_ > 0 && particle_count() > 0) {
         renew_sides();
     }
-    if (splits) {
-        split();
-    }
-    const bool has_children = splits || particle_count() > listed_count();
     if (control_.caught) {
         drain();
     }
     emit();
     if (particles_->size() > 0) {
-        if (const auto stray = grid_.rebuild(*particles_, device_bodies_, has_sides_, has_children, *scratch_)) {
+        if (const auto stray = grid_.rebuild(*particles_, device_bodies_, has_sides_, *scratch_)) {
             throw SimulationError(control_.time, info()[*stray].name,
                                   "is too many cells from the origin, or from other material, for one grid to hold; "
                                   "keep the bodies closer, or use a larger mpm.cell");
@@ -243,7 +228,8 @@ void Solver::sort(bool splits) {
         stepper_->attach(grid_.view(), boundary_.view().contacts);
         ++sorts_;
     }
-    if (!fixed_population_ || splits) {
+    lagrangian_.attach(context(), particle_count(), *scratch_);
+    if (!fixed_population_) {
         find_ranges(*particles_, device_bodies_);
         body_table_.bodies = device_bodies_.download();
     }
@@ -277,8 +263,8 @@ int Solver::steps_ahead() const {
 }
 
 StepContext Solver::context() const {
-    return {device_control_.data(), particles(),         device_bodies_.data(),  grid_.view(),
-            boundary_.view(),       multi_field_.view(), body_table_.has_formula};
+    return {device_control_.data(), particles(),         device_bodies_.data(), grid_.view(),
+            boundary_.view(),       multi_field_.view(), lagrangian_.view(),    body_table_.has_formula};
 }
 
 /// One run of time steps with no sort. Returns false if it was told to stop.
@@ -292,13 +278,12 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
     control_.has_liquid =
         std::ranges::any_of(bodies(), [](const Body& body) { return is_liquid(body.law) && body.count > 0; });
     control_.end = min(until, bound.end);
-    const std::int64_t apart = on_restart_point_ ? min(restart_steps(), fit_steps()) : fit_steps();
-    control_.stop_step = on_restart_point_ || has_elastic_body() ? (control_.steps / apart + 1) * apart : -1;
+    control_.stop_step = next_stop();
     const StepContext context = this->context();
     stepper_->start(executor, context, control_);
     bool going = true;
     do {
-        stepper_->run(context, proxies(), going ? steps_ahead() : 2);
+        stepper_->run(context, proxies(), lagrangian_, going ? steps_ahead() : 2);
         control_ = executor.read(device_control_.data());
         if (going && !keep_going()) {
             going = false;
@@ -308,33 +293,6 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
     throw_if_failed();
     correct_particles(context);
     return going;
-}
-
-/// After a run of steps, makes up for what the grid has missed.
-void Solver::correct_particles(const StepContext& context) {
-    const bool fits = control_.steps % fit_steps() == 0 && has_elastic_body();
-    const bool fits_all = control_.steps % StepControl::compatibility_steps == 0;
-    bool moved = fits && restore_compatibility(context, particle_count(), listed_count(), step(), fits_all, *scratch_);
-    control_.needs_sort |= moved;
-    if (control_.needs_sort && control_.steps >= control_.shift_step + StepControl::least_shift_steps &&
-        std::ranges::any_of(bodies(), &Body::is_shifted)) {
-        shift_particles(context, control_.time - std::exchange(control_.shift_time, control_.time), *scratch_);
-        control_.shift_step = control_.steps;
-        moved = true;
-    }
-    if (moved && !control_.caught && !drained_.empty()) {
-        control_.caught = scratch_->executor().read(device_control_.data()).caught;
-    }
-    if (fits || (control_.needs_sort && looks_for_stretch())) {
-        const Overstretch found = find_overstretch(context, particle_count(), *scratch_);
-        for (std::size_t b = 0; found.is_beyond_limit && b < bodies().size(); ++b) {
-            bool& tears = body_table_.info[b].may_tear;
-            tears = tears || (bodies()[b].is_split && may_tear(context, bodies()[b], *scratch_));
-        }
-        if (found.needs_split) {
-            sort(true);
-        }
-    }
 }
 
 void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {
@@ -381,29 +339,6 @@ void Solver::synchronise() {
 
 bool Solver::exceeds_small_strain(Index body) const {
     return greatest_small_strain(particles(), bodies()[body], *scratch_) > small_strain_limit;
-}
-
-/// Stopping costs most of a step. These and `fit_steps` are powers of two, so restart points do not change the result.
-int Solver::restart_steps() const {
-    return particle_count() > 200'000 ? 64 : 256;
-}
-
-int Solver::fit_steps() const {
-    return std::ranges::any_of(bodies(), &Body::is_split) ? StepControl::split_compatibility_steps
-                                                          : StepControl::compatibility_steps;
-}
-
-/// Before a sort. Waves are faster in a stretched body, but a stiffer body may hide that, so it looks at every second
-/// sort in any case.
-bool Solver::looks_for_stretch() const {
-    return std::ranges::any_of(bodies(), [&](const Body& body) {
-        const float stretched = body_table_.highest_rate + 0.5F * body.shear_rate * body.shear_rate;
-        return body.is_elastic() && (control_.latest.rate > stretched || sorts_ % 2 == 0);
-    });
-}
-
-bool Solver::has_elastic_body() const {
-    return std::ranges::any_of(bodies(), &Body::is_elastic);
 }
 
 void Solver::throw_if_failed() const {
@@ -488,9 +423,6 @@ void Solver::serialize(const Archive& archive) {
     archive.table("bodies", body_table_.bodies, [](Body& body, Columns& column) {
         column("first", body.first);
         column("count", body.count);
-        column("first_child", body.first_child);
-        column("children", body.children);
-        column("is_split", body.is_split);
     });
     archive.list("drained", drained_);
     emitters_.serialize(archive.within("emitters"));
@@ -502,6 +434,7 @@ void Solver::serialize(const Archive& archive) {
         device_bodies_.upload(body_table_.bodies);
     }
     if (particle_count() == 0) {
+        lagrangian_.serialize(archive.within("lagrangian"), context(), 0, *scratch_);
         boundary_.serialize(archive.within("boundary"), *particles_, nullptr, *scratch_);
         return;
     }
@@ -517,6 +450,7 @@ void Solver::serialize(const Archive& archive) {
         multi_field_.attach(grid, has_sides_, *scratch_);
         stepper_->attach(grid, boundary_.view().contacts);
     }
+    lagrangian_.serialize(archive.within("lagrangian"), context(), particle_count(), *scratch_);
 }
 
 } // namespace pl::mpm

@@ -4,6 +4,7 @@
 #include "math/key_times.h"
 #include "mpm/boundary/boundary.h"
 #include "mpm/grid/sparse_grid.h"
+#include "mpm/lagrangian/lagrangian_forces.h"
 #include "mpm/multifield/multi_field_contact.h"
 #include "mpm/particles/body_table.h"
 #include "mpm/particles/readout.h"
@@ -82,8 +83,6 @@ public:
     const std::vector<Body>& bodies() const { return body_table_.bodies; }
     const std::vector<BodyInfo>& info() const { return body_table_.info; }
     Index particle_count() const { return particles_->size(); }
-    /// The first so many particles are those that results list: all but the children.
-    Index listed_count() const { return bodies().back().first + bodies().back().count; }
     GridView grid() const { return grid_.view(); }
     Particles particles() const { return Particles::of(*particles_); }
     Strides attribute(std::size_t index) const { return Particles::attribute_of(*particles_, index); }
@@ -108,18 +107,19 @@ private:
     void serialize_control(const Archive& archive);
     void drain();
     void emit();
-    void split();
     bool renew_sides();
-    void sort(bool splits = false);
+    void sort();
     StepContext context() const;
     bool owes_particles() const;
     int steps_ahead() const;
     bool run(double until, FunctionRef<bool()> keep_going);
+    /// Stopping costs most of a step.
+    int restart_steps() const { return particle_count() > 200'000 ? 64 : 256; }
+    int look_steps() const;
+    std::int64_t next_stop() const;
     void correct_particles(const StepContext& context);
-    int restart_steps() const;
-    int fit_steps() const;
+    void renew_formulations(bool fits);
     bool looks_for_stretch() const;
-    bool has_elastic_body() const;
     void throw_if_failed() const;
 
     Scratch* scratch_;
@@ -135,6 +135,7 @@ private:
     SparseGrid grid_;
     Boundary boundary_;
     MultiFieldContact multi_field_;
+    LagrangianForces lagrangian_;
     Emitters emitters_;
     std::unique_ptr<Stepper> stepper_;
     Buffer<Key<Vec3>> gravity_keys_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mpm/boundary/colliders.h"
+#include "mpm/lagrangian/lagrangian_view.h"
 
 namespace pl::mpm {
 
@@ -53,6 +54,7 @@ struct StepContext {
     GridView grid;
     BoundaryView boundary;
     MultiFieldView multi_field;
+    LagrangianView lagrangian;
     bool has_formula;
 };
 

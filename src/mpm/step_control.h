@@ -35,6 +35,7 @@ struct PassParameters {
     float undamped = 1;         ///< The share of its velocity that a particle keeps in that step.
     float warm_start = 1;       ///< That step's contact impulses are guessed to be this many times the last ones.
     bool keeps_impulses = true; ///< Whether they then take the place of the last ones.
+    bool has_members = false;   ///< Whether Lagrangian forces act. It is set for each bin.
     TransferKind previous, next;
 
     PL_HD bool idle() const { return previous_dt == 0 && next_dt == 0; }
@@ -75,8 +76,10 @@ struct StepControl {
     static constexpr int liquid_smoothing_steps = 32, least_smoothing_steps = 8;
     /// Particles are shifted before a sort, if this many steps have passed. A liquid waits no longer than the second.
     static constexpr int least_shift_steps = 32, most_shift_steps = 128;
-    /// See compatibility.h. The second is for particles that have been split.
-    static constexpr int compatibility_steps = 512, split_compatibility_steps = 32;
+    /// See compatibility.h. It is a multiple of the steps between restart points.
+    static constexpr int compatibility_steps = 512;
+    /// A solid with few particles to a cell would tear unless it were looked at this often: see formulations.h.
+    static constexpr int sparse_look_steps = 16;
 
     PassParameters pass;
     Extremes seen;   ///< Being gathered in this pass.

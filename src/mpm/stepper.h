@@ -6,6 +6,7 @@
 
 namespace pl::mpm {
 
+class LagrangianForces;
 class ProxySurfaces;
 
 class Stepper {
@@ -19,7 +20,8 @@ public:
     virtual void attach(const GridView& grid, const ContactView& contacts) = 0;
 
     /// Runs at least one step, and no more than `wanted`. Steps after the step control has stopped do nothing.
-    virtual void run(const StepContext& context, const ProxySurfaces& proxies, int wanted) = 0;
+    virtual void run(const StepContext& context, const ProxySurfaces& proxies, const LagrangianForces& lagrangian,
+                     int wanted) = 0;
 
     /// Like `pause_steps`, it changes the step control in order with the queued steps. They start from `state`, and go
     /// towards its end time.

@@ -117,7 +117,7 @@ std::vector<mpm::BodySetup> grade(const ParticlesDef& def, mpm::BodySetup body, 
         const double volume = body.seeds.volume * places.size() / all.size();
         parts.push_back({body.name,
                          material,
-                         {std::move(places), volume, body.seeds.center, body.seeds.period},
+                         {std::move(places), volume, body.seeds.center},
                          body.velocity,
                          body.angular_velocity,
                          body.radius,

@@ -102,9 +102,7 @@ void ParticleMethod::follow(const Steering& steering) {
 double ParticleMethod::mass(BodyId body) {
     double sum = 0;
     for (auto [grade, end] = grades_of(body); grade < end; ++grade) {
-        const mpm::Body& own = solver_->bodies()[grade];
-        const double particles = own.is_split ? solver_->readout().means(own).particles : own.count;
-        sum += solver_->info()[grade].mass * particles / solver_->info()[grade].particles;
+        sum += solver_->info()[grade].mass * solver_->bodies()[grade].count / solver_->info()[grade].particles;
     }
     return sum;
 }
@@ -153,7 +151,7 @@ Totals ParticleMethod::totals_of_grade(Index grade) const {
     const mpm::Body& particles = solver_->bodies()[grade];
     const mpm::Means means = solver_->readout().means(particles);
     const mpm::BodyInfo& info = solver_->info()[grade];
-    const double share = means.particles / info.particles;
+    const double share = particles.count / info.particles;
     const double mass = share * info.mass, rest_volume = share * info.rest_volume;
     return {.mass = mass,
             .volume = rest_volume * means.volume_ratio / info.first_volume_ratio,
@@ -208,14 +206,14 @@ void ParticleMethod::add_grade(Index grade, BodyId body, const OutputDef& output
 }
 
 void ParticleMethod::find_displacements(std::span<Vec3> probes) {
-    solver_->readout().follow(tracers_, solver_->listed_count());
+    solver_->readout().follow(tracers_, solver_->particle_count());
     for (std::size_t t = 0; t < tracers_.size(); ++t) {
         probes[probes_[t]] = tracers_[t].displacement;
     }
 }
 
 void ParticleMethod::find_probe_stresses(std::span<Mat3> probes) {
-    solver_->readout().follow(tracers_, solver_->listed_count());
+    solver_->readout().follow(tracers_, solver_->particle_count());
     for (std::size_t t = 0; t < tracers_.size(); ++t) {
         if (const mpm::Tracer& tracer = tracers_[t]; tracer.place != max_items) {
             probes[probes_[t]] = solver_->readout().stress_of(tracer.place, solver_->bodies()[tracer.body].law);
@@ -248,10 +246,10 @@ void ParticleMethod::check_strains() {
                                             "results are not real; use \"neo_hookean\" or \"corotated\"",
                                             quote(scene_->body_names()[body])));
         }
-        if (solver_->info()[grade].may_tear && overstrained_.insert(ids_[grade].index).second) {
+        if (solver_->info()[grade].has_torn && overstrained_.insert(ids_[grade].index).second) {
             warnings_.push_back(
-                fmt::format("body {} is stretched so far in places that its particles may tear apart; give "
-                            "it more particles_per_cell, or the method \"fem\"",
+                fmt::format("body {} has torn where it was stretched to about 12 times its length; its material has no "
+                            "fracture model, so the forces after that are not real; check the loads and the units",
                             quote(scene_->body_names()[ids_[grade].index])));
         }
     }
@@ -299,7 +297,7 @@ void ParticleMethod::find_reactions(double elapsed, Reactions& reactions) {
 }
 
 Statistics ParticleMethod::statistics() const {
-    return {.particles = solver_->listed_count(),
+    return {.particles = solver_->particle_count(),
             .steps = solver_->steps(),
             .sorts = solver_->sorts(),
             .step = solver_->step(),

@@ -103,10 +103,6 @@ Boundary::Boundary(Executor& executor, const Setup& setup, double typical_speed,
 
 void Boundary::set_surface_points(std::span<const SurfacePoint> points) {
     surface_points_.upload(points);
-    std::ranges::fill(load_areas_, 0);
-    for (LoadSegment& load : loads_) {
-        load.end = 0;
-    }
     for (Index p = 0; p < points.size(); ++p) {
         if (points[p].axes == Vec3f{}) {
             LoadSegment& load = loads_[points[p].part];
@@ -274,23 +270,16 @@ bool Boundary::serialize(const Archive& archive, const Subfield& particles, cons
     }
     attached.list("first_near", first_near_, Archive::any);
     attached.list("near", near_, Archive::any);
-    const auto describe = [](SurfacePoint& point, Columns& column) {
-        column("id", point.id);
-        column("part", point.part);
-        column("axes", point.axes);
-        column("start", point.start);
-        column("rest_area", point.rest_area);
+    attached.table("surface_points", surface_points_, [](SurfacePoint& point, Columns& column) {
         column("foot", point.foot);
         column("lever", point.lever);
         column("area", point.area);
         column("impulse", point.impulse);
-    };
-    attached.table("surface_points", surface_points_, describe, Archive::any);
+    });
     proxies_.serialize(archive.within("proxies"));
     if (!archive.reading()) {
         return true;
     }
-    set_surface_points(surface_points_.download());
     device_colliders_.upload(colliders_);
     if (grid != nullptr && first_near_.size() > 0) {
         make_lists(particles, *grid, scratch);

@@ -24,7 +24,7 @@ struct ContactPoint {
     Vec3f velocity; ///< That the collider allows it. A proxy surface's own comes on top of this.
     Vec3f impulse;  ///< On the particle.
     float friction;
-    Index particle; ///< The one that keeps the impulse for the next time step, if any does.
+    Index particle; ///< For a collider, it keeps the impulse for the next time step.
     Index account;  ///< See BoundaryView.
     ProxyPoint anchor;
     Kind kind;

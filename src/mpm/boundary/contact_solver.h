@@ -18,7 +18,7 @@ public:
     PL_HD ContactRelaxation(const StepContext& context, Index bin, Sweep sweep, Index shard)
         : context_(&context), points_(context.boundary.contacts.points + context.boundary.contacts.first[bin]),
           origin_(cast<double>(context.grid.bins[bin].origin)), body_(&context.bodies[context.grid.bins[bin].body]),
-          sweep_(sweep), accumulator_(context.boundary, shard) {}
+          inverse_mass_(1 / body_->mass), bin_(bin), sweep_(sweep), accumulator_(context.boundary, shard) {}
 
     /// Point `c` of the bin. A particle's first point does the work of all of them.
     template <class Port>
@@ -33,17 +33,26 @@ public:
             const Moments<Node> moments = port.gather(stencil);
             nodes = {moments.sum.xyz, gradient_of(moments, stencil), moments.sum.w};
         }
+        Member* member = context_->lagrangian.find(bin_, first->particle);
+        if (member != nullptr) {
+            nodes.gradient = member->lever_gradient;
+            nodes.leverage = 0;
+            nodes.softness = lever_softness();
+        }
         Vec3f change, total;
         Mat3f moment;
         float acting = 0;
         for (ContactPoint* point = first; point != first + first->siblings; ++point) {
             const Vec3f own = update(*point, nodes);
             change += own;
-            moment = moment + outer(own, 4.0F * point->lever);
+            moment = moment + outer(own, nodes.leverage * point->lever);
             total += point->impulse;
             acting += is_acting(*point) ? 1.0F : 0.0F;
+            if (member != nullptr && sweep_ == Sweep::last) {
+                add_moment(*member, *point);
+            }
         }
-        if (sweep_ == Sweep::last && first->particle != max_items && context_->control->pass.keeps_impulses) {
+        if (sweep_ == Sweep::last && first->kind < ContactPoint::support && context_->control->pass.keeps_impulses) {
             context_->particles.contact_impulse.store(first->particle, total);
         }
         if (acting > 0 || change != Vec3f{} || moment != Mat3f{}) {
@@ -58,14 +67,29 @@ private:
         Vec3f velocity;
         Mat3f gradient;
         float crowding = 0; ///< As in ContactView::nodes.
+        float leverage = 4; ///< The inverse of APIC's inertia tensor, where levers act on the nodes.
+        float softness = 1; ///< Of a point that is held.
     };
+
+    /// The nodes say nothing of how a Lagrangian particle deforms. Its levers act on its neighbours, a time step late.
+    PL_HD void add_moment(Member& member, const ContactPoint& point) const {
+        const double scale = LagrangianView::moment_scale(*body_) / context_->control->impulse_step;
+        Word* moment = point.kind == ContactPoint::load ? member.load_moment : member.reaction_moment;
+        const Vec3f lever = inverse(member.lever_deformation) * point.lever;
+        for (int c = 0; c < 9; ++c) {
+            atomic_add(moment + c, scale * point.impulse[c / 3] * lever[c % 3]);
+        }
+    }
+
+    /// The sweeps make a spring that is the stiffer the shorter the time step is. On a lever that acts late, it is
+    /// stable only up to about its stiffness at the body's own time step.
+    PL_HD float lever_softness() const {
+        const float step = context_->control->pass.next_dt;
+        return max(1 / (4 * step * step * body_->rest_rate), 1.0F);
+    }
 
     PL_HD static bool is_acting(const ContactPoint& point) {
         return point.kind == ContactPoint::coulomb ? point.impulse != Vec3f{} : point.kind != ContactPoint::load;
-    }
-
-    PL_HD float mass_of(Index particle) const {
-        return body_->mass * (body_->is_split ? static_cast<float>(context_->particles.mass_share(particle)) : 1);
     }
 
     /// The nearest impulse that the point's law allows.
@@ -90,13 +114,14 @@ private:
         if (sweep_ != Sweep::warm_start && point.kind != ContactPoint::load) {
             // A point that was not counted on the nodes may move its particle's own mass, which is always safe.
             const float crowding =
-                nodes.crowding + (is_acting(point) ? 0 : static_cast<float>(point.siblings) / mass_of(point.particle));
-            float mobility = (1 + 4 * dot(point.lever, point.lever)) * crowding;
+                nodes.crowding + (is_acting(point) ? 0 : static_cast<float>(point.siblings) * inverse_mass_);
+            float mobility = (1 + nodes.leverage * dot(point.lever, point.lever)) * crowding;
             Vec3f excess = nodes.velocity + nodes.gradient * point.lever - point.velocity;
             if (on_proxy) {
                 mobility += proxies.mobility_at(point.anchor);
                 excess -= cast<float>(proxies.velocity_at(point.anchor));
             }
+            mobility *= point.kind == ContactPoint::coulomb ? 1 : nodes.softness;
             const Vec3f next = allowed(point, point.impulse - excess / (mobility + 1e-30F));
             change = next - point.impulse;
             point.impulse = next;
@@ -117,6 +142,8 @@ private:
     ContactPoint* points_;
     Vec3 origin_;
     const Body* body_;
+    float inverse_mass_;
+    Index bin_;
     Sweep sweep_;
     ImpulseAccumulator accumulator_;
 };

@@ -7,8 +7,8 @@ namespace {
 
 PL_HD bool is_near(const ColliderPiece& piece, const Bin& bin, const BoundaryView& view) {
     // From the centre of a tile to its furthest particle, plus that particle's next step and its contact's range.
-    const bool is_clamp = !piece.sink && view.colliders[piece.owner].kind == ContactPoint::bonded;
-    double reach = 1.733 * tile_reach + (is_clamp ? 2.5 : 1.8);
+    const bool pulls = !piece.sink && view.colliders[piece.owner].kind != ContactPoint::coulomb;
+    double reach = 1.733 * tile_reach + (pulls ? 2.5 : 1.8);
     Vec3 center = cast<double>(bin.origin) + splat(double{tile_center});
     if (!piece.sink && view.colliders[piece.owner].moves) {
         center = view.colliders[piece.owner].at_rest(center);

@@ -73,12 +73,16 @@ private:
           tip_(context.particles.tip.load(particle)), stuck_(context.particles.stuck.load(particle)) {}
 
     PL_HD Vec3 start() const { return cast<double>(context_->grid.bins[bin_].origin) + cast<double>(place_); }
+    PL_HD bool is_lagrangian() const { return context_->lagrangian.find(bin_, particle_) != nullptr; }
     PL_HD bool at_start() const { return context_->control->steps == 0; }
 
     /// How far off a collider that pulls keeps hold of the particle. At the start, that is a body's outer layer.
     PL_HD float hold(ContactPoint::Kind kind) const {
         if (kind == ContactPoint::coulomb || ((stuck_ & kind) == 0 && !at_start())) {
             return 0;
+        }
+        if (is_lagrangian()) {
+            return 2 * outer_layer(2 * body_->spacing);
         }
         const bool stretches = kind == ContactPoint::bonded && !body_->flows && !at_start();
         const float layer = outer_layer((stretches ? 2.0F : 1.0F) * body_->spacing);
@@ -160,6 +164,19 @@ private:
         return normal + min(1.0F, most_shear / (length(shear) + 1e-30F)) * shear;
     }
 
+    /// To a face that holds the particle. Deep in a clamp, the particle itself is held.
+    PL_HD Vec3f lever_to(const Face& face, float distance) const {
+        const Member* member = context_->lagrangian.find(bin_, particle_);
+        if (member == nullptr) {
+            return -(distance > -1 ? distance : 0) *
+                   (face.kind == ContactPoint::bonded ? fibre_to(face.normal) : face.normal);
+        }
+        // A Lagrangian particle is stable only on a lever that stays within its capsule.
+        const Vec3f outward = -face.normal * member->lever_deformation, direction = normalized(outward);
+        const float depth = min(max(distance, 0.0F) / length(outward), radius_ + max(dot(direction, tip_), 0.0F));
+        return depth * (member->lever_deformation * direction);
+    }
+
     /// A body that is drawn touching a collider touches it under any initial stress, and one that is drawn overlapping
     /// it is not thrown out. Faces come nearest first, so the ball is fitted before the tip.
     PL_HD void fit_capsule(const Vec3f& normal, float distance) {
@@ -201,10 +218,10 @@ private:
         if (is_spare || (!held && distance > touch + ahead)) {
             return false;
         }
-        // Deep in a clamp, the particle itself is held.
-        const float arm = held ? (distance > -1 ? distance : 0) : min(max(distance, 0.0F), touch);
         const Collider& collider = context_->boundary.colliders[face.owner];
-        const Vec3f lever = -arm * (held && face.kind == ContactPoint::bonded ? fibre_to(face.normal) : face.normal);
+        // A Lagrangian particle that is pressed flat would rock on a lever.
+        const float arm = is_lagrangian() ? 0 : min(max(distance, 0.0F), touch);
+        const Vec3f lever = held ? lever_to(face, distance) : -arm * face.normal;
         Vec3f velocity;
         if (collider.moves) {
             velocity =

@@ -73,7 +73,7 @@ struct PlaceSurfacePoint {
                              .velocity = {},
                              .impulse = pass.warm_start * point.impulse,
                              .friction = 0,
-                             .particle = max_items,
+                             .particle = point.particle,
                              .account = point.part,
                              .anchor = {},
                              .kind = point.axes != Vec3f{} ? ContactPoint::support : ContactPoint::load,
@@ -102,6 +102,7 @@ struct AdvanceSurfacePoint {
     const Body* bodies;
     GridView grid;
     BoundaryView boundary;
+    LagrangianView lagrangian;
     const StepControl* control;
 
     PL_HD void operator()(Index p) const {
@@ -111,13 +112,17 @@ struct AdvanceSurfacePoint {
         }
         const ContactPoint& contact = contact_of(point, boundary.contacts);
         const Stencil<float> stencil = Stencil<float>::around(contact.place);
-        const Mat3f change = control->pass.next_dt *
-                             gradient_of(gather_blocks(grid.nodes, grid.bins[point.bin].blocks, stencil), stencil);
+        const Member* member = lagrangian.find(point.bin, point.particle);
+        const Mat3f change =
+            control->pass.next_dt *
+            (member != nullptr ? member->lever_gradient
+                               : gradient_of(gather_blocks(grid.nodes, grid.bins[point.bin].blocks, stencil), stencil));
         point.impulse = control->pass.keeps_impulses ? contact.impulse : point.impulse;
-        point.area += trace(change) * point.area - point.area * change;
+        const Mat3f straining = member != nullptr ? control->pass.next_dt * member->gradient : change;
+        point.area += trace(straining) * point.area - point.area * straining;
         point.foot += change * point.foot;
-        const bool is_elastic = bodies[grid.bins[point.bin].body].is_elastic();
-        const float excess = is_elastic ? 1 : max(length(point.foot) / longest_foot, 1.0F);
+        const bool may_be_long = member != nullptr || bodies[grid.bins[point.bin].body].is_elastic();
+        const float excess = may_be_long ? 1 : max(length(point.foot) / longest_foot, 1.0F);
         point.foot = point.foot / excess;
         point.lever = (point.lever + change * point.lever) / excess;
     }
@@ -190,8 +195,9 @@ void place_surface_points(Executor& executor, const StepContext& context) {
 }
 
 void advance_surface_points(Executor& executor, const StepContext& context) {
-    for_each<Grain::medium>(executor, context.boundary.surface_point_count,
-                            AdvanceSurfacePoint{context.bodies, context.grid, context.boundary, context.control});
+    for_each<Grain::medium>(
+        executor, context.boundary.surface_point_count,
+        AdvanceSurfacePoint{context.bodies, context.grid, context.boundary, context.lagrangian, context.control});
 }
 
 } // namespace pl::mpm

@@ -192,6 +192,7 @@ __attribute__((noinline, flatten)) Extremes pass_bin(const StepContext& context,
     const Body body = context.bodies[bin.body];
     PassParameters pass = context.control->pass;
     pass.thrust_kick = body.thrust.gain(context.control->time, pass.next_dt);
+    pass.has_members = context.lagrangian.is_in(b);
     const bool near_boundary = context.boundary.is_near(b);
 
     if (near_boundary) {

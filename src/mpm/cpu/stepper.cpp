@@ -3,6 +3,7 @@
 #include "base/lists.h"
 #include "mpm/boundary/particle_contact.h"
 #include "mpm/cpu/kernels.h"
+#include "mpm/lagrangian/lagrangian_forces.h"
 #include "pliant/exec/buffer.h"
 #include "pliant/exec/cpu/threads.h"
 
@@ -33,10 +34,12 @@ public:
         contact_tiles_.reset(contacts.bin_count);
     }
 
-    void run(const StepContext& context, const ProxySurfaces& proxies, int /*wanted*/) override {
+    void run(const StepContext& context, const ProxySurfaces& proxies, const LagrangianForces& lagrangian,
+             int /*wanted*/) override {
         if (context.control->pass.idle()) {
             return;
         }
+        lagrangian.find_forces(context);
         for (Index wave = 0; wave < blocks_.size(); ++wave) {
             pass_wave(context, wave);
         }

@@ -4,6 +4,7 @@
 #include "mpm/cuda/contact_sweep.cuh"
 #include "mpm/cuda/particle_pass.cuh"
 #include "mpm/grid/node_update.h"
+#include "mpm/lagrangian/lagrangian_forces.h"
 #include "pliant/exec/buffer.h"
 #include "pliant/exec/cuda/launch.cuh"
 
@@ -42,6 +43,7 @@ __global__ void __launch_bounds__(particle_threads, Heavy ? 2 : 4)
 
     const Body body = context.bodies[bin.body];
     pass.thrust_kick = body.thrust.gain(context.control->time, pass.next_dt);
+    pass.has_members = context.lagrangian.is_in(blockIdx.x);
     const Bin range{bin.origin, bin.body, bin.field,
                     bin.begin,  bin.end,  {}}; // A copy that stores to particles cannot alias.
     const ParticleExtremes<float> observed =
@@ -143,9 +145,11 @@ public:
         executor_->zero(grid.nodes, sizeof(Node) * block_nodes * grid.block_count);
     }
 
-    void run(const StepContext& context, const ProxySurfaces& proxies, int wanted) override {
+    void run(const StepContext& context, const ProxySurfaces& proxies, const LagrangianForces& lagrangian,
+             int wanted) override {
         const Index grid_blocks = divide_up(context.grid.block_count * block_nodes, grid_threads);
         for (int i = 0; i < min(wanted, longest_batch); ++i) {
+            lagrangian.find_forces(context);
             launch(*executor_, particle_pass<false>, context.grid.bin_count, particle_threads, context, sums_.data());
             if (context.boundary.has_near_bins || context.has_formula) {
                 launch(*executor_, particle_pass<true>, context.grid.bin_count, particle_threads, context,

@@ -32,7 +32,6 @@ struct Bin {
     Index begin, end; ///< Its particles.
     Index blocks[8];  ///< By octant of the tile: 4 x + 2 y + z.
     Side side{};
-    bool has_children = false; ///< Those that splitting has added have bins of their own, after all others.
 };
 
 /// Node n of a block is at this offset from the block's first node.
@@ -73,19 +72,18 @@ struct GridView {
     };
 
     /// The bins of a body that have this origin, or one of the `places` from it on along z. Bins are in the order of
-    /// their bodies, and then of their origins. Those of children are left out.
+    /// their bodies, and then of their origins.
     PL_HD Range bins_at(Index body, const Cell& origin, int places = 1) const {
         const auto reached = [&](Index b) {
             const Cell& own = bins[b].origin;
-            return bins[b].has_children   ? true
-                   : bins[b].body != body ? bins[b].body > body
-                   : own.x != origin.x    ? own.x > origin.x
-                   : own.y != origin.y    ? own.y > origin.y
-                                          : own.z >= origin.z;
+            return bins[b].body != body ? bins[b].body > body
+                   : own.x != origin.x  ? own.x > origin.x
+                   : own.y != origin.y  ? own.y > origin.y
+                                        : own.z >= origin.z;
         };
         const auto is_within = [&](const Bin& bin) {
             const Cell step = bin.origin - origin;
-            return !bin.has_children && bin.body == body && step.x == 0 && step.y == 0 && step.z < places * block_side;
+            return bin.body == body && step.x == 0 && step.y == 0 && step.z < places * block_side;
         };
         Range range{first_where(bin_count, reached), 0};
         for (range.end = range.first; range.end < bin_count && is_within(bins[range.end]);) {

@@ -81,17 +81,17 @@ struct SpanOf {
 
 struct WriteKey {
     const Cell* base_nodes;
-    Particles particles;
-    Index child_bit; ///< Above those of the body, or 0 if there are no children.
+    View<std::uint16_t> body;
+    View<std::uint8_t> side;
     int side_bits;
     BlockKeys block_keys;
     std::uint64_t* keys;
     Index* order;
 
     PL_HD void operator()(Index i) const {
-        const Index body = particles.body.load(i) | (child_bit != 0 && particles.is_child(i) ? child_bit : 0);
-        const std::uint64_t bin = std::uint64_t{body} << block_keys.total_bits() | block_keys(block_of(base_nodes[i]));
-        keys[i] = (bin << side_bits | (side_bits > 0 ? particles.side.load(i) : 0)) << cell_bits |
+        const std::uint64_t bin =
+            std::uint64_t{body.load(i)} << block_keys.total_bits() | block_keys(block_of(base_nodes[i]));
+        keys[i] = (bin << side_bits | (side_bits > 0 ? side.load(i) : 0)) << cell_bits |
                   static_cast<Index>(block_index(base_nodes[i]));
         order[i] = i;
     }
@@ -135,8 +135,7 @@ void make_bins(const Particles& particles, Index count, const Body* bodies, cons
                    begin,
                    end,
                    {},
-                   {has_sides ? particles.side.load(begin) : std::uint8_t{0}},
-                   particles.is_child(begin)};
+                   {has_sides ? particles.side.load(begin) : std::uint8_t{0}}};
     });
 }
 
@@ -180,7 +179,7 @@ SparseGrid::SparseGrid(Field& field, Executor& executor)
       links_(executor), nodes_(executor) {}
 
 std::optional<Index> SparseGrid::rebuild(Subfield& particles, const Buffer<Body>& bodies, bool has_sides,
-                                         bool has_children, Scratch& scratch) {
+                                         Scratch& scratch) {
     const Index count = particles.size();
     const Particles before = Particles::of(particles);
     Executor& executor = scratch.executor();
@@ -194,16 +193,15 @@ std::optional<Index> SparseGrid::rebuild(Subfield& particles, const Buffer<Body>
         for_each(executor, count, FindBaseNode{before, base_nodes.data()});
         span = reduce(scratch, count, Span{}, SpanOf{base_nodes.data()});
         const BlockKeys block_keys(span);
-        const auto body_bits = static_cast<int>(std::bit_width(bodies.size() - 1));
-        key_bits = (has_children ? 1 : 0) + body_bits + block_keys.total_bits() + cell_bits;
+        key_bits = static_cast<int>(std::bit_width(bodies.size() - 1)) + block_keys.total_bits() + cell_bits;
         if (key_bits > 64 || max(max_norm(span.low), max_norm(span.high)) > max_cell / block_side) {
             return furthest_body(base_nodes.data(), before.body, count, scratch);
         }
         has_sides = has_sides && key_bits + Side::bits <= 64; // That takes a scene of a million cells each way.
         key_bits += has_sides ? Side::bits : 0;
         for_each(executor, count,
-                 WriteKey{base_nodes.data(), before, has_children ? Index{1} << body_bits : 0,
-                          has_sides ? Side::bits : 0, block_keys, keys.data(), order.data()});
+                 WriteKey{base_nodes.data(), before.body, before.side, has_sides ? Side::bits : 0, block_keys,
+                          keys.data(), order.data()});
     }
     executor.sort_pairs(keys.data(), order.data(), count, key_bits, scratch);
     for_each(executor, count, MarkRun{keys.data(), cell_bits, starts_bin.data()});
@@ -233,7 +231,6 @@ void SparseGrid::serialize(const Archive& archive, const Buffer<Body>& bodies, S
         column("body", bin.body);
         column("field", bin.field);
         column("side", bin.side.code);
-        column("has_children", bin.has_children);
         column("begin", bin.begin);
         column("end", bin.end);
     };

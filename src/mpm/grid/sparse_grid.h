@@ -16,8 +16,7 @@ public:
 
     /// Sorts the particles, of which there must be one, by body, bin and cell, and finds the blocks. The nodes are left
     /// undefined. If the particles have spread too far for one grid, nothing changes and it returns the furthest body.
-    std::optional<Index> rebuild(Subfield& particles, const Buffer<Body>& bodies, bool has_sides, bool has_children,
-                                 Scratch& scratch);
+    std::optional<Index> rebuild(Subfield& particles, const Buffer<Body>& bodies, bool has_sides, Scratch& scratch);
 
     /// The bins of the last `rebuild`.
     void serialize(const Archive& archive, const Buffer<Body>& bodies, Scratch& scratch);

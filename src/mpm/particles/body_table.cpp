@@ -105,7 +105,6 @@ void describe_rest_shape(const BodySetup& setup, std::span<Body> bodies) {
     Body& body = bodies.back();
     body.has_rest_shape = body.is_elastic();
     body.began_uniform = !setup.stress.k0;
-    body.period = static_cast<float>(setup.seeds.period);
     if (setup.continues && !setup.stress.any()) {
         body.first_grade = bodies[bodies.size() - 2].first_grade;
     }
@@ -154,7 +153,6 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
                           .has_forces = false,
                           .flows = kind_of(material) != Kind::solid,
                           .spacing = static_cast<float>(std::cbrt(volume / particles)),
-                          .period = 1,
                           .packed = 0,
                           .is_shifted = is_shifted(material),
                           .is_uniform = false,
@@ -181,6 +179,7 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
         nozzles.push_back({center / cell, velocity / cell, radius / cell, start, stop, flow * per_cell,
                            static_cast<std::uint16_t>(bodies.size()), static_cast<float>(1 / std::cbrt(per_cell))});
         add(name, material, per_cell, 1, 0, false);
+        bodies.back().jet = bodies.back().holds_together() ? cast<float>(normalized(velocity)) : Vec3f{};
     }
     share_traits(fields, stiffest, highest_rate, bodies);
 }

@@ -13,7 +13,7 @@ struct BodyInfo {
     double particles = 1, mass = 0, rest_volume = 0;
     double first_volume_ratio = 1; ///< The mean J under its initial stress, at which it has the volume of its shape.
     double stress_shortfall = 0;   ///< See InitialStressFit.
-    bool may_tear = false;         ///< It has been stretched further than splitting can follow.
+    bool has_torn = false;         ///< Much of it has been stretched until it tore.
 };
 
 struct BodyTable {

@@ -31,7 +31,7 @@ Subfield& Particles::declare(Field& field, std::span<const Index> attributes) {
                         entry<std::uint8_t>("stuck"),
                         entry<std::uint8_t>("side"),
                         entry<Vector3<std::int8_t>>("normal"),
-                        entry<std::uint8_t>("splits")};
+                        entry<std::uint8_t>("formulation")};
     for (std::size_t a = 0; a < attributes.size(); ++a) {
         entries.push_back({entry_of_attribute(a), Type::vector(Scalar::f32, attributes[a])});
     }
@@ -62,7 +62,7 @@ Particles Particles::of(const Subfield& subfield) {
             .stuck = subfield.view<std::uint8_t>("stuck"),
             .side = subfield.view<std::uint8_t>("side"),
             .normal = subfield.view<Vector3<std::int8_t>>("normal"),
-            .splits = subfield.view<std::uint8_t>("splits")};
+            .formulation = subfield.view<std::uint8_t>("formulation")};
 }
 
 } // namespace pl::mpm

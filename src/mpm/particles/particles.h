@@ -21,12 +21,15 @@ using Cell = Vector3<std::int32_t>;
 /// Particles stay within this many cells of the origin, so that differences of cells cannot overflow.
 constexpr std::int32_t max_cell = 1'000'000'000;
 
-/// So a body has at most 27 times the particles that it began with.
-constexpr int most_splits = 3;
-
-PL_HD int three_to_the(int splits) {
-    return splits == 0 ? 1 : splits == 1 ? 3 : splits == 2 ? 9 : 27;
-}
+/// Where a particle's stress acts: see lagrangian_forces.h.
+struct Formulation {
+    enum : std::uint8_t {
+        eulerian,   ///< On the grid.
+        neighbour,  ///< Likewise, and the stress of a Lagrangian particle acts on it.
+        lagrangian, ///< On the neighbours that it began with.
+        torn,       ///< On the grid again, for good.
+    };
+};
 
 /// The hot kernels are compiled for this tile size.
 constexpr Index particle_tile = 32;
@@ -41,7 +44,7 @@ struct Particles {
     View<Cell> cell;
     View<Vec3f> initial_offset;
     View<Vec3f> offset;
-    /// As in InternalVariables. For a liquid, `volume` is J - 1, and for an elastic solid, `mass_share` - 1.
+    /// As in InternalVariables. For a liquid, `volume` is J - 1, and for a poured solid, see Body::jet.
     View<float> volume, plastic_strain;
     /// The elastic volume strain of the last time step, before F-bar averages it. For a liquid, the rate at which it is
     /// to swell: see shifting.h.
@@ -61,11 +64,7 @@ struct Particles {
     View<std::uint8_t> side;  ///< See Side.
     /// In a body's outer layer, the outward normal at rest, times 127. Elsewhere it is zero.
     View<Vector3<std::int8_t>> normal;
-    /// How often it has been split in three, in two bits for each axis, plus `child_bit`: see splitting.h.
-    View<std::uint8_t> splits;
-
-    /// Set in those that splitting has added. They are stored after all others, and results do not list them.
-    static constexpr std::uint8_t child_bit = 64;
+    View<std::uint8_t> formulation; ///< See Formulation.
 
     /// Adds the subfield to `field`, with an entry of so many floats for each of a user's attributes.
     static Subfield& declare(Field& field, std::span<const Index> attributes = {});
@@ -82,12 +81,6 @@ struct Particles {
     PL_HD Vec3 position(Index i) const { return start(i) + displacement(i); }
 
     PL_HD Mat3f deformation(Index i) const { return add_diagonal(strain.load(i), 1.0F); }
-
-    PL_HD bool is_child(Index i) const { return (splits.load(i) & child_bit) != 0; }
-    PL_HD int splits_along(Index i, int axis) const { return splits.load(i) >> 2 * axis & 3; }
-    PL_HD int split_count(Index i) const { return splits_along(i, 0) + splits_along(i, 1) + splits_along(i, 2); }
-    /// Of Body::mass.
-    PL_HD double mass_share(Index i) const { return 1.0 / three_to_the(split_count(i)); }
 };
 
 PL_HD float caught_by(Index sink) {
@@ -145,7 +138,6 @@ struct Body {
     bool has_forces;       ///< Whether forces are scattered apart from momentum, however long the time step is.
     bool flows;            ///< A liquid or a soil without cohesion: its particles change places.
     float spacing;         ///< The side of a cube as large as a particle.
-    float period;          ///< Of the pattern in which its particles began.
     float packed;          ///< The mass of a cell full of the densest material in its field.
     bool is_shifted;       ///< See shifting.h.
     bool is_uniform;       ///< Whether all in its field is as dense.
@@ -155,15 +147,19 @@ struct Body {
     Index field;           ///< Its velocity field. Bodies in one field mix, and those in different fields have contact.
     Index first_grade;     ///< The first of the bodies that it is fitted with, as grades of one material that varies.
     Index first, count;    ///< Its range among the particles.
-    Index first_child = 0, children = 0; ///< Its range among those that splitting has added.
-    bool is_split = false;               ///< Whether any of its particles has less than the whole `mass`.
-    bool began_uniform = true;           ///< Whether all its particles began with one strain, as they do without a k0.
+    bool began_uniform = true; ///< Whether all its particles began with one strain, as they do without a k0.
     Mat3f to_unstressed = Mat3f::diagonal(1); ///< The inverse of that F.
+    /// The direction in which a solid is poured. At rest, each particle is its `volume` behind the nozzle.
+    Vec3f jet{};
     Thrust thrust{};
 
-    /// Where the kth of its particles is stored, with the children last.
-    PL_HD Index particle(Index k) const { return k < count ? first + k : first_child + (k - count); }
+    /// It takes in about 45 particles at rest.
+    PL_HD float rest_radius() const { return 2.2F * spacing; }
+    /// It has three particles to a cell, or fewer.
+    PL_HD bool is_sparse() const { return spacing > 0.65F; }
     PL_HD bool is_elastic() const { return !is_plastic(law) && !is_liquid(law); }
+    /// Soil, snow and liquids come apart in tension.
+    PL_HD bool holds_together() const { return is_elastic() || std::holds_alternative<detail::VonMisesLaw>(law); }
 
     /// The rest is APIC's, so the transfers damp as much in a unit of time whatever the time step. It is the same
     /// throughout a velocity field, which conserves momentum.

@@ -111,32 +111,24 @@ struct WriteIds {
 } // namespace
 
 Means Readout::means(const Body& body) const {
-    if (body.count + body.children == 0) {
+    if (body.count == 0) {
         return {};
     }
     const Particles particles = particles_;
     // Moments are summed about a point of the body, so that no precision is lost far from the origin.
     const auto pivot_loan = scratch_->borrow<Vec3>(1);
     Vec3* pivot = pivot_loan.data();
-    for_each(scratch_->executor(), 1, [=] PL_KERNEL(Index) { *pivot = particles.position(body.particle(0)); });
-    const Means sums = reduce(*scratch_, body.count + body.children, Means{}, [=] PL_KERNEL(Index k) {
-        const Index i = body.particle(k);
+    for_each(scratch_->executor(), 1, [=] PL_KERNEL(Index) { *pivot = particles.position(body.first); });
+    const Means sums = reduce(*scratch_, body.count, Means{}, [=] PL_KERNEL(Index within_body) {
+        const Index i = body.first + within_body;
         const Vec3 arm = particles.position(i) - *pivot, velocity = cast<double>(particles.velocity.load(i));
         const PointReport point = report_particle(particles, body.law, i);
-        const double share = particles.mass_share(i);
-        return Means{share,
-                     share * arm,
-                     share * velocity,
-                     share * cross(arm, velocity),
-                     share * dot(velocity, velocity),
-                     share * point.energy,
-                     share * point.growth};
+        return Means{arm, velocity, cross(arm, velocity), dot(velocity, velocity), point.energy, point.growth};
     });
 
-    const double count = sums.particles, area = cell_size_ * cell_size_;
+    const double count = body.count, area = cell_size_ * cell_size_;
     const Vec3 arm = sums.position / count, velocity = sums.velocity / count;
-    return {count,
-            cell_size_ * (scratch_->executor().read(pivot) + arm),
+    return {cell_size_ * (scratch_->executor().read(pivot) + arm),
             cell_size_ * velocity,
             area * (sums.moment / count - cross(arm, velocity)),
             area * sums.squared_speed / count,

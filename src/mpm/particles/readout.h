@@ -6,9 +6,8 @@
 
 namespace pl::mpm {
 
-/// Means over the particles, by mass.
+/// Means over the particles.
 struct Means {
-    double particles = 0; ///< The sum of their mass shares.
     Vec3 position, velocity;
     Vec3 moment; ///< The moment of velocity about the mean position.
     double squared_speed = 0;
@@ -16,10 +15,8 @@ struct Means {
     double volume_ratio = 0;
 
     PL_HD friend Means operator+(const Means& a, const Means& b) {
-        return {a.particles + b.particles,         a.position + b.position,
-                a.velocity + b.velocity,           a.moment + b.moment,
-                a.squared_speed + b.squared_speed, a.energy + b.energy,
-                a.volume_ratio + b.volume_ratio};
+        return {a.position + b.position,           a.velocity + b.velocity, a.moment + b.moment,
+                a.squared_speed + b.squared_speed, a.energy + b.energy,     a.volume_ratio + b.volume_ratio};
     }
 };
 

@@ -41,7 +41,7 @@ Emitters::Emitters(Executor& executor, std::vector<Nozzle> nozzles, std::uint64_
     : nozzles_(std::move(nozzles)), added_(nozzles_.size()), seed_(seed), directions_(executor, sobol_directions(2)) {}
 
 void Emitters::add(std::size_t nozzle, double time, const Vec3& gravity, const BoundaryView& boundary, Index first_id,
-                   Subfield& particles) {
+                   bool is_solid, Subfield& particles) {
     const Nozzle jet = nozzles_[nozzle];
     const auto count = static_cast<Index>(pending(nozzle, time)), before = static_cast<Index>(added_[nozzle]);
     const Index first = particles.size();
@@ -70,6 +70,9 @@ void Emitters::add(std::size_t nozzle, double time, const Vec3& gravity, const B
         all.offset.store(i, cast<float>(clear_part(place, age * (jet.velocity + (age / 2) * gravity), boundary)));
         all.velocity.store(i, cast<float>(jet.velocity + age * gravity));
         all.radius.store(i, 0.5F * jet.spacing);
+        if (is_solid) {
+            all.volume.store(i, static_cast<float>(length(jet.velocity) * (before + n + 0.5) / jet.rate));
+        }
         all.id.store(i, first_id + n);
         all.body.store(i, jet.body);
     });

@@ -31,7 +31,7 @@ public:
 
     /// Appends them, with ids from `first_id` on. One that would have hit a collider by now stops short of it.
     void add(std::size_t nozzle, double time, const Vec3& gravity, const BoundaryView& boundary, Index first_id,
-             Subfield& particles);
+             bool is_solid, Subfield& particles);
 
     /// When the next batch is due, after one at `time`: once a jet has gone about a cell.
     double next_batch(double time, double strongest_gravity) const;

@@ -18,7 +18,7 @@ std::vector<Removal> remove_in_sinks(Subfield& particles, Scratch& scratch) {
         const auto found_loan = scratch.borrow<Removal>(count);
         Removal* found = found_loan.data();
         for_each(executor, count, [=] PL_KERNEL(Index c) {
-            found[c] = {sink_of(all.clearance.load(caught[c])), all.body.load(caught[c]), all.mass_share(caught[c])};
+            found[c] = {sink_of(all.clearance.load(caught[c])), all.body.load(caught[c])};
         });
         removals.resize(count);
         executor.download(removals.data(), found, count * sizeof(Removal));
@@ -29,19 +29,15 @@ std::vector<Removal> remove_in_sinks(Subfield& particles, Scratch& scratch) {
 }
 
 void find_ranges(const Subfield& particles, Buffer<Body>& bodies) {
-    const Particles sorted = Particles::of(particles);
+    const View<std::uint16_t> body_of = Particles::of(particles).body;
     const Index count = particles.size();
-    const auto body_count = static_cast<Index>(bodies.size());
     Body* all = bodies.data();
-    for_each(particles.executor(), body_count, [=] PL_KERNEL(Index b) {
-        const auto first_of = [&](Index rank) {
-            return first_where(
-                count, [&](Index i) { return sorted.body.load(i) + (sorted.is_child(i) ? body_count : 0) >= rank; });
+    for_each(particles.executor(), static_cast<Index>(bodies.size()), [=] PL_KERNEL(Index b) {
+        const auto first_of = [&](Index body) {
+            return first_where(count, [&](Index i) { return body_of.load(i) >= body; });
         };
         all[b].first = first_of(b);
         all[b].count = first_of(b + 1) - all[b].first;
-        all[b].first_child = first_of(body_count + b);
-        all[b].children = first_of(body_count + b + 1) - all[b].first_child;
     });
 }
 

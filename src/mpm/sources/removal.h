@@ -8,13 +8,12 @@ namespace pl::mpm {
 
 struct Removal {
     Index sink, body;
-    double mass_share;
 };
 
 /// Removes the particles that have entered sinks, and lists them.
 std::vector<Removal> remove_in_sinks(Subfield& particles, Scratch& scratch);
 
-/// Sets each body's ranges, among particles that are sorted.
+/// Sets each body's range, among particles that are sorted by body.
 void find_ranges(const Subfield& particles, Buffer<Body>& bodies);
 
 } // namespace pl::mpm

@@ -210,7 +210,6 @@ Seeds seed(std::span<const Vec3> points, double volume, double cell_size, Scratc
         radius.store(i, half_spacing);
     });
     seeds.center = reduce(scratch, count, Vec3{}, places) / count;
-    seeds.period = 2 * half_spacing;
     return seeds;
 }
 

@@ -13,8 +13,7 @@ struct Seeds {
     Subfield places; ///< With some of the entries of Particles.
     /// In cells. It is the shape's exact volume where that is known, and is otherwise counted from the particles.
     double volume = 0;
-    Vec3 center;       ///< The mean of the places, in cells.
-    double period = 1; ///< The distance at which their pattern repeats, in cells.
+    Vec3 center; ///< The mean of the places, in cells.
 };
 
 /// Every cell gets the same `pattern`, and keeps those of its points that are in the shape. A repeated pattern gives

@@ -1,8 +1,7 @@
 #include "mpm/transfer/compatibility.h"
 
 #include "mpm/boundary/particle_contact.h"
-#include "mpm/boundary/split_surface_points.h"
-#include "mpm/particles/rest_neighbours.h"
+#include "mpm/particles/rest_neighbours.cuh"
 #include "pliant/exec/reduce.cuh"
 
 namespace pl::mpm {
@@ -13,32 +12,21 @@ namespace {
 struct CorrectedShare {
     /// These are norms of twice the strain. Below the first, the drift is too small to pay for.
     static constexpr float least_stretch = 0.1F, full_change = 0.2F, least_share = 0.01F;
-    /// Beyond this, errors in split particles grow by themselves, moving or not. They are corrected in the time that a
-    /// shear wave takes to cross so many cells. Much faster corrections would make a bar bulge.
-    static constexpr float taut_stretch = 1, taut_cells = 6, most_taut_share = 0.5F;
 
     Particles particles;
     const Body* bodies;
-    float step;
-    bool fits_all;
+    float duration;
 
     PL_HD float operator()(Index i) const {
         const Body& body = bodies[particles.body.load(i)];
-        if (!body.has_rest_shape || particles.clearance.load(i) < 0) {
-            return 0;
-        }
-        const float stretch = norm(detail::left_stretch(particles.strain.load(i)));
-        if (stretch > taut_stretch && particles.split_count(i) > 0) {
-            const float duration = StepControl::split_compatibility_steps * step;
-            return min(duration * body.shear_rate / taut_cells, float{most_taut_share});
-        }
-        // A fit loses the strain of a k0, which is worth it only where the body would tear.
-        if (stretch < least_stretch || !fits_all || !body.began_uniform) {
+        // A fit would lose the strain of a k0.
+        if (!body.has_rest_shape || !body.began_uniform || particles.clearance.load(i) < 0 ||
+            particles.formulation.load(i) > Formulation::neighbour ||
+            norm(detail::left_stretch(particles.strain.load(i))) < least_stretch) {
             return 0;
         }
         const Mat3f gradient = particles.velocity_gradient.load(i);
-        const float share =
-            StepControl::compatibility_steps * step * norm(gradient + transpose(gradient)) / full_change;
+        const float share = duration * norm(gradient + transpose(gradient)) / full_change;
         return share > least_share ? min(share, 1.0F) : 0;
     }
 };
@@ -48,8 +36,7 @@ struct Correction {
     Vec3f place;
 };
 
-/// A neighbour does not count if it is across a slit or a collider, or has torn away: by a cell, or by three
-/// where the material is stretched so far that it has been split.
+/// A neighbour does not count if it is across a slit or a collider, or has torn away by a cell.
 PL_HD Correction fit_neighbours(const RestNeighbours& neighbours, Index i, float share) {
     const Particles& particles = neighbours.particles;
     const Side side{particles.side.load(i)};
@@ -59,7 +46,6 @@ PL_HD Correction fit_neighbours(const RestNeighbours& neighbours, Index i, float
     const Mat3f strain = particles.strain.load(i);
     const float scale = 1 / (neighbours.radius(i) * neighbours.radius(i));
     const Mat3f unstrain = neighbours.bodies[particles.body.load(i)].to_unstressed;
-    const float tolerance = particles.split_count(i) > 0 ? 3 : 1;
     Mat3f moments, spread;
     Vec3f residuals, places;
     float weights = 0;
@@ -74,7 +60,7 @@ PL_HD Correction fit_neighbours(const RestNeighbours& neighbours, Index i, float
             cast<float>(particles.cell.load(other) - cell - cells) + (particles.offset.load(other) - offset);
         const Vec3f at_rest = unstrain * apart;
         const Vec3f residual = moved + (apart - at_rest) - 0.5F * ((strain + particles.strain.load(other)) * at_rest);
-        const float weight = nearness * max(1 - dot(residual, residual) / (tolerance * tolerance), 0.0F);
+        const float weight = nearness * max(1 - dot(residual, residual), 0.0F);
         moments = moments + outer(weight * residual, at_rest);
         spread = spread + outer(weight * at_rest, at_rest);
         residuals += weight * residual;
@@ -102,8 +88,7 @@ PL_HD void correct(const StepContext& context, Index i, const Correction& correc
         return;
     }
     // A change of volume is cut to give no more stress than one of shape, or it would be unstable in rubber.
-    const float stiffening = particles.split_count(i) > 0 ? detail::most_stretch_squared(before) : 1;
-    const float swelling = log(ratio), kept = min(2 * stiffening * body.shear_over_bulk, 1.0F) * swelling;
+    const float swelling = log(ratio), kept = min(2 * body.shear_over_bulk, 1.0F) * swelling;
     particles.strain.store(i, fitted + expm1((kept - swelling) / 3) * add_diagonal(fitted, 1.0F));
     if (body.dilation_weight != 0) {
         particles.dilation.store(i, particles.dilation.load(i) + kept);
@@ -113,25 +98,16 @@ PL_HD void correct(const StepContext& context, Index i, const Correction& correc
 
 } // namespace
 
-bool restore_compatibility(const StepContext& context, Index particle_count, Index listed_count, double step,
-                           bool fits_all, Scratch& scratch) {
-    const CorrectedShare share_of{context.particles, context.bodies, static_cast<float>(step), fits_all};
+bool restore_compatibility(const StepContext& context, Index particle_count, double duration, Scratch& scratch) {
+    const CorrectedShare share_of{context.particles, context.bodies, static_cast<float>(duration)};
     if (reduce(scratch, particle_count, 0.0F, share_of, Greatest{}) == 0) {
         return false;
     }
     Executor& executor = scratch.executor();
-    const auto key_loan = scratch.borrow<std::uint64_t>(particle_count);
-    const auto order_loan = scratch.borrow<Index>(particle_count);
-    std::uint64_t* keys = key_loan.data();
-    Index* order = order_loan.data();
-    const RestNeighbours neighbours{context.particles, context.bodies, keys, order, listed_count};
-    for_each(executor, particle_count, [=] PL_KERNEL(Index i) {
-        keys[i] = neighbours.key_of(i);
-        order[i] = i;
-    });
-    executor.sort_pairs(keys, order, listed_count, RestNeighbours::key_bits, scratch);
-
-    map_surface_points(executor, context, SurfaceMap::to_rest);
+    const RestOrder sorted(context.particles, context.bodies, particle_count, scratch,
+                           [] PL_KERNEL(Index i) { return i; });
+    const RestNeighbours neighbours = sorted.neighbours();
+    const Index* order = neighbours.order;
     const Index batch = min(particle_count, Index{1} << 18); // It bounds the memory.
     const auto correction_loan = scratch.borrow<Correction>(batch);
     Correction* corrections = correction_loan.data();
@@ -144,8 +120,6 @@ bool restore_compatibility(const StepContext& context, Index particle_count, Ind
         for_each<Grain::medium>(executor, count,
                                 [=] PL_KERNEL(Index k) { correct(context, order[first + k], corrections[k]); });
     }
-    map_surface_points(executor, context, SurfaceMap::from_rest);
-    return_to_supports(context, scratch);
     return true;
 }
 

@@ -11,9 +11,7 @@
 
 namespace pl::mpm {
 
-/// When a run of steps of this length has just ended, at one of the intervals in StepControl. At the shorter one, it
-/// fits only split particles. Children do not count as neighbours. Returns whether it has moved any particle.
-bool restore_compatibility(const StepContext& context, Index particle_count, Index listed_count, double step,
-                           bool fits_all, Scratch& scratch);
+/// When a run of steps has just ended, `duration` after the last call. Returns whether it has moved any particle.
+bool restore_compatibility(const StepContext& context, Index particle_count, double duration, Scratch& scratch);
 
 } // namespace pl::mpm

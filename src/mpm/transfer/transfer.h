@@ -3,14 +3,14 @@
 // the scatter. It is written once: T is a float in a GPU thread and a batch of SIMD lanes on the CPU. Locals that hold
 // lanes are not const: GCC keeps a const struct in memory, and the pass is then a tenth slower.
 //
-// A `port` is the back end's access to the current particles and their tile. It has load(view), store(view, value),
-// cell_in_tile(view), gather(stencil), gather(stencil, start), near_colliders(), any(mask) and
+// A `port` is the back end's access to the current particles and their tile. It has the `context`, load(view),
+// store(view, value), cell_in_tile(view), gather(stencil), gather(stencil, start), near_colliders(), any(mask) and
 // collide(ahead, place, result).
 #pragma once
 
 #include "math/svd.h"
 #include "mpm/grid/node_update.h"
-#include "mpm/step_control.h"
+#include "mpm/step_context.h"
 #include "mpm/transfer/stencil.h"
 
 namespace pl::mpm {
@@ -44,6 +44,10 @@ template <class AnyLaw>
 PL_HD bool scatters_forces(const Body& body, const TransferKind& kind) {
     return !Liquid<AnyLaw> || kind.scatters_forces(body);
 }
+
+/// As in Body::holds_together.
+template <class AnyLaw>
+constexpr bool may_be_lagrangian = !(Plastic<AnyLaw> || Liquid<AnyLaw>) || std::same_as<AnyLaw, detail::VonMisesLaw>;
 
 /// The extremes among the particles that one thread has processed.
 template <class T>
@@ -156,12 +160,21 @@ PL_HD T averaged_share(const Port& port, const Particles& particles, const Body&
     }
 }
 
+/// A Lagrangian particle's stress acts on its neighbours, and all that acts on the grid is a viscosity. Without one,
+/// the shear across a sheet that is much thinner than a cell would grow. A metal's flow damps that.
+template <class AnyLaw, class T>
+PL_HD Matrix3<T> lagrangian_push(const Body& body, float step, const Matrix3<T>& gradient) {
+    return T(Plastic<AnyLaw> ? 0 : -0.5F * step * body.shear_rate * body.mass) * (gradient + transpose(gradient));
+}
+
 template <class T, class Port, class AnyLaw>
 PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, const Body& body, const AnyLaw& law,
                                 const PassParameters& pass, ParticleExtremes<T>& observed) {
     Vector3<T> anchor = port.cell_in_tile(particles.cell) + port.load(particles.initial_offset);
     Vector3<T> offset = port.load(particles.offset), velocity, carried;
     Matrix3<T> gradient, straining;
+    T expansion(0.0F);
+    const bool has_members = may_be_lagrangian<AnyLaw> && pass.has_members;
     const bool averages = !Liquid<AnyLaw> && body.dilation_weight != 0;
     T dilation = averages ? port.load(particles.dilation) : T(0.0F);
     if (pass.previous_dt != 0) {
@@ -171,6 +184,11 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
         Moments<Vector3<T>> moments = has_start ? port.gather(before, start) : port.gather(before);
         velocity = carried = moments.sum;
         straining = gradient = gradient_of(moments, before);
+        if (has_members) [[unlikely]] {
+            const LagrangianView& view = port.context->lagrangian;
+            straining = port.load(view.gradient) + (T(1.0F) - port.load(view.is_lagrangian)) * gradient;
+        }
+        expansion = trace(straining);
         if (has_start) {
             const float flip = body.has_forces              ? Body::flip_share(pass.previous_dt, body.flip_time)
                                : pass.previous.liquid_flips ? 1.0F
@@ -178,14 +196,17 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
             velocity += T(flip) * (port.load(particles.velocity) - start.velocity);
             T correction(0.0F);
             if (pass.previous.smooths && (averages || Liquid<AnyLaw>)) {
-                correction = smoothed_share<AnyLaw>(port, particles, pass.previous_dt, gradient) *
+                correction = smoothed_share<AnyLaw>(port, particles, pass.previous_dt, straining) *
                              (T(1 / body.pressure_weight) * start.mass - pressure_strain<AnyLaw, T>(port, particles));
             } else if (averages) { // F-bar: the last step's volume strain is now replaced by its mean over the nodes.
                 correction = averaged_share<AnyLaw, T>(port, particles, body) *
                              (T(1 / body.dilation_weight) * start.mass - dilation);
                 dilation = T(0.0F);
+                if (has_members && !Plastic<AnyLaw>) { // Its own volume keeps a neighbourhood from collapsing.
+                    correction = correction * (T(1.0F) - port.load(port.context->lagrangian.is_lagrangian));
+                }
             }
-            straining = add_diagonal(gradient, T(1 / (3 * pass.previous_dt)) * correction);
+            straining = add_diagonal(straining, T(1 / (3 * pass.previous_dt)) * correction);
         }
     } else {
         velocity = carried = port.load(particles.velocity);
@@ -205,7 +226,7 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
 
     Deformed<T> deformed = deform(port, particles, body, law, pass.previous_dt, straining);
     if (averages && pass.previous_dt != 0) {
-        dilation = dilation + T(pass.previous_dt) * trace(gradient) - deformed.swelling;
+        dilation = dilation + T(pass.previous_dt) * expansion - deformed.swelling;
         port.store(particles.dilation, dilation);
     }
     Vector3<T> place = anchor + offset;
@@ -217,17 +238,19 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
     observed.torn = select(rate < T(max_stiffening * max_stiffening * body.rest_rate), observed.torn, T(1.0F));
 
     Stencil<T> after = Stencil<T>::around(place);
-    T mass(body.mass);
-    if (!Liquid<AnyLaw> && !Plastic<AnyLaw> && body.is_split) {
-        mass = mass + mass * port.load(particles.volume);
+    Vector3<T> kick = cast<T>(body.mass * pass.thrust_kick);
+    Matrix3<T> push = T(-4 * pass.next_dt * body.mass * body.stress_to_force) * deformed.response.kirchhoff;
+    if (has_members) [[unlikely]] {
+        const LagrangianView& view = port.context->lagrangian;
+        kick += T(pass.next_dt) * port.load(view.force);
+        push = push + port.load(view.is_lagrangian) * (lagrangian_push<AnyLaw>(body, pass.next_dt, gradient) - push);
     }
-    Vector3<T> kick = mass * cast<T>(pass.thrust_kick);
-    Matrix3<T> push = (T(-4 * pass.next_dt * body.stress_to_force) * mass) * deformed.response.kirchhoff;
     T averaged = pass.next.smooths ? T(body.pressure_weight) * pressure_strain<AnyLaw, T>(port, particles)
                                    : T(body.dilation_weight) * dilation;
     return {after,
-            AffineChannels<T>::of(mass * velocity + kick, (mass * T(pass.undamped)) * gradient + push, mass, after),
-            AffineChannels<T>::of(kick, push, mass * averaged, after)};
+            AffineChannels<T>::of(T(body.mass) * velocity + kick, T(body.mass * pass.undamped) * gradient + push,
+                                  T(body.mass), after),
+            AffineChannels<T>::of(kick, push, T(body.mass) * averaged, after)};
 }
 
 PL_HD Index failure_code(Index body, bool was_crushed, bool was_torn) {
