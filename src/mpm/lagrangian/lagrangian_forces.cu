@@ -116,8 +116,9 @@ struct StressMember {
         followed = is_fresh ? deformation : followed + step * (member.lever_gradient * followed);
         const float rate = sqrt(body.rest_rate) / lever_cells;
         member.lever_gradient = rate * (deformation - followed) * inverse(followed);
-        member.lever_moment =
-            member.lever_moment + (step * rate) * (take_moment(member.reaction_moment, body) - member.lever_moment);
+        const Mat3f lag = take_moment(member.reaction_moment, body) - member.lever_moment;
+        member.lever_moment = member.lever_moment + (member.has_moment ? step * rate : 1) * lag;
+        member.has_moment = !is_fresh;
     }
 
     PL_HD static Mat3f take_moment(Word* sums, const Body& body) {

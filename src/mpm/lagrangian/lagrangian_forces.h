@@ -53,7 +53,6 @@ public:
 private:
     Lists lists(const StepContext& context) const;
     void list_members(const StepContext& context, Index particle_count, Scratch& scratch);
-    void list_neighbours(const StepContext& context, Scratch& scratch);
     void locate(const StepContext& context, Index particle_count);
     void find_forces(const StepContext& context, bool is_fresh) const;
 

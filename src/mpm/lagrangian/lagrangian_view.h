@@ -18,9 +18,10 @@ struct Member {
     /// Levers follow this running mean of its deformation gradient, since they act a time step late. The second is its
     /// rate.
     Mat3f lever_deformation, lever_gradient;
-    Mat3f lever_moment; ///< A like mean of `reaction_moment`.
-    Vec3f force;        ///< In the next time step.
-    float rate = 0;     ///< As in Extremes.
+    Mat3f lever_moment;      ///< A like mean of `reaction_moment`.
+    bool has_moment = false; ///< Whether that has its first value.
+    Vec3f force;             ///< In the next time step.
+    float rate = 0;          ///< As in Extremes.
     /// The sums of force times lever at rest, over its contact points, in fixed point.
     Word load_moment[9] = {}, reaction_moment[9] = {};
 };

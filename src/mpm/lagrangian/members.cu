@@ -35,6 +35,94 @@ struct FindNeighbours {
     }
 };
 
+Index select_members(const Particles& particles, Index particle_count, Index* listed, Scratch& scratch) {
+    const auto loan = scratch.borrow<std::uint8_t>(particle_count);
+    std::uint8_t* flags = loan.data();
+    for_each(scratch.executor(), particle_count, [=] PL_KERNEL(Index i) { flags[i] = is_member(particles, i); });
+    return scratch.executor().select(flags, particle_count, listed, scratch);
+}
+
+/// In the order of their ids, which no sort changes.
+void start_members(const LagrangianForces::Lists& all, Index* listed, Buffer<std::uint64_t>& id_list,
+                   Scratch& scratch) {
+    Executor& executor = scratch.executor();
+    const auto count = static_cast<Index>(id_list.size());
+    std::uint64_t* ids = id_list.data();
+    for_each(executor, count, [=] PL_KERNEL(Index m) { ids[m] = all.context.particles.id.load(listed[m]); });
+    executor.sort_pairs(ids, listed, count, 32, scratch);
+    for_each(executor, count, [=] PL_KERNEL(Index m) {
+        all.members[m] = {};
+        all.members[m].particle = listed[m];
+        all.members[m].bin = all.context.grid.bin_of(listed[m]);
+        all.motions[m] = {};
+        all.stresses[m] = {};
+    });
+}
+
+void list_neighbours(LagrangianForces::Lists all, Index count, Buffer<Index>& firsts, Buffer<Index>& list,
+                     Scratch& scratch) {
+    Executor& executor = scratch.executor();
+    const Member* members = all.members;
+    const auto particle_of = [=] PL_KERNEL(Index m) { return members[m].particle; };
+    const RestOrder order(all.context.particles, all.context.bodies, count, scratch, particle_of);
+    const RestNeighbours near = order.neighbours();
+    for_each(executor, count, [=] PL_KERNEL(Index m) {
+        Member& member = all.members[m];
+        member.origin = near.first_in_body(member.particle);
+        all.motions[m].rest =
+            cast<float>(near.rest_place(member.particle) - near.rest_place(members[member.origin].particle));
+    });
+
+    const FindNeighbours find{all, near};
+    firsts.reset(count + 1);
+    Index* first = firsts.data();
+    for_each<Grain::medium>(executor, count + 1, [=] PL_KERNEL(Index m) {
+        first[m] = 0;
+        if (m < count) {
+            find(m, [&](Index) { ++first[m]; });
+        }
+    });
+    executor.exclusive_sum(first, count + 1, scratch);
+    list.reset(executor.read(first + count));
+
+    Index* neighbours = list.data();
+    all.first_neighbour = first;
+    all.neighbours = neighbours;
+    for_each<Grain::medium>(executor, count, [=] PL_KERNEL(Index m) {
+        Index k = first[m];
+        find(m, [&](Index other) { neighbours[k++] = other; });
+        Mat3f spread;
+        all.for_each_neighbour(
+            m, [&](Index, float weight, const Vec3f& apart) { spread = spread + outer(weight * apart, apart); });
+        Member& member = all.members[m];
+        if (near.particles.formulation.load(member.particle) == Formulation::lagrangian && spans_space(spread)) {
+            member.is_lagrangian = true;
+            member.lever_deformation = Mat3f::diagonal(1);
+            member.inverse_spread = inverse(spread);
+        }
+    });
+}
+
+struct LocateMember {
+    Particles particles;
+    GridView grid;
+    LagrangianView all;
+    const std::uint64_t* ids;
+    Index count;
+    bool* bins;
+
+    PL_HD void operator()(Index i) const {
+        if (is_member(particles, i)) {
+            const Index m = lower_bound(ids, count, std::uint64_t{particles.id.load(i)});
+            all.members[m].particle = i;
+            all.members[m].bin = grid.bin_of(i);
+            all.member.store(i, m);
+            all.is_lagrangian.store(i, all.members[m].is_lagrangian ? 1.0F : 0.0F);
+            atomic_set(bins + all.members[m].bin);
+        }
+    }
+};
+
 } // namespace
 
 LagrangianForces::LagrangianForces(Executor& executor)
@@ -63,7 +151,7 @@ LagrangianForces::Lists LagrangianForces::lists(const StepContext& context) cons
 void LagrangianForces::rebuild(const StepContext& context, Index particle_count, Scratch& scratch) {
     list_members(context, particle_count, scratch);
     if (!empty()) {
-        list_neighbours(context, scratch);
+        list_neighbours(lists(context), static_cast<Index>(members_.size()), first_neighbour_, neighbours_, scratch);
         locate(context, particle_count);
         find_forces(context, true);
     }
@@ -83,70 +171,13 @@ void LagrangianForces::attach(const StepContext& context, Index particle_count, 
 }
 
 void LagrangianForces::list_members(const StepContext& context, Index particle_count, Scratch& scratch) {
-    const Particles particles = context.particles;
-    const auto flag_loan = scratch.borrow<std::uint8_t>(particle_count);
-    const auto listed_loan = scratch.borrow<Index>(particle_count);
-    std::uint8_t* flags = flag_loan.data();
-    Index* listed = listed_loan.data();
-    for_each(*executor_, particle_count, [=] PL_KERNEL(Index i) { flags[i] = is_member(particles, i); });
-    const Index count = executor_->select(flags, particle_count, listed, scratch);
+    const auto listed = scratch.borrow<Index>(particle_count);
+    const Index count = select_members(context.particles, particle_count, listed.data(), scratch);
     ids_.reset(count);
     members_.reset(count);
     motions_.reset(count);
     stresses_.reset(count);
-
-    std::uint64_t* ids = ids_.data();
-    for_each(*executor_, count, [=] PL_KERNEL(Index m) { ids[m] = particles.id.load(listed[m]); });
-    executor_->sort_pairs(ids, listed, count, 32, scratch);
-    const Lists all = lists(context);
-    for_each(*executor_, count, [=] PL_KERNEL(Index m) {
-        all.members[m] = {};
-        all.members[m].particle = listed[m];
-        all.members[m].bin = all.context.grid.bin_of(listed[m]);
-        all.motions[m] = {};
-        all.stresses[m] = {};
-    });
-}
-
-void LagrangianForces::list_neighbours(const StepContext& context, Scratch& scratch) {
-    const auto count = static_cast<Index>(members_.size());
-    const Member* members = members_.data();
-    const RestOrder order(context.particles, context.bodies, count, scratch,
-                          [=] PL_KERNEL(Index m) { return members[m].particle; });
-    const RestNeighbours near = order.neighbours();
-    first_neighbour_.reset(count + 1);
-    Index* first = first_neighbour_.data();
-    const FindNeighbours find{lists(context), near};
-    for_each(*executor_, count, [=] PL_KERNEL(Index m) {
-        Member& member = find.lists.members[m];
-        member.origin = near.first_in_body(member.particle);
-        find.lists.motions[m].rest =
-            cast<float>(near.rest_place(member.particle) - near.rest_place(members[member.origin].particle));
-    });
-    for_each<Grain::medium>(*executor_, count + 1, [=] PL_KERNEL(Index m) {
-        first[m] = 0;
-        if (m < count) {
-            find(m, [&](Index) { ++first[m]; });
-        }
-    });
-    executor_->exclusive_sum(first, count + 1, scratch);
-    neighbours_.reset(executor_->read(first + count));
-
-    const Lists all = lists(context);
-    Index* neighbours = neighbours_.data();
-    for_each<Grain::medium>(*executor_, count, [=] PL_KERNEL(Index m) {
-        Index k = first[m];
-        find(m, [&](Index other) { neighbours[k++] = other; });
-        Mat3f spread;
-        all.for_each_neighbour(
-            m, [&](Index, float weight, const Vec3f& apart) { spread = spread + outer(weight * apart, apart); });
-        Member& member = all.members[m];
-        if (near.particles.formulation.load(member.particle) == Formulation::lagrangian && spans_space(spread)) {
-            member.is_lagrangian = true;
-            member.lever_deformation = Mat3f::diagonal(1);
-            member.inverse_spread = inverse(spread);
-        }
-    });
+    start_members(lists(context), listed.data(), ids_, scratch);
 }
 
 void LagrangianForces::locate(const StepContext& context, Index particle_count) {
@@ -154,22 +185,9 @@ void LagrangianForces::locate(const StepContext& context, Index particle_count) 
     bins_.zero();
     entries_.reset(entry_numbers * round_up(particle_count, particle_tile));
     entries_.zero();
-    const Particles particles = context.particles;
-    const GridView grid = context.grid;
-    const LagrangianView all = view();
-    const std::uint64_t* ids = ids_.data();
-    const auto count = static_cast<Index>(ids_.size());
-    bool* bins = bins_.data();
-    for_each(*executor_, particle_count, [=] PL_KERNEL(Index i) {
-        if (is_member(particles, i)) {
-            const Index m = lower_bound(ids, count, std::uint64_t{particles.id.load(i)});
-            all.members[m].particle = i;
-            all.members[m].bin = grid.bin_of(i);
-            all.member.store(i, m);
-            all.is_lagrangian.store(i, all.members[m].is_lagrangian ? 1.0F : 0.0F);
-            atomic_set(bins + all.members[m].bin);
-        }
-    });
+    for_each(*executor_, particle_count,
+             LocateMember{context.particles, context.grid, view(), ids_.data(), static_cast<Index>(ids_.size()),
+                          bins_.data()});
 }
 
 void LagrangianForces::serialize(const Archive& archive, const StepContext& context, Index particle_count,
@@ -183,6 +201,7 @@ void LagrangianForces::serialize(const Archive& archive, const StepContext& cont
         column("gradient", member.gradient);
         column("lever_deformation", member.lever_deformation);
         column("lever_gradient", member.lever_gradient);
+        column("has_moment", member.has_moment);
         column("lever_moment", member.lever_moment);
         column("force", member.force);
         column("rate", member.rate);
