@@ -169,13 +169,12 @@ struct Search {
         return dot(from, to) < -0.7F || (dot(from, to) < 0.7F && max(dot(from, away), -dot(to, away)) > 0.85F);
     }
 
-    /// Whether one began behind the other. They are then the faces of a sheet, however thin it has become.
-    PL_HD bool began_back_to_back(Index a, Index b) const {
-        const Vec3f away = cast<float>(context.particles.start(b) - context.particles.start(a));
-        const Vec3f normal = rest_normal(context.particles, a);
-        const float depth = -dot(away, normal);
-        return depth > 0 && dot(away, rest_normal(context.particles, b)) > 0 &&
-               length(away + depth * normal) < depth + stencil_width;
+    /// Whether one began behind the other, and they are near because the material between them has become thin.
+    PL_HD bool are_faces_of_a_sheet(Index a, Index b) const {
+        const Particles& particles = context.particles;
+        const Vec3f away = cast<float>(particles.start(b) - particles.start(a));
+        return dot(away, rest_normal(particles, a)) < 0 && dot(away, rest_normal(particles, b)) > 0 &&
+               length(deformation_since_start(particles, context.bodies, a) * away) < stencil_width;
     }
 
     /// Also sets its least height and its divide, if all that faces it began near it.
@@ -197,7 +196,7 @@ struct Search {
                 const auto [height, aside] = own.locate(samples[k].place - shift);
                 if (aside < widest * widest && height > -deepest_overlap && height < gap &&
                     dot(samples[k].normal, own.normal) < -0.25F &&
-                    !began_back_to_back(particle_of[s], particle_of[k])) {
+                    !are_faces_of_a_sheet(particle_of[s], particle_of[k])) {
                     // A particle that is crushed at an edge may turn its normal against those of its own neighbours.
                     const double apart = length(context.particles.start(particle_of[k]) - start);
                     if (apart > stencil_width || began_facing(particle_of[s], particle_of[k])) {
