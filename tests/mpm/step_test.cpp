@@ -96,7 +96,7 @@ TEST_CASE("every kernel matches a plain MLS-MPM, through collisions and sorts", 
         block_scene({.time = {.step = step}, .gravity = {1, -g, 2}, .contact = {.stick = true}},
                     {.shape = Sphere{{0, 0.01, 0}, 0.02}, .velocity = {3, -1, 0}, .angular_velocity = {5, 20, -10}});
     scene.add_particles(
-        {"other", Box{{0.025, 0, -0.01}, {0.05, 0.03, 0.02}}, NeoHookean{3000, 2e5, 0.1}, {1, -0.5, 0}, {}, 3});
+        {"other", Box{{0.025, 0, -0.01}, {0.05, 0.03, 0.02}}, NeoHookean{3000, 2e5, 0.1}, {1, -0.5, 0}, {}, 5});
     std::vector<PlainParticle> plain = plain_copy(scene, Simulation(scene, Device::cpu(1)).snapshot());
     const double shear_wave_speed =
         sqrt(max(plain.front().mu / plain.front().density, plain.back().mu / plain.back().density));

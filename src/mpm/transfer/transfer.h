@@ -167,50 +167,67 @@ PL_HD Matrix3<T> lagrangian_push(const Body& body, float step, const Matrix3<T>&
     return T(Plastic<AnyLaw> ? 0 : -0.5F * step * body.shear_rate * body.mass) * (gradient + transpose(gradient));
 }
 
+template <class T>
+struct Straining {
+    Matrix3<T> gradient; ///< Of velocity, as the material feels it.
+    T dilation;          ///< That F-bar has yet to average.
+};
+
+/// For the time step that has just ended. `averaged` is the nodes' mean of the last Deposit's weighted strain.
+template <class AnyLaw, class T, class Port>
+PL_HD Straining<T> find_straining(const Port& port, const Particles& particles, const Body& body,
+                                  const PassParameters& pass, Matrix3<T> gradient, const T& averaged) {
+    const bool averages = !Liquid<AnyLaw> && body.dilation_weight != 0;
+    T dilation = averages ? port.load(particles.dilation) : T(0.0F);
+    if (pass.previous_dt == 0) {
+        return {gradient, dilation};
+    }
+    T is_eulerian(1.0F);
+    if (may_be_lagrangian<AnyLaw> && pass.has_members) [[unlikely]] {
+        is_eulerian = T(1.0F) - port.load(port.context->lagrangian.is_lagrangian);
+        gradient = port.load(port.context->lagrangian.gradient) + is_eulerian * gradient;
+    }
+    T expansion = T(pass.previous_dt) * trace(gradient);
+    if (scatters_forces<AnyLaw>(body, pass.previous)) {
+        T correction(0.0F);
+        if (pass.previous.smooths && (averages || Liquid<AnyLaw>)) {
+            correction = smoothed_share<AnyLaw>(port, particles, pass.previous_dt, gradient) *
+                         (T(1 / body.pressure_weight) * averaged - pressure_strain<AnyLaw, T>(port, particles));
+        } else if (averages) { // F-bar: the last step's volume strain is now replaced by its mean over the nodes.
+            correction =
+                averaged_share<AnyLaw, T>(port, particles, body) * (T(1 / body.dilation_weight) * averaged - dilation);
+            dilation = T(0.0F);
+            if constexpr (!Plastic<AnyLaw>) { // Its own volume keeps a neighbourhood from collapsing.
+                correction = correction * is_eulerian;
+            }
+        }
+        gradient = add_diagonal(gradient, T(1 / (3 * pass.previous_dt)) * correction);
+    }
+    return {gradient, dilation + expansion};
+}
+
 template <class T, class Port, class AnyLaw>
 PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, const Body& body, const AnyLaw& law,
                                 const PassParameters& pass, ParticleExtremes<T>& observed) {
     Vector3<T> anchor = port.cell_in_tile(particles.cell) + port.load(particles.initial_offset);
     Vector3<T> offset = port.load(particles.offset), velocity, carried;
-    Matrix3<T> gradient, straining;
-    T expansion(0.0F);
-    const bool has_members = may_be_lagrangian<AnyLaw> && pass.has_members;
-    const bool averages = !Liquid<AnyLaw> && body.dilation_weight != 0;
-    T dilation = averages ? port.load(particles.dilation) : T(0.0F);
+    Matrix3<T> gradient;
+    NodeMotion<T> start{};
     if (pass.previous_dt != 0) {
         Stencil<T> before = Stencil<T>::around(anchor + offset);
         const bool has_start = scatters_forces<AnyLaw>(body, pass.previous);
-        NodeMotion<T> start;
         Moments<Vector3<T>> moments = has_start ? port.gather(before, start) : port.gather(before);
         velocity = carried = moments.sum;
-        straining = gradient = gradient_of(moments, before);
-        if (has_members) [[unlikely]] {
-            const LagrangianView& view = port.context->lagrangian;
-            straining = port.load(view.gradient) + (T(1.0F) - port.load(view.is_lagrangian)) * gradient;
-        }
-        expansion = trace(straining);
+        gradient = gradient_of(moments, before);
         if (has_start) {
             const float flip = body.has_forces              ? Body::flip_share(pass.previous_dt, body.flip_time)
                                : pass.previous.liquid_flips ? 1.0F
                                                             : 0.0F;
             velocity += T(flip) * (port.load(particles.velocity) - start.velocity);
-            T correction(0.0F);
-            if (pass.previous.smooths && (averages || Liquid<AnyLaw>)) {
-                correction = smoothed_share<AnyLaw>(port, particles, pass.previous_dt, straining) *
-                             (T(1 / body.pressure_weight) * start.mass - pressure_strain<AnyLaw, T>(port, particles));
-            } else if (averages) { // F-bar: the last step's volume strain is now replaced by its mean over the nodes.
-                correction = averaged_share<AnyLaw, T>(port, particles, body) *
-                             (T(1 / body.dilation_weight) * start.mass - dilation);
-                dilation = T(0.0F);
-                if (has_members && !Plastic<AnyLaw>) { // Its own volume keeps a neighbourhood from collapsing.
-                    correction = correction * (T(1.0F) - port.load(port.context->lagrangian.is_lagrangian));
-                }
-            }
-            straining = add_diagonal(straining, T(1 / (3 * pass.previous_dt)) * correction);
         }
     } else {
         velocity = carried = port.load(particles.velocity);
-        straining = gradient = port.load(particles.velocity_gradient);
+        gradient = port.load(particles.velocity_gradient);
     }
     velocity = T(pass.undamped) * velocity;
     if (pass.next_dt == 0 || scatters_forces<AnyLaw>(body, pass.next)) {
@@ -224,9 +241,10 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
                                     : T(pass.previous_dt) * carried;
     port.store(particles.offset, offset);
 
+    auto [straining, dilation] = find_straining<AnyLaw>(port, particles, body, pass, gradient, start.mass);
     Deformed<T> deformed = deform(port, particles, body, law, pass.previous_dt, straining);
-    if (averages && pass.previous_dt != 0) {
-        dilation = dilation + T(pass.previous_dt) * expansion - deformed.swelling;
+    if (!Liquid<AnyLaw> && body.dilation_weight != 0 && pass.previous_dt != 0) {
+        dilation = dilation - deformed.swelling;
         port.store(particles.dilation, dilation);
     }
     Vector3<T> place = anchor + offset;
@@ -240,7 +258,7 @@ PL_HD Deposit<T> pass_particles(const Port& port, const Particles& particles, co
     Stencil<T> after = Stencil<T>::around(place);
     Vector3<T> kick = cast<T>(body.mass * pass.thrust_kick);
     Matrix3<T> push = T(-4 * pass.next_dt * body.mass * body.stress_to_force) * deformed.response.kirchhoff;
-    if (has_members) [[unlikely]] {
+    if (may_be_lagrangian<AnyLaw> && pass.has_members) [[unlikely]] {
         const LagrangianView& view = port.context->lagrangian;
         kick += T(pass.next_dt) * port.load(view.force);
         push = push + port.load(view.is_lagrangian) * (lagrangian_push<AnyLaw>(body, pass.next_dt, gradient) - push);
