@@ -258,8 +258,11 @@ int Solver::steps_ahead() const {
     const double until_shift =
         control_.has_liquid ? static_cast<double>(control_.shift_step + StepControl::most_shift_steps - control_.steps)
                             : HUGE_VAL;
-    return static_cast<int>(
-        std::clamp(min(min(control_.steps_left(), until_shift), min(until_sort, until_sides) / step()) + 1, 2.0, 1e6));
+    const double until_stop =
+        control_.stop_step >= 0 ? static_cast<double>(control_.stop_step - control_.steps) : HUGE_VAL;
+    const double steps =
+        std::min({control_.steps_left(), until_shift, until_stop, min(until_sort, until_sides) / step()});
+    return static_cast<int>(std::clamp(steps + 1, 2.0, 1e6));
 }
 
 StepContext Solver::context() const {
@@ -432,6 +435,7 @@ void Solver::serialize(const Archive& archive) {
             set_time(body.law, control_.time);
         }
         device_bodies_.upload(body_table_.bodies);
+        device_control_.upload({&control_, 1}); // Lagrangian forces read its time before a run starts.
     }
     if (particle_count() == 0) {
         lagrangian_.serialize(archive.within("lagrangian"), context(), 0, *scratch_);

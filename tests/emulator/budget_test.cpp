@@ -48,6 +48,12 @@ TEST_CASE("a step of particles is a few launches, and the host waits once in man
     CHECK(cost.waits <= (6 + (has_collider ? 1 : 0) + (shifts ? 13 : 0)) / 200.0); // The peaks are read at the end.
 }
 
+TEST_CASE("no idle steps are queued past a look for large strains", "[device]") {
+    const Cost cost = cost_of(block_scene({.time = {.step = 1e-4}}, {.particles_per_cell = 1}), 192e-4);
+    CHECK(cost.launches <= 4);
+    CHECK(cost.waits <= 0.2);
+}
+
 TEST_CASE("with sorting, a step of particles keeps to the budget that the automatic choice assumes", "[device]") {
     const Vec3 velocity{5, 0, 0};
     Scene scene = block_scene({.gravity = Vec3{0, -g, 0}}, {.material = water, .velocity = velocity});

@@ -58,6 +58,9 @@ PL_HD bool is_due(const StepContext& context, Index i, float share_of_limit) {
     if (!body.holds_together() || !is_eulerian(particles, i)) {
         return false;
     }
+    if (dot(body.jet, body.jet) != 0 && particles.volume.load(i) == 0) {
+        return false; // A checkpoint of version 1 does not say where in the jet it began.
+    }
     const float limit = stretch_limit(body, share_of_limit);
     if (const auto* metal = std::get_if<detail::VonMisesLaw>(&body.law)) {
         return is_drawn(*metal, particles, i, limit);

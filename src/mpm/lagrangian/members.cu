@@ -82,8 +82,13 @@ void list_neighbours(LagrangianForces::Lists all, Index count, Buffer<Index>& fi
             find(m, [&](Index) { ++first[m]; });
         }
     });
+    const std::uint64_t total =
+        reduce(scratch, count, std::uint64_t{0}, [=] PL_KERNEL(Index m) { return std::uint64_t{first[m]}; });
+    if (total > max_items) {
+        throw std::bad_alloc();
+    }
     executor.exclusive_sum(first, count + 1, scratch);
-    list.reset(executor.read(first + count));
+    list.reset(total);
 
     Index* neighbours = list.data();
     all.first_neighbour = first;

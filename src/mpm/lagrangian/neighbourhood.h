@@ -17,9 +17,11 @@ PL_HD bool are_neighbours(const Particles& particles, Index i, Index other, cons
            !is_across_surface(particles, other, -apart);
 }
 
-/// Neighbours that lie nearly in a plane give no gradient across it.
+/// Neighbours that lie nearly in a line or a plane give no gradient across it. The line is tested first, since its
+/// second and third invariants are both rounding error.
 PL_HD bool spans_space(const Mat3f& spread) {
-    return determinant(spread) > 0.004F * trace(spread) * trace(cofactor(spread));
+    const float first = trace(spread), second = trace(cofactor(spread));
+    return second > 0.01F * first * first && determinant(spread) > 0.004F * first * second;
 }
 
 /// A fibre tears when it is stretched by this factor, which no rubber or metal reaches.
