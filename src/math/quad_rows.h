@@ -106,19 +106,6 @@ struct QuadPair {
     }
 };
 
-/// quad(0), quad(1) and so on, side by side.
-template <class Make>
-PL_HD Quads join_quads(const Make& quad) {
-    if constexpr (quad_count == 1) {
-        return quad(0);
-    } else if constexpr (quad_count == 2) {
-        return QuadPair::of(quad(0), quad(1)).parts[0];
-    } else {
-        return __builtin_shufflevector(QuadPair::of(quad(0), quad(1)).parts[0], QuadPair::of(quad(2), quad(3)).parts[0],
-                                       0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-    }
-}
-
 /// Every second Quad of `a` and then of `b`, from the first or from the second.
 template <int From, int... I>
 PL_HD Quads alternate_quads(Quads a, Quads b, std::integer_sequence<int, I...> /*floats*/) {
