@@ -19,5 +19,7 @@ using SupportId = Id<struct SupportTag>;
 using LoadId = Id<struct LoadTag>;
 using SinkId = Id<struct SinkTag>;
 using ProbeId = Id<struct ProbeTag>;
+using JointId = Id<struct JointTag>;
+using TieId = Id<struct TieTag>;
 
 } // namespace pl

@@ -4,6 +4,7 @@
 
 #include "pliant/ids.h"
 #include "pliant/integrator.h"
+#include "pliant/joint.h"
 #include "pliant/material.h"
 #include "pliant/motion.h"
 #include "pliant/shape.h"
@@ -40,7 +41,7 @@ struct ContactDef {
     /// Coulomb's coefficient between bodies. By default there is none.
     std::optional<double> friction{};
     bool enabled = true; ///< If not, solids pass through colliders, other bodies and themselves.
-    bool stick = false;  ///< Particles bond to the bodies that they touch, as the parts of one body do.
+    bool stick = false;  ///< Bodies bond where they touch.
     /// The distance below which solids push each other apart. By default it follows their deformation.
     std::optional<double> gap{};
 };
@@ -133,6 +134,23 @@ struct SolidDef {
     std::vector<Variation> variations{};
 };
 
+/// A rigid body's mass and how it is spread, in the scene's axes.
+struct Inertial {
+    double mass = 0;
+    Vec3 center{};
+    Mat3 inertia{}; ///< About the centre.
+};
+
+/// A body that does not deform.
+struct RigidDef {
+    std::string name{};
+    std::vector<Shape> shapes{}; ///< It is their union. With an `inertial` there may be none.
+    double density = 0;
+    Vec3 velocity{};
+    Vec3 angular_velocity{};            ///< In radians, about the centre of mass.
+    std::optional<Inertial> inertial{}; ///< In place of the density. A body on a joint may have a mass of zero.
+};
+
 /// A named set of a solid's mesh.
 struct Set {
     std::string name{};
@@ -151,7 +169,8 @@ struct SupportDef {
     Motion motion{};
 };
 
-/// Acts on a body's outer faces: those of a set, or the parts of them that are inside a shape.
+/// Acts on a body's outer faces: those of a set, or the parts of them that are inside a shape. On a rigid body `where`
+/// may be left as it is: a force then acts at the centre of mass, and a pressure or a traction on the whole surface.
 struct LoadDef {
     BodyId body{};
     Selection where{};
@@ -160,6 +179,21 @@ struct LoadDef {
     /// Totals, whose directions are fixed. They are spread evenly over the faces or, if the selection has none, over
     /// its edges or else its nodes. So the force acts through the centre of those.
     Keyed<Vec3> force{}, torque{};
+};
+
+/// Bonds a body's outer faces, where they lie on another body.
+struct TieDef {
+    std::string name{};
+    BodyId body{};
+    std::optional<Selection> where{}; ///< By default, all that touches the other body.
+    BodyId other{};
+};
+
+/// Contact between two bodies, in place of what the ContactDef says. They may be one body, for its self-contact.
+struct ContactPairDef {
+    BodyId body{}, other{};
+    std::optional<double> friction{};
+    bool enabled = true; ///< Bodies that a joint connects touch only if they have such a pair.
 };
 
 /// A rigid surface. It starts where its motion has it at time 0.
@@ -182,10 +216,10 @@ struct ProbeDef {
 
 /// Where a body is among those of its method.
 struct BodyPlace {
-    enum class Method { mpm, fem, emitter };
+    enum class Method { mpm, fem, emitter, rigid };
 
     Method method = Method::mpm;
-    std::size_t index = 0; ///< In Scene::particle_bodies, Scene::solids or Scene::emitters.
+    std::size_t index = 0; ///< In Scene::particle_bodies, Scene::solids, Scene::emitters or Scene::rigid_bodies.
 };
 
 class Scene {
@@ -200,18 +234,23 @@ public:
 
     BodyId add_particles(ParticlesDef def);
     BodyId add_solid(SolidDef def);
+    BodyId add_rigid(RigidDef def);
     BodyId add_emitter(EmitterDef def);
     SinkId add_sink(SinkDef def);
     SupportId add_support(SupportDef def);
     LoadId add_load(LoadDef def);
     ColliderId add_collider(ColliderDef def);
     ProbeId add_probe(ProbeDef def);
+    JointId add_joint(JointDef def);
+    TieId add_tie(TieDef def);
+    void add_contact_pair(ContactPairDef def);
     /// For a reader of files, to say what it found and did not use. Simulation::warnings passes it on.
     void add_warning(std::string warning) { warnings_.push_back(std::move(warning)); }
 
     const SceneDef& def() const { return def_; }
     const std::vector<ParticlesDef>& particle_bodies() const { return particle_bodies_; }
     const std::vector<SolidDef>& solids() const { return solids_; }
+    const std::vector<RigidDef>& rigid_bodies() const { return rigid_bodies_; }
     const std::vector<EmitterDef>& emitters() const { return emitters_; }
     const std::vector<SinkDef>& sinks() const { return sinks_; }
     /// Bodies of all kinds, in the order of their ids.
@@ -220,6 +259,12 @@ public:
     const std::vector<LoadDef>& loads() const { return loads_; }
     const std::vector<ColliderDef>& colliders() const { return colliders_; }
     const std::vector<ProbeDef>& probes() const { return probes_; }
+    const std::vector<JointDef>& joints() const { return joints_; }
+    const std::vector<TieDef>& ties() const { return ties_; }
+    const std::vector<ContactPairDef>& contact_pairs() const { return contact_pairs_; }
+
+    /// Whether it has a body of particles or an emitter.
+    bool has_particles() const { return !particle_bodies_.empty() || !emitters_.empty(); }
 
     const std::vector<std::string>& body_names() const { return body_names_; }
     const std::vector<std::string>& warnings() const { return warnings_; }
@@ -230,6 +275,8 @@ public:
     SupportId support(const std::string& name) const;
     ColliderId collider(const std::string& name) const;
     ProbeId probe(const std::string& name) const;
+    JointId joint(const std::string& name) const;
+    TieId tie(const std::string& name) const;
 
     /// The files that its meshes and points came from. A run never replaces them. `read_scene` adds its own.
     void add_input_file(std::filesystem::path file) { input_files_.push_back(std::move(file)); }
@@ -251,6 +298,10 @@ private:
     std::vector<std::string> body_names_;
     std::vector<BodyPlace> bodies_;
     std::vector<SolidDef> solids_;
+    std::vector<RigidDef> rigid_bodies_;
+    std::vector<JointDef> joints_;
+    std::vector<TieDef> ties_;
+    std::vector<ContactPairDef> contact_pairs_;
     std::vector<SupportDef> supports_;
     std::vector<LoadDef> loads_;
     std::vector<ParticlesDef> particle_bodies_;

@@ -34,7 +34,7 @@ LAYERS = {
 # A public header belongs to the layer that implements it, or that its folder is named for.
 PUBLIC = {
     "base": ["error.h", "ids.h", "integrator.h", "portable.h", "version.h"],
-    "math": ["math.h", "keyed.h"],
+    "math": ["math.h", "keyed.h", "joint.h"],
     "exec": ["device.h"],
     "geometry": ["mesh.h", "motion.h", "shape.h", "tetrahedra.h"],
     "material": ["formula.h", "material.h", "materials"],
