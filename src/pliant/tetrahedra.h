@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,6 +24,14 @@ struct MeshSet {
     std::size_t dropped_nodes = 0; ///< How many of its nodes a Mesh removed because they are in no element.
 };
 
+/// Bonds two surfaces of one mesh, whose nodes need not match, as Abaqus's *TIE does.
+struct MeshTie {
+    std::string name{};
+    std::string secondary{}, main{}; ///< The names of sets that have faces. The secondary surface follows the main one.
+    /// The widest gap that is bonded, before the shape's scale. By default it follows the size of the faces.
+    std::optional<double> tolerance{};
+};
+
 struct Tetrahedra {
     static constexpr std::size_t max_elements = 50'000'000;
 
@@ -34,6 +43,7 @@ struct Tetrahedra {
     std::vector<MeshSet> sets{};
     /// What the file or the caller gave that was left out and could change a result. A Simulation repeats these.
     std::vector<std::string> warnings{};
+    std::vector<MeshTie> ties{};
 
     std::size_t nodes_per_element() const { return order == 1 ? 4 : 10; }
     std::size_t size() const { return elements.size() / nodes_per_element(); }
