@@ -11,6 +11,7 @@
 #include "pliant/variation.h"
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -292,9 +293,16 @@ public:
     const Tetrahedra* stored_mesh(std::size_t solid) const;
 
 private:
-    void require_surface(BodyId body, const Selection& where, const std::string& place) const;
+    /// Checks the name of a part that is about to join a list, and returns the part's place in the scene.
+    std::string admit(const std::string& name, const std::string& list) const;
+    std::size_t index_of(const std::string& name, const std::string& list, const char* kind) const;
+    template <class Def>
+    std::size_t append(Def def, std::vector<Def>& parts, const std::string& list);
+    template <class Def>
+    BodyId append_body(Def def, std::vector<Def>& parts, BodyPlace::Method method);
 
     SceneDef def_;
+    std::map<std::string, std::map<std::string, std::size_t>> indices_; ///< By the list, and then the part's name.
     std::vector<std::string> body_names_;
     std::vector<BodyPlace> bodies_;
     std::vector<SolidDef> solids_;

@@ -102,6 +102,9 @@ private:
     void add(const Motion& motion) {
         (*this)(motion.rotate.axis, motion.rotate.degrees, motion.rotate.about, motion.translate);
     }
+    void add(const Inertial& own) { (*this)(own.mass, own.center, own.inertia.x, own.inertia.y, own.inertia.z); }
+    void add(const Drive& own) { (*this)(static_cast<int>(own.kind), own.value, own.max_force); }
+    void add(const Mimic& own) { (*this)(own.joint.index, own.multiplier, own.offset); }
     void add(const Set& set) { add(set.name); }
     void add(const SetMaterial& own) { (*this)(own.set, own.material); }
     void add(const RandomField::Wave& wave) { (*this)(wave.number, wave.cosine, wave.sine); }
@@ -185,6 +188,19 @@ std::vector<std::string> fingerprint_of(const Scene& scene, int first_version) {
     }
     for (const ProbeDef& def : scene.probes()) {
         add("probes." + def.name, def.body.index, def.point);
+    }
+    for (const RigidDef& def : scene.rigid_bodies()) {
+        add("bodies." + def.name, def.shapes, def.density, def.velocity, def.angular_velocity, def.inertial);
+    }
+    for (const JointDef& def : scene.joints()) {
+        add("joints." + def.name, static_cast<int>(def.type), def.body.index, def.other.value_or(BodyId{}).index,
+            def.point, def.axis, def.limits, def.damping, def.friction, def.drive, def.mimic);
+    }
+    for (const TieDef& def : scene.ties()) {
+        add("ties." + def.name, def.body.index, def.where, def.other.index);
+    }
+    for (int number = 0; const ContactPairDef& def : scene.contact_pairs()) {
+        add(fmt::format("contact.pairs.{}", number++), def.body.index, def.other.index, def.friction, def.enabled);
     }
     return lines;
 }

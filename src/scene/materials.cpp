@@ -11,6 +11,9 @@ std::vector<BodyMaterial> materials_of(const Scene& scene) {
     std::vector<BodyMaterial> all;
     for (BodyId body{0}; body.index < scene.bodies().size(); ++body.index) {
         const auto [method, index] = scene.bodies()[body.index];
+        if (method == BodyPlace::Method::rigid) {
+            continue;
+        }
         if (method == BodyPlace::Method::mpm) {
             all.push_back({body, &scene.particle_bodies()[index].material});
         } else if (method == BodyPlace::Method::emitter) {

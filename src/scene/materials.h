@@ -10,7 +10,7 @@ struct BodyMaterial {
     const Material* material; ///< In the scene.
 };
 
-/// One for each body, in the order of their ids, or one for each set of a solid that has several.
+/// One for each body that deforms, in the order of their ids, or one for each set of a solid that has several.
 std::vector<BodyMaterial> materials_of(const Scene& scene);
 
 bool is_same(const Material& a, const Material& b);

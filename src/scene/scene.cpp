@@ -3,42 +3,30 @@
 #include "base/text.h"
 #include "material/law.h"
 #include "pliant/error.h"
+#include "scene/connections.h"
 #include "scene/validate.h"
 #include "scene/variation.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace pl {
 namespace {
 
-std::string_view name_of(const std::string& name) {
-    return name;
-}
+/// Lists whose parts have the same columns in the history, or files of the same kind, and so cannot share a name.
+const std::vector<std::map<std::string, const char*>> lists_that_share_names{
+    {{"bodies", "a body"}, {"sinks", "a sink"}},
+    {{"supports", "a support"}, {"colliders", "a collider"}, {"joints", "a joint"}, {"ties", "a tie"}}};
 
-template <class Def>
-const std::string& name_of(const Def& part) {
-    return part.name;
-}
-
-template <class Def>
-auto find_named(const std::string& name, const std::vector<Def>& parts) {
-    return std::ranges::find_if(parts, [&](const Def& part) { return name_of(part) == name; });
-}
-
-template <class Def>
-void require_room(const std::vector<Def>& parts, const char* list) {
-    if (parts.size() >= Scene::max_parts) {
+void require_room(std::size_t count, const std::string& list) {
+    if (count >= Scene::max_parts) {
         throw InputError(list, fmt::format("a scene can have at most {}; merge some into one", Scene::max_parts));
     }
 }
 
-/// Checks the name of a part that is about to join `parts`, and returns the part's place in the scene.
-template <class Def>
-std::string admit(const std::string& name, const std::vector<Def>& parts, const char* list) {
-    const std::string place = fmt::format("{}.{}.name", list, parts.size());
-    require_room(parts, list);
+void validate_name(const std::string& name, bool is_taken, const std::string& place) {
     if (name.empty() || name.size() > Scene::max_name_bytes) {
         throw InputError(place, fmt::format("must have from 1 to {} bytes", Scene::max_name_bytes));
     }
@@ -47,30 +35,13 @@ std::string admit(const std::string& name, const std::vector<Def>& parts, const 
         name.find("\uFFFE") != std::string::npos || name.find("\uFFFF") != std::string::npos) {
         throw InputError(place, "cannot hold a line break, a tab or another control character");
     }
-    if (find_named(name, parts) != parts.end()) {
+    if (is_taken) {
         throw InputError(place, fmt::format("{} is used twice; give each its own name", quote(name)));
     }
-    return fmt::format("{}.{}", list, name);
 }
 
-template <class Def>
-std::size_t index_of(const std::string& name, const std::vector<Def>& parts, const char* kind) {
-    if (const auto found = find_named(name, parts); found != parts.end()) {
-        return static_cast<std::size_t>(found - parts.begin());
-    }
-    std::vector<std::string> names(parts.size());
-    std::ranges::transform(parts, names.begin(), [](const Def& part) { return std::string(name_of(part)); });
-    throw InputError("", fmt::format("no {} is named {}; {}", kind, quote(name), suggest(name, names)));
-}
-
-/// Two kinds of part that have the same columns in the history, or files of the same kind, cannot share a name.
-template <class Def>
-void require_other_name(const std::string& name, const std::vector<Def>& parts, const std::string& place,
-                        const char* kinds) {
-    if (find_named(name, parts) != parts.end()) {
-        throw InputError(place + ".name",
-                         fmt::format("{} are both named {}; give each its own name", kinds, quote(name)));
-    }
+[[noreturn]] void refuse_shared_name(const std::string& name, const std::string& place, const std::string& kinds) {
+    throw InputError(place + ".name", fmt::format("{} are both named {}; give each its own name", kinds, quote(name)));
 }
 
 void validate_filled(const Shape& shape, const std::string& place) {
@@ -110,14 +81,15 @@ void validate_attributes(const std::vector<AttributeDef>& attributes) {
         throw InputError("attributes", fmt::format("a scene can have at most {}; join some, as components of one",
                                                    Scene::max_attributes));
     }
-    std::vector<AttributeDef> seen;
+    std::set<std::string> seen;
     for (const AttributeDef& attribute : attributes) {
-        const std::string place = admit(attribute.name, seen, "attributes");
+        validate_name(attribute.name, seen.contains(attribute.name), fmt::format("attributes.{}.name", seen.size()));
+        const std::string place = "attributes." + attribute.name;
         if (std::ranges::count(output_fields(), attribute.name) > std::ranges::count(solid_fields(), attribute.name)) {
             throw InputError(place, "one of pliant's own arrays has this name; choose another");
         }
         validate_count(attribute.components, AttributeDef::max_components, place + ".components");
-        seen.push_back(attribute);
+        seen.insert(attribute.name);
     }
 }
 
@@ -147,12 +119,59 @@ Scene::Scene(const SceneDef& def) : def_(def) {
     validate_attributes(def.attributes);
 }
 
+std::string Scene::admit(const std::string& name, const std::string& list) const {
+    const auto has = [&](const std::string& own) { return indices_.contains(own) && indices_.at(own).contains(name); };
+    const std::size_t count = indices_.contains(list) ? indices_.at(list).size() : 0;
+    const std::string joins = list == "emitters" ? "bodies" : list, place = fmt::format("{}.{}", list, name);
+    require_room(joins == "bodies" ? bodies_.size() : count, joins);
+    validate_name(name, has(list), fmt::format("{}.{}.name", list, count));
+    for (const auto& group : lists_that_share_names) {
+        for (const auto& [other, kind] : group) {
+            if (group.contains(joins) && has(other)) {
+                refuse_shared_name(name, place,
+                                   fmt::format("{} and {}", kind, list == joins ? group.at(list) : "an emitter"));
+            }
+        }
+    }
+    return place;
+}
+
+std::size_t Scene::index_of(const std::string& name, const std::string& list, const char* kind) const {
+    std::vector<std::string> names;
+    if (const auto parts = indices_.find(list); parts != indices_.end()) {
+        if (const auto found = parts->second.find(name); found != parts->second.end()) {
+            return found->second;
+        }
+        names.resize(parts->second.size());
+        for (const auto& [other, index] : parts->second) {
+            names[index] = other;
+        }
+    }
+    throw InputError("", fmt::format("no {} is named {}; {}", kind, quote(name), suggest(name, names)));
+}
+
+template <class Def>
+std::size_t Scene::append(Def def, std::vector<Def>& parts, const std::string& list) {
+    indices_[list][def.name] = parts.size();
+    parts.push_back(std::move(def));
+    return parts.size() - 1;
+}
+
+template <class Def>
+BodyId Scene::append_body(Def def, std::vector<Def>& parts, BodyPlace::Method method) {
+    indices_["bodies"][def.name] = bodies_.size();
+    body_names_.push_back(def.name);
+    bodies_.push_back({method, parts.size()});
+    parts.push_back(std::move(def));
+    return {bodies_.size() - 1};
+}
+
 BodyId Scene::add_particles(ParticlesDef def) {
-    const std::string place = admit(def.name, body_names_, "bodies");
-    require_other_name(def.name, sinks_, place, "a body and a sink");
+    const std::string place = admit(def.name, "bodies");
     for (const Variation& variation : def.variations) {
-        require_other_name(variation.parameter, def_.attributes, place + ".variations",
-                           "a parameter that varies and an attribute");
+        if (std::ranges::count(def_.attributes, variation.parameter, &AttributeDef::name) > 0) {
+            refuse_shared_name(variation.parameter, place + ".variations", "a parameter that varies and an attribute");
+        }
     }
     if (def.cloud) {
         validate(*def.cloud, place + ".shape");
@@ -166,15 +185,11 @@ BodyId Scene::add_particles(ParticlesDef def) {
     validate_count(def.particles_per_cell, max_particles_per_cell, place + ".particles_per_cell");
     validate_finite(def.initial_stress.pressure, place + ".initial_stress.pressure");
     validate_not_negative(def.initial_stress.k0.value_or(0), place + ".initial_stress.k0");
-    body_names_.push_back(def.name);
-    bodies_.push_back({BodyPlace::Method::mpm, particle_bodies_.size()});
-    particle_bodies_.push_back(std::move(def));
-    return {bodies_.size() - 1};
+    return append_body(std::move(def), particle_bodies_, BodyPlace::Method::mpm);
 }
 
 BodyId Scene::add_solid(SolidDef def) {
-    const std::string place = admit(def.name, body_names_, "bodies");
-    require_other_name(def.name, sinks_, place, "a body and a sink");
+    const std::string place = admit(def.name, "bodies");
     validate_filled(def.shape, place + ".shape");
     validate_speeds(def, place);
     if (const auto* by_set = std::get_if<std::vector<SetMaterial>>(&def.material)) {
@@ -194,17 +209,30 @@ BodyId Scene::add_solid(SolidDef def) {
             place + ".element_size",
             "the shape has no tetrahedra, so it needs this to be meshed; try a third of its least thickness");
     }
-    body_names_.push_back(def.name);
-    bodies_.push_back({BodyPlace::Method::fem, solids_.size()});
-    solids_.push_back(std::move(def));
-    return {bodies_.size() - 1};
+    return append_body(std::move(def), solids_, BodyPlace::Method::fem);
+}
+
+BodyId Scene::add_rigid(RigidDef def) {
+    const std::string place = admit(def.name, "bodies");
+    require_room(max(def.shapes.size(), std::size_t{1}) - 1, place + ".shape");
+    for (std::size_t s = 0; s < def.shapes.size(); ++s) {
+        validate_filled(def.shapes[s],
+                        def.shapes.size() == 1 ? place + ".shape" : fmt::format("{}.shape.{}", place, s));
+    }
+    validate_speeds(def, place);
+    if (def.inertial) {
+        validate_not_negative(def.density, place + ".density");
+        validate(*def.inertial, place + ".inertial");
+    } else if (def.shapes.empty()) {
+        throw InputError(place + ".shape", "a rigid body needs a shape, or an \"inertial\" that gives its mass");
+    } else {
+        validate_positive(def.density, place + ".density");
+    }
+    return append_body(std::move(def), rigid_bodies_, BodyPlace::Method::rigid);
 }
 
 BodyId Scene::add_emitter(EmitterDef def) {
-    const std::string place = admit(def.name, emitters_, "emitters");
-    require_room(body_names_, "bodies");
-    require_other_name(def.name, body_names_, place, "a body and an emitter");
-    require_other_name(def.name, sinks_, place, "an emitter and a sink");
+    const std::string place = admit(def.name, "emitters");
     validate(def.material, place + ".material");
     validate(def.center, place + ".center");
     validate_positive(def.radius, place + ".radius");
@@ -216,52 +244,29 @@ BodyId Scene::add_emitter(EmitterDef def) {
                          fmt::format("must be later than start, which is {}; found {}", def.start, *def.stop));
     }
     validate_count(def.particles_per_cell, max_particles_per_cell, place + ".particles_per_cell");
-    body_names_.push_back(def.name);
-    bodies_.push_back({BodyPlace::Method::emitter, emitters_.size()});
-    emitters_.push_back(std::move(def));
-    return {bodies_.size() - 1};
+    indices_["emitters"][def.name] = emitters_.size();
+    return append_body(std::move(def), emitters_, BodyPlace::Method::emitter);
 }
 
 SinkId Scene::add_sink(SinkDef def) {
-    const std::string place = admit(def.name, sinks_, "sinks");
-    require_other_name(def.name, body_names_, place, "a body and a sink");
+    const std::string place = admit(def.name, "sinks");
     validate(def.shape, place + ".shape");
-    sinks_.push_back(std::move(def));
-    return {sinks_.size() - 1};
-}
-
-void Scene::require_surface(BodyId body, const Selection& where, const std::string& place) const {
-    if (body.index >= bodies_.size()) {
-        throw InputError(place + ".body", "must be an id that this scene gave for a body");
-    }
-    const auto [method, index] = bodies_[body.index];
-    const std::string name = quote(body_names_[body.index]);
-    if (method == BodyPlace::Method::emitter) {
-        throw InputError(place + ".body", name + " is poured, so it has no surface to select; use a collider");
-    }
-    if (method == BodyPlace::Method::mpm && std::holds_alternative<Fluid>(particle_bodies_[index].material)) {
-        throw InputError(place + ".body", name + " is a liquid, which does not keep its surface; use a collider");
-    }
-    if (method == BodyPlace::Method::mpm && std::holds_alternative<Set>(where)) {
-        throw InputError(place + ".select", name + " is made of particles, which have no sets; select by a \"shape\"");
-    }
+    return {append(std::move(def), sinks_, "sinks")};
 }
 
 SupportId Scene::add_support(SupportDef def) {
-    const std::string place = admit(def.name, supports_, "supports");
-    require_other_name(def.name, colliders_, place, "a support and a collider");
-    require_surface(def.body, def.where, place);
+    const std::string place = admit(def.name, "supports");
+    validate_connection(*this, def, place);
     validate(def.where, place + ".select");
     validate_axes(def.axes, place + ".axes");
     validate(def.motion, place + ".motion");
-    supports_.push_back(std::move(def));
-    return {supports_.size() - 1};
+    return {append(std::move(def), supports_, "supports")};
 }
 
 LoadId Scene::add_load(LoadDef def) {
     const std::string place = fmt::format("loads.{}", loads_.size());
-    require_room(loads_, "loads");
-    require_surface(def.body, def.where, place);
+    require_room(loads_.size(), "loads");
+    validate_connection(*this, def, place);
     validate(def.where, place + ".select");
     validate(def.pressure, place + ".pressure");
     validate(def.traction, place + ".traction");
@@ -272,45 +277,89 @@ LoadId Scene::add_load(LoadDef def) {
 }
 
 ColliderId Scene::add_collider(ColliderDef def) {
-    const std::string place = admit(def.name, colliders_, "colliders");
-    require_other_name(def.name, supports_, place, "a support and a collider");
+    const std::string place = admit(def.name, "colliders");
     validate(def.shape, place + ".shape");
     validate_not_negative(def.friction, place + ".friction");
     validate(def.motion, place + ".motion");
     if (def.symmetry && (!std::holds_alternative<Plane>(def.shape.form) || def.friction != 0 || def.stick)) {
         throw InputError(place + ".symmetry", "it is for a plane that has no friction and does not stick");
     }
-    colliders_.push_back(std::move(def));
-    return {colliders_.size() - 1};
+    return {append(std::move(def), colliders_, "colliders")};
 }
 
 ProbeId Scene::add_probe(ProbeDef def) {
-    const std::string place = admit(def.name, probes_, "probes");
-    if (def.body.index >= bodies_.size()) {
-        throw InputError(place + ".body", "must be an id that this scene gave for a body");
-    }
-    if (bodies_[def.body.index].method == BodyPlace::Method::emitter) {
+    const std::string place = admit(def.name, "probes");
+    if (method_of(*this, def.body, place + ".body") == BodyPlace::Method::emitter) {
         throw InputError(place + ".body", "an emitter has no material at the start to follow; probe another body");
     }
     validate(def.point, place + ".point");
-    probes_.push_back(std::move(def));
-    return {probes_.size() - 1};
+    return {append(std::move(def), probes_, "probes")};
+}
+
+JointId Scene::add_joint(JointDef def) {
+    const std::string place = admit(def.name, "joints");
+    validate(def.point.value_or(Vec3{}), place + ".point");
+    validate_direction(def.axis.value_or(Vec3{1, 0, 0}), place + ".axis");
+    for (const double limit : def.limits.value_or(std::array{0.0, 0.0})) {
+        validate_finite(limit, place + ".limits");
+    }
+    validate_not_negative(def.damping, place + ".damping");
+    validate_not_negative(def.friction, place + ".friction");
+    if (def.drive) {
+        validate(def.drive->value, place + ".drive." + key_of(def.drive->kind));
+        validate_positive(def.drive->max_force.value_or(1), place + ".drive.max_force");
+    }
+    if (def.mimic) {
+        validate_finite(def.mimic->multiplier, place + ".mimic.multiplier");
+        validate_finite(def.mimic->offset, place + ".mimic.offset");
+    }
+    validate_connection(*this, def, place);
+    return {append(std::move(def), joints_, "joints")};
+}
+
+TieId Scene::add_tie(TieDef def) {
+    const std::string place = admit(def.name, "ties");
+    validate_connection(*this, def, place);
+    validate(def.where.value_or(Set{}), place + ".select");
+    return {append(std::move(def), ties_, "ties")};
+}
+
+void Scene::add_contact_pair(ContactPairDef def) {
+    const std::string place = fmt::format("contact.pairs.{}", contact_pairs_.size());
+    require_room(contact_pairs_.size(), "contact.pairs");
+    method_of(*this, def.body, place + ".body");
+    method_of(*this, def.other, place + ".other");
+    validate_not_negative(def.friction.value_or(0), place + ".friction");
+    const auto [low, high] = std::minmax(def.body.index, def.other.index);
+    const auto [earlier, is_new] =
+        indices_["contact.pairs"].emplace(fmt::format("{} {}", low, high), contact_pairs_.size());
+    if (!is_new) {
+        throw InputError(place, fmt::format("contact.pairs.{} is also of {} and {}; keep one of them", earlier->second,
+                                            quote(body_names_[low]), quote(body_names_[high])));
+    }
+    contact_pairs_.push_back(def);
 }
 
 BodyId Scene::body(const std::string& name) const {
-    return {index_of(name, body_names_, "body")};
+    return {index_of(name, "bodies", "body")};
 }
 SinkId Scene::sink(const std::string& name) const {
-    return {index_of(name, sinks_, "sink")};
+    return {index_of(name, "sinks", "sink")};
 }
 SupportId Scene::support(const std::string& name) const {
-    return {index_of(name, supports_, "support")};
+    return {index_of(name, "supports", "support")};
 }
 ColliderId Scene::collider(const std::string& name) const {
-    return {index_of(name, colliders_, "collider")};
+    return {index_of(name, "colliders", "collider")};
 }
 ProbeId Scene::probe(const std::string& name) const {
-    return {index_of(name, probes_, "probe")};
+    return {index_of(name, "probes", "probe")};
+}
+JointId Scene::joint(const std::string& name) const {
+    return {index_of(name, "joints", "joint")};
+}
+TieId Scene::tie(const std::string& name) const {
+    return {index_of(name, "ties", "tie")};
 }
 
 } // namespace pl

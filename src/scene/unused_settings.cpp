@@ -5,12 +5,14 @@
 #include "material/law.h"
 #include "material/parser.h"
 #include "math/key_times.h"
+#include "scene/connections.h"
 #include "scene/materials.h"
 #include "scene/validate.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace pl {
 namespace {
@@ -19,15 +21,17 @@ class UnusedSettings {
 public:
     explicit UnusedSettings(const Scene& scene)
         : scene_(&scene), def_(&scene.def()), materials_(materials_of(scene)), has_solids_(!scene.solids().empty()),
-          has_particles_(scene.bodies().size() > scene.solids().size()),
-          solids_touch_(has_solids_ && def_->contact.enabled),
-          is_static_(has_solids_ && def_->fem.integrator == Integrator::statics) {}
+          has_rigid_(!scene.rigid_bodies().empty()), has_solids_or_rigid_(has_solids_ || has_rigid_),
+          has_particles_(scene.has_particles()), solids_touch_(has_solids_or_rigid_ && def_->contact.enabled),
+          is_static_(has_solids_or_rigid_ && def_->fem.integrator == Integrator::statics) {}
 
     std::vector<std::string> find() {
         check_time();
         check_particles();
         check_solids();
+        check_joints();
         check_contact();
+        check_contact_pairs();
         check_colliders();
         check_supports_and_loads();
         check_formulas();
@@ -37,7 +41,8 @@ public:
 
 private:
     static constexpr const char *no_particles = "the scene has no particles",
-                                *no_solids = "no body has the method \"fem\"";
+                                *no_solids = "no body has the method \"fem\"",
+                                *only_particles = "no body has the method \"fem\" or \"rigid\"";
 
     void warn_if(bool unused, const std::string& setting, const std::string& reason) {
         if (unused) {
@@ -70,7 +75,7 @@ private:
 
     void check_time() {
         const auto& [end, frames, step] = def_->time;
-        const bool implicit = has_solids_ && def_->fem.integrator != Integrator::explicit_steps;
+        const bool implicit = has_rigid_ || (has_solids_ && def_->fem.integrator != Integrator::explicit_steps);
         warn_if(!implicit && step > end / frames * (1 + 1e-9), "time.step",
                 "it is longer than the time between frames");
         check_keys(def_->gravity, "gravity");
@@ -96,13 +101,39 @@ private:
     }
 
     void check_solids() {
-        const char* reason = has_solids_ ? "the analysis is static" : no_solids;
-        warn_if(!has_solids_ && def_->fem.integrator != FemDef{}.integrator, "fem.integrator", no_solids);
-        warn_if((!has_solids_ || is_static_) && def_->fem.damping.mass > 0, "fem.damping.mass", reason);
-        warn_if((!has_solids_ || is_static_) && def_->fem.damping.stiffness > 0, "fem.damping.stiffness", reason);
-        for (const SolidDef& body : scene_->solids()) {
-            warn_if(is_static_ && body.velocity != Vec3{}, "bodies." + body.name + ".velocity", reason);
-            warn_if(is_static_ && body.angular_velocity != Vec3{}, "bodies." + body.name + ".angular_velocity", reason);
+        const char* const statics = "the analysis is static";
+        warn_if(!has_solids_or_rigid_ && def_->fem.integrator != FemDef{}.integrator, "fem.integrator", only_particles);
+        warn_if((!has_solids_or_rigid_ || is_static_) && def_->fem.damping.mass > 0, "fem.damping.mass",
+                is_static_ ? statics : only_particles);
+        warn_if((!has_solids_ || is_static_) && def_->fem.damping.stiffness > 0, "fem.damping.stiffness",
+                has_solids_ ? statics : no_solids);
+        warn_if(has_rigid_ && !has_solids_ && def_->fem.integrator == Integrator::explicit_steps,
+                "\"explicit\" in fem.integrator", "rigid bodies always step implicitly");
+        const auto check_speeds = [&](const auto& body) {
+            warn_if(is_static_ && body.velocity != Vec3{}, "bodies." + body.name + ".velocity", statics);
+            warn_if(is_static_ && body.angular_velocity != Vec3{}, "bodies." + body.name + ".angular_velocity",
+                    statics);
+        };
+        std::ranges::for_each(scene_->solids(), check_speeds);
+        for (const RigidDef& body : scene_->rigid_bodies()) {
+            check_speeds(body);
+            warn_if(body.inertial && body.density > 0, "the density of body " + quote(body.name),
+                    "its \"inertial\" gives its mass");
+        }
+    }
+
+    void check_joints() {
+        for (const JointDef& joint : scene_->joints()) {
+            const std::string setting = "joints." + joint.name;
+            const bool is_fixed = joint.type == JointType::fixed;
+            warn_if(joint.axis && (is_fixed || joint.type == JointType::ball), setting + ".axis",
+                    "it is for a hinge or a slider");
+            warn_if(joint.damping > 0 && is_fixed, setting + ".damping", "a fixed joint does not move");
+            if (joint.drive) {
+                warn_if(joint.drive->max_force && joint.drive->kind == Drive::Kind::force, setting + ".drive.max_force",
+                        "it is for a drive of position or velocity");
+                check_keys(joint.drive->value, setting + ".drive." + key_of(joint.drive->kind));
+            }
         }
     }
 
@@ -132,18 +163,38 @@ private:
     void check_contact() {
         const ContactDef& contact = def_->contact;
         const bool can_slide = particles_can_slide();
-        const char* solids_reason = has_solids_ ? "contact.enabled is false" : no_solids;
-        const char* reason = has_solids_                    ? solids_reason
-                             : scene_->bodies().size() == 1 ? "the scene has only one body"
-                                                            : "liquids mix, and so do soils without cohesion";
-        warn_if(!has_solids_ && !contact.enabled, "contact.enabled", "it is for solids, and " + std::string(no_solids));
+        const bool is_alone = scene_->bodies().size() == 1;
+        const char* const one_body = "the scene has only one body";
+        const char* solids_reason = has_solids_or_rigid_ ? "contact.enabled is false" : only_particles;
+        const char* reason = has_solids_or_rigid_ && !contact.enabled ? solids_reason
+                             : is_alone                               ? one_body
+                                                                      : "liquids mix, and so do soils without cohesion";
+        warn_if(!has_solids_or_rigid_ && !contact.enabled, "contact.enabled",
+                "it is for solids and rigid bodies, and the scene has neither");
         warn_if(!solids_touch_ && contact.gap, "contact.gap", solids_reason);
-        warn_if(contact.stick && !has_particles_, "contact.stick", no_particles);
-        warn_if(contact.stick && has_particles_ && !solids_touch_ && !can_slide, "contact.stick", reason);
-        if (contact.friction > 0 && !solids_touch_) {
+        warn_if(contact.stick && (!solids_touch_ || is_alone) && !can_slide, "contact.stick", reason);
+        if (contact.friction > 0 && (!solids_touch_ || (has_rigid_ && is_alone))) {
             warn_if(can_slide && contact.stick, "contact.friction", "contact.stick bonds the bodies");
             warn_if(!can_slide, "contact.friction",
                     reason + std::string(scene_->colliders().empty() ? "" : "; a collider has a friction of its own"));
+        }
+    }
+
+    void check_contact_pairs() {
+        std::set<std::pair<std::size_t, std::size_t>> joined;
+        for (const JointDef& joint : scene_->joints()) {
+            joined.insert(std::minmax({joint.body.index, joint.other.value_or(BodyId{}).index}));
+        }
+        for (int number = 0; const auto& [body, other, friction, enabled] : scene_->contact_pairs()) {
+            const std::string setting = fmt::format("contact.pairs.{}", number++);
+            if (body == other && scene_->bodies()[body.index].method == BodyPlace::Method::rigid) {
+                warn_if(true, setting, "a rigid body cannot touch itself");
+                continue;
+            }
+            warn_if(!enabled && friction, setting + ".friction", "the pair's \"enabled\" is false");
+            warn_if(enabled && !friction && def_->contact.enabled &&
+                        !joined.contains(std::minmax({body.index, other.index})),
+                    setting, "it has no \"friction\", and its bodies touch without it");
         }
     }
 
@@ -153,8 +204,11 @@ private:
                 warn_if(true, "collider " + quote(collider.name), "contact.enabled is false");
                 continue;
             }
-            warn_if(collider.symmetry && solids_touch_, "for solids, colliders." + collider.name + ".symmetry",
-                    "they meet it as a wall that cannot pull; give them a support with \"axes\"");
+            warn_if(collider.symmetry && solids_touch_,
+                    (has_solids_ ? "for solids, colliders." : "for rigid bodies, colliders.") + collider.name +
+                        ".symmetry",
+                    std::string("they meet it as a wall that cannot pull; give them ") +
+                        (has_solids_ ? "a support with \"axes\"" : "a joint"));
             warn_if(collider.stick && collider.friction > 0, "colliders." + collider.name + ".friction",
                     "the collider has \"stick\"");
             const Mesh* mesh = std::get_if<Mesh>(&collider.shape.form);
@@ -216,7 +270,10 @@ private:
                     quote(field) + " in output.fields", reason);
         };
         check("id", has_particles_, no_particles);
-        check("contact_pressure", solids_touch_, has_solids_ ? "contact.enabled is false" : no_solids);
+        check("contact_pressure", has_solids_ && solids_touch_, has_solids_ ? "contact.enabled is false" : no_solids);
+        for (const char* field : {"stress", "von_mises", "J"}) {
+            check(field, has_solids_ || has_particles_, "no body deforms");
+        }
         for (const std::string& field : solid_fields()) {
             check(field.c_str(), has_solids_, no_solids);
         }
@@ -228,7 +285,7 @@ private:
     const Scene* scene_;
     const SceneDef* def_;
     std::vector<BodyMaterial> materials_;
-    bool has_solids_, has_particles_, solids_touch_, is_static_;
+    bool has_solids_, has_rigid_, has_solids_or_rigid_, has_particles_, solids_touch_, is_static_;
     std::vector<std::string> warnings_;
 };
 

@@ -175,6 +175,29 @@ void validate(const Transform& transform, const std::string& place) {
     validate(translate, place + ".translate");
 }
 
+void validate(const Inertial& inertial, const std::string& place) {
+    validate_not_negative(inertial.mass, place + ".mass");
+    validate(inertial.center, place + ".center");
+    const Mat3& inertia = inertial.inertia;
+    double largest = 0;
+    for (const Vec3& column : {inertia.x, inertia.y, inertia.z}) {
+        validate(column, place + ".inertia");
+        largest = max(largest, max_norm(column));
+    }
+    if (largest == 0) {
+        return;
+    }
+    constexpr double rounding = 1e-5; // What six digits may leave of a thin rod's moment about its own axis.
+    const Mat3 m = add_diagonal((1 / largest) * inertia, rounding);
+    if (max_norm(Vec3{m.x.y - m.y.x, m.y.z - m.z.y, m.x.z - m.z.x}) > rounding) {
+        throw InputError(place + ".inertia", "must be symmetric");
+    }
+    if (!(m.x.x > 0 && m.x.x * m.y.y > m.x.y * m.y.x && determinant(m) > 0)) { // Sylvester's criterion.
+        throw InputError(place + ".inertia", "it has a negative principal moment, and must be positive semi-definite; "
+                                             "the order is xx, yy, zz, xy, yz, xz");
+    }
+}
+
 void validate(const Material& material, const std::string& place) {
     std::visit([&](const auto& model) { validate_model(model, place); }, material);
     if (const auto* own = std::get_if<Hyperelastic>(&material)) {

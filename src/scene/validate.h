@@ -23,6 +23,7 @@ void validate(const Selection& selection, const std::string& place);
 void validate(const Shape& shape, const std::string& place);
 void validate(const Transform& transform, const std::string& place);
 void validate(const PointCloud& cloud, const std::string& place);
+void validate(const Inertial& inertial, const std::string& place);
 void validate(const Material& material, const std::string& place);
 
 /// The names that `output.fields` may list.

@@ -36,6 +36,27 @@ nlohmann::json scene_with_every_key() {
         scene["bodies"].push_back(
             {{"name", name + "s"}, {"method", "mpm"}, {"material", name}, {"shape", scene["bodies"][1]["shape"]}});
     }
+    const nlohmann::json rigid = R"({
+        "bodies": [
+            {"name": "crank", "method": "rigid", "material": "iron", "velocity": [1, 2, 3], "angular_velocity": [4, 5, 6],
+             "shape": [{"type": "sphere", "center": [1, 2, 3], "radius": 1}, {"type": "box", "min": [0, 0, 0], "max": [2, 2, 2]}]},
+            {"name": "link", "method": "rigid", "inertial": {"mass": 2, "center": [1, 2, 3], "inertia": [7, 8, 9, 1, 2, 3]}},
+            {"name": "lever", "method": "rigid", "material": "iron", "shape": {"type": "sphere", "center": [4, 2, 3], "radius": 1}}],
+        "joints": [
+            {"name": "rail", "type": "slider", "body": "link", "axis": [1, 2, 3], "drive": {"force": 1.5},
+             "mimic": {"joint": "pivot", "multiplier": 2.5, "offset": 0.5}},
+            {"name": "pivot", "type": "hinge", "body": "crank", "other": "link", "point": [1, 2, 3], "axis": [3, 2, 1],
+             "limits": [-10, 20], "damping": 0.5, "friction": 0.25, "drive": {"position": 5, "max_force": 100}},
+            {"name": "spindle", "type": "slider", "body": "crank", "axis": [1, 1, 1], "drive": {"velocity": {"keys": [[0, 1], [2, 3]]}}}],
+        "ties": [{"name": "weld", "body": "block", "other": "crank",
+                  "select": {"shape": {"type": "sphere", "center": [1, 2, 3], "radius": 1}}}]})"_json;
+    scene["materials"]["iron"] = {{"model", "rigid"}, {"density", 7800}};
+    scene["contact"]["pairs"] = R"([{"body": "block", "other": "crank", "friction": 0.5, "enabled": false}])"_json;
+    for (const auto& [list, parts] : rigid.items()) {
+        for (const nlohmann::json& part : parts) {
+            scene[list].push_back(part);
+        }
+    }
     return scene;
 }
 
@@ -44,7 +65,7 @@ std::vector<nlohmann::json> changes_at(const nlohmann::json& scene, const nlohma
     const nlohmann::json& value = scene[place];
     nlohmann::json others;
     if (place.back() == "name") {
-        return {nlohmann::json::parse(replaced(scene.dump(), ":" + value.dump(), R"(:"other")"))};
+        return {nlohmann::json::parse(replaced(scene.dump(), ":" + value.dump(), R"(:"another")"))};
     }
     if (value.is_boolean()) {
         others = {!value.get<bool>()};
@@ -54,7 +75,8 @@ std::vector<nlohmann::json> changes_at(const nlohmann::json& scene, const nlohma
         others = {value.get<double>() * 1.001};
     } else {
         const std::string text = value;
-        others = {"rubber", "jelly", "weight", "x", "bdf2", "J", "other-" + text, text + " + E22^2"};
+        others = {"rubber", "jelly", "weight", "lever",         "spindle",
+                  "x",      "bdf2",  "J",      "other-" + text, text + " + E22^2"};
     }
     std::vector<nlohmann::json> scenes;
     for (const nlohmann::json& other : others) {

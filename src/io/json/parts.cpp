@@ -4,6 +4,7 @@
 #include "io/mesh/point_formats.h"
 #include "pliant/error.h"
 #include "pliant/files.h"
+#include "scene/connections.h"
 #include "scene/validate.h"
 
 #include <algorithm>
@@ -39,11 +40,15 @@ Material read_model<Hyperelastic>(const Value& value) {
 }
 
 template <class... Models>
-Material read_any_model(const Value& value, std::type_identity<std::variant<Models...>> /*list*/) {
-    const std::vector<std::string> names{Models::name...};
+std::optional<Material> read_any_model(const Value& value, std::type_identity<std::variant<Models...>> /*list*/) {
+    const std::vector<std::string> names{Models::name..., "rigid"};
     const std::array readers{&read_model<Models>...};
     const std::string chosen = value.at("model").choice(names, "model");
     value.allow(keys_of("material." + chosen));
+    if (chosen == "rigid") {
+        validate_positive(value.at("density").number(), value.at("density").path());
+        return std::nullopt;
+    }
     return readers[std::ranges::find(names, chosen) - names.begin()](value);
 }
 
@@ -115,9 +120,28 @@ Motion read_motion(const Value& value) {
     return motion;
 }
 
-Material read_material(const Value& value) {
-    Material material = read_any_model(value, std::type_identity<Material>{});
-    validate(material, value.path());
+Drive read_drive(const Value& value) {
+    value.allow(keys_of("drive"));
+    Drive drive;
+    int count = 0;
+    for (const auto kind : {Drive::Kind::position, Drive::Kind::velocity, Drive::Kind::force}) {
+        if (const auto given = value.find(key_of(kind))) {
+            drive = {kind, read_keyed_number(*given)};
+            ++count;
+        }
+    }
+    if (count != 1) {
+        value.fail(R"(must have one of "position", "velocity" and "force")");
+    }
+    value.maybe("max_force", drive.max_force, &Value::number);
+    return drive;
+}
+
+std::optional<Material> read_material(const Value& value) {
+    std::optional<Material> material = read_any_model(value, std::type_identity<Material>{});
+    if (material) {
+        validate(*material, value.path());
+    }
     return material;
 }
 

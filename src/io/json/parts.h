@@ -15,7 +15,10 @@ Keyed<double> read_keyed_number(const Value& value);
 
 Motion read_motion(const Value& value);
 
-Material read_material(const Value& value);
+Drive read_drive(const Value& value);
+
+/// Nothing for the model "rigid", which has only a density.
+std::optional<Material> read_material(const Value& value);
 
 /// Reads shapes, and each file only once. A copy shares what has been read.
 class ShapeReader {

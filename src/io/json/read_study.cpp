@@ -112,8 +112,8 @@ private:
         const std::string rest = target.path.substr(target.path.find('.') + 1);
         std::string name = rest.substr(0, rest.rfind('.'));
         std::vector<std::string> names;
-        for (const auto& material : root_.at("materials").items()) {
-            names.push_back(material.key());
+        for (const auto& material : Value(root_, "").members("materials")) {
+            names.push_back(material.first);
         }
         const auto holds_it = [&](const std::string& own) { return rest.starts_with(own + "."); };
         if (std::ranges::none_of(names, holds_it)) {

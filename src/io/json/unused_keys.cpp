@@ -17,12 +17,12 @@ std::set<std::string> names_of_used_materials(const Value& root) {
     for (const char* key : {"bodies", "emitters"}) {
         const auto list = root.find(key);
         for (const Value& body : list ? list->items() : std::vector<Value>{}) {
-            if (const Value material = body.at("material"); material.is_object()) {
-                for (const auto& [set, name] : material.members()) {
+            if (const auto material = body.find("material"); material && material->is_object()) {
+                for (const auto& [set, name] : material->members()) {
                     names.insert(name.text());
                 }
-            } else {
-                names.insert(material.text());
+            } else if (material) {
+                names.insert(material->text());
             }
         }
     }
@@ -43,16 +43,17 @@ void warn_of_unused_axes(const Value& value, const Hyperelastic& model, Scene& s
 
 void warn_of_unused_keys(const Value& root, Scene& scene) {
     const std::set<std::string> used = names_of_used_materials(root);
-    for (const auto& [name, value] : root.at("materials").members()) {
+    for (const auto& [name, value] : root.members("materials")) {
         if (!used.contains(name)) {
             scene.add_warning(fmt::format("material {} has no effect, since no body or emitter uses it", quote(name)));
         } else if (value.find("fibre") || value.find("sheet")) {
-            warn_of_unused_axes(value, std::get<Hyperelastic>(read_material(value)), scene);
+            warn_of_unused_axes(value, std::get<Hyperelastic>(read_material(value).value()), scene);
         }
     }
-    if (const auto fem = root.find("fem");
-        fem && fem->find("integrator") && scene.solids().empty() && scene.def().fem.integrator == FemDef{}.integrator) {
-        scene.add_warning("fem.integrator has no effect, since no body has the method \"fem\"");
+    if (const auto fem = root.find("fem"); fem && fem->find("integrator") && scene.solids().empty() &&
+                                           scene.rigid_bodies().empty() &&
+                                           scene.def().fem.integrator == FemDef{}.integrator) {
+        scene.add_warning("fem.integrator has no effect, since no body has the method \"fem\" or \"rigid\"");
     }
 }
 

@@ -27,6 +27,10 @@ bool Value::is_number() const {
     return json_->is_number();
 }
 
+bool Value::is_list() const {
+    return json_->is_array();
+}
+
 bool Value::is_list_of_lists() const {
     return json_->is_array() && !json_->empty() && json_->front().is_array();
 }
@@ -72,9 +76,15 @@ std::string Value::text() const {
 }
 
 Vec3 Value::vector() const {
-    expect(json_->is_array() && json_->size() == 3, "three numbers, [x, y, z]");
-    const std::vector<Value> parts = items();
-    return {parts[0].number(), parts[1].number(), parts[2].number()};
+    const std::vector<double> parts = numbers(3, "three numbers, [x, y, z]");
+    return {parts[0], parts[1], parts[2]};
+}
+
+std::vector<double> Value::numbers(std::size_t count, const char* form) const {
+    expect(is_list() && json_->size() == count, form);
+    std::vector<double> parts(count);
+    std::ranges::transform(items(), parts.begin(), &Value::number);
+    return parts;
 }
 
 std::string Value::choice(const std::vector<std::string>& choices, const char* kind) const {
@@ -105,6 +115,16 @@ std::vector<std::pair<std::string, Value>> Value::members() const {
         values.emplace_back(item.key(), Value(item.value(), join_path(path_, item.key())));
     }
     return values;
+}
+
+std::vector<Value> Value::items(const std::string& key) const {
+    const auto found = find(key);
+    return found ? found->items() : std::vector<Value>{};
+}
+
+std::vector<std::pair<std::string, Value>> Value::members(const std::string& key) const {
+    const auto found = find(key);
+    return found ? found->members() : std::vector<std::pair<std::string, Value>>{};
 }
 
 void Value::allow(const std::vector<std::string>& keys) const {

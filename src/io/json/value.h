@@ -20,6 +20,7 @@ public:
     const std::string& path() const { return path_; }
     bool is_object() const;
     bool is_number() const;
+    bool is_list() const;
     bool is_list_of_lists() const;
 
     double number() const;
@@ -35,6 +36,11 @@ public:
     /// A list's items. In their paths, those with a "name" go by it.
     std::vector<Value> items() const;
     std::vector<std::pair<std::string, Value>> members() const;
+    /// Those of the member `key`, or none if there is no such member.
+    std::vector<Value> items(const std::string& key) const;
+    std::vector<std::pair<std::string, Value>> members(const std::string& key) const;
+    /// A list of exactly `count` numbers. `form` describes it for a message.
+    std::vector<double> numbers(std::size_t count, const char* form) const;
 
     /// Requires an object with no other keys than these.
     void allow(const std::vector<std::string>& keys) const;
