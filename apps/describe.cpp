@@ -27,10 +27,14 @@ void print_json(const pl::Mesh& mesh) {
                {"min", list(mesh.bounds().min)},
                {"max", list(mesh.bounds().max)},
                {"sets", Json::array()},
+               {"ties", Json::array()},
                {"warnings", mesh.warnings()}};
     if (tets) {
         for (const pl::MeshSet& set : tets->sets) {
             facts["sets"].push_back(set.name);
+        }
+        for (const pl::MeshTie& tie : tets->ties) {
+            facts["ties"].push_back({{"name", tie.name}, {"secondary", tie.secondary}, {"main", tie.main}});
         }
         const pl::MeshQuality quality = pl::quality_of(*tets);
         facts["quality"] = {{"worst", quality.worst},
@@ -70,6 +74,10 @@ void print_quality_and_sets(const pl::Tetrahedra& tets) {
     fmt::print("sets       {}\n", tets.sets.size());
     for (const pl::MeshSet& set : tets.sets) {
         fmt::print("  {}: {}\n", set.name, contents_of(set));
+    }
+    for (const pl::MeshTie& tie : tets.ties) {
+        fmt::print("tie        {}: {} to {}{}\n", tie.name, tie.secondary, tie.main,
+                   tie.tolerance ? fmt::format(", within {:.6g}", *tie.tolerance) : "");
     }
 }
 

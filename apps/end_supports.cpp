@@ -36,6 +36,16 @@ ElementSets joined_by_faces(const pl::Tetrahedra& mesh) {
             joined.union_set(faces[f].second, faces[f - 1].second);
         }
     }
+    for (const pl::MeshTie& tie : mesh.ties) {
+        std::optional<std::size_t> first;
+        for (const std::string& name : {tie.secondary, tie.main}) {
+            for (const pl::Triangle& face : std::ranges::find(mesh.sets, name, &pl::MeshSet::name)->faces) {
+                const std::size_t element = std::ranges::lower_bound(faces, std::pair{face, std::size_t{0}})->second;
+                first = first.value_or(element);
+                joined.union_set(*first, element);
+            }
+        }
+    }
     return joined;
 }
 

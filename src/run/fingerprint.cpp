@@ -82,6 +82,9 @@ private:
     void add(const Mesh& mesh) {
         if (const Tetrahedra* volume = mesh.tetrahedra()) {
             (*this)(volume->nodes, volume->elements, volume->sets);
+            for (const auto& [name, secondary, main, tolerance] : volume->ties) {
+                (*this)(name, secondary, main, tolerance);
+            }
         } else {
             (*this)(mesh.vertices(), (first_version_ == 1 ? mesh.as_in_version_1() : mesh).triangles());
         }

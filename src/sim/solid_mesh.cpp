@@ -64,11 +64,11 @@ void check_quality(fem::BodySetup& body, std::vector<std::string>& warnings) {
                         "unreliable, and it slows the solver",
                         quote(body.name), place, quality.worst));
     }
-    if (const std::vector<Index> pieces = pieces_of(body.mesh); std::ranges::max(pieces) > 0) {
-        body.in_one_piece = false;
+    body.in_one_piece = std::ranges::max(pieces_of(body.mesh)) == 0;
+    if (const std::size_t pieces = body.in_one_piece ? 1 : count_tied_pieces(body.mesh); pieces > 1) {
         warnings.push_back(fmt::format("body {} is in {} pieces that share no node; if they should be joined, merge "
                                        "the nodes where they touch",
-                                       quote(body.name), std::ranges::max(pieces) + 1));
+                                       quote(body.name), pieces));
     }
 }
 

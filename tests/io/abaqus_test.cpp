@@ -1,3 +1,4 @@
+#include "geometry/tet_topology.h"
 #include "io/volume_samples.h"
 #include "support/testing.h"
 
@@ -219,7 +220,7 @@ TEST_CASE("what an Abaqus file has and pliant does not use is named in a warning
          {"*ELEMENT,TYPE=MASS\n3,4", "\"MASS\""},
          {"*ELEMENT,TYPE=SPRINGA\n3,4,5", "\"SPRINGA\""},
          {"*ELEMENT,TYPE=AC3D4\n3,2,3,5,6", "acoustic"},
-         {"*Tie, name=a\nb, c", "*TIE (line 11)"},
+         {"*Tie, name=a, cyclic symmetry\nb, c", "*TIE (line 11)"},
          {"*EQUATION\n2\n1,1,1.,4,1,-1.", "*EQUATION"},
          {"*MPC\nBEAM,1,2", "*MPC"},
          {"*MPC\nBILINEAR,6,1,2,3,4", "*MPC"},
@@ -255,4 +256,51 @@ TEST_CASE("a plain Abaqus file brings no warning") {
     CHECK(read_deck(plain_deck() + "*Nset, nset=end\n1,2,3\n*Surface, name=end\n1, S1\n").warnings.empty());
     // As Gmsh marks its groups.
     CHECK(read_deck(plain_deck() + "*ELEMENT,type=CPS3\n3,1,2,3\n*ELEMENT,type=T3D2\n4,1,2\n").warnings.empty());
+}
+
+namespace {
+
+/// Two tetrahedra on either side of the plane z = 0, which share no node.
+std::string tied_deck(const std::string& tie) {
+    return "*Part, name=P\n*Node\n1,0,0,0\n2,1,0,0\n3,0,1,0\n4,0,0,1\n*Element, type=C3D4\n1,1,2,3,4\n"
+           "*Surface, name=Base\n1, S1\n*End Part\n*Assembly, name=A\n*Instance, name=Up, part=P\n*End Instance\n"
+           "*Instance, name=Down, part=P\n0,0,0\n0,0,0,1,1,0,180\n*End Instance\n"
+           "*Nset, nset=corners, instance=Down\n1,2,3\n*Surface, type=NODE, name=Points\ncorners, 1.\n"
+           "*Surface, type=NODE, name=Tip\nDown.4\n" +
+           tie + "\n*End Assembly\n";
+}
+
+} // namespace
+
+TEST_CASE("an Abaqus tie names two surfaces of the mesh") {
+    const Tetrahedra mesh =
+        read_deck(tied_deck("*Tie, name=Glue, adjust=yes, position tolerance=0.25\nDOWN.base, \"Up\".Base"));
+    CHECK(mesh.warnings.empty());
+    CHECK(mesh.nodes.size() == 8);
+    REQUIRE(mesh.ties.size() == 1);
+    CHECK(mesh.ties[0].name == "Glue");
+    CHECK(mesh.ties[0].tolerance == 0.25);
+    CHECK(set_of(mesh, mesh.ties[0].secondary).faces == std::vector<Triangle>{{4, 5, 6}});
+    CHECK(set_of(mesh, mesh.ties[0].main).faces == std::vector<Triangle>{{0, 1, 2}});
+    CHECK(count_tied_pieces(mesh) == 1);
+    CHECK(count_tied_pieces(with_order(mesh, 2)) == 1);
+    CHECK(count_tied_pieces(read_deck(tied_deck("**"))) == 2);
+}
+
+TEST_CASE("a tied Abaqus surface of nodes stands for the faces that they cover") {
+    const Tetrahedra mesh = read_deck(tied_deck("*Tie, name=Glue\nPoints, Up.Base"));
+    REQUIRE(mesh.ties.size() == 1);
+    CHECK_FALSE(mesh.ties[0].tolerance);
+    CHECK(set_of(mesh, mesh.ties[0].secondary).faces == std::vector<Triangle>{{4, 5, 6}});
+
+    const Tetrahedra loose = read_deck(tied_deck("*Tie, name=Glue\nTip, Up.Base"));
+    CHECK(loose.ties.empty());
+    CHECK_THAT(loose.warnings.at(0), Mentions("\"Glue\" (set \"Tip\")"));
+}
+
+TEST_CASE("a bad Abaqus tie is refused at its line") {
+    CHECK_THAT(refusal(tied_deck("*Tie, name=a\nPoints, Up.Top")), Mentions("line 26: there is no surface \"Up.Top\""));
+    CHECK_THAT(refusal(tied_deck("*Tie, name=a\nPoints")), Mentions("line 26") && Mentions("its main one"));
+    CHECK_THAT(refusal(tied_deck("*Tie, name=a, position tolerance=wide\nPoints, Up.Base")), Mentions("line 25"));
+    CHECK_THAT(refusal(tied_deck("*Tie, name=a, position tolerence=1\nPoints, Up.Base")), Mentions("did you mean"));
 }

@@ -58,7 +58,9 @@ void AbaqusModel::add(const Instance& instance) {
         {{{"node", &AbaqusModel::read_nodes}},
          {{"element", &AbaqusModel::read_elements}},
          {{"nset", &AbaqusModel::read_node_set}, {"elset", &AbaqusModel::read_element_set}},
-         {{"surface", &AbaqusModel::read_surface}, {"solidsection", &AbaqusModel::read_section}}}};
+         {{"surface", &AbaqusModel::read_surface},
+          {"solidsection", &AbaqusModel::read_section},
+          {"tie", &AbaqusModel::keep_tie}}}};
     nodes_.numbers(instance.name);
     elements_.numbers(instance.name);
     for (const std::map<std::string, Read>& pass : passes) {
@@ -155,7 +157,7 @@ void AbaqusModel::read_surface(const Instance& instance, const Card& card) {
     };
     if ((!of_elements && !std::string_view("node").starts_with(type)) || card.has("combine") || card.has("crop") ||
         std::ranges::any_of(card.data, is_interior)) {
-        unread_surfaces_.emplace(card.value("name"), &card);
+        unread_surfaces_.emplace(lower_case(qualified(instance.name, card.value("name"))), &card);
         return;
     }
     MeshSet& surface = result(qualified(instance.name, card.required("name")));
@@ -186,6 +188,57 @@ void AbaqusModel::read_section(const Instance& instance, const Card& card) {
     if (const LabelTable::Set* set = elements_.find_set(instance.name, card.value("elset"))) {
         expansion_->count(set->members.size());
         std::ranges::for_each(set->members, [&](Index cell) { has_section_[cell] = true; });
+    }
+}
+
+std::string AbaqusModel::add_tie(const std::string& instance, const Card& card, const DeckLine& pair) {
+    if (card.has("cyclicsymmetry") || card.has("multistage")) {
+        return "is one of cyclic symmetry";
+    }
+    const std::vector<std::string_view> fields = pair.fields();
+    if (fields.size() != 2) {
+        pair.fail("a line of a *TIE names its secondary surface and its main one, with a comma between; correct it");
+    }
+    std::array<std::string, 2> names;
+    for (int side = 0; side < 2; ++side) {
+        const std::string key = lower_case(qualified(instance, unquoted(fields[side])));
+        if (unread_surfaces_.contains(key)) {
+            return fmt::format("has the surface {}, which is not read", quote(fields[side]));
+        }
+        if (!results_.contains(key)) {
+            pair.fail(fmt::format("there is no surface {}; define it with *SURFACE, or correct the name",
+                                  quote(fields[side])));
+        }
+        names[side] = results_.at(key).name;
+    }
+    const std::optional<double> tolerance =
+        card.has("positiontolerance") ? to_real(card.value("positiontolerance")) : 0;
+    if (!tolerance || !(*tolerance >= 0 && *tolerance < 1e30)) {
+        card.head.fail("the POSITION TOLERANCE must be a distance; correct it");
+    }
+    mesh_.add_tie({qualified(instance, card.has("name") ? card.required("name") : "at " + card.head.place()), names[0],
+                   names[1], *tolerance > 0 ? tolerance : std::nullopt});
+    return {};
+}
+
+void AbaqusModel::add_ties() {
+    std::vector<std::string> unread;
+    for (const auto& [instance, card] : ties_) {
+        std::string problem = card->data.empty() ? "names no surfaces" : "";
+        for (const DeckLine& pair : card->data) {
+            const std::string own = add_tie(instance, *card, pair);
+            problem = problem.empty() ? own : problem;
+        }
+        if (!problem.empty()) {
+            unread.push_back(fmt::format("*TIE ({}) {}", card->head.place(), problem));
+        } else if (card->has("tiednset")) {
+            mesh_.warn(fmt::format("the TIED NSET of *TIE ({}) is not read, so the surfaces are bonded wherever they "
+                                   "touch; make the secondary surface no larger than that set",
+                                   card->head.place()));
+        }
+    }
+    if (!unread.empty()) {
+        mesh_.warn(fmt::format("some ties are not read, so what they join is free: {}", fmt::join(unread, "; ")));
     }
 }
 
@@ -272,7 +325,7 @@ Mesh AbaqusModel::finish(std::vector<std::string> warnings) && {
     std::vector<std::string> surfaces;
     surfaces.reserve(unread_surfaces_.size());
     for (const auto& [name, card] : unread_surfaces_) {
-        surfaces.push_back(fmt::format("{} ({})", quote(name), card->head.place()));
+        surfaces.push_back(fmt::format("{} ({})", quote(card->value("name")), card->head.place()));
     }
     if (!surfaces.empty()) {
         mesh_.warn(fmt::format("analytical, combined, cropped and interior surfaces are not read: {}",
@@ -282,6 +335,7 @@ Mesh AbaqusModel::finish(std::vector<std::string> warnings) && {
         mesh_.warn(std::move(warning));
     }
     add_free_sides();
+    add_ties();
     for (const auto& [key, set] : nodes_.sets()) {
         add_node_set(set);
     }

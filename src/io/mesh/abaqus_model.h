@@ -37,6 +37,10 @@ private:
     void read_element_set(const Instance& instance, const Card& card);
     void read_surface(const Instance& instance, const Card& card);
     void read_section(const Instance& instance, const Card& card);
+    void keep_tie(const Instance& instance, const Card& card) { ties_.emplace_back(instance.name, &card); }
+    /// Once all surfaces are known. Returns why it cannot be used, or nothing.
+    std::string add_tie(const std::string& instance, const Card& card, const DeckLine& pair);
+    void add_ties();
     void add_side(MeshSet& surface, Cell cell, std::string_view side);
     void add_free_sides();
     void add_node_set(const LabelTable::Set& set);
@@ -52,6 +56,7 @@ private:
     std::vector<OtherElements> other_elements_;
     std::vector<bool> has_section_; ///< For each of `cells_`.
     std::map<std::string, const Card*> unread_surfaces_;
+    std::vector<std::pair<std::string, const Card*>> ties_; ///< Each with the name of its instance.
     const Card* acoustic_elements_ = nullptr;
     const DeckLine* last_line_element_ = nullptr; ///< One in whose line a file stops.
 };

@@ -82,7 +82,9 @@ public:
         if (!may_be_comment(card) || !card.data.empty()) {
             listing_ = nullptr;
         }
-        if (card.kind != KeywordKind::output && card.kind != KeywordKind::generator) {
+        if (card.keyword == "tie") {
+            check_parameters(card);
+        } else if (card.kind != KeywordKind::output && card.kind != KeywordKind::generator) {
             note(card.kind, card.title, card);
         }
     }
@@ -118,10 +120,16 @@ private:
             }
         }
         listing_ = is_block ? nullptr : &card;
+        if (!is_block) {
+            check_parameters(card);
+        }
+    }
+
+    void check_parameters(const Card& card) {
         const std::span<const std::string> known = parameters_of(card.keyword);
         for (const auto& parameter : card.parameters) {
             const std::string& name = parameter.first;
-            if (is_block || std::ranges::count(known, name) > 0) {
+            if (std::ranges::count(known, name) > 0) {
                 continue;
             }
             // A set's data mean something else with GENERATE, so no unknown flag is safe to ignore there.

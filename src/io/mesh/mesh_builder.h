@@ -41,6 +41,7 @@ public:
     /// A tetrahedron is added to a set's elements, a surface element to its faces, and a point or a line to its nodes.
     void add_to(MeshSet& set, Cell cell);
     void add_set(MeshSet set) { mesh_.sets.push_back(std::move(set)); }
+    void add_tie(MeshTie tie) { mesh_.ties.push_back(std::move(tie)); }
 
     /// Groups are numbered apart in each dimension. Zero means none, unless other tetrahedra are in other groups.
     void add_to_group(std::int64_t number, Cell cell);
