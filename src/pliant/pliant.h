@@ -6,6 +6,7 @@
 #include "pliant/error.h"
 #include "pliant/files.h"
 #include "pliant/render.h"
+#include "pliant/robot.h"
 #include "pliant/run.h"
 #include "pliant/run_study.h"
 #include "pliant/scene.h"

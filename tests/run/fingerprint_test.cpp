@@ -48,6 +48,8 @@ nlohmann::json scene_with_every_key() {
             {"name": "pivot", "type": "hinge", "body": "crank", "other": "link", "point": [1, 2, 3], "axis": [3, 2, 1],
              "limits": [-10, 20], "damping": 0.5, "friction": 0.25, "drive": {"position": 5, "max_force": 100}},
             {"name": "spindle", "type": "slider", "body": "crank", "axis": [1, 1, 1], "drive": {"velocity": {"keys": [[0, 1], [2, 3]]}}}],
+        "robots": [{"name": "arm", "file": "arm.urdf", "floating": true, "translate": [1, 2, 3],
+                    "rotate": {"axis": [1, 2, 3], "degrees": 30, "about": [3, 2, 1]}, "drives": {"elbow": {"position": 5}}}],
         "ties": [{"name": "weld", "body": "block", "other": "crank",
                   "select": {"shape": {"type": "sphere", "center": [1, 2, 3], "radius": 1}}}]})"_json;
     scene["materials"]["iron"] = {{"model", "rigid"}, {"density", 7800}};
@@ -115,6 +117,11 @@ TEST_CASE("every value of a scene is in its fingerprint, but for its end and its
         const std::string text = folder.read(file), from = file[0] == 'w' ? "0 0 1" : "0,0,1";
         folder.write(fmt::format("other-{}", file), replaced(text, from, from + ".5"));
     }
+    const std::string arm = R"(<robot><link name="a"/>
+        <link name="b"><inertial><mass value="1"/><inertia ixx="1" iyy="2" izz="2"/></inertial></link>
+        <joint name="elbow" type="continuous"><parent link="a"/><child link="b"/></joint></robot>)";
+    folder.write("arm.urdf", arm);
+    folder.write("other-arm.urdf", replaced(arm, "\"2\"", "\"3\""));
     const auto fingerprint = [&](const nlohmann::json& json) {
         return fingerprint_of(read_scene(folder.write("changed.json", json.dump())));
     };

@@ -41,7 +41,7 @@ PUBLIC = {
     "scene": ["scene.h", "study.h", "variation.h"],
     "snapshot": ["snapshot.h"],
     "sim": ["body_view.h", "simulation.h"],
-    "io": ["files.h"],
+    "io": ["files.h", "robot.h"],
     "render": ["render.h"],
     "run": ["run.h"],
     "study": ["run_study.h"],

@@ -90,14 +90,6 @@ Turn read_turn(const Value& value) {
     return turn;
 }
 
-Transform read_transform(const Value& value) {
-    Transform transform;
-    value.maybe("scale", transform.scale, read_scale);
-    value.maybe("rotate", transform.rotate, read_rotation);
-    value.maybe("translate", transform.translate, &Value::vector);
-    return transform;
-}
-
 std::string read_type(const Value& shape) {
     return shape.at("type").choice({"box", "sphere", "cylinder", "plane", "mesh", "points"}, "shape");
 }
@@ -118,6 +110,14 @@ Motion read_motion(const Value& value) {
     value.maybe("rotate", motion.rotate, read_turn);
     value.maybe("translate", motion.translate, read_keyed_vector);
     return motion;
+}
+
+Transform read_transform(const Value& value) {
+    Transform transform;
+    value.maybe("scale", transform.scale, read_scale);
+    value.maybe("rotate", transform.rotate, read_rotation);
+    value.maybe("translate", transform.translate, &Value::vector);
+    return transform;
 }
 
 Drive read_drive(const Value& value) {
@@ -236,13 +236,15 @@ std::filesystem::path ShapeReader::path_of(const Value& file) const {
     return folder_ / name;
 }
 
+Mesh ShapeReader::mesh_in(const std::filesystem::path& file) {
+    const auto known = meshes_.find(file);
+    return (known != meshes_.end() ? known : meshes_.emplace(file, read_mesh(file)).first)->second;
+}
+
 Mesh ShapeReader::mesh(const Value& file) {
     const std::filesystem::path path = path_of(file);
-    if (const auto known = meshes_.find(path); known != meshes_.end()) {
-        return known->second;
-    }
     try {
-        return meshes_.emplace(path, read_mesh(path)).first->second;
+        return mesh_in(path);
     } catch (const InputError& error) {
         file.fail(error.what());
     }

@@ -17,6 +17,9 @@ Motion read_motion(const Value& value);
 
 Drive read_drive(const Value& value);
 
+/// From the members "scale", "rotate" and "translate".
+Transform read_transform(const Value& value);
+
 /// Nothing for the model "rigid", which has only a density.
 std::optional<Material> read_material(const Value& value);
 
@@ -30,12 +33,13 @@ public:
     /// Sets the shape of a particle body, and its cloud if the shape is a file of points.
     void read_filling(const Value& value, ParticlesDef& def);
     Selection read_selection(const Value& value);
+    std::filesystem::path path_of(const Value& file) const;
+    Mesh mesh_in(const std::filesystem::path& file);
     /// Those that have been read.
     std::vector<std::filesystem::path> files() const;
 
 private:
     Shape::Form read_form(const Value& value);
-    std::filesystem::path path_of(const Value& file) const;
     std::optional<PointCloud> read_cloud(const Value& value);
     Mesh mesh(const Value& file);
 

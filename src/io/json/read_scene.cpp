@@ -4,6 +4,7 @@
 #include "io/disk.h"
 #include "io/json/document.h"
 #include "io/json/keys.h"
+#include "io/json/read_robot.h"
 #include "io/json/unused_keys.h"
 #include "pliant/error.h"
 #include "pliant/files.h"
@@ -379,6 +380,9 @@ Scene read_root(const Value& root, ShapeReader& shapes, const Variations& variat
             emitter.at("material")
                 .fail("what is poured cannot have a random field; give the emitter a material of its own");
         }
+    }
+    for (const Value& robot : root.items("robots")) {
+        read_robot(robot, shapes, scene);
     }
     for (const Value& sink : root.items("sinks")) {
         scene.add_sink(read_sink(sink, shapes));
