@@ -9,6 +9,13 @@ function(pliant_portable_sources target)
     endif()
 endfunction()
 
+# pliant_batch_loops(SOURCE...) gives each loop of fem and solve a second kernel, with which tasks share a launch: see
+# exec/tasks.h. The other folders would only take longer to compile.
+function(pliant_batch_loops)
+    list(FILTER ARGN INCLUDE REGEX "/(fem|solve)\\.cu$")
+    set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_DEFINITIONS PLIANT_BATCHED_LOOPS)
+endfunction()
+
 # pliant_precompile(TARGET [HEADER]...) parses the common standard headers, and any others, once for all its sources.
 function(pliant_precompile target)
     target_precompile_headers(${target} PRIVATE

@@ -12,6 +12,8 @@ struct StoreValue {
     PL_HD void operator()(Index /*only*/) const { *to = value; }
 };
 
+inline namespace PLIANT_LOOPS {
+
 /// Brings one value in the executor's memory up to date, with its copy on the host. An upload would wait for the GPU.
 template <class T>
 void refresh(Executor& executor, T* there, T& here, const T& value) {
@@ -21,4 +23,5 @@ void refresh(Executor& executor, T* there, T& here, const T& value) {
     }
 }
 
+} // namespace PLIANT_LOOPS
 } // namespace pl

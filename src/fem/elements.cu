@@ -8,21 +8,19 @@
 namespace pl::fem {
 namespace {
 
-#if PLIANT_CUDA
 template <class Pass>
-__global__ void element_kernel(Index begin, Index end, Pass pass) {
-    if (const Index slot = begin + blockIdx.x * blockDim.x + threadIdx.x; slot < end) {
-        pass(ElementLanes<OneLane, gpu_tile>{slot});
-    }
-}
-#endif
+struct ElementPerThread {
+    Index begin;
+    Pass pass;
+
+    PL_HD void operator()(Index i) const { pass(ElementLanes<OneLane, gpu_tile>{begin + i}); }
+};
 
 template <class Pass>
 void run(Executor& executor, CpuKernel<Pass> CpuKernels::* kernel, const Pass& pass, Index begin, Index end) {
 #if PLIANT_CUDA
     if (executor.on_gpu()) {
-        constexpr Index threads = 128;
-        launch(executor, element_kernel<Pass>, divide_up(end - begin, threads), threads, begin, end, pass);
+        for_each_on_gpu(executor, end - begin, ElementPerThread<Pass>{begin, pass});
         return;
     }
 #endif

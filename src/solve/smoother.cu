@@ -67,7 +67,7 @@ struct ChebyshevStep {
 
 Smoother::Smoother(Scratch& scratch, Index size)
     : scratch_(&scratch), diagonal_(scratch.executor(), size), product_(scratch.executor(), size),
-      change_(scratch.executor(), size) {}
+      change_(scratch.executor(), size), current_(scratch.executor(), size), last_(scratch.executor(), size) {}
 
 void Smoother::update(Operator matrix, int degree) {
     degree_ = degree;
@@ -78,23 +78,22 @@ void Smoother::update(Operator matrix, int degree) {
 /// By Lanczos iteration, which converges from below.
 double Smoother::estimate_radius(Operator matrix) {
     constexpr int steps = 8;
-    Vector current(scratch_->executor(), product_.size()), last(scratch_->executor(), product_.size());
     fill_evenly(diagonal_, change_);
-    matrix(change_, current);
-    last.zero();
+    matrix(change_, current_);
+    last_.zero();
     std::vector<double> along, lengths;
     for (double last_length = 1; along.size() < steps;) {
-        multiply(diagonal_, current, change_);
-        const double length = sqrt(inner(*scratch_, current, change_));
+        multiply(diagonal_, current_, change_);
+        const double length = sqrt(inner(*scratch_, current_, change_));
         if (!(length > 1e-8)) { // A small matrix has no more Krylov directions.
             break;
         }
         matrix(change_, product_);
         along.push_back(inner(*scratch_, change_, product_) / (length * length));
         lengths.push_back(length);
-        combine(product_, 1 / length, product_, -along.back() / length, current);
-        combine(last, 1, product_, -length / last_length, last);
-        std::swap(current, last);
+        combine(product_, 1 / length, product_, -along.back() / length, current_);
+        combine(last_, 1, product_, -length / last_length, last_);
+        std::swap(current_, last_);
         last_length = length;
     }
     return along.empty() ? 1 : greatest_eigenvalue(along, std::span(lengths).subspan(1));

@@ -30,6 +30,7 @@ private:
     double radius_ = 1;
     Buffer<Mat3> diagonal_;
     Vector product_, change_;
+    Vector current_, last_; ///< Of the Lanczos iteration. They are kept, since a GPU must stop to free memory.
 };
 
 } // namespace pl::solve

@@ -1,5 +1,6 @@
 # The library again, with its .cu files compiled as C++ against the stand-ins in include/.
 set_source_files_properties(${PLIANT_KERNEL_SOURCES} ${test_kernels} PROPERTIES LANGUAGE CXX)
+pliant_batch_loops(${PLIANT_KERNEL_SOURCES})
 
 add_library(pliant_emulator OBJECT initcheck.cpp runtime.cpp threads.cpp)
 target_include_directories(pliant_emulator PRIVATE include)

@@ -249,6 +249,16 @@ cudaError_t cudaFree(void* memory) {
     return on_device(cudaErrorInvalidValue, [&] { emulator::memory().release(memory); });
 }
 
+cudaError_t cudaMallocHost(void** memory, std::size_t bytes) {
+    *memory = ::operator new(bytes);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void* memory) {
+    ::operator delete(memory);
+    return cudaSuccess;
+}
+
 cudaError_t cudaMemsetAsync(void* to, int value, std::size_t bytes, cudaStream_t /*stream*/) {
     return on_device(cudaErrorInvalidValue, [&] {
         emulator::require_device_memory(to, bytes);

@@ -63,3 +63,33 @@ TEST_CASE("an iteration after the answer is found does not spoil it", "[solve]")
         REQUIRE(result.negative_pivots == 0);
     }
 }
+
+TEST_CASE("a solve stops where it would if every iteration were tested", "[solve][device]") {
+    const std::unique_ptr<Executor> executor = make_executor(EACH_DEVICE());
+    Scratch scratch(*executor);
+    Random random;
+    std::vector<Vec3> forces(size);
+    std::ranges::generate(forces, [&] { return random.vector(); });
+    const Vector b(*executor, forces);
+    solve::Krylov krylov(scratch);
+    // These stop for the tolerance, for a sudden end of the Krylov space, and for negative curvature.
+    const auto [lean, shift, tolerance] = GENERATE(table<double, double, double>(
+        {{0, -0.3, 1e-2}, {0, -0.05, 1e-3}, {0.1, -0.3, 1e-6}, {0, 0.005, 1e-9}, {0, 0.01, 1e-9}, {0, 0.1, 1e-9}}));
+    const auto solve_in = [&, lean = lean, shift = shift, tolerance = tolerance](int iterations) {
+        Vector x(*executor, size);
+        const solve::KrylovResult result = krylov.solve(
+            [&](const Vector& in, Vector& out) { out.upload(chain(in.download(), lean, shift)); },
+            [](const Vector& in, Vector& out) { solve::assign(out, in); }, b, x, {tolerance, iterations, lean == 0, 0});
+        return std::pair(result, x.download());
+    };
+    const auto [result, x] = solve_in(1000);
+    if (shift > 0.006) {
+        REQUIRE(result.negative_pivots == 1);
+        const Vector& direction = krylov.last_direction();
+        CHECK(solve::inner(scratch, direction, Vector(*executor, chain(direction.download(), lean, shift))) < 0);
+    }
+    CHECK(solve_in(result.iterations).second == x);
+    const solve::KrylovResult earlier = solve_in(result.iterations - 1).first;
+    CHECK(earlier.reduction > tolerance);
+    CHECK(earlier.negative_pivots == 0);
+}

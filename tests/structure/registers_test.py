@@ -8,9 +8,11 @@ import unittest
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parents[2] / "src"
-FLAGS = ["-std=c++20", "-O3", "-DPLIANT_CUDA=1", "--extended-lambda", "--expt-relaxed-constexpr", "-arch=sm_90"]
+FLAGS = ["-std=c++20", "-O3", "--extended-lambda", "--expt-relaxed-constexpr", "-arch=sm_90"]
+FLAGS += ["-DPLIANT_CUDA=1", "-DPLIANT_BATCHED_LOOPS"]
 
-# For each kernel, by a part of its mangled name: the most bytes of local memory that it may have, and may spill.
+# For each kernel, by a pattern in its mangled name: the most bytes of local memory that it may have, and may spill.
+# A batched kernel reads its arguments into registers, where a plain one has them in constant memory.
 BUDGETS = {
     "mpm/cuda/stepper.cu": {
         "particle_passILb0E": (64, 64),  # The price of a fourth block on each multiprocessor.
@@ -18,11 +20,14 @@ BUDGETS = {
         "particle_passILb1E": (2560, 512),  # Walls and formulas: lists of faces, of boxes and of registers.
     },
     "fem/elements.cu": {
-        "ForcePassILb0E": (0, 0),
+        "for_each_kernel.*ForcePassILb0E": (0, 0),
+        "batched_kernel.*ForcePassILb0E": (96, 96),
         "ProductPassILi1E": (0, 0),
         "ProductPassILi2E": (0, 0),
         "SumSharesILj32E": (0, 0),
-        "TangentPassILb0E": (1536, 1024),  # Its 81 doubles do not fit. It runs once for 40 products or so.
+        # Its 81 doubles do not fit. It runs once for 40 products or so.
+        "for_each_kernel.*TangentPassILb0E": (1536, 1024),
+        "batched_kernel.*TangentPassILb0E": (1664, 1280),
     },
     "fem/cinv.cu": {"CinvOfItem": (0, 0)},
     "solve/block_matrix.cu": {"MultiplyRow": (0, 0)},
@@ -44,9 +49,10 @@ class Registers(unittest.TestCase):
             usage = usage_in(source)
             for kernel, (most_stack, most_spilled) in budgets.items():
                 with self.subTest(kernel):
-                    ((stack, spilled),) = (used for name, used in usage.items() if kernel in name)
-                    self.assertLessEqual(stack, most_stack)
-                    self.assertLessEqual(spilled, most_spilled)
+                    found = [used for name, used in usage.items() if re.search(kernel, name)]
+                    stacks, spills = zip(*found, strict=True)
+                    self.assertLessEqual(max(stacks), most_stack)
+                    self.assertLessEqual(max(spills), most_spilled)
 
 
 if __name__ == "__main__":

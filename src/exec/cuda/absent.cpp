@@ -19,6 +19,10 @@ std::unique_ptr<Executor> make_cuda_executor(const Device& /*device*/) {
     throw DeviceError(built_without_cuda);
 }
 
+void run_as_batch(Executor& /*executor*/, Index /*count*/, FunctionRef<void(Index)> /*task*/) {
+    throw DeviceError(built_without_cuda);
+}
+
 GpuIdentity identify_gpu(int /*gpu*/) {
     throw DeviceError(built_without_cuda);
 }

@@ -1,5 +1,6 @@
 #include "exec/back_ends.h"
 
+#include "exec/cuda/batch.h"
 #include "pliant/error.h"
 #include "pliant/exec/cuda/launch.cuh"
 #include "pliant/exec/cuda/scan.cuh"
@@ -61,19 +62,25 @@ public:
     explicit CudaExecutor(const Device& device) : Executor(device) {
         activate();
         check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
+        batch_ = std::make_unique<Batch>(stream_);
     }
 
     CudaExecutor(const CudaExecutor&) = delete;
     CudaExecutor& operator=(const CudaExecutor&) = delete;
     ~CudaExecutor() override {
         cudaSetDevice(device().gpu);
+        batch_.reset();
         cudaStreamDestroy(stream_);
     }
 
+    /// What a task puts on the stream itself must follow what it has recorded.
     cudaStream_t stream() {
         activate();
+        batch_->launches().submit();
         return stream_;
     }
+
+    Batch& batch() { return *batch_; }
 
     std::size_t memory_limit() override {
         activate();
@@ -90,27 +97,45 @@ public:
     }
 
     void release(void* memory) noexcept override {
+        if (batch_->in_task()) {
+            batch_->release(memory);
+            return;
+        }
         cudaSetDevice(device().gpu);    // Or a thread that is new to CUDA would open the first GPU.
         cudaStreamSynchronize(stream_); // Queued work may still use the memory.
         cudaFree(memory);
     }
 
     void zero(void* to, std::size_t bytes) override {
-        if (bytes > 0) {
+        if (batch_->takes(bytes)) {
+            batch_->zero(to, bytes);
+        } else if (bytes > 0) {
             check_cuda(cudaMemsetAsync(to, 0, bytes, stream()), "clearing memory");
         }
     }
 
     void copy(void* to, const void* from, std::size_t bytes) override {
+        if (batch_->takes(bytes)) {
+            batch_->copy(to, from, bytes);
+            return;
+        }
         transfer(to, from, bytes, cudaMemcpyDeviceToDevice);
     }
 
     void upload(void* to, const void* host, std::size_t bytes) override {
+        if (batch_->takes(bytes)) {
+            batch_->upload(to, host, bytes);
+            return;
+        }
         transfer(to, host, bytes, cudaMemcpyHostToDevice);
         wait(); // CUDA does not promise to have read `host` yet, and the caller may free it.
     }
 
     void download(void* host, const void* from, std::size_t bytes) override {
+        if (batch_->takes(bytes)) {
+            batch_->download(host, from, bytes);
+            return;
+        }
         transfer(host, from, bytes, cudaMemcpyDeviceToHost);
         wait();
     }
@@ -149,10 +174,13 @@ public:
         return read(starts.data() + chunks);
     }
 
-private:
     void activate() const { check_cuda(cudaSetDevice(device().gpu), "being selected"); }
 
-    void wait() { check_cuda(cudaStreamSynchronize(stream()), "running kernels"); }
+private:
+    void wait() {
+        activate();
+        batch_->launches().wait();
+    }
 
     void transfer(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
         if (bytes > 0) {
@@ -161,6 +189,7 @@ private:
     }
 
     cudaStream_t stream_ = nullptr;
+    std::unique_ptr<Batch> batch_;
 };
 
 } // namespace
@@ -178,6 +207,26 @@ cudaStream_t stream_of(Executor& executor) {
             "this executor is on the CPU, and has no CUDA stream; ask on_gpu() first, or use Device::cuda()");
     }
     return dynamic_cast<CudaExecutor&>(executor).stream();
+}
+
+bool add_to_batch(Executor& executor, BatchedKernel kernel, Index count, const void* body, std::size_t bytes) {
+    Batch& batch = dynamic_cast<CudaExecutor&>(executor).batch();
+    if (batch.in_task()) {
+        batch.launches().add(kernel, count, body, bytes);
+    }
+    return batch.in_task();
+}
+
+void run_as_batch(Executor& executor, Index count, FunctionRef<void(Index)> task) {
+    auto& gpu = dynamic_cast<CudaExecutor&>(executor);
+    if (count > 1 && !gpu.batch().in_task()) {
+        gpu.activate();
+        gpu.batch().run(count, task);
+        return;
+    }
+    for (Index i = 0; i < count; ++i) {
+        task(i);
+    }
 }
 
 std::vector<Gpu> find_gpus(std::string& why_none) {

@@ -8,8 +8,12 @@
 #define PLIANT_CUDA 1
 #endif
 
-// The two builds of a loop have names of their own, or the linker could give the library a program's CPU-only copy.
-#if PLIANT_CUDA
+// The builds of a loop have names of their own, or the linker could give the library a program's CPU-only copy.
+#if PLIANT_CUDA && defined(PLIANT_BATCHED_LOOPS)
+#include "pliant/exec/cuda/batched_loop.cuh"
+#include "pliant/exec/cuda/launch.cuh"
+#define PLIANT_LOOPS batched
+#elif PLIANT_CUDA
 #include "pliant/exec/cuda/launch.cuh"
 #define PLIANT_LOOPS any_device
 #else
@@ -33,14 +37,26 @@ enum class Grain : Index { light = 4096, medium = 256, heavy = 32 };
 
 inline namespace PLIANT_LOOPS {
 
+#if PLIANT_CUDA
+template <class Body>
+void for_each_on_gpu(Executor& executor, Index count, const Body& body) {
+#ifdef PLIANT_BATCHED_LOOPS
+    if (add_to_batch(executor, batched_kernel<Body>, count, &body, sizeof(Body))) {
+        return;
+    }
+#endif
+    constexpr Index threads = 128;
+    launch(executor, for_each_kernel<Body>, divide_up(count, threads), threads, count, body);
+}
+#endif
+
 /// Calls body(i) for each i below `count`, in any order and at the same time. Write the body as `[=] PL_KERNEL(Index
 /// i)`.
 template <Grain ItemCost = Grain::light, class Body>
 void for_each(Executor& executor, Index count, const Body& body) {
 #if PLIANT_CUDA
     if (executor.on_gpu()) {
-        constexpr Index threads = 128;
-        launch(executor, for_each_kernel<Body>, divide_up(count, threads), threads, count, body);
+        for_each_on_gpu(executor, count, body);
         return;
     }
 #endif
