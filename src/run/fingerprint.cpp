@@ -1,10 +1,12 @@
-// Stored fingerprints must stay valid, so what each line covers, and in what order, is fixed. A new key gets a line of
-// its own, and only when it is not at its default. A key that is renamed or dropped gets a row in io/migrations.cpp.
-// A scene counts as it was given: see Scene::with_defaults_of for a default that changes.
+// Stored fingerprints must stay valid, so what each of the first lines covers, and in what order, is fixed. Every other
+// key in scene/keys.h gets a line of its own after those, if it is not at its default. A key that is renamed or dropped
+// gets a row in io/migrations.cpp. A scene counts as it was given: see Scene::with_defaults_of for a changed default.
 #include "run/fingerprint.h"
 
 #include "io/checksum.h"
 #include "math/key_times.h"
+#include "run/fixed_keys.h"
+#include "scene/keys.h"
 
 #include <fmt/core.h>
 
@@ -14,6 +16,10 @@ namespace pl {
 namespace {
 
 constexpr std::size_t checksum_digits = 8;
+
+bool has_word(std::string_view words, const char* word) {
+    return fmt::format(" {} ", words).find(fmt::format(" {} ", word)) != std::string::npos;
+}
 
 class Digest {
 public:
@@ -28,11 +34,21 @@ public:
 
 private:
     template <class Number>
-        requires std::is_arithmetic_v<Number>
+        requires std::is_arithmetic_v<Number> || std::is_enum_v<Number>
     void add(Number number) {
         const double wide = static_cast<double>(number) + 0.0; // Minus zero is zero.
         checksum_.add(std::as_bytes(std::span(&wide, 1)));
     }
+
+    template <class Tag>
+    void add(const Id<Tag>& id) {
+        add(id.index);
+    }
+
+    /// A newer form of shape has lines of its own.
+    template <tables::HasKeys Def>
+        requires(fixed_keys<Def>.empty())
+    void add(const Def& /*def*/) {}
 
     template <std::ranges::range List>
     void add(const List& list) {
@@ -57,10 +73,12 @@ private:
     }
 
     void add(const Material& material) {
-        const auto add_model = [this](const auto& model) {
+        const auto add_model = [this]<class Model>(const Model& model) {
             this->add(std::string_view(model.name));
             for (const auto& parameter : model.parameters()) {
-                this->add(model.*parameter.member);
+                if (has_word(fixed_keys<Model>, parameter.name)) {
+                    this->add(model.*parameter.member);
+                }
             }
         };
         std::visit(add_model, material);
@@ -105,9 +123,8 @@ private:
     void add(const Motion& motion) {
         (*this)(motion.rotate.axis, motion.rotate.degrees, motion.rotate.about, motion.translate);
     }
-    void add(const Inertial& own) { (*this)(own.mass, own.center, own.inertia.x, own.inertia.y, own.inertia.z); }
-    void add(const Drive& own) { (*this)(static_cast<int>(own.kind), own.value, own.max_force); }
-    void add(const Mimic& own) { (*this)(own.joint.index, own.multiplier, own.offset); }
+    void add(const Mat3& m) { (*this)(m.x, m.y, m.z); }
+    void add(const Formula& formula) { add(formula.text()); }
     void add(const Set& set) { add(set.name); }
     void add(const SetMaterial& own) { (*this)(own.set, own.material); }
     void add(const RandomField::Wave& wave) { (*this)(wave.number, wave.cosine, wave.sine); }
@@ -126,6 +143,125 @@ std::string line_for(int first_version, const std::string& path, const Parts&...
     Digest digest(first_version);
     digest(parts...);
     return fmt::format("{:0{}x} {}", digest.value(), checksum_digits, path);
+}
+
+template <class T>
+constexpr bool is_plain = std::is_arithmetic_v<T> || std::same_as<T, Vec3> || std::same_as<T, BodyId> ||
+                          std::same_as<T, std::array<double, 2>>;
+
+/// Adds a line for each value that no fixed line covers, and that is not at its default. A line is of one number, text
+/// or the like, so that a key which is added later changes none.
+struct OwnLines {
+    int first_version;
+    std::vector<std::string>* lines;
+
+    using Path = const std::string&;
+
+    template <class Def>
+    void add_parts(Path list, const std::vector<Def>& parts) const {
+        for (std::size_t i = 0; i < parts.size(); ++i) {
+            if constexpr (requires { parts[i].name; }) {
+                add(join_path(list, parts[i].name), parts[i], {}, true);
+            } else {
+                add(join_path(list, std::to_string(i)), parts[i], {}, true);
+            }
+        }
+    }
+
+    /// `is_covered` by a fixed line: all of a plain value, or the fixed keys of a Def.
+    template <class T>
+    void add(Path path, const T& value, const T& usual, bool is_covered) const {
+        if constexpr (tables::HasKeys<T>) {
+            for_keys(tables::Of<T>{}, [&](const char* name, auto member, const tables::Rule& /*rule*/) {
+                if constexpr (tables::IsStored<decltype(member)>) {
+                    add(join_path(path, name), value.*member, usual.*member,
+                        is_covered && has_word(fixed_keys<T>, name));
+                }
+            });
+        } else if (!is_covered) {
+            add_if(line_for(first_version, "", value) != line_for(first_version, "", usual), path, value);
+        }
+    }
+
+    template <class T>
+    void add(Path path, const std::optional<T>& value, const std::optional<T>& usual, bool is_covered) const {
+        if constexpr (is_plain<T>) {
+            add_if(!is_covered && value != usual, path, value);
+        } else {
+            add_if(!is_covered && value.has_value() != usual.has_value(), path, value.has_value());
+            if (value) {
+                add(path, *value, usual.value_or(T{}), is_covered);
+            }
+        }
+    }
+
+    template <class T>
+    void add(Path path, const std::vector<T>& items, const std::vector<T>& usual, bool is_covered) const {
+        if constexpr (is_plain<T>) {
+            add_if(!is_covered && items != usual, path, items);
+        } else {
+            add_if(!is_covered && items.size() != usual.size(), path, items.size());
+            for (std::size_t i = 0; i < items.size(); ++i) {
+                add(join_path(path, std::to_string(i)), items[i], i < usual.size() ? usual[i] : T{}, is_covered);
+            }
+        }
+    }
+
+    template <class T>
+    void add(Path path, const std::map<std::string, T>& items, const std::map<std::string, T>& /*usual*/,
+             bool is_covered) const {
+        for (const auto& [name, item] : items) {
+            add_if(!is_covered, join_path(path, name), name);
+            add(join_path(path, name), item, {}, is_covered);
+        }
+    }
+
+    template <class... Choices>
+    void add(Path path, const std::variant<Choices...>& value, const std::variant<Choices...>& usual,
+             bool is_covered) const {
+        add_if(!is_covered && value.index() != usual.index(), path, value.index());
+        const auto add_choice = [&]<class Choice>(const Choice& choice) {
+            if constexpr (std::same_as<Choice, Mesh>) {
+                add_if(!is_covered, path, choice);
+            } else {
+                const Choice* same_kind = std::get_if<Choice>(&usual);
+                add(path, choice, same_kind != nullptr ? *same_kind : Choice{}, is_covered);
+            }
+        };
+        std::visit(add_choice, value);
+    }
+
+    void add(Path path, const Shape& shape, const Shape& usual, bool is_covered) const {
+        add(path, shape.form, usual.form, is_covered);
+        add(path, shape.transform, usual.transform, is_covered);
+    }
+
+    void add(Path path, const SetMaterial& own, const SetMaterial& usual, bool is_covered) const {
+        add(path, own.set, usual.set, is_covered);
+        add(path, own.material, usual.material, is_covered);
+    }
+
+    void add_if(bool differs, Path path, const auto& value) const {
+        if (differs) {
+            lines->push_back(line_for(first_version, path, value));
+        }
+    }
+};
+
+void add_own_lines(const Scene& scene, const OwnLines& own) {
+    own.add("", scene.def(), {}, true);
+    own.add_parts("bodies", scene.particle_bodies());
+    for (const ParticlesDef& def : scene.particle_bodies()) {
+        if (def.cloud) {
+            own.add("bodies." + def.name + ".shape", *def.cloud, {}, true);
+        }
+    }
+    own.add_parts("bodies", scene.solids());
+    own.add_parts("bodies", scene.rigid_bodies());
+    for_keys(tables::Of<Scene>{}, [&](const char* list, auto parts, const tables::Rule& /*rule*/) {
+        own.add_parts(list, (scene.*parts.all)());
+    });
+    own.add_parts("contact.pairs", scene.contact_pairs());
 }
 
 } // namespace
@@ -192,19 +328,7 @@ std::vector<std::string> fingerprint_of(const Scene& scene, int first_version) {
     for (const ProbeDef& def : scene.probes()) {
         add("probes." + def.name, def.body.index, def.point);
     }
-    for (const RigidDef& def : scene.rigid_bodies()) {
-        add("bodies." + def.name, def.shapes, def.density, def.velocity, def.angular_velocity, def.inertial);
-    }
-    for (const JointDef& def : scene.joints()) {
-        add("joints." + def.name, static_cast<int>(def.type), def.body.index, def.other.value_or(BodyId{}).index,
-            def.point, def.axis, def.limits, def.damping, def.friction, def.drive, def.mimic);
-    }
-    for (const TieDef& def : scene.ties()) {
-        add("ties." + def.name, def.body.index, def.where, def.other.index);
-    }
-    for (int number = 0; const ContactPairDef& def : scene.contact_pairs()) {
-        add(fmt::format("contact.pairs.{}", number++), def.body.index, def.other.index, def.friction, def.enabled);
-    }
+    add_own_lines(scene, {first_version, &lines});
     return lines;
 }
 
@@ -223,6 +347,9 @@ std::vector<std::string> fingerprint_of(const Study& study, const Scene& scene, 
         add("study.outputs." + name, column, static_cast<int>(take));
     }
     std::ranges::move(fingerprint_of(scene, first_version), std::back_inserter(lines));
+    const OwnLines own{first_version, &lines};
+    own.add("study", study, {}, true);
+    own.add_parts("study.outputs", study.outputs);
     return lines;
 }
 

@@ -11,12 +11,16 @@ namespace {
 
 using Method = BodyPlace::Method;
 
+Method method_of(const Scene& scene, BodyId body) {
+    return scene.bodies()[body.index].method;
+}
+
 std::string quoted_name(const Scene& scene, BodyId body) {
     return quote(scene.body_names()[body.index]);
 }
 
 void require_surface(const Scene& scene, BodyId body, const std::string& place, const char* advice) {
-    const Method method = method_of(scene, body, place);
+    const Method method = method_of(scene, body);
     const std::size_t index = scene.bodies()[body.index].index;
     const std::string name = quoted_name(scene, body);
     if (method == Method::emitter) {
@@ -31,8 +35,7 @@ void require_surface(const Scene& scene, BodyId body, const std::string& place, 
 }
 
 void require_selectable(const Scene& scene, BodyId body, const Selection& where, const std::string& place) {
-    if (const Method method = scene.bodies()[body.index].method;
-        method != Method::fem && std::holds_alternative<Set>(where)) {
+    if (const Method method = method_of(scene, body); method != Method::fem && std::holds_alternative<Set>(where)) {
         throw InputError(place + ".select",
                          fmt::format("{} is {} no sets; select by a \"shape\"", quoted_name(scene, body),
                                      method == Method::rigid ? "rigid, so it has" : "made of particles, which have"));
@@ -40,7 +43,7 @@ void require_selectable(const Scene& scene, BodyId body, const Selection& where,
 }
 
 void require_rigid(const Scene& scene, BodyId body, const std::string& place) {
-    if (const Method method = method_of(scene, body, place); method != Method::rigid) {
+    if (const Method method = method_of(scene, body); method != Method::rigid) {
         throw InputError(place,
                          fmt::format("a joint connects rigid bodies, and {} is not one{}", quoted_name(scene, body),
                                      method == Method::emitter
@@ -53,11 +56,8 @@ bool has_position(const JointDef& joint) {
     return joint.type == JointType::hinge || joint.type == JointType::slider;
 }
 
-void validate_mimic(const Scene& scene, const JointDef& def, const std::string& place) {
-    if (def.mimic->joint.index >= scene.joints().size()) {
-        throw InputError(place + ".joint", "must be an id that this scene gave for a joint");
-    }
-    if (const JointDef& followed = scene.joints()[def.mimic->joint.index]; !has_position(followed)) {
+void validate_mimic(const Scene& scene, const JointDef& def, const Mimic& mimic, const std::string& place) {
+    if (const JointDef& followed = scene.joints()[mimic.joint.index]; !has_position(followed)) {
         throw InputError(place + ".joint",
                          quote(followed.name) + " has no position to follow; name a hinge or a slider");
     }
@@ -69,15 +69,8 @@ void validate_mimic(const Scene& scene, const JointDef& def, const std::string& 
 
 } // namespace
 
-BodyPlace::Method method_of(const Scene& scene, BodyId body, const std::string& place) {
-    if (body.index >= scene.bodies().size()) {
-        throw InputError(place, "must be an id that this scene gave for a body");
-    }
-    return scene.bodies()[body.index].method;
-}
-
 void validate_connection(const Scene& scene, const SupportDef& def, const std::string& place) {
-    if (method_of(scene, def.body, place + ".body") == Method::rigid) {
+    if (method_of(scene, def.body) == Method::rigid) {
         throw InputError(place + ".body", quoted_name(scene, def.body) +
                                               " is rigid; constrain or move it with one of \"joints\", such as a "
                                               "fixed joint or a slider with a drive");
@@ -88,13 +81,18 @@ void validate_connection(const Scene& scene, const SupportDef& def, const std::s
 
 void validate_connection(const Scene& scene, const LoadDef& def, const std::string& place) {
     const Set* set = std::get_if<Set>(&def.where);
-    const bool on_all =
-        method_of(scene, def.body, place + ".body") == Method::rigid && set != nullptr && set->name.empty();
+    const bool on_all = method_of(scene, def.body) == Method::rigid && set != nullptr && set->name.empty();
     if (!on_all || !is_zero(def.pressure) || !is_zero(def.traction)) {
         require_surface(scene, def.body, place + ".body", "use a collider");
     }
     if (!on_all) {
         require_selectable(scene, def.body, def.where, place);
+    }
+}
+
+void validate_connection(const Scene& scene, const ProbeDef& def, const std::string& place) {
+    if (method_of(scene, def.body) == Method::emitter) {
+        throw InputError(place + ".body", "an emitter has no material at the start to follow; probe another body");
     }
 }
 
@@ -118,12 +116,8 @@ void validate_connection(const Scene& scene, const JointDef& def, const std::str
             throw InputError(place + key, "it is for a hinge or a slider; remove it, or change the joint's type");
         }
     }
-    if (def.limits && def.limits->front() > def.limits->back()) {
-        throw InputError(place + ".limits",
-                         fmt::format("must be [low, high]; found [{}, {}]", def.limits->front(), def.limits->back()));
-    }
     if (def.mimic) {
-        validate_mimic(scene, def, place + ".mimic");
+        validate_mimic(scene, def, *def.mimic, place + ".mimic");
     }
 }
 

@@ -1,45 +1,17 @@
 #include "scene/validate.h"
 
+#include "base/text.h"
 #include "material/formula_law.h"
+#include "material/law.h"
 #include "pliant/error.h"
+#include "scene/ranges.h"
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace pl {
 namespace {
-
-void validate_form(const Box& box, const std::string& place) {
-    validate(box.min, place + ".min");
-    validate(box.max, place + ".max");
-    for (int axis = 0; axis < 3; ++axis) {
-        if (!(box.max[axis] - box.min[axis] >= 1 / largest_number)) {
-            throw InputError(place + ".max",
-                             fmt::format("must be greater than min on every axis; on {} it is {} and min is {}",
-                                         "xyz"[axis], box.max[axis], box.min[axis]));
-        }
-    }
-}
-
-void validate_form(const Sphere& sphere, const std::string& place) {
-    validate(sphere.center, place + ".center");
-    validate_positive(sphere.radius, place + ".radius");
-}
-
-void validate_form(const Cylinder& cylinder, const std::string& place) {
-    validate(cylinder.from, place + ".from");
-    validate(cylinder.to, place + ".to");
-    validate_positive(cylinder.radius, place + ".radius");
-    if (max_norm(cylinder.to - cylinder.from) < 1 / largest_number) {
-        throw InputError(place + ".to", "must differ from \"from\": they are the centres of the two ends");
-    }
-}
-
-void validate_form(const Plane& plane, const std::string& place) {
-    validate(plane.point, place + ".point");
-    validate_direction(plane.normal, place + ".normal");
-}
-
-void validate_form(const Mesh& /*mesh*/, const std::string& /*place*/) {} // A Mesh is valid once it is made.
 
 template <class Model>
 void validate_model(const Model& model, const std::string& place) {
@@ -54,6 +26,7 @@ void validate_model(const Model& model, const std::string& place) {
                                      parameter.above, bounded ? fmt::format(" and below {}", parameter.below) : "",
                                      value, *parameter.advice != 0 ? "; " : "", parameter.advice));
     }
+    tables::RangeCheck()(model, place);
     if constexpr (requires { model.problem(); }) {
         if (const char* problem = model.problem()) {
             throw InputError(place, problem);
@@ -80,6 +53,10 @@ void validate_keys(const Keyed<T>& keyed, const std::string& place, const Check&
 }
 
 } // namespace
+
+std::string join_path(const std::string& path, std::string_view key) {
+    return fmt::format("{}{}{}", path, path.empty() ? "" : ".", key.substr(0, Scene::max_name_bytes));
+}
 
 void validate_finite(double value, const std::string& place) {
     if (!(abs(value) <= largest_number)) {
@@ -129,61 +106,34 @@ void validate(const Keyed<double>& keyed, const std::string& place) {
     validate_keys(keyed, place, validate_finite);
 }
 
-void validate(const Motion& motion, const std::string& place) {
-    validate_direction(motion.rotate.axis, place + ".rotate.axis");
-    validate(motion.rotate.degrees, place + ".rotate.degrees");
-    validate(motion.rotate.about, place + ".rotate.about");
-    validate(motion.translate, place + ".translate");
-}
-
-void validate(const Selection& selection, const std::string& place) {
-    if (const auto* given = std::get_if<Shape>(&selection)) {
-        Shape shape = *given;
-        if (auto* box = std::get_if<Box>(&shape.form)) { // It may be flat.
-            for (int axis = 0; axis < 3; ++axis) {
-                box->max[axis] += box->max[axis] == box->min[axis] ? 1 + 1e-9 * abs(box->max[axis]) : 0;
-            }
+void validate_together(const Box& box, const std::string& place) {
+    for (int axis = 0; axis < 3; ++axis) {
+        if (!(box.max[axis] - box.min[axis] >= 1 / largest_number)) {
+            throw InputError(place + ".max",
+                             fmt::format("must be greater than min on every axis; on {} it is {} and min is {}",
+                                         "xyz"[axis], box.max[axis], box.min[axis]));
         }
-        validate(shape, place + ".shape");
     }
 }
 
-void validate(const Shape& shape, const std::string& place) {
-    std::visit([&](const auto& form) { validate_form(form, place); }, shape.form);
-    validate(shape.transform, place);
+void validate_together(const Cylinder& cylinder, const std::string& place) {
+    if (max_norm(cylinder.to - cylinder.from) < 1 / largest_number) {
+        throw InputError(place + ".to", "must differ from \"from\": they are the centres of the two ends");
+    }
 }
 
-void validate(const PointCloud& cloud, const std::string& place) {
+void validate_together(const PointCloud& cloud, const std::string& place) {
     if (cloud.points.empty()) {
         throw InputError(place, "there are no points; give at least one");
     }
     for (const Vec3& point : cloud.points) {
         validate(point, place);
     }
-    validate_positive(cloud.spacing.value_or(1), place + ".spacing");
 }
 
-void validate(const Transform& transform, const std::string& place) {
-    const auto& [scale, rotate, translate] = transform;
-    validate(scale, place + ".scale");
-    if (min(abs(scale.x), min(abs(scale.y), abs(scale.z))) < 1 / largest_number) {
-        throw InputError(place + ".scale", "cannot be 0 on any axis; 1 leaves the size as it is");
-    }
-    validate_direction(rotate.axis, place + ".rotate.axis");
-    validate_finite(rotate.degrees, place + ".rotate.degrees");
-    validate(rotate.about, place + ".rotate.about");
-    validate(translate, place + ".translate");
-}
-
-void validate(const Inertial& inertial, const std::string& place) {
-    validate_not_negative(inertial.mass, place + ".mass");
-    validate(inertial.center, place + ".center");
+void validate_together(const Inertial& inertial, const std::string& place) {
     const Mat3& inertia = inertial.inertia;
-    double largest = 0;
-    for (const Vec3& column : {inertia.x, inertia.y, inertia.z}) {
-        validate(column, place + ".inertia");
-        largest = max(largest, max_norm(column));
-    }
+    const double largest = max(max_norm(inertia.x), max(max_norm(inertia.y), max_norm(inertia.z)));
     if (largest == 0) {
         return;
     }
@@ -198,20 +148,76 @@ void validate(const Inertial& inertial, const std::string& place) {
     }
 }
 
+void validate_together(const SolidDef& def, const std::string& place) {
+    if (const Mesh* mesh = std::get_if<Mesh>(&def.shape.form);
+        !def.element_size && (mesh == nullptr || mesh->tetrahedra() == nullptr)) {
+        throw InputError(
+            place + ".element_size",
+            "the shape has no tetrahedra, so it needs this to be meshed; try a third of its least thickness");
+    }
+}
+
+void validate_together(const RigidDef& def, const std::string& place) {
+    if (def.shapes.size() > Scene::max_parts) {
+        throw InputError(place + ".shape",
+                         fmt::format("a body can have at most {}; merge some into one mesh", Scene::max_parts));
+    }
+    if (!def.inertial && def.shapes.empty()) {
+        throw InputError(place + ".shape", "a rigid body needs a shape, or an \"inertial\" that gives its mass");
+    }
+    if (!def.inertial) {
+        validate_positive(def.density, place + ".density");
+    }
+}
+
+void validate_together(const EmitterDef& def, const std::string& place) {
+    if (def.stop && *def.stop <= def.start) {
+        throw InputError(place + ".stop",
+                         fmt::format("must be later than start, which is {}; found {}", def.start, *def.stop));
+    }
+}
+
+void validate_together(const SupportDef& def, const std::string& place) {
+    std::string sorted = lower_case(def.axes);
+    std::ranges::sort(sorted);
+    if (sorted.empty() || !std::ranges::includes(std::string_view("xyz"), sorted)) {
+        throw InputError(place + ".axes",
+                         fmt::format("must name each constrained axis once, as \"xyz\", \"xz\" or \"y\" does; found {}",
+                                     quote(def.axes)));
+    }
+}
+
+void validate_together(const ColliderDef& def, const std::string& place) {
+    if (def.symmetry && (!std::holds_alternative<Plane>(def.shape.form) || def.friction != 0 || def.stick)) {
+        throw InputError(place + ".symmetry", "it is for a plane that has no friction and does not stick");
+    }
+}
+
 void validate(const Material& material, const std::string& place) {
     std::visit([&](const auto& model) { validate_model(model, place); }, material);
     if (const auto* own = std::get_if<Hyperelastic>(&material)) {
-        validate_direction(own->fibre, place + ".fibre");
-        validate_direction(own->sheet, place + ".sheet");
-        for (const auto& [name, value] : own->coefficients) {
-            validate(value, fmt::format("{}.parameters.{}", place, name));
-        }
         try {
             own->law();
         } catch (const InputError& error) {
             throw InputError(place + "." + error.place(), error.problem());
         }
     }
+}
+
+void validate_for_elements(const Material& material, const std::string& place) {
+    validate(material, place);
+    if (is_for_particles_only(material)) {
+        const char* model = std::visit([](const auto& own) { return own.name; }, material);
+        throw InputError(place, fmt::format("finite elements cannot follow a {}; give the body the method \"mpm\"",
+                                            std::holds_alternative<Fluid>(material) ? model : quote(model) + " soil"));
+    }
+}
+
+std::string describe_range(double above, double below, bool may_be_zero, double by_default) {
+    const std::string range = !may_be_zero      ? fmt::format("Over {:g}", above)
+                              : by_default == 0 ? "0 by default"
+                                                : "At least 0, and no limit by default";
+    return below < largest_number ? fmt::format("{}, and under {:g}", range, below) : range;
 }
 
 const std::vector<std::string>& output_fields() {

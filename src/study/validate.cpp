@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "pliant/error.h"
-#include "scene/validate.h"
+#include "scene/ranges.h"
 
 #include <fmt/core.h>
 
@@ -38,9 +38,7 @@ struct Validate {
     }
 
     void operator()(const CorrelatedField& own) const {
-        validate_positive(own.mean, place + ".field.mean");
-        validate_not_negative(own.deviation, place + ".field.deviation");
-        validate_positive(own.correlation_length, place + ".field.correlation_length");
+        tables::RangeCheck()(own, place + ".field");
     }
 };
 
@@ -64,8 +62,7 @@ void validate(const Study& study) {
                  R"("materials.gel.young": {"uniform": [4e4, 6e4]})");
     require_some(study.outputs.size(), Study::max_outputs, "study.outputs",
                  R"("lowest": {"column": "ball.center.y", "take": "min"})");
-    validate_count(study.samples, Study::max_runs, "study.samples");
-    validate_count(study.replicates, 10'000, "study.replicates");
+    tables::RangeCheck()(study, "study");
     const std::size_t runs = (study.sensitivity ? study.inputs.size() + 2 : 1) * study.samples * study.replicates;
     if (runs > Study::max_runs) {
         throw InputError("study.samples", fmt::format("the study would take {} runs, and the limit is {}; take fewer",

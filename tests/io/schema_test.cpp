@@ -48,6 +48,38 @@ TEST_CASE("every scene of the gallery fits the schema", "[schema]") {
     CHECK(count >= 16);
 }
 
+TEST_CASE("the schema and the parser agree on ranges, and on the forms of a rigid body", "[schema]") {
+    const Schema schema;
+    const TemporaryFolder folder;
+    const json scene = R"({"time": {"end": 1, "frames": 1}, "materials": {"m": {"model": "rigid", "density": 1}},
+        "bodies": [{"name": "a", "method": "rigid", "material": "m", "shape": {"type": "sphere", "center": [0, 0, 0], "radius": 1}}],
+        "joints": [{"name": "j", "type": "slider", "body": "a", "axis": [1, 0, 0], "drive": {"force": 1}}]})"_json;
+    const json shape = scene["bodies"][0]["shape"];
+    for (const auto& [path, value, is_good] :
+         std::vector<std::tuple<std::string, json, bool>>{{"/time/frames", 0, false},
+                                                          {"/time/frames", pl::Scene::max_frames, true},
+                                                          {"/time/frames", pl::Scene::max_frames + 1, false},
+                                                          {"/materials/m/density", 0, false},
+                                                          {"/bodies/0/shape", json::array({shape, shape}), true},
+                                                          {"/bodies/0/shape/scale", 2, true},
+                                                          {"/bodies/0/density", 1, false},
+                                                          {"/joints/0/damping", 0, true},
+                                                          {"/joints/0/damping", -1, false},
+                                                          {"/joints/0/limits", {1, 2}, true},
+                                                          {"/joints/0/limits", {1, 2, 3}, false},
+                                                          {"/joints/0/drive/value", 1, false}}) {
+        CAPTURE(path, value);
+        json changed = scene;
+        changed[json::json_pointer(path)] = value;
+        CHECK(schema.admits(changed) == is_good);
+        if (const std::filesystem::path file = folder.write("scene.json", changed.dump()); is_good) {
+            CHECK_NOTHROW(pl::read_scene(file));
+        } else {
+            CHECK_THROWS_AS(pl::read_scene(file), pl::InputError);
+        }
+    }
+}
+
 TEST_CASE("the schema and the parser both refuse a value of the wrong kind, and an unknown key", "[schema]") {
     const Schema schema;
     const TemporaryFolder folder;

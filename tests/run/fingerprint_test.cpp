@@ -1,5 +1,4 @@
 #include "io/disk.h"
-#include "io/json/keys.h"
 #include "pliant/files.h"
 #include "run/fingerprint.h"
 #include "support/testing.h"
@@ -16,7 +15,8 @@ namespace {
 /// Its fingerprint.txt is of format version 1, and stays as it is for good. Newer keys are added below.
 const std::filesystem::path every_key = std::filesystem::path(PLIANT_TESTS_FOLDER) / "run/version1/every_key";
 
-nlohmann::json scene_with_every_key() {
+/// With the other keys that the fixed lines cover. Its fingerprint stays as it is too.
+nlohmann::json scene_with_fixed_keys() {
     nlohmann::json scene = nlohmann::json::parse(read_file(every_key / "scene.json", 1 << 20));
     scene["loads"][0]["force"] = {1.0, 2.0, 3.0};
     scene["loads"][0]["torque"] = {4.0, 5.0, 6.0};
@@ -36,6 +36,11 @@ nlohmann::json scene_with_every_key() {
         scene["bodies"].push_back(
             {{"name", name + "s"}, {"method", "mpm"}, {"material", name}, {"shape", scene["bodies"][1]["shape"]}});
     }
+    return scene;
+}
+
+nlohmann::json scene_with_every_key() {
+    nlohmann::json scene = scene_with_fixed_keys();
     const nlohmann::json rigid = R"({
         "bodies": [
             {"name": "crank", "method": "rigid", "material": "iron", "velocity": [1, 2, 3], "angular_velocity": [4, 5, 6],
@@ -89,25 +94,56 @@ std::vector<nlohmann::json> changes_at(const nlohmann::json& scene, const nlohma
     return scenes;
 }
 
-} // namespace
-
-TEST_CASE("a scene with every key has the fingerprint that format version 1 gave it", "[checkpoint]") {
+std::vector<std::string> lines_in(const std::filesystem::path& file) {
     std::vector<std::string> stored;
-    std::istringstream lines(read_file(every_key / "fingerprint.txt", 1 << 20));
+    std::istringstream lines(read_file(file, 1 << 20));
     for (std::string line; std::getline(lines, line);) {
         stored.push_back(line);
     }
-    CHECK(fingerprint_of(read_scene(every_key / "scene.json")) == migrated(stored, Migrations(1)));
+    return stored;
+}
+
+} // namespace
+
+TEST_CASE("a scene with every key has the fingerprint that format version 1 gave it", "[checkpoint]") {
+    CHECK(fingerprint_of(read_scene(every_key / "scene.json")) ==
+          migrated(lines_in(every_key / "fingerprint.txt"), Migrations(1)));
+}
+
+TEST_CASE("a scene with every fixed key has the fingerprint that format version 4 gave it", "[checkpoint]") {
+    const TemporaryFolder folder;
+    std::filesystem::copy(every_key, folder.path());
+    CHECK(fingerprint_of(read_scene(folder.write("fixed.json", scene_with_fixed_keys().dump()))) ==
+          migrated(lines_in(PLIANT_TESTS_FOLDER "/run/version4/fingerprint.txt"), Migrations(4)));
+}
+
+TEST_CASE("a newer key has a line in the fingerprint only when it is not at its default", "[checkpoint]") {
+    const auto with = [](const JointDef& joint) {
+        Scene scene;
+        scene.add_rigid({.name = "a", .shapes = {Sphere{.radius = 1}}, .density = 1});
+        scene.add_joint(joint);
+        return fingerprint_of(scene);
+    };
+    JointDef joint{.name = "j", .type = JointType::slider, .body = {0}, .axis = Vec3{1, 0, 0}};
+    const std::vector<std::string> plain = with(joint);
+    joint.damping = 1;
+    CHECK(with(joint).size() == plain.size() + 1);
+    CHECK(first_difference(plain, with(joint)) == "joints.j.damping");
+    joint.damping = 0;
+    joint.drive = Drive{}; // It holds the joint still, though all its members are at their defaults.
+    CHECK(first_difference(plain, with(joint)) == "joints.j.drive");
 }
 
 TEST_CASE("every value of a scene is in its fingerprint, but for its end and its frames", "[checkpoint]") {
     const nlohmann::json scene = scene_with_every_key();
-    for (const auto& [section, keys] : sections()) {
-        for (const KeyInfo& key : keys) {
-            const bool of_study =
-                key.name == "study" || section.starts_with("study") || section == "distribution" || section == "field";
-            CAPTURE(section, key.name);
-            CHECK((of_study || scene.dump().find('"' + key.name + "\":") != std::string::npos));
+    nlohmann::json schema = nlohmann::json::parse(scene_schema());
+    schema["properties"].erase("study");
+    const std::string written = scene.dump();
+    const nlohmann::json described = schema.flatten();
+    for (const auto& entry : described.items()) {
+        if (const nlohmann::json::json_pointer place(entry.key()); place.back() == "description") {
+            CAPTURE(entry.key());
+            CHECK(written.find('"' + place.parent_pointer().back() + "\":") != std::string::npos);
         }
     }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "pliant/error.h"
+#include "scene/validate.h"
 
 #include <fmt/core.h>
 
@@ -159,10 +160,6 @@ json& step_into(json& parent, std::string_view& path, const std::string& place) 
 }
 
 } // namespace
-
-std::string join_path(const std::string& path, std::string_view key) {
-    return fmt::format("{}{}{}", path, path.empty() ? "" : ".", key.substr(0, 200));
-}
 
 json parse_json(std::string_view text) {
     Inspector inspector(text);

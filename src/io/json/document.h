@@ -19,7 +19,4 @@ void apply_override(nlohmann::json& root, const std::string& assignment);
 /// What a path names, as for that. If it is missing, it is added as null. Errors are blamed on `place`.
 nlohmann::json& value_at(nlohmann::json& root, std::string_view path, const std::string& place);
 
-/// `path` and `key` joined by a dot.
-std::string join_path(const std::string& path, std::string_view key);
-
 } // namespace pl

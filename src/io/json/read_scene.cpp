@@ -1,312 +1,33 @@
 #include "io/json/read_scene.h"
 
-#include "base/text.h"
 #include "io/disk.h"
 #include "io/json/document.h"
-#include "io/json/keys.h"
-#include "io/json/read_robot.h"
+#include "io/json/key_reader.h"
 #include "io/json/unused_keys.h"
+#include "io/urdf/robot.h"
 #include "pliant/error.h"
 #include "pliant/files.h"
-#include "scene/validate.h"
 
 #include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
 
 namespace pl {
 namespace {
 
 constexpr std::uintmax_t max_scene_bytes = 64'000'000;
 
-struct NamedMaterial {
-    std::optional<Material> model; ///< A rigid one has none.
-    double density = 0;
-};
-
-using Materials = std::map<std::string, NamedMaterial>;
-
-TimeDef read_time(const Value& value) {
-    value.allow(keys_of("time"));
-    TimeDef time{.end = value.at("end").number(), .frames = value.at("frames").integer()};
-    value.maybe("step", time.step, &Value::number);
-    return time;
-}
-
-MpmDef read_mpm(const Value& value) {
-    value.allow(keys_of("mpm"));
-    MpmDef mpm;
-    value.maybe("cell", mpm.cell, &Value::number);
-    value.maybe("damping", mpm.damping, &Value::number);
-    return mpm;
-}
-
-FemDef read_fem(const Value& value) {
-    value.allow(keys_of("fem"));
-    FemDef fem;
-    if (const auto integrator = value.find("integrator")) {
-        const std::vector<std::string>& names = words_of("fem", "integrator");
-        fem.integrator =
-            static_cast<Integrator>(std::ranges::find(names, integrator->choice(names, "integrator")) - names.begin());
-    }
-    if (const auto damping = value.find("damping")) {
-        damping->allow(keys_of("damping"));
-        damping->maybe("mass", fem.damping.mass, &Value::number);
-        damping->maybe("stiffness", fem.damping.stiffness, &Value::number);
-    }
-    return fem;
-}
-
-ContactDef read_contact(const Value& value) {
-    value.allow(keys_of("contact"));
-    ContactDef contact;
-    value.maybe("friction", contact.friction, &Value::number);
-    value.maybe("enabled", contact.enabled, &Value::boolean);
-    value.maybe("stick", contact.stick, &Value::boolean);
-    value.maybe("gap", contact.gap, &Value::number);
-    return contact;
-}
-
-OutputDef read_output(const Value& value) {
-    value.allow(keys_of("output"));
-    OutputDef output;
-    if (const auto fields = value.find("fields")) {
-        std::vector<std::string>& names = output.fields.emplace();
-        for (const Value& field : fields->items()) {
-            names.push_back(field.choice(output_fields(), "field"));
-        }
-    }
-    return output;
-}
-
-SceneDef read_settings(const Value& root) {
-    if (const auto version = root.find("version"); version && version->number() != 1) {
-        version->fail("this pliant reads version 1; a later version needs a newer pliant");
-    }
-    root.allow(keys_of("scene"));
-    SceneDef def{.time = read_time(root.at("time"))};
-    root.maybe("gravity", def.gravity, read_keyed_vector);
-    root.maybe("seed", def.seed, &Value::natural);
-    root.maybe("mpm", def.mpm, read_mpm);
-    root.maybe("fem", def.fem, read_fem);
-    root.maybe("contact", def.contact, read_contact);
-    root.maybe("output", def.output, read_output);
-    return def;
-}
-
-const NamedMaterial& any_material_named(const Value& name, const Materials& materials) {
-    if (const auto found = materials.find(name.text()); found != materials.end()) {
-        return found->second;
-    }
-    std::vector<std::string> names;
-    for (const auto& entry : materials) {
-        names.push_back(entry.first);
-    }
-    name.fail(fmt::format("no material is named {}; add it to \"materials\", or {}", quote(name.text()),
-                          suggest(name.text(), names)));
-}
-
-const Material& material_named(const Value& name, const Materials& materials) {
-    const std::optional<Material>& model = any_material_named(name, materials).model;
-    if (!model) {
-        name.fail(quote(name.text()) + " has the model \"rigid\", which is for a body of the method \"rigid\"; use "
-                                       "that method, or another model");
-    }
-    return *model;
-}
-
-/// What bodies of all methods have.
-template <class Def>
-Def read_body(const Value& value, const char* section) {
-    std::vector<std::string> own_keys = keys_of(section);
-    if (!value.find("method")) { // A misspelling is then likelier than a key of the other method.
-        own_keys.insert(own_keys.end(), {"order", "element_size", "inertial"});
-    }
-    value.allow(own_keys);
-    value.at("method");
-    Def def{.name = value.at("name").text()};
-    value.maybe("velocity", def.velocity, &Value::vector);
-    value.maybe("angular_velocity", def.angular_velocity, &Value::vector);
-    return def;
-}
-
-void require_cell(const MpmDef& mpm) {
-    if (!mpm.cell) {
-        throw InputError(
-            "mpm.cell",
-            "particles need a grid spacing; add \"mpm\": {\"cell\": ...}, about a tenth of the thinnest body");
-    }
-}
-
-ParticlesDef read_particles(const Value& value, const Materials& materials, ShapeReader& shapes, const MpmDef& mpm) {
-    auto def = read_body<ParticlesDef>(value, "body.mpm");
-    shapes.read_filling(value.at("shape"), def);
-    def.material = material_named(value.at("material"), materials);
-    value.maybe("particles_per_cell", def.particles_per_cell, &Value::integer);
-    if (const auto stress = value.find("initial_stress")) {
-        stress->allow(keys_of("initial_stress"));
-        stress->maybe("pressure", def.initial_stress.pressure, &Value::number);
-        stress->maybe("k0", def.initial_stress.k0, &Value::number);
-    }
-    require_cell(mpm);
-    return def;
-}
-
-EmitterDef read_emitter(const Value& value, const Materials& materials, const MpmDef& mpm) {
-    value.allow(keys_of("emitter"));
-    EmitterDef def{.name = value.at("name").text(),
-                   .material = material_named(value.at("material"), materials),
-                   .center = value.at("center").vector(),
-                   .radius = value.at("radius").number(),
-                   .velocity = value.at("velocity").vector()};
-    value.maybe("start", def.start, &Value::number);
-    value.maybe("stop", def.stop, &Value::number);
-    value.maybe("particles_per_cell", def.particles_per_cell, &Value::integer);
-    require_cell(mpm);
-    return def;
-}
-
-SinkDef read_sink(const Value& value, ShapeReader& shapes) {
-    value.allow(keys_of("sink"));
-    return {.name = value.at("name").text(), .shape = shapes.read(value.at("shape"))};
-}
-
-SolidDef read_solid(const Value& value, const Materials& materials, ShapeReader& shapes) {
-    auto def = read_body<SolidDef>(value, "body.fem");
-    def.shape = shapes.read(value.at("shape"));
-    if (const Value material = value.at("material"); material.is_object()) {
-        auto& by_set = def.material.emplace<std::vector<SetMaterial>>();
-        for (const auto& [set, name] : material.members()) {
-            by_set.push_back({set, material_named(name, materials)});
-        }
-    } else {
-        def.material = material_named(material, materials);
-    }
-    value.maybe("order", def.order, &Value::integer);
-    value.maybe("element_size", def.element_size, &Value::number);
-    return def;
-}
-
-Inertial read_inertial(const Value& value) {
-    value.allow(keys_of("inertial"));
-    const std::vector<double> i = value.at("inertia").numbers(6, "six numbers, [xx, yy, zz, xy, yz, xz]");
-    return {.mass = value.at("mass").number(),
-            .center = value.at("center").vector(),
-            .inertia = {{i[0], i[3], i[5]}, {i[3], i[1], i[4]}, {i[5], i[4], i[2]}}};
-}
-
-RigidDef read_rigid(const Value& value, const Materials& materials, ShapeReader& shapes, const Variations& variations) {
-    auto def = read_body<RigidDef>(value, "body.rigid");
-    if (const auto shape = value.find("shape")) {
-        for (const Value& part : shape->is_list() ? shape->items() : std::vector{*shape}) {
-            def.shapes.push_back(shapes.read(part));
-        }
-    }
-    value.maybe("inertial", def.inertial, read_inertial);
-    if (!def.inertial || value.find("material")) {
-        const Value material = value.at("material");
-        def.density = any_material_named(material, materials).density;
-        if (variations.contains(material.text())) {
-            material.fail("a rigid body cannot have a random field; give it a material of its own");
-        }
-    }
-    return def;
-}
-
-ColliderDef read_collider(const Value& value, ShapeReader& shapes) {
-    value.allow(keys_of("collider"));
-    ColliderDef def{.name = value.at("name").text(), .shape = shapes.read(value.at("shape"))};
-    value.maybe("friction", def.friction, &Value::number);
-    value.maybe("stick", def.stick, &Value::boolean);
-    value.maybe("inside_out", def.inside_out, &Value::boolean);
-    value.maybe("symmetry", def.symmetry, &Value::boolean);
-    value.maybe("motion", def.motion, read_motion);
-    return def;
-}
-
-BodyId body_named(const Value& name, const Scene& scene) {
-    const std::string text = name.text();
-    try {
-        return scene.body(text);
-    } catch (const InputError& error) {
-        name.fail(error.problem());
-    }
-}
-
-SupportDef read_support(const Value& value, ShapeReader& shapes, const Scene& scene) {
-    value.allow(keys_of("support"));
-    SupportDef def{.name = value.at("name").text(),
-                   .body = body_named(value.at("body"), scene),
-                   .where = shapes.read_selection(value.at("select"))};
-    value.maybe("axes", def.axes, &Value::text);
-    value.maybe("motion", def.motion, read_motion);
-    return def;
-}
-
-LoadDef read_load(const Value& value, ShapeReader& shapes, const Scene& scene) {
-    value.allow(keys_of("load"));
-    if (!value.find("pressure") && !value.find("traction") && !value.find("force") && !value.find("torque")) {
-        value.fail(R"(a load needs a "pressure", a "traction", a "force" or a "torque")");
-    }
-    LoadDef def{.body = body_named(value.at("body"), scene)};
-    if (value.find("select") || scene.bodies()[def.body.index].method != BodyPlace::Method::rigid) {
-        def.where = shapes.read_selection(value.at("select"));
-    }
-    value.maybe("pressure", def.pressure, read_keyed_number);
-    value.maybe("traction", def.traction, read_keyed_vector);
-    value.maybe("force", def.force, read_keyed_vector);
-    value.maybe("torque", def.torque, read_keyed_vector);
-    return def;
-}
-
-ProbeDef read_probe(const Value& value, const Scene& scene) {
-    value.allow(keys_of("probe"));
-    return {.name = value.at("name").text(),
-            .body = body_named(value.at("body"), scene),
-            .point = value.at("point").vector()};
-}
-
-Mimic read_mimic(const Value& value, const Scene& scene) {
-    value.allow(keys_of("mimic"));
-    Mimic mimic;
-    const std::string name = value.at("joint").text();
-    try {
-        mimic.joint = scene.joint(name);
-    } catch (const InputError& error) {
-        value.at("joint").fail(error.problem());
-    }
-    value.maybe("multiplier", mimic.multiplier, &Value::number);
-    value.maybe("offset", mimic.offset, &Value::number);
-    return mimic;
-}
-
-JointDef read_joint(const Value& value, const Scene& scene) {
-    value.allow(keys_of("joint"));
-    const std::vector<std::string>& types = words_of("joint", "type");
-    JointDef def{.name = value.at("name").text(),
-                 .type = static_cast<JointType>(std::ranges::find(types, value.at("type").choice(types, "type")) -
-                                                types.begin()),
-                 .body = body_named(value.at("body"), scene)};
-    value.maybe("other", def.other, [&](const Value& name) { return body_named(name, scene); });
-    value.maybe("point", def.point, &Value::vector);
-    value.maybe("axis", def.axis, &Value::vector);
-    if (const auto limits = value.find("limits")) {
-        std::ranges::copy(limits->numbers(2, "two numbers, [low, high]"), def.limits.emplace().begin());
-    }
-    value.maybe("damping", def.damping, &Value::number);
-    value.maybe("friction", def.friction, &Value::number);
-    value.maybe("drive", def.drive, read_drive);
-    value.maybe("mimic", def.mimic, [&](const Value& mimic) { return read_mimic(mimic, scene); });
-    return def;
-}
-
-/// The joints in the order of the file, but each after the one that it mimics.
-std::vector<Value> in_order_of_mimics(const std::vector<Value>& joints) {
+/// The indices of the joints in the order of the file, but each after the one that it mimics.
+std::vector<std::size_t> in_order_of_mimics(const std::vector<Value>& joints) {
     std::map<std::string, std::size_t> by_name;
     for (std::size_t j = 0; j < joints.size(); ++j) {
         if (const auto name = joints[j].find("name")) {
             by_name.emplace(name->text(), j);
         }
     }
-    std::vector<Value> ordered;
+    std::vector<std::size_t> ordered;
     std::vector<std::size_t> reached_from(joints.size(), SIZE_MAX);
     for (std::size_t first = 0; first < joints.size(); ++first) {
         const auto done = std::ssize(ordered);
@@ -316,7 +37,7 @@ std::vector<Value> in_order_of_mimics(const std::vector<Value>& joints) {
                 joints[j].at("mimic").fail("the joint would follow itself; remove one \"mimic\" from the loop");
             }
             reached_from[j] = first;
-            ordered.push_back(joints[j]);
+            ordered.push_back(j);
             const auto name = mimic ? mimic->find("joint") : std::nullopt;
             j = name && by_name.contains(name->text()) ? by_name.at(name->text()) : SIZE_MAX;
         }
@@ -325,92 +46,149 @@ std::vector<Value> in_order_of_mimics(const std::vector<Value>& joints) {
     return ordered;
 }
 
-TieDef read_tie(const Value& value, ShapeReader& shapes, const Scene& scene) {
-    value.allow(keys_of("tie"));
-    TieDef def{.name = value.at("name").text(),
-               .body = body_named(value.at("body"), scene),
-               .other = body_named(value.at("other"), scene)};
-    value.maybe("select", def.where, [&](const Value& select) { return shapes.read_selection(select); });
+SceneDef read_settings(const Value& root) {
+    if (const auto version = root.find("version"); version && version->number() != 1) {
+        version->fail("this pliant reads version 1; a later version needs a newer pliant");
+    }
+    root.allow(tables::names_of<tables::FileRoot>());
+    SceneDef def;
+    tables::KeyReader{}.read_members(root, def);
     return def;
 }
 
-ContactPairDef read_contact_pair(const Value& value, const Scene& scene) {
-    value.allow(keys_of("contact_pair"));
-    ContactPairDef def{.body = body_named(value.at("body"), scene), .other = body_named(value.at("other"), scene)};
-    value.maybe("friction", def.friction, &Value::number);
-    value.maybe("enabled", def.enabled, &Value::boolean);
-    return def;
-}
+/// Adds the parts in a file to its scene.
+class PartReader {
+public:
+    PartReader(Scene& scene, ShapeFiles& files, const Variations& variations)
+        : scene_(&scene), variations_(&variations), keys_{&files, &scene} {}
 
-/// Gives a body those of the materials that it names.
-template <class Def>
-Def varied(Def def, const Value& body, const Variations& variations) {
-    const Value material = body.at("material");
-    using Uses = std::vector<std::pair<std::string, Value>>;
-    for (const auto& [set, name] : material.is_object() ? material.members() : Uses{{"", material}}) {
-        for (auto [found, end] = variations.equal_range(name.text()); found != end; ++found) {
-            def.variations.push_back({found->second.parameter, found->second.field, set});
+    void read(const Value& root) {
+        for (const auto& [name, value] : root.members("materials")) {
+            keys_.materials.emplace(name, keys_.read_material(value));
+        }
+        for (const Value& body : root.items("bodies")) {
+            if (!body.find("method")) { // It may be misspelt.
+                body.allow(keys_of_any(tables::AnyBody{}));
+            }
+            tables::choose(tables::AnyBody{}, body.at("method"), "method",
+                           [&]<class Def>(tables::Of<Def> /*def*/) { add_body(read_part<Def>(body)); });
+        }
+        for (const Value& robot : root.items("robots")) {
+            add_robot(*scene_, keys_.read<RobotDef>(robot),
+                      [&](const std::filesystem::path& file) { return keys_.files->mesh_in(file); });
+        }
+        for_keys(tables::Of<Scene>{},
+                 [&](const char* name, auto parts, const tables::Rule& /*rule*/) { add_all(root, name, parts); });
+        if (const auto contact = root.find("contact")) {
+            add_all(*contact, "pairs", tables::parts(&Scene::contact_pairs, &Scene::add_contact_pair));
         }
     }
-    return def;
-}
+
+private:
+    template <class... Defs>
+    static std::vector<std::string> keys_of_any(tables::Tagged<Defs...> /*defs*/) {
+        const std::vector<std::string>& all = tables::names_of<tables::Joined<Defs...>>();
+        const std::set<std::string> distinct(all.begin(), all.end());
+        return {distinct.begin(), distinct.end()};
+    }
+
+    void add_body(ParticlesDef def) { scene_->add_particles(std::move(def)); }
+    void add_body(SolidDef def) { scene_->add_solid(std::move(def)); }
+    void add_body(RigidDef def) { scene_->add_rigid(std::move(def)); }
+
+    template <class Def, class Result>
+    void add_all(const Value& parent, const char* list, tables::Parts<Def, Result> parts) {
+        const std::vector<Value> items = parent.items(list);
+        std::vector<std::size_t> order(items.size());
+        std::iota(order.begin(), order.end(), 0);
+        for (const std::size_t i : std::same_as<Def, JointDef> ? in_order_of_mimics(items) : order) {
+            Def def = read_part<Def>(items[i]);
+            try {
+                (scene_->*parts.add)(std::move(def));
+            } catch (const InputError& error) { // A bad name goes by its index, which is another in the file.
+                if (error.place() == fmt::format("{}.{}.name", list, (scene_->*parts.all)().size())) {
+                    throw InputError(fmt::format("{}.{}.name", list, i), error.problem());
+                }
+                throw;
+            }
+        }
+    }
+
+    template <class Def>
+    Def read_part(const Value& value) const {
+        auto def = keys_.read<Def>(value);
+        complete(value, def);
+        return def;
+    }
+
+    /// What the table of a Def leaves to the reader.
+    void complete(const Value& /*value*/, auto& /*def*/) const {}
+
+    void complete(const Value& value, ParticlesDef& def) const {
+        require_cell();
+        def.variations = variations_of(value.at("material"));
+    }
+
+    void complete(const Value& value, SolidDef& def) const { def.variations = variations_of(value.at("material")); }
+
+    void complete(const Value& value, RigidDef& def) const {
+        if (!def.inertial || value.find("material")) {
+            def.density = keys_.material_named(value.at("material")).density;
+            require_uniform(value.at("material"), "a rigid body cannot have a random field; give it");
+        }
+    }
+
+    void complete(const Value& value, EmitterDef& /*def*/) const {
+        require_cell();
+        require_uniform(value.at("material"), "what is poured cannot have a random field; give the emitter");
+    }
+
+    void complete(const Value& value, LoadDef& def) const {
+        if (!value.find("pressure") && !value.find("traction") && !value.find("force") && !value.find("torque")) {
+            value.fail(R"(a load needs a "pressure", a "traction", a "force" or a "torque")");
+        }
+        if (scene_->bodies()[def.body.index].method != BodyPlace::Method::rigid) {
+            value.at("select");
+        }
+    }
+
+    void require_cell() const {
+        if (!scene_->def().mpm.cell) {
+            throw InputError(
+                "mpm.cell",
+                "particles need a grid spacing; add \"mpm\": {\"cell\": ...}, about a tenth of the thinnest body");
+        }
+    }
+
+    void require_uniform(const Value& material, const std::string& problem) const {
+        if (variations_->contains(material.text())) {
+            material.fail(problem + " a material of its own");
+        }
+    }
+
+    /// Those of the materials that a body names.
+    std::vector<Variation> variations_of(const Value& material) const {
+        std::vector<Variation> own;
+        using Uses = std::vector<std::pair<std::string, Value>>;
+        for (const auto& [set, name] : material.is_object() ? material.members() : Uses{{"", material}}) {
+            for (auto [found, end] = variations_->equal_range(name.text()); found != end; ++found) {
+                own.push_back({found->second.parameter, found->second.field, set});
+            }
+        }
+        return own;
+    }
+
+    Scene* scene_;
+    const Variations* variations_;
+    tables::KeyReader keys_;
+};
 
 } // namespace
 
-Scene read_root(const Value& root, ShapeReader& shapes, const Variations& variations) {
+Scene read_root(const Value& root, ShapeFiles& files, const Variations& variations) {
     Scene scene(read_settings(root));
-    Materials materials;
-    for (const auto& [name, value] : root.members("materials")) {
-        materials.emplace(name, NamedMaterial{read_material(value), value.at("density").number()});
-    }
-    for (const Value& body : root.items("bodies")) {
-        const auto given = body.find("method");
-        const std::string method = given ? given->choice({"mpm", "fem", "rigid"}, "method") : "mpm";
-        if (method == "rigid") {
-            scene.add_rigid(read_rigid(body, materials, shapes, variations));
-        } else if (method == "fem") {
-            scene.add_solid(varied(read_solid(body, materials, shapes), body, variations));
-        } else {
-            scene.add_particles(varied(read_particles(body, materials, shapes, scene.def().mpm), body, variations));
-        }
-    }
-    for (const Value& emitter : root.items("emitters")) {
-        scene.add_emitter(read_emitter(emitter, materials, scene.def().mpm));
-        if (variations.contains(emitter.at("material").text())) {
-            emitter.at("material")
-                .fail("what is poured cannot have a random field; give the emitter a material of its own");
-        }
-    }
-    for (const Value& robot : root.items("robots")) {
-        read_robot(robot, shapes, scene);
-    }
-    for (const Value& sink : root.items("sinks")) {
-        scene.add_sink(read_sink(sink, shapes));
-    }
-    for (const Value& support : root.items("supports")) {
-        scene.add_support(read_support(support, shapes, scene));
-    }
-    for (const Value& load : root.items("loads")) {
-        scene.add_load(read_load(load, shapes, scene));
-    }
-    for (const Value& collider : root.items("colliders")) {
-        scene.add_collider(read_collider(collider, shapes));
-    }
-    for (const Value& probe : root.items("probes")) {
-        scene.add_probe(read_probe(probe, scene));
-    }
-    for (const Value& joint : in_order_of_mimics(root.items("joints"))) {
-        scene.add_joint(read_joint(joint, scene));
-    }
-    for (const Value& tie : root.items("ties")) {
-        scene.add_tie(read_tie(tie, shapes, scene));
-    }
-    if (const auto contact = root.find("contact")) {
-        for (const Value& pair : contact->items("pairs")) {
-            scene.add_contact_pair(read_contact_pair(pair, scene));
-        }
-    }
-    for (std::filesystem::path& file : shapes.files()) {
+    PartReader(scene, files, variations).read(root);
+    for (std::filesystem::path& file : files.all()) {
         scene.add_input_file(std::move(file));
     }
     warn_of_unused_keys(root, scene);
@@ -428,8 +206,8 @@ nlohmann::json read_document(const std::filesystem::path& file, const std::vecto
 Scene read_scene(const std::filesystem::path& file, const std::vector<std::string>& overrides) {
     try {
         const nlohmann::json root = read_document(file, overrides);
-        ShapeReader shapes(file.parent_path());
-        Scene scene = read_root(Value(root, ""), shapes);
+        ShapeFiles files(file.parent_path());
+        Scene scene = read_root(Value(root, ""), files);
         warn_of_unused_seed(Value(root, ""), scene);
         return scene;
     } catch (const InputError& error) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/json/parts.h"
+#include "io/json/shape_files.h"
 
 namespace pl {
 
@@ -10,6 +10,6 @@ nlohmann::json read_document(const std::filesystem::path& file, const std::vecto
 /// By the name of the material that they vary.
 using Variations = std::multimap<std::string, Variation>;
 
-Scene read_root(const Value& root, ShapeReader& shapes, const Variations& variations = {});
+Scene read_root(const Value& root, ShapeFiles& files, const Variations& variations = {});
 
 } // namespace pl

@@ -1,7 +1,8 @@
 #include "base/text.h"
 #include "io/json/document.h"
-#include "io/json/keys.h"
+#include "io/json/key_reader.h"
 #include "io/json/read_scene.h"
+#include "io/json/schema.h"
 #include "pliant/error.h"
 #include "pliant/files.h"
 
@@ -14,17 +15,15 @@ namespace {
 
 using nlohmann::json;
 
-decltype(StudyInput::distribution) read_distribution(const Value& value) {
-    value.allow(keys_of("distribution"));
+tables::Distribution read_distribution(const Value& value) {
+    value.allow(tables::names_of<tables::Distribution>());
     const auto members = value.members();
     if (members.size() != 1) {
         value.fail(R"(it must have one of "uniform", "normal", "lognormal" and "field")");
     }
     const auto& [kind, own] = members.front();
     if (kind == "field") {
-        own.allow(keys_of("field"));
-        return CorrelatedField{own.at("mean").number(), own.at("deviation").number(),
-                               own.at("correlation_length").number()};
+        return tables::KeyReader{}.read<CorrelatedField>(own);
     }
     const std::vector<Value> pair = own.items();
     if (pair.size() != 2) {
@@ -38,16 +37,6 @@ decltype(StudyInput::distribution) read_distribution(const Value& value) {
         return Normal{first, second};
     }
     return Lognormal{first, second};
-}
-
-StudyOutput read_output(const std::string& name, const Value& value) {
-    value.allow(keys_of("study_output"));
-    StudyOutput output{name, value.at("column").text()};
-    if (const auto take = value.find("take")) {
-        const std::vector<std::string>& names = words_of("study_output", "take");
-        output.take = static_cast<Take>(std::ranges::find(names, take->choice(names, "choice")) - names.begin());
-    }
-    return output;
 }
 
 /// Makes the scene of a sample.
@@ -79,7 +68,7 @@ public:
                 variations.emplace(target.material, Variation{target.key, sample.fields.at(i)});
             }
         }
-        ShapeReader shapes = shapes_;
+        ShapeFiles shapes = shapes_;
         return read_root(Value(root, ""), shapes, variations);
     }
 
@@ -96,7 +85,7 @@ private:
             input.fail("an input is the path of a number in the scene, such as materials.gel.young");
         }
         Target& target = targets_.emplace_back(Target{path, path.substr(path.rfind('.') + 1)});
-        target.whole = std::set<std::string>{"frames", "order", "particles_per_cell", "seed"}.contains(target.key);
+        target.whole = is_whole_key(target.key) && !path.starts_with("materials.");
         if (path.starts_with("materials.")) {
             find_material(target, input);
         } else if (input.find("field")) {
@@ -126,7 +115,7 @@ private:
     }
 
     json root_;
-    ShapeReader shapes_;
+    ShapeFiles shapes_;
     std::vector<Target> targets_;
 };
 
@@ -136,12 +125,10 @@ Study study_in(const json& document, const std::filesystem::path& folder) {
         throw InputError("study", R"(the scene has none; add "study": {"inputs": {...}, "outputs": {...}})");
     }
     const Value value = root.at("study");
-    value.allow(keys_of("study"));
-    Study study;
-    root.maybe("seed", study.seed, &Value::natural);
-    value.maybe("samples", study.samples, &Value::integer);
-    value.maybe("replicates", study.replicates, &Value::integer);
-    value.maybe("sensitivity", study.sensitivity, &Value::boolean);
+    auto study = tables::KeyReader{}.read<Study>(value);
+    if (const auto seed = root.find("seed")) {
+        study.seed = seed->natural();
+    }
     for (const auto& [path, input] : value.at("inputs").members()) {
         study.inputs.push_back({path, read_distribution(input)});
     }
@@ -150,7 +137,7 @@ Study study_in(const json& document, const std::filesystem::path& folder) {
             fmt::format("there are {}, and the limit is {}", study.inputs.size(), Study::max_inputs));
     }
     for (const auto& [name, output] : value.at("outputs").members()) {
-        study.outputs.push_back(read_output(name, output));
+        study.outputs.emplace_back(tables::KeyReader{}.read<StudyOutput>(output)).name = name;
     }
     study.make_scene = SceneMaker(document, folder, value.at("inputs"));
     return study;

@@ -1,7 +1,7 @@
 #include "io/json/unused_keys.h"
 
 #include "base/text.h"
-#include "io/json/parts.h"
+#include "io/json/key_reader.h"
 #include "material/formula_queries.h"
 
 #include <fmt/core.h>
@@ -47,7 +47,7 @@ void warn_of_unused_keys(const Value& root, Scene& scene) {
         if (!used.contains(name)) {
             scene.add_warning(fmt::format("material {} has no effect, since no body or emitter uses it", quote(name)));
         } else if (value.find("fibre") || value.find("sheet")) {
-            warn_of_unused_axes(value, std::get<Hyperelastic>(read_material(value).value()), scene);
+            warn_of_unused_axes(value, tables::KeyReader{}.read<Hyperelastic>(value), scene);
         }
     }
     if (const auto fem = root.find("fem"); fem && fem->find("integrator") && scene.solids().empty() &&

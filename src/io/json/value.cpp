@@ -1,10 +1,11 @@
 #include "io/json/value.h"
 
 #include "base/text.h"
-#include "io/json/document.h"
 #include "pliant/error.h"
+#include "scene/validate.h"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
@@ -81,7 +82,7 @@ Vec3 Value::vector() const {
 }
 
 std::vector<double> Value::numbers(std::size_t count, const char* form) const {
-    expect(is_list() && json_->size() == count, form);
+    expect(json_->is_array() && json_->size() == count, form);
     std::vector<double> parts(count);
     std::ranges::transform(items(), parts.begin(), &Value::number);
     return parts;

@@ -4,7 +4,6 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -46,14 +45,6 @@ public:
     void allow(const std::vector<std::string>& keys) const;
     Value at(const std::string& key) const;
     std::optional<Value> find(const std::string& key) const;
-
-    /// Sets `target` to read(member), if there is a member `key`.
-    template <class T, class Read>
-    void maybe(const std::string& key, T& target, Read read) const {
-        if (const auto member = find(key)) {
-            target = std::invoke(read, *member);
-        }
-    }
 
     [[noreturn]] void fail(const std::string& problem) const;
 

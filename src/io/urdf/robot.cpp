@@ -6,7 +6,7 @@
 #include "io/urdf/link_tree.h"
 #include "io/urdf/mesh_finder.h"
 #include "pliant/files.h"
-#include "scene/validate.h"
+#include "scene/ranges.h"
 
 #include <Eigen/Eigenvalues>
 #include <Eigen/Geometry>
@@ -79,8 +79,7 @@ public:
                                      ? fmt::format("this joint mimics {}; drive that one", quote(joint->mimic->joint))
                                      : "only a revolute, continuous or prismatic joint can be driven");
             }
-            validate(drive.value, own_place);
-            validate_positive(drive.max_force.value_or(1), own_place + ".max_force");
+            tables::RangeCheck()(drive, own_place);
         }
         const auto frees = [&](std::size_t joint) { return is_on_world(joint) && !type_of(joint); };
         if (def_->floating && root_is_world_ && std::ranges::none_of(tree_.joints, frees)) {
@@ -309,7 +308,7 @@ void add_robot(Scene& scene, const RobotDef& def, FunctionRef<Mesh(const std::fi
         throw InputError("robots", "a robot needs a name");
     }
     const std::string place = "robots." + def.name;
-    validate(Transform{.rotate = def.rotate, .translate = def.translate}, place);
+    tables::RangeCheck()(Transform{.rotate = def.rotate, .translate = def.translate}, place);
     RobotBuilder builder = within_file(def.file, [&] { return RobotBuilder(scene, def, mesh_in); });
     builder.validate_def(place);
     within_file(def.file, [&] { builder.add(); });
