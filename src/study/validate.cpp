@@ -37,9 +37,7 @@ struct Validate {
         }
     }
 
-    void operator()(const CorrelatedField& own) const {
-        tables::RangeCheck()(own, place + ".field");
-    }
+    void operator()(const CorrelatedField& own) const { tables::RangeCheck()(own, place + ".field"); }
 };
 
 void require_some(std::size_t count, std::size_t most, const char* place, const char* example) {
