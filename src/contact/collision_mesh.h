@@ -119,6 +119,7 @@ public:
         motions_[part] = motion;
         parts_[part].moves = true;
     }
+    std::span<const Motion> motions() const { return motions_; }
     /// Sets the colliders' poses at the end of the time step.
     void move_to(double time, double load_factor);
     /// Makes those poses the start of the next step.

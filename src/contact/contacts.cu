@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "contact/impacts.h"
 #include "contact/narrow.h"
+#include "dynamics/settings.h"
 #include "pliant/exec/reduce.cuh"
 
 #include <algorithm>
@@ -14,6 +15,8 @@ namespace {
 
 /// The penalty stiffness starts at this many times that of the elements under it, so it adds little compliance.
 constexpr double min_penalty_factor = 20, max_penalty_factor = 1e7;
+/// A collider is swept along the chords of its turn, which then miss a thousandth of the radius.
+constexpr double most_collider_degrees = 5;
 
 template <class T>
 void copy(Buffer<T>& to, const Buffer<T>& from) {
@@ -28,7 +31,7 @@ struct PlaceVertex {
 
     PL_HD void operator()(Index v) const {
         const Vertex& vertex = mesh.vertices[v];
-        positions[v] = vertex.rest + (v < mesh.body_vertices ? x[vertex.node]
+        positions[v] = vertex.rest + (v < mesh.body_vertices ? x[vertex.point]
                                                              : mesh.parts[vertex.part].now.displacement(vertex.rest));
     }
 };
@@ -64,7 +67,7 @@ struct PairProduct {
         const Pair& pair = pairs[p];
         Vec3 sum;
         for (int k = 0; k < 4; ++k) {
-            sum += pair.weights[k] != 0 ? pair.weights[k] * x[vertices[pair.vertices[k]].node] : Vec3{};
+            sum += pair.weights[k] != 0 ? pair.weights[k] * x[vertices[pair.vertices[k]].point] : Vec3{};
         }
         products[p] = pair.tangent() * sum;
     }
@@ -79,7 +82,7 @@ struct Gather {
 
     PL_HD void operator()(Index v) const {
         incidence.for_each_at(v, [&](Index p, double weight) {
-            to[vertices[v].node] += weight * (products != nullptr ? products[p] : incidence.pairs[p].force);
+            to[vertices[v].point] += weight * (products != nullptr ? products[p] : incidence.pairs[p].force);
         });
     }
 };
@@ -99,10 +102,10 @@ struct GatherRocking {
                 if (pair.weights[k] != 0) {
                     const Vec3 gradient = pair.rocking(k, positions, mesh.parts);
                     own = pair.vertices[k] == v ? gradient : own;
-                    tilt += dot(pair.normal, x[mesh.vertices[pair.vertices[k]].node]) * gradient;
+                    tilt += dot(pair.normal, x[mesh.vertices[pair.vertices[k]].point]) * gradient;
                 }
             }
-            to[mesh.vertices[v].node] += dot(own, tilt) * pair.normal;
+            to[mesh.vertices[v].point] += dot(own, tilt) * pair.normal;
         });
     }
 };
@@ -114,7 +117,7 @@ struct GatherDiagonal {
 
     PL_HD void operator()(Index v) const {
         incidence.for_each_at(v, [&](Index p, double weight) {
-            to[vertices[v].node] = to[vertices[v].node] + (weight * weight) * incidence.pairs[p].tangent();
+            to[vertices[v].point] = to[vertices[v].point] + (weight * weight) * incidence.pairs[p].tangent();
         });
     }
 };
@@ -197,7 +200,7 @@ void Incidence::list(const PairList& pairs, Index vertices, Scratch& scratch) {
     for_each(executor, vertices + 1, FindStart{keys.data(), 4 * pairs.count, starts_.data()});
 }
 
-Contacts::Contacts(const Setup& setup, Index nodes, bool penalty, Scratch& scratch)
+Contacts::Contacts(const Setup& setup, Index points, bool penalty, Scratch& scratch)
     : scratch_(&scratch), penalty_(penalty), dynamic_(setup.is_dynamic()), mesh_(setup, scratch.executor()),
       candidates_(mesh_, scratch), gaps_(setup, mesh_, scratch),
       start_positions_(scratch.executor(), setup.vertices.size()), safe_positions_(scratch.executor()),
@@ -209,20 +212,26 @@ Contacts::Contacts(const Setup& setup, Index nodes, bool penalty, Scratch& scrat
     for (const PartSetup& part : setup.parts) {
         labels_.push_back(part.label);
     }
-    solve::Vector at_rest(scratch.executor(), nodes);
+    solve::Vector at_rest(scratch.executor(), points);
     at_rest.zero();
     for_each(scratch.executor(), mesh_.view().vertex_count,
              PlaceVertex{mesh_.view(), at_rest.data(), start_positions_.data()});
     copy(safe_positions_, start_positions_);
     detect(at_rest, 0);
-    advance_safe_state();
-    accept(1, 0);
+    take_iterate();
+    accept({{}, 1});
     accumulator_ = ImpulseAccumulator(setup.bodies);
 }
 
-void Contacts::move_to(double time, double load_factor, double inertia) {
-    inertia_ = inertia;
-    first_ = inertia > 0;
+double Contacts::longest_share(const dynamics::LoadPoint& from, const dynamics::LoadPoint& to) const {
+    const double turn = dynamics::turn_between(mesh_.motions(), from, to);
+    return turn > 0 ? most_collider_degrees / turn : HUGE_VAL;
+}
+
+void Contacts::begin(const dynamics::Step& step) {
+    const auto [time, load_factor] = step.to;
+    inertia_ = step.inertia();
+    first_ = inertia_ > 0;
     attempts_ += time != time_ ? 1 : 0;
     time_ = time;
     load_factor_ = load_factor;
@@ -235,7 +244,7 @@ void Contacts::move_to(double time, double load_factor, double inertia) {
     }
 }
 
-const solve::ContactStatus& Contacts::detect(const solve::Vector& x, double step_fraction) {
+solve::ConstraintStatus Contacts::detect(const solve::Vector& x, double step_fraction) {
     const auto start = std::chrono::steady_clock::now();
     const CollisionMeshView& mesh = mesh_.view();
     for_each(scratch_->executor(), mesh.vertex_count, PlaceVertex{mesh, x.data(), trial_positions_.data()});
@@ -250,7 +259,7 @@ const solve::ContactStatus& Contacts::detect(const solve::Vector& x, double step
     return status_;
 }
 
-void Contacts::advance_safe_state() {
+void Contacts::take_iterate() {
     if (status_.free_fraction == 1) {
         copy(safe_positions_, trial_positions_);
     } else if (penalty_ && status_.free_fraction == 0) { // It has crept to within rounding error of a collision.
@@ -274,21 +283,23 @@ void Contacts::record() {
     }
 }
 
-double Contacts::collider_work(double duration, double carry) {
+double Contacts::collider_work(const dynamics::Rate& rate) {
     if (time_ <= accepted_time_ || !mesh_.has_motion()) {
         return 0;
     }
     const double work = reduce(*scratch_, list_of(pairs_).count, 0.0, ColliderWork{pairs_.data(), mesh_.view().parts});
-    return duration / (time_ - accepted_time_) * work + carry * collider_work_;
+    return rate.time / (time_ - accepted_time_) * work + rate.carry * collider_work_;
 }
 
-double Contacts::friction_work() {
-    return reduce(*scratch_, list_of(pairs_).count, 0.0,
-                  FrictionWork{pairs_.data(), mesh_.view().parts, start_positions_.data()});
+dynamics::EnergyChange Contacts::energy_change(const dynamics::Step& step) {
+    return {.work = collider_work(step.rate),
+            .friction_work = reduce(*scratch_, list_of(pairs_).count, 0.0,
+                                    FrictionWork{pairs_.data(), mesh_.view().parts, start_positions_.data()})};
 }
 
-void Contacts::accept(double duration, double carry) {
-    collider_work_ = penalty_ ? collider_work(duration, carry) : 0;
+void Contacts::accept(const dynamics::Step& step) {
+    const double duration = step.length > 0 ? step.rate.time : 0, carry = step.rate.carry;
+    collider_work_ = penalty_ ? collider_work({duration, carry}) : 0;
     accepted_time_ = time_;
     if (!recorded_) {
         record();
@@ -311,8 +322,7 @@ void Contacts::accept(double duration, double carry) {
                                                        : penalty_factor_;
 }
 
-void Contacts::find_forces(solve::Vector& to) {
-    to.zero();
+void Contacts::add_forces(solve::Vector& to) {
     if (pairs_.size() > 0) {
         for_each(scratch_->executor(), mesh_.view().body_vertices,
                  Gather{incidence_.view(list_of(pairs_)), mesh_.view().vertices, nullptr, to.data()});
@@ -336,11 +346,10 @@ void Contacts::add_product(const solve::Vector& x, solve::Vector& to) {
     }
 }
 
-void Contacts::find_diagonal(Buffer<Mat3>& to) {
-    to.zero();
+void Contacts::add_blocks(const dynamics::Blocks& blocks) {
     if (pairs_.size() > 0) {
         for_each(scratch_->executor(), mesh_.view().body_vertices,
-                 GatherDiagonal{incidence_.view(list_of(pairs_)), mesh_.view().vertices, to.data()});
+                 GatherDiagonal{incidence_.view(list_of(pairs_)), mesh_.view().vertices, blocks.diagonal});
     }
 }
 
@@ -375,18 +384,20 @@ void Contacts::find_impacts(const solve::Vector& inverse_mass, double scale, sol
         resolve_impacts(pairs_, incidence_.view(list_of(pairs_)), mesh_.view(), inverse_mass.data(), scale, *scratch_);
     }
     record();
-    find_forces(to);
+    to.zero();
+    add_forces(to);
 }
 
-std::pair<std::size_t, std::string> Contacts::describe_tightest() const {
+std::optional<dynamics::Culprit> Contacts::culprit() const {
     const std::vector<Pair> pairs = pairs_.download();
-    if (pairs.empty()) {
-        return {0, "nothing"};
+    if (!status_.touching || pairs.empty()) {
+        return {};
     }
     const Pair& tightest = *std::min_element(
         pairs.begin(), pairs.end(), [](const Pair& a, const Pair& b) { return a.gap() / a.reach < b.gap() / b.reach; });
     const auto [body, other] = std::minmax(tightest.parts[0], tightest.parts[1]);
-    return {body, (body == other ? "itself" : labels_[other]) + " near " + format_point(tightest.point)};
+    return dynamics::Culprit{body,
+                             (body == other ? "itself" : labels_[other]) + " near " + format_point(tightest.point)};
 }
 
 void Contacts::serialize(const Archive& archive) {

@@ -5,31 +5,33 @@
 #include "contact/gaps.h"
 #include "contact/impulse_accumulator.h"
 #include "contact/incidence.h"
-#include "solve/obstacles.h"
+#include "dynamics/term.h"
 
 namespace pl::contact {
 
-class Contacts final : public solve::Obstacles {
+class Contacts final : public dynamics::ImpulseTerm {
 public:
     /// The setup must be free of intersections: see open_initial_gaps. Without `penalty`, forces come only from
     /// `find_impacts`.
-    Contacts(const Setup& setup, Index nodes, bool penalty, Scratch& scratch);
+    Contacts(const Setup& setup, Index points, bool penalty, Scratch& scratch);
 
-    void move_to(double time, double load_factor, double inertia) override;
-    const solve::ContactStatus& detect(const solve::Vector& x, double step_fraction) override;
-    void advance_safe_state() override;
-    void accept(double duration, double carry) override;
-    double collider_work(double duration, double carry) override;
-    double friction_work() override;
-    const solve::ContactStatus& status() const override { return status_; }
-    const solve::ContactStatus& status_at_start() const override { return accepted_status_; }
-    void find_forces(solve::Vector& to) override;
+    bool joins() const override { return false; }
+    double longest_share(const dynamics::LoadPoint& from, const dynamics::LoadPoint& to) const override;
+    void begin(const dynamics::Step& step) override;
+    solve::ConstraintStatus detect(const solve::Vector& x, double step_fraction) override;
+    void take_iterate() override;
+    void add_forces(solve::Vector& to) override;
     void add_product(const solve::Vector& x, solve::Vector& to) override;
-    void find_diagonal(Buffer<Mat3>& to) override;
+    void add_blocks(const dynamics::Blocks& blocks) override;
     bool adapt_gaps(int iteration) override;
     void stiffen() override;
     void find_impacts(const solve::Vector& inverse_mass, double scale, solve::Vector& to) override;
-    std::pair<std::size_t, std::string> describe_tightest() const override;
+    dynamics::EnergyChange energy_change(const dynamics::Step& step) override;
+    std::optional<dynamics::Culprit> culprit() const override;
+    void accept(const dynamics::Step& step) override;
+    bool was_touching() const override { return accepted_status_.touching; }
+    void sample_forces(double since, double time) override { accumulator_.sample_forces(since, time); }
+    void drop_caches() override { candidates_.drop_cache(); }
 
     ImpulseAccumulator& accumulator() { return accumulator_; }
     /// The normal force on each vertex of the bodies, in the last step.
@@ -39,11 +41,11 @@ public:
 
     // These are called between time steps.
     void set_motion(std::size_t part, const Motion& motion) { mesh_.set_motion(part, motion); }
-    void drop_caches() { candidates_.drop_cache(); }
     void serialize(const Archive& archive);
 
 private:
     void record();
+    double collider_work(const dynamics::Rate& rate);
 
     Scratch* scratch_;
     std::vector<std::string> labels_;
@@ -53,13 +55,13 @@ private:
     Candidates candidates_;
     Gaps gaps_;
     Buffer<Vec3> start_positions_, safe_positions_, trial_positions_; ///< Of the vertices.
-    /// At the start of the time step, at the last `advance_safe_state`, and at the last `detect`.
+    /// At the start of the time step, at the last `take_iterate`, and at the last `detect`.
     Buffer<Pair> accepted_, last_, pairs_;
     Incidence incidence_;
     Buffer<Vec3> products_;       ///< Each pair's tangent times the vector of an `add_product`.
     Buffer<Vec3> guessed_travel_; ///< Of the vertices, at the initial guess of this time step.
     Buffer<Vec3> normal_forces_;
-    solve::ContactStatus status_, accepted_status_;
+    solve::ConstraintStatus status_, accepted_status_;
     double time_ = 0, load_factor_; ///< These give the colliders' poses.
     double inertia_ = 0;
     double accepted_time_ = 0, collider_work_ = 0; ///< Of the last accepted step.

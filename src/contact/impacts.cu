@@ -28,7 +28,7 @@ struct MoveVertex {
             force += weight * incidence.pairs[p].force;
             weight_sum += incidence.pairs[p].active ? abs(weight) : 0;
         });
-        const Vec3 m = weight_sum > 0 ? scale * inverse_mass[vertices[v].node] : Vec3{};
+        const Vec3 m = weight_sum > 0 ? scale * inverse_mass[vertices[v].point] : Vec3{};
         motions[v] = {{m.x * force.x, m.y * force.y, m.z * force.z}, weight_sum * max_norm(m)};
     }
 };

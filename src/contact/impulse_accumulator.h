@@ -23,7 +23,7 @@ public:
 
     /// Adds to the forces of the current time step. The mesh is in host memory.
     void add(std::span<const Pair> pairs, const CollisionMeshView& mesh);
-    /// See solve::Obstacles::accept.
+    /// See dynamics::Term::accept.
     void end_step(double duration, double carry);
 
     /// The impulses since the last call or, after a static step, the forces.

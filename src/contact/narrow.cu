@@ -323,8 +323,8 @@ struct CopyKey {
 
 } // namespace
 
-solve::ContactStatus find_pairs(const NarrowPhaseInput& input, const Buffer<PairKey>& candidates, int key_bits,
-                                Buffer<Pair>& pairs, Scratch& scratch) {
+solve::ConstraintStatus find_pairs(const NarrowPhaseInput& input, const Buffer<PairKey>& candidates, int key_bits,
+                                   Buffer<Pair>& pairs, Scratch& scratch) {
     Executor& executor = scratch.executor();
     const CandidateList list{input, candidates.data(), static_cast<Index>(candidates.size())};
     const auto results = scratch.borrow<SweepResult>(list.count());

@@ -3,7 +3,7 @@
 
 #include "contact/gaps.h"
 #include "contact/tree.h"
-#include "solve/obstacles.h"
+#include "solve/constraints.h"
 
 namespace pl::contact {
 
@@ -16,14 +16,14 @@ struct NarrowPhaseInput {
     PairList last;               ///< At the last advance of the safe state.
     double penalty_factor;       ///< The penalty stiffness, relative to that of the elements under it.
     double inertia;              ///< The stiffness that a unit mass has in this time step.
-    double step_fraction;        ///< See Obstacles::detect.
+    double step_fraction;        ///< See solve::Constraints::detect.
     bool penalty;                ///< Whether penalty forces are wanted.
     bool augmented;              ///< Whether to use the augmented Lagrangian: see Pair::max_gap_use.
     bool first;                  ///< Whether this is the initial guess of a time step.
 };
 
 /// Fills `pairs`, in the order of their keys.
-solve::ContactStatus find_pairs(const NarrowPhaseInput& input, const Buffer<PairKey>& candidates, int key_bits,
-                                Buffer<Pair>& pairs, Scratch& scratch);
+solve::ConstraintStatus find_pairs(const NarrowPhaseInput& input, const Buffer<PairKey>& candidates, int key_bits,
+                                   Buffer<Pair>& pairs, Scratch& scratch);
 
 } // namespace pl::contact

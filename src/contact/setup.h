@@ -12,9 +12,9 @@ namespace pl::contact {
 struct Vertex {
     Vec3 rest;
     Index part = 0;
-    Index node = max_items; ///< Its index in the solver's vectors. A collider's vertex has none.
-    double size = 0;        ///< The square root of its tributary area.
-    double modulus = 0;     ///< The elastic modulus of the material under it.
+    Index point = max_items; ///< Its index in the system's vectors. A collider's vertex has none.
+    double size = 0;         ///< The square root of its tributary area.
+    double modulus = 0;      ///< The elastic modulus of the material under it.
     double density = 0;
 };
 

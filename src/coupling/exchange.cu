@@ -1,6 +1,5 @@
 #include "coupling/exchange.h"
 
-#include "material/stress.h"
 #include "pliant/exec/reduce.cuh"
 
 #include <algorithm>
@@ -16,28 +15,6 @@ constexpr double wanted_lag = 0.002;
 constexpr double most_travel = 0.5;
 constexpr int coupling_steps_per_restart_point = 16;
 
-/// A proxy that is heavier than its solid is unstable. Some bending modes have less effective mass, so a vertex gets
-/// only about half of its tributary mass. In a short step only the vertex's own node responds, and with the consistent
-/// mass matrix of quadratic elements, as little as a fifth of its lumped mass may.
-void add_links(const fem::BodySetup& setup, const fem::Body& body, const SurfaceMesh& surface_mesh,
-               std::vector<NodeLink>& links) {
-    const std::vector<double> lumped = lumped_masses(setup), masses = surface_mesh.tributary_masses(setup, lumped);
-    const std::vector<detail::Lame> lames = lames_at_rest(setup.materials);
-    const std::vector<fem::AxisBits> constrained = body.supports.constrained_axes();
-    const bool has_light_nodes = setup.mesh.order == 2 && !body.lumped;
-    for (std::size_t v = 0; v < surface_mesh.nodes.size(); ++v) {
-        const Material& material = setup.materials[surface_mesh.materials[v]];
-        const double density = density_of(material), area = surface_mesh.areas[v];
-        const Index node = body.numbering.nodes[surface_mesh.nodes[v]];
-        const double typical = 0.1 * density * area * sqrt(area);
-        const double least = has_light_nodes ? min(typical, 0.2 * lumped[surface_mesh.nodes[v]]) : typical;
-        const double impedance = (has_light_nodes ? 0.35 * sqrt(least / typical) : 0.7) * area *
-                                 sqrt(density * lames[surface_mesh.materials[v]].mu);
-        links.push_back(constrained[node] == 7 ? NodeLink{node, HUGE_VAL, HUGE_VAL, 0}
-                                               : NodeLink{node, least, 0.6 * masses[v], impedance});
-    }
-}
-
 struct LagAndSpeed {
     double lag = 0, speed = 0;
 
@@ -46,65 +23,58 @@ struct LagAndSpeed {
     }
 };
 
-/// One solid's nodes, and the vertices of its proxy surface.
+/// The system's points, and the vertices of the proxy surfaces.
 struct LinkedVertices {
-    fem::Nodes nodes;
-    const NodeLink* links;
+    const Vec3 *displacements, *velocities;
+    const PointLink* links;
     mpm::ProxyVertex* vertices;
+
+    PL_HD Vec3 lag(Index v) const { return links[v].rest + displacements[links[v].point] - vertices[v].position; }
 };
 
 struct ReadLagAndSpeed : LinkedVertices {
-    PL_HD LagAndSpeed operator()(Index v) const {
-        return {length(nodes.position(links[v].node) - vertices[v].position),
-                length(nodes.velocity.load(links[v].node))};
-    }
+    PL_HD LagAndSpeed operator()(Index v) const { return {length(lag(v)), length(velocities[links[v].point])}; }
 };
 
 struct SyncVertex : LinkedVertices {
     double coupling_step, cell_size, unit_mass;
 
     PL_HD void operator()(Index v) const {
-        const NodeLink link = links[v];
+        const PointLink link = links[v];
         mpm::ProxyVertex& vertex = vertices[v];
-        vertex.velocity = nodes.velocity.load(link.node) / cell_size;
-        vertex.acceleration =
-            (nodes.position(link.node) - vertex.position) / (coupling_step * coupling_step * cell_size);
+        vertex.velocity = velocities[link.point] / cell_size;
+        vertex.acceleration = lag(v) / (coupling_step * coupling_step * cell_size);
         vertex.inverse_mass = unit_mass / min(link.least_mass + link.impedance * coupling_step, link.most_mass);
         vertex.impulse = {};
     }
 };
 
-struct LoadNode : LinkedVertices {
+struct TakeImpulse {
+    const PointLink* links;
+    const mpm::ProxyVertex* vertices;
     double to_force;
-    Vec3* particle_forces;
+    Vec3* forces;
 
-    PL_HD void operator()(Index v) const { particle_forces[links[v].node] = to_force * vertices[v].impulse; }
+    PL_HD void operator()(Index v) const { forces[links[v].point] = to_force * vertices[v].impulse; }
 };
 
 } // namespace
 
-Exchange::Exchange(mpm::Solver& particles, fem::Solver& solids, std::span<const fem::BodySetup> bodies,
-                   std::span<const SurfaceMesh> surface_meshes, Scratch& scratch)
-    : particles_(&particles), solids_(&solids), scratch_(&scratch), links_(scratch.executor()) {
-    std::vector<NodeLink> links;
-    for (std::size_t b = 0; b < bodies.size(); ++b) {
-        fem::Body& body = solids.body(b);
-        add_links(bodies[b], body, surface_meshes[b], links);
-        starts_.push_back(static_cast<Index>(links.size()));
-        body.particle_forces.reset(body.nodes.count);
-        body.particle_forces.zero();
-    }
-    links_.upload(links);
+Exchange::Exchange(mpm::Solver& particles, dynamics::TimeStepper& solids, std::span<const PointLink> links,
+                   Scratch& scratch)
+    : particles_(&particles), solids_(&solids), scratch_(&scratch), links_(scratch.executor(), links),
+      displacements_(scratch.executor()), velocities_(scratch.executor()),
+      forces_(scratch.executor(), solids.system().point_count()) {
+    forces_.zero();
+    solids.system().set_particle_forces(forces_);
     choose_coupling_step();
 }
 
 void Exchange::choose_coupling_step() {
-    LagAndSpeed largest;
-    for (std::size_t b = 0; b + 1 < starts_.size(); ++b) {
-        const LinkedVertices linked{solids_->body(b).nodes, links_.data() + starts_[b],
-                                    particles_->proxies().view().vertices + starts_[b]};
-        largest = reduce(*scratch_, starts_[b + 1] - starts_[b], largest, ReadLagAndSpeed{linked});
-    }
+    solids_->system().read_points(displacements_, velocities_);
+    const LagAndSpeed largest = reduce(*scratch_, link_count(), LagAndSpeed{},
+                                       ReadLagAndSpeed{{displacements_.data(), velocities_.data(), links_.data(),
+                                                        particles_->proxies().view().vertices}});
     const double lag = largest.lag / particles_->cell_size();
     proxy_speed_ = largest.speed / particles_->cell_size();
     const double step = particles_->step();
@@ -123,28 +93,25 @@ void Exchange::choose_coupling_step() {
 }
 
 void Exchange::sync_proxies() {
-    for (std::size_t b = 0; b + 1 < starts_.size(); ++b) {
-        const LinkedVertices linked{solids_->body(b).nodes, links_.data() + starts_[b],
-                                    particles_->proxies().view().vertices + starts_[b]};
-        for_each(links_.executor(), starts_[b + 1] - starts_[b],
-                 SyncVertex{linked, coupling_step_, particles_->cell_size(), particles_->unit_mass()});
-    }
+    for_each(
+        links_.executor(), link_count(),
+        SyncVertex{{displacements_.data(), velocities_.data(), links_.data(), particles_->proxies().view().vertices},
+                   coupling_step_,
+                   particles_->cell_size(),
+                   particles_->unit_mass()});
     particles_->expect_proxy_speed(proxy_speed_);
 }
 
 void Exchange::load_solids(double duration) {
-    for (std::size_t b = 0; b + 1 < starts_.size(); ++b) {
-        fem::Body& body = solids_->body(b);
-        const LinkedVertices linked{body.nodes, links_.data() + starts_[b],
-                                    particles_->proxies().view().vertices + starts_[b]};
-        for_each(links_.executor(), starts_[b + 1] - starts_[b],
-                 LoadNode{linked, particles_->unit_mass() * particles_->cell_size() / duration,
-                          body.particle_forces.data()});
-    }
+    for_each(links_.executor(), link_count(),
+             TakeImpulse{links_.data(), particles_->proxies().view().vertices,
+                         particles_->unit_mass() * particles_->cell_size() / duration, forces_.data()});
+    solids_->system().set_particle_forces(forces_);
 }
 
 void Exchange::advance_to(double time, FunctionRef<bool()> keep_going) {
     particles_->expect_frame(time);
+    solids_->system().read_points(displacements_, velocities_); // They may have been restored.
     bool wanted = true;
     while (particles_->time() < time && wanted) {
         const double start = particles_->time(), count = std::ceil((time - start) / coupling_step_ * (1 - 1e-9));

@@ -8,24 +8,23 @@
 // (Badia, Nobile and Vergara 2008).
 #pragma once
 
-#include "coupling/surface_mesh.h"
-#include "fem/solver.h"
+#include "dynamics/time_stepper.h"
 #include "mpm/solver.h"
 
 namespace pl::coupling {
 
-/// Links a proxy vertex to its node of the solid, in the scene's units.
-struct NodeLink {
-    Index node;
-    double least_mass, most_mass; ///< Bounds on its effective mass. Both are infinite at a fixed node.
+/// Links a proxy vertex to its point of the system, in the scene's units.
+struct PointLink {
+    Index point;
+    Vec3 rest;
+    double least_mass, most_mass; ///< Bounds on its effective mass. Both are infinite at a fixed point.
     double impedance;             ///< The mass that a shear wave sets moving in unit time.
 };
 
 class Exchange {
 public:
-    /// The particles have a proxy surface for each solid, made from its surface mesh. Both solvers must outlive it.
-    Exchange(mpm::Solver& particles, fem::Solver& solids, std::span<const fem::BodySetup> bodies,
-             std::span<const SurfaceMesh> surface_meshes, Scratch& scratch);
+    /// There is a link for each vertex of the particles' proxy surfaces. Both solvers must outlive it.
+    Exchange(mpm::Solver& particles, dynamics::TimeStepper& solids, std::span<const PointLink> links, Scratch& scratch);
 
     /// See mpm::Solver::advance_to.
     void advance_to(double time, FunctionRef<bool()> keep_going);
@@ -40,15 +39,16 @@ public:
     void serialize(const Archive& archive);
 
 private:
+    Index link_count() const { return static_cast<Index>(links_.size()); }
     void choose_coupling_step();
     void sync_proxies();
     void load_solids(double duration);
 
     mpm::Solver* particles_;
-    fem::Solver* solids_;
+    dynamics::TimeStepper* solids_;
     Scratch* scratch_;
-    std::vector<Index> starts_{0}; ///< The first proxy vertex of each solid.
-    Buffer<NodeLink> links_;
+    Buffer<PointLink> links_;
+    solve::Vector displacements_, velocities_, forces_; ///< Of the system's points.
     double coupling_step_ = HUGE_VAL, last_lag_ = 0, proxy_speed_ = 0;
     std::int64_t coupling_step_count_ = 0;
     std::function<void()> on_restart_point_;

@@ -8,7 +8,7 @@ namespace {
 /// An impulse may drive a node into something else, so detection is repeated up to this many times.
 constexpr int max_iterations = 4;
 
-std::vector<Vec3> inverse_masses(std::deque<Body>& bodies) {
+std::vector<Vec3> inverse_masses_of(std::deque<Body>& bodies) {
     std::vector<Vec3> all;
     for (Body& body : bodies) {
         const std::vector<AxisBits> constrained = body.supports.constrained_axes();
@@ -24,50 +24,59 @@ struct ApplyImpulse {
     Nodes nodes;
     const Vec3 *force, *inverse_mass;
     double kick, drift;
-    Vec3* x;
 
     PL_HD void operator()(Index node) const {
         const Vec3 f = force[node], m = inverse_mass[node];
         if (f != Vec3{}) {
             nodes.velocity.store(node, nodes.velocity.load(node) + (kick / nodes.mass.load(node)) * f);
-            x[node] += (kick * drift) * Vec3{m.x * f.x, m.y * f.y, m.z * f.z};
-            nodes.displacement.store(node, x[node]);
+            nodes.displacement.store(node, nodes.displacement.load(node) +
+                                               (kick * drift) * Vec3{m.x * f.x, m.y * f.y, m.z * f.z});
         }
     }
 };
 
 } // namespace
 
-ContactImpulses::ContactImpulses(std::deque<Body>& bodies, solve::Obstacles& obstacles)
-    : bodies_(&bodies), obstacles_(&obstacles),
-      inverse_mass_(bodies.front().scratch->executor(), inverse_masses(bodies)),
-      x_(inverse_mass_.executor(), inverse_mass_.size()), force_(inverse_mass_.executor(), inverse_mass_.size()),
-      part_(inverse_mass_.executor()) {}
+NodeImpulses::NodeImpulses(Solids& solids)
+    : solids_(&solids), inverse_masses_(solids.body(0).scratch->executor(), inverse_masses_of(solids.bodies())),
+      part_(inverse_masses_.executor()) {}
+
+void NodeImpulses::apply(const Vector& forces, double kick, double drift) {
+    for (std::size_t b = 0; b < solids_->body_count(); ++b) {
+        Body& body = solids_->body(b);
+        const Index first = solids_->first_node(b);
+        part_.reset(body.nodes.count);
+        solve::copy_part(part_, forces.data() + first);
+        for_each(part_.executor(), body.nodes.count,
+                 ApplyImpulse{body.nodes, part_.data(), inverse_masses_.data() + first, kick, drift});
+        body.supports.cancel_force(part_, kick);
+    }
+}
+
+ContactImpulses::ContactImpulses(Solids& solids, dynamics::ImpulseTerm& contact)
+    : solids_(&solids), contact_(&contact), impulses_(solids), x_(impulses_.inverse_masses().executor(), solids.size()),
+      force_(x_.executor(), x_.size()) {}
 
 bool ContactImpulses::apply(std::span<Vector* const> x, double time, double kick, double drift) {
-    obstacles_->move_to(time, 1);
+    contact_->begin({{time}});
     bool safe = false;
     for (int iteration = 0; iteration < max_iterations && !safe; ++iteration) {
-        for (Index b = 0, first = 0; b < x.size(); first += solve::size_of(*x[b++])) {
-            solve::copy_into(x_, first, *x[b]);
+        for (std::size_t b = 0; b < x.size(); ++b) {
+            solve::copy_into(x_.data() + solids_->first_node(b), *x[b]);
         }
-        const solve::ContactStatus status = obstacles_->detect(x_, 0);
-        obstacles_->advance_safe_state();
+        const solve::ConstraintStatus status = contact_->detect(x_, 0);
+        contact_->take_iterate();
         safe = status.is_safe();
         if (!status.touching) {
             break;
         }
-        obstacles_->find_impacts(inverse_mass_, kick * drift, force_);
-        for (Index b = 0, first = 0; b < x.size(); first += solve::size_of(*x[b++])) {
-            Body& body = (*bodies_)[b];
-            part_.reset(body.nodes.count);
-            solve::copy_part(part_, force_, first);
-            for_each(part_.executor(), body.nodes.count,
-                     ApplyImpulse{body.nodes, part_.data(), inverse_mass_.data() + first, kick, drift, x[b]->data()});
-            body.supports.cancel_force(part_, kick);
+        contact_->find_impacts(impulses_.inverse_masses(), kick * drift, force_);
+        impulses_.apply(force_, kick, drift);
+        for (std::size_t b = 0; b < x.size(); ++b) {
+            load_all(solids_->body(b).nodes.displacement, *x[b]);
         }
     }
-    obstacles_->accept(kick, 0);
+    contact_->accept({{time}, kick, {kick}});
     crossed_steps_ = safe ? 0 : crossed_steps_ + 1;
     return crossed_steps_ < 50;
 }

@@ -117,18 +117,13 @@ Equilibrium::Equilibrium(Body& body, const Settings& settings, std::function<voi
     }
 }
 
-/// The step as the nodes' velocities see it.
-Step Equilibrium::with_duration() const {
-    return step_.duration > 0 ? Step{step_.to, step_.duration, {step_.duration}} : step_;
-}
-
 void Equilibrium::begin(const Step& step) {
     step_ = step;
     // Particles would sink into a solid that has no mass to push back with, or fling it about. So a static one has
     // inertia and damping from when they first press on it.
     carries_particles_ = carries_particles_ || (step.duration > 0 && body_->particle_forces.size() > 0 &&
                                                 solve::largest(*body_->scratch, body_->particle_forces) > 0);
-    const Step moving = carries_particles_ ? with_duration() : step;
+    const Step moving = carries_particles_ ? step_.with_duration() : step;
     inertia_ = moving.length > 0 ? (1 / moving.rate.time + (step.length > 0 ? drag_ : 0)) / moving.rate.time : 0;
     body_->move_to(step.to);
     body_->elements.begin_step(moving.length > 0 ? moving.rate : Rate{HUGE_VAL});
@@ -225,8 +220,8 @@ double Equilibrium::expected_travel() const {
            solve::largest(*body_->scratch, prescribed_);
 }
 
-void Equilibrium::set_contact_forces(const Vector& forces, Index first, double noise) {
-    solve::copy_part(contact_, forces, first);
+void Equilibrium::set_contact_forces(const Vec3* forces, double noise) {
+    solve::copy_part(contact_, forces);
     contact_noise_ = noise;
 }
 
@@ -314,7 +309,7 @@ void Equilibrium::accept() {
     if (step_.length > 0) {
         find_net_force(last_net_force_);
     }
-    for_each(x_.executor(), body_->nodes.count, Commit{body_->nodes, with_duration(), x_.data()});
+    for_each(x_.executor(), body_->nodes.count, Commit{body_->nodes, step_.with_duration(), x_.data()});
     body_->elements.end_step();
     if (step_.length == 0 && body_->time_under_particles == 0) {
         body_->supports.reset_impulses();
@@ -410,7 +405,7 @@ void Equilibrium::linearise(const Vector& x, bool exact) {
     if (std::exchange(first_static_tangent_, false)) {
         body_->loads.move_to(reached_);
     }
-    if (body_->floating && contact_.size() == 0) { // It has no GlobalSystem to make this call.
+    if (body_->floating && contact_.size() == 0) { // It has no system to make this call.
         set_contact_diagonal(nullptr, 0);
     }
     const double drift = body_->elements.linearise(std::exchange(on_path_, true) && !exact, regularisation_);
@@ -419,7 +414,7 @@ void Equilibrium::linearise(const Vector& x, bool exact) {
 }
 
 void Equilibrium::precondition(const Vector& b, Vector& x) {
-    if (contact_.size() == 0) { // In a GlobalSystem this may be a worker thread, so the system makes the call.
+    if (contact_.size() == 0) { // In a system this may be a worker thread, so the system makes the call.
         on_iteration_();
     }
     if (!relieved_ || !neutral_modes_) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fem/impact_control.h"
+#include "dynamics/impact_control.h"
 #include "fem/neutral_modes.h"
 #include "fem/preconditioner.h"
 #include "solve/newton.h"
@@ -9,15 +9,8 @@
 
 namespace pl::fem {
 
-/// An implicit time step or, if `length` is zero, a static load increment.
-struct Step {
-    LoadPoint to;
-    double length = 0;
-    Rate rate{};
-    double duration = 0; ///< The time that a static increment takes, if particles may press on the bodies.
-    double growth = 0;   ///< A static increment's length, over that of the last one. It is zero for the first.
-    bool at_key = false; ///< Whether a load or a motion may change its course at the start.
-};
+using dynamics::EnergyChange;
+using dynamics::Step;
 
 /// The equilibrium of one body at the end of a step, inertia included. The unknowns are the nodes' displacements.
 class Equilibrium final : private solve::Problem {
@@ -29,21 +22,19 @@ public:
     solve::Outcome solve_full_steps(const Step& step);
     solve::Outcome solve_line_search(const Step& step);
 
-    // These let a GlobalSystem solve for this body together with others.
+    // These let a dynamics::System solve for this body together with others.
     void begin_coupled(const Step& step);
     solve::Problem& problem() { return *this; }
     Vector& guess() { return x_; }
     const Vector& prescribed() const { return prescribed_; }
     /// How far a node would go in the step if nothing stopped it.
     double expected_travel() const;
-    /// Copies this body's part of the contact forces. `noise` is the norm of their rounding error.
-    void set_contact_forces(const Vector& forces, Index first, double noise);
+    /// Copies the forces of contact and the other terms. `noise` is the norm of their rounding error.
+    void set_contact_forces(const Vec3* forces, double noise);
     /// Sets the diagonal blocks of the contact tangent. `greatest_strain` is that of any of the bodies.
     void set_contact_diagonal(const Mat3* contact_diagonal, double greatest_strain);
     /// A mean, from the energy at the x last evaluated.
     double strain() const;
-
-    void on_iteration() const { on_iteration_(); }
 
     const Body& body() const { return *body_; }
 
@@ -70,7 +61,6 @@ private:
     void begin(const Step& step);
     void choose_initial_guess();
     void extrapolate(bool in_contact);
-    Step with_duration() const;
     bool is_balanced(const Vector& force) const;
     void find_net_force(Vector& to) const;
     void begin_alone(const Step& step);

@@ -6,19 +6,10 @@
 #include "field/archive.h"
 #include "geometry/pose.h"
 #include "math/peak_force.h"
+#include "math/wrench.h"
 #include "solve/vectors.h"
 
 namespace pl::fem {
-
-/// A force and its torque, or an impulse and its moment.
-struct Wrench {
-    Vec3 linear, angular;
-
-    PL_HD friend Wrench operator+(const Wrench& a, const Wrench& b) {
-        return {a.linear + b.linear, a.angular + b.angular};
-    }
-    PL_HD friend Wrench operator*(double s, const Wrench& a) { return {s * a.linear, s * a.angular}; }
-};
 
 /// The degrees of freedom of one node that one support prescribes.
 struct NodeConstraint {

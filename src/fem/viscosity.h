@@ -2,15 +2,12 @@
 // the rate of the elastic stress. At any strain it only dissipates energy, and it does not damp a rigid rotation.
 #pragma once
 
+#include "dynamics/step.h"
 #include "pliant/materials/common.h"
 
 namespace pl::fem {
 
-/// The integrator's formula for any rate: (new value - past value) / `time`. The past value is the last one, plus
-/// `carry` times its last change. `carry` is zero except in BDF2.
-struct Rate {
-    double time = 1, carry = 0;
-};
+using dynamics::Rate;
 
 struct Viscosity {
     double gain = 0; ///< The damping time constant over Rate::time. 0 for no damping.

@@ -8,14 +8,14 @@ namespace pl {
 PointView Simulation::points(BodyId body) const {
     state_->require_sound();
     checked(body, state_->scene.bodies().size(), "body");
-    return state_->method_of(body).points(body);
+    return state_->kind_of(body).points(body);
 }
 
 std::span<const Mat3> Simulation::stresses(BodyId body) const {
     state_->require_sound();
     checked(body, state_->scene.bodies().size(), "body");
     Buffer<Mat3>& stresses = state_->stresses.try_emplace(body.index, *state_->executor).first->second;
-    state_->method_of(body).find_stresses(body, stresses);
+    state_->kind_of(body).find_stresses(body, stresses);
     return {stresses.data(), stresses.size()};
 }
 
@@ -35,7 +35,7 @@ std::pair<Strides, Index> Simulation::find_attribute(BodyId body, const std::str
         throw InputError("attribute", fmt::format("{} has {} components, and the type has {}; ask for one that matches",
                                                   quote(name), found->components, components));
     }
-    ParticleMethod& particles = dynamic_cast<ParticleMethod&>(state_->method_of(body));
+    ParticleMethod& particles = dynamic_cast<ParticleMethod&>(state_->kind_of(body));
     return {particles.solver().attribute(found - all.begin()), particles.range_of(body).first};
 }
 

@@ -2,10 +2,8 @@
 
 #include "base/text.h"
 #include "contact/start.h"
-#include "fem/readout.h"
 #include "geometry/placed_shape.h"
 #include "geometry/surface_of.h"
-#include "material/stress.h"
 #include "pliant/error.h"
 #include "sim/collider_start.h"
 #include "sim/method.h"
@@ -13,7 +11,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
 namespace pl {
 namespace {
@@ -30,71 +27,45 @@ double travel_of(const Motion& motion, double size) {
     return furthest;
 }
 
+using Surfaces = std::span<const BodySurface>;
+
 /// A wider gap is faster. It is an error in how far things are pressed, so it is kept small beside their motions too.
-double widest_gap(const Scene& scene, const SolidPlan& plan) {
-    double size = HUGE_VAL, face = HUGE_VAL, travel = 0;
-    for (const coupling::SurfaceMesh& surface_mesh : plan.surface_meshes) {
-        face = min(face, sqrt(std::reduce(surface_mesh.areas.begin(), surface_mesh.areas.end()) /
-                              static_cast<double>(surface_mesh.areas.size())));
-    }
-    for (const fem::BodySetup& body : plan.bodies) {
-        size = min(size, max_norm(bounds_of(body.mesh).size()));
+double widest_gap(const Scene& scene, const DynamicsPlan& plan, Surfaces surfaces) {
+    double size = HUGE_VAL, detail = HUGE_VAL, travel = 0;
+    for (const BodySurface& surface : surfaces) {
+        detail = min(detail, min(surface.spacing, surface.thickness));
+        size = min(size, max_norm(surface.bounds.size()));
     }
     for (const SupportDef& support : scene.supports()) {
         travel = max(travel, travel_of(support.motion, size));
     }
-    for (const Motion& motion : plan.settings.collider_motions) {
+    for (const Motion& motion : plan.collider_motions) {
         travel = max(travel, travel_of(motion, size));
     }
-    const double by_size =
-        min((plan.settings.has_inertia() ? 4e-3 : 1e-4) * size, 0.03 * min(face, std::ranges::min(plan.thicknesses)));
+    const double by_size = min((plan.settings.has_inertia() ? 4e-3 : 1e-4) * size, 0.03 * detail);
     return travel > 0 ? std::clamp(1e-3 * travel, 0.02 * by_size, by_size) : by_size;
 }
 
 /// It is well clear of the rounding error of the coordinates.
-double narrowest_gap(const SolidPlan& plan) {
+double narrowest_gap(Surfaces surfaces) {
     double gap = 0;
-    for (const fem::BodySetup& body : plan.bodies) {
-        const Bounds bounds = bounds_of(body.mesh);
-        gap = max(gap, 1e-10 * max_norm(bounds.size()) + 1e-12 * max_norm(bounds.center()));
+    for (const BodySurface& surface : surfaces) {
+        gap = max(gap, 1e-10 * max_norm(surface.bounds.size()) + 1e-12 * max_norm(surface.bounds.center()));
     }
     return gap;
 }
 
-/// How far the flat triangles of a quadratic mesh are from its curved faces: a quarter of the bow of an edge.
-double greatest_sag(const SolidPlan& plan) {
-    double sag = 0;
-    for (std::size_t b = 0; b < plan.bodies.size(); ++b) {
-        const coupling::SurfaceMesh& surface = plan.surface_meshes[b];
-        const auto corner = [&](std::size_t t, int k) {
-            return plan.bodies[b].mesh.nodes[surface.nodes[surface.triangles[t][k]]];
-        };
-        for (std::size_t t = 0; t < surface.triangles.size() && plan.bodies[b].mesh.order == 2; ++t) {
-            if (t % 4 < 3) { // It starts with a corner of its face, and the node after that.
-                const Vec3 chord = corner(t / 4 * 4 + (t % 4 + 1) % 3, 0) - corner(t, 0);
-                sag = max(sag, length(cross(corner(t, 1) - corner(t, 0), normalized(chord))) / 4);
-            }
-        }
-    }
-    return sag;
-}
-
-void add_body(const fem::BodySetup& body, const coupling::SurfaceMesh& surface_mesh, const fem::Numbering& numbering,
-              Index first_node, double friction, contact::Setup& setup) {
+void add_body(const BodySurface& surface, double friction, contact::Setup& setup) {
     const auto first = static_cast<Index>(setup.vertices.size());
-    const std::vector<detail::Lame> lames = lames_at_rest(body.materials);
-    for (std::size_t v = 0; v < surface_mesh.nodes.size(); ++v) {
-        // Most contact leaves a material room to bulge, so its bulk modulus counts for little.
-        const auto [mu, lambda] = lames[surface_mesh.materials[v]];
-        setup.vertices.push_back({body.mesh.nodes[surface_mesh.nodes[v]], setup.bodies,
-                                  first_node + numbering.nodes[surface_mesh.nodes[v]], sqrt(surface_mesh.areas[v]),
-                                  2.5 * mu + 0.1 * max(lambda, 0.0),
-                                  density_of(body.materials[surface_mesh.materials[v]])});
+    for (const contact::Vertex& vertex : surface.vertices) {
+        setup.vertices.emplace_back(vertex).part = setup.bodies;
     }
-    for (const Triangle& triangle : surface_mesh.triangles) {
+    for (const Triangle& triangle : surface.triangles) {
         setup.triangles.push_back({first + triangle[0], first + triangle[1], first + triangle[2]});
     }
-    setup.parts.push_back({.label = "body " + quote(body.name), .friction = friction, .self_contact = true});
+    contact::PartSetup& part = setup.parts.emplace_back(surface.part);
+    part.label = "body " + quote(surface.name);
+    part.friction = friction;
     ++setup.bodies;
 }
 
@@ -149,22 +120,17 @@ void add_collider(const ColliderDef& def, double size, Executor& executor, conta
     }
 }
 
-contact::Setup with_parts(const Scene& scene, const SolidPlan& plan, std::span<const ColliderDef> colliders,
-                          fem::Solver& solver, Executor& executor) {
+contact::Setup with_parts(const Scene& scene, const DynamicsPlan& plan, Surfaces surfaces,
+                          std::span<const ColliderDef> colliders, Executor& executor) {
     const ContactDef& def = scene.def().contact;
-    contact::Setup setup{.gap = def.gap.value_or(widest_gap(scene, plan)),
+    contact::Setup setup{.gap = def.gap.value_or(widest_gap(scene, plan, surfaces)),
                          .first_load_factor = plan.settings.has_inertia() ? 1.0 : 0.0};
     // Up to format version 2, the gap was always the widest.
     const bool fixed = def.gap || scene.defaults_version().value_or(3) <= 2;
-    setup.first_gap = fixed ? setup.gap : min(narrowest_gap(plan), setup.gap);
-    setup.faceting = fixed ? 0 : 3 * greatest_sag(plan);
-    Index first_node = 0;
-    for (std::size_t b = 0; b < plan.bodies.size(); ++b) {
-        add_body(plan.bodies[b], plan.surface_meshes[b], solver.body(b).numbering, first_node, def.friction.value_or(0),
-                 setup);
-        first_node += solver.body(b).nodes.count;
-        setup.parts.back().mass = fem::mass_of(solver.body(b)).total;
-        setup.parts.back().size = min(solver.body(b).extent, 3 * plan.thicknesses[b]);
+    setup.first_gap = fixed ? setup.gap : min(narrowest_gap(surfaces), setup.gap);
+    setup.faceting = fixed ? 0 : 3 * std::ranges::max_element(surfaces, {}, &BodySurface::sag)->sag;
+    for (const BodySurface& surface : surfaces) {
+        add_body(surface, def.friction.value_or(0), setup);
     }
     double size = 0;
     for (const contact::Vertex& vertex : setup.vertices) {
@@ -176,14 +142,14 @@ contact::Setup with_parts(const Scene& scene, const SolidPlan& plan, std::span<c
     return setup;
 }
 
-std::vector<ColliderDef> placed_colliders(const Scene& scene, const SolidPlan& plan) {
+std::vector<ColliderDef> placed_colliders(const Scene& scene, const DynamicsPlan& plan) {
     std::vector<ColliderDef> colliders;
     std::ranges::transform(plan.collider_starts, scene.colliders(), std::back_inserter(colliders), placed_at);
     return colliders;
 }
 
 /// Whether its motion has moved it at time 0, and it starts there.
-bool starts_moved(const SolidPlan& plan, std::size_t collider) {
+bool starts_moved(const DynamicsPlan& plan, std::size_t collider) {
     const Placement& start = plan.collider_starts[collider];
     return start.translate != Vec3{} || start.degrees != 0;
 }
@@ -193,7 +159,7 @@ bool has_keys(const Motion& motion) {
 }
 
 /// The colliders of a static analysis that start where a constant motion has put them.
-std::vector<std::size_t> placed_by_constant_motion(const Scene& scene, const SolidPlan& plan) {
+std::vector<std::size_t> placed_by_constant_motion(const Scene& scene, const DynamicsPlan& plan) {
     std::vector<std::size_t> placed;
     for (std::size_t c = 0; c < scene.colliders().size() && !plan.settings.has_inertia(); ++c) {
         if (starts_moved(plan, c) && !has_keys(scene.colliders()[c].motion)) {
@@ -204,38 +170,37 @@ std::vector<std::size_t> placed_by_constant_motion(const Scene& scene, const Sol
 }
 
 /// The collider then moves to its place at time 0 as the initial loads are ramped up.
-void start_where_drawn(std::size_t collider, const Scene& scene, SolidPlan& plan, fem::Solver& solver) {
+void start_where_drawn(std::size_t collider, const Scene& scene, DynamicsPlan& plan) {
     plan.collider_starts[collider] = {};
-    plan.settings.collider_motions[collider] = scene.colliders()[collider].motion;
-    solver.set_collider_motion(collider, scene.colliders()[collider].motion);
+    plan.collider_motions[collider] = scene.colliders()[collider].motion;
 }
 
 /// In a static analysis, the constant motion of a collider that is drawn touching a body is a prescribed displacement.
-void move_touching_colliders(const Scene& scene, SolidPlan& plan, fem::Solver& solver, Scratch& scratch) {
+void move_touching_colliders(const Scene& scene, DynamicsPlan& plan, Surfaces surfaces, Scratch& scratch) {
     for (const std::size_t c : placed_by_constant_motion(scene, plan)) {
-        contact::Setup alone = with_parts(scene, plan, {&scene.colliders()[c], 1}, solver, scratch.executor());
+        contact::Setup alone = with_parts(scene, plan, surfaces, {&scene.colliders()[c], 1}, scratch.executor());
         if (const auto start = contact::open_initial_gaps(alone, scratch); start.touches_collider && !start.overlap) {
-            start_where_drawn(c, scene, plan, solver);
+            start_where_drawn(c, scene, plan);
         }
     }
 }
 
 /// So is any motion that puts a collider inside a body at time 0. Returns whether that applies.
-bool press_in(const contact::Overlap& overlap, const Scene& scene, SolidPlan& plan, fem::Solver& solver) {
-    const std::size_t c = overlap.other - plan.bodies.size();
-    if (plan.settings.has_inertia() || overlap.other < plan.bodies.size() || !starts_moved(plan, c)) {
+bool press_in(const contact::Overlap& overlap, const Scene& scene, DynamicsPlan& plan, Surfaces surfaces) {
+    const std::size_t c = overlap.other - surfaces.size();
+    if (plan.settings.has_inertia() || overlap.other < surfaces.size() || !starts_moved(plan, c)) {
         return false;
     }
-    start_where_drawn(c, scene, plan, solver);
+    start_where_drawn(c, scene, plan);
     if (const ColliderDef& collider = scene.colliders()[c]; has_keys(collider.motion)) {
         plan.warnings.push_back(fmt::format("collider {} overlaps body {} at time 0, so it is first pressed in from "
                                             "where it is drawn; to choose its path, start its keys clear of the body",
-                                            quote(collider.name), quote(plan.bodies[overlap.body].name)));
+                                            quote(collider.name), quote(surfaces[overlap.body].name)));
     }
     return true;
 }
 
-void warn_of_constant_motions(const Scene& scene, SolidPlan& plan) {
+void warn_of_constant_motions(const Scene& scene, DynamicsPlan& plan) {
     for (const std::size_t c : placed_by_constant_motion(scene, plan)) {
         plan.warnings.push_back(fmt::format("the motion of collider {} is constant, so it starts at the moved place "
                                             "and pushes nothing on the way; give it keys that start from zero or, "
@@ -246,29 +211,30 @@ void warn_of_constant_motions(const Scene& scene, SolidPlan& plan) {
 
 } // namespace
 
-contact::Setup plan_contact(const Scene& scene, SolidPlan& plan, fem::Solver& solver, Scratch& scratch) {
-    if (const double thinnest = std::ranges::min(plan.thicknesses); scene.def().contact.gap > 0.5 * thinnest) {
+contact::Setup plan_contact(const Scene& scene, DynamicsPlan& plan, Surfaces surfaces, Scratch& scratch) {
+    if (const double thinnest = std::ranges::min_element(surfaces, {}, &BodySurface::thickness)->thickness;
+        scene.def().contact.gap > 0.5 * thinnest) {
         throw InputError(
             "contact.gap",
             fmt::format(
                 "it is over half of {:.3g}, the thickness of the thinnest solid; leave it out, or check its units",
                 thinnest));
     }
-    move_touching_colliders(scene, plan, solver, scratch);
+    move_touching_colliders(scene, plan, surfaces, scratch);
     contact::Setup setup;
     contact::InitialOverlaps start;
     do {
-        setup = with_parts(scene, plan, placed_colliders(scene, plan), solver, scratch.executor());
+        setup = with_parts(scene, plan, surfaces, placed_colliders(scene, plan), scratch.executor());
         start = contact::open_initial_gaps(setup, scratch);
-    } while (start.overlap && press_in(*start.overlap, scene, plan, solver));
+    } while (start.overlap && press_in(*start.overlap, scene, plan, surfaces));
     warn_of_constant_motions(scene, plan);
     if (start.overlap) {
         const auto& [body, other, point] = *start.overlap;
-        refuse_overlap(plan.bodies[body].name, setup.parts[other].label, point,
+        refuse_overlap(surfaces[body].name, setup.parts[other].label, point,
                        other < setup.bodies ? "move them apart"
                                             : advice_for_body_inside(scene.colliders()[other - setup.bodies]));
     }
-    if (!scene.def().contact.gap && setup.first_gap > widest_gap(scene, plan)) {
+    if (!scene.def().contact.gap && setup.first_gap > widest_gap(scene, plan, surfaces)) {
         plan.warnings.push_back(
             fmt::format("curved surfaces overlap at the start, by no more than their facets can, so "
                         "they are taken to touch, and are moved back by up to {:.2g}; refine "
@@ -278,7 +244,7 @@ contact::Setup plan_contact(const Scene& scene, SolidPlan& plan, fem::Solver& so
     for (const contact::Overlap& self_intersection : start.self_intersections) {
         plan.warnings.push_back(fmt::format("the mesh of body {} passes through itself near {}, so its self-contact is "
                                             "turned off; repair the mesh there",
-                                            quote(plan.bodies[self_intersection.body].name),
+                                            quote(surfaces[self_intersection.body].name),
                                             format_point(self_intersection.point)));
     }
     return setup;

@@ -1,15 +1,14 @@
-// From a scene's solids and colliders to what contact needs, with the check that none start in each other.
+// From the bodies' surfaces and a scene's colliders to what contact needs, with the check that none start in each
+// other.
 #pragma once
 
-#include "contact/setup.h"
-#include "fem/solver.h"
-#include "pliant/exec/scratch.h"
-#include "sim/solid_setup.h"
+#include "sim/body_surface.h"
+#include "sim/dynamics_plan.h"
 
 namespace pl {
 
-/// Its parts are the solids and then the colliders, and its first vertices are those of the surface meshes. Throws
-/// InputError.
-contact::Setup plan_contact(const Scene& scene, SolidPlan& plan, fem::Solver& solver, Scratch& scratch);
+/// Its parts are the surfaces and then the colliders, and so are its vertices. Throws InputError.
+contact::Setup plan_contact(const Scene& scene, DynamicsPlan& plan, std::span<const BodySurface> surfaces,
+                            Scratch& scratch);
 
 } // namespace pl

@@ -1,4 +1,4 @@
-// What a simulation asks of its particles and of its solids alike.
+// What a simulation asks of its particles and of its system of dynamics alike.
 #pragma once
 
 #include "field/archive.h"
@@ -39,16 +39,10 @@ private:
     }
 };
 
-/// Bodies, probes, supports and colliders go by their ids in the scene.
-class Method {
+/// The results of all bodies of one kind. Bodies and probes go by their ids in the scene.
+class BodyKind {
 public:
-    virtual ~Method() = default;
-
-    /// Steps until `time`, or until keep_going() says no. Throws SimulationError.
-    virtual void advance_to(double time, FunctionRef<bool()> keep_going) = 0;
-    virtual double time() const = 0;
-    /// Between calls of advance_to.
-    virtual void follow(const Steering& steering) = 0;
+    virtual ~BodyKind() = default;
 
     virtual Totals totals(BodyId body) = 0;
     virtual PeakStress peak_stress(BodyId body) = 0;
@@ -60,13 +54,26 @@ public:
     // These two set those of its own probes, and leave the others.
     virtual void find_displacements(std::span<Vec3> probes) = 0;
     virtual void find_probe_stresses(std::span<Mat3> probes) = 0;
+    /// One for each of the scene's loads, which is zero for those of other kinds.
+    virtual std::vector<double> load_areas() const = 0;
+};
+
+/// Takes bodies through time together.
+class Method {
+public:
+    virtual ~Method() = default;
+
+    /// Steps until `time`, or until keep_going() says no. Throws SimulationError.
+    virtual void advance_to(double time, FunctionRef<bool()> keep_going) = 0;
+    virtual double time() const = 0;
+    /// Between calls of advance_to.
+    virtual void follow(const Steering& steering) = 0;
+
     /// Adds its own, after steps that took `elapsed`.
     virtual void find_reactions(double elapsed, Reactions& reactions) = 0;
 
     /// The mass that each sink has removed, or nothing if it has no part in that.
     virtual std::span<const double> drained() const { return {}; }
-    /// One for each of the scene's loads, which is zero for those of the other method.
-    virtual std::vector<double> load_areas() const = 0;
     virtual Statistics statistics() const = 0;
     /// Those that it has not yet given.
     virtual std::vector<std::string> take_warnings() = 0;

@@ -35,8 +35,8 @@ void append(BodySnapshot& to, const BodySnapshot& more) {
 } // namespace
 
 ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::ProxySetup> proxies,
-                               std::span<const double> solid_key_times, Scratch& scratch)
-    : scene_(&scene) {
+                               std::vector<BodyId> proxy_ids, std::span<const double> solid_key_times, Scratch& scratch)
+    : scene_(&scene), proxy_ids_(std::move(proxy_ids)) {
     for (const ColliderDef& collider : scene.colliders()) {
         colliders_.emplace_back(scratch.executor(), collider.shape, collider.inside_out);
     }
@@ -69,7 +69,8 @@ ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::ProxySet
     }
     if (const auto penetration = solver_->find_penetration()) {
         refuse_overlap(solver_->info()[penetration->body].name,
-                       "body " + quote(scene.solids()[penetration->proxy].name), penetration->point, "move them apart");
+                       "body " + quote(scene.body_names()[proxy_ids_[penetration->proxy].index]), penetration->point,
+                       "move them apart");
     }
     bind_probes();
     check_initial_stresses();
@@ -259,12 +260,12 @@ void ParticleMethod::check_crushing() {
     for (const Index c : solver_->crushing()) {
         if (crushing_.insert(c).second) {
             const bool is_solid = c >= colliders_.size();
-            warnings_.push_back(
-                fmt::format("particles were crushed against {} {}, and some went into it or through another; leave "
-                            "them room, or use a smaller mpm.cell",
-                            is_solid ? "body" : "collider",
-                            quote(is_solid ? scene_->solids()[c - colliders_.size() - supports_.size()].name
-                                           : scene_->colliders()[c].name)));
+            warnings_.push_back(fmt::format(
+                "particles were crushed against {} {}, and some went into it or through another; leave "
+                "them room, or use a smaller mpm.cell",
+                is_solid ? "body" : "collider",
+                quote(is_solid ? scene_->body_names()[proxy_ids_[c - colliders_.size() - supports_.size()].index]
+                               : scene_->colliders()[c].name)));
         }
     }
 }
@@ -279,7 +280,6 @@ void ParticleMethod::find_reactions(double elapsed, Reactions& reactions) {
     check_strains();
     check_crushing();
     const std::vector<mpm::Impulse> impulses = solver_->take_impulses();
-    const std::vector<BodyId> solids = ids_of(*scene_, BodyPlace::Method::fem);
     for (std::size_t c = 0; c < impulses.size(); ++c) {
         const ForceReading reaction{impulses[c].linear / elapsed, impulses[c].angular / elapsed,
                                     impulses[c].peak_force};
@@ -288,7 +288,7 @@ void ParticleMethod::find_reactions(double elapsed, Reactions& reactions) {
         } else if (c < colliders_.size() + supports_.size()) {
             reactions.add_support(supports_[c - colliders_.size()], reaction);
         } else if (const std::size_t pair = c - colliders_.size() - supports_.size(); impulses[c].linear != Vec3{}) {
-            reactions.add_contact(ids_[pair % ids_.size()], solids[pair / ids_.size()], reaction);
+            reactions.add_contact(ids_[pair % ids_.size()], proxy_ids_[pair / ids_.size()], reaction);
         }
     }
     for (const auto& [body, other, impulse, peak_force] : solver_->take_exchanges()) {

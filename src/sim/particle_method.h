@@ -8,11 +8,11 @@
 
 namespace pl {
 
-class ParticleMethod final : public Method {
+class ParticleMethod final : public Method, public BodyKind {
 public:
-    /// The scene must outlive it, and have particles or an emitter. There is a proxy surface for each of its solids, or
-    /// none. Time steps also end at `solid_key_times`. Throws InputError.
-    ParticleMethod(const Scene& scene, std::span<const mpm::ProxySetup> proxies,
+    /// The scene must outlive it, and have particles or an emitter. The proxy surfaces are of the bodies
+    /// `proxy_ids`. Time steps also end at `solid_key_times`. Throws InputError.
+    ParticleMethod(const Scene& scene, std::span<const mpm::ProxySetup> proxies, std::vector<BodyId> proxy_ids,
                    std::span<const double> solid_key_times, Scratch& scratch);
 
     void advance_to(double time, FunctionRef<bool()> keep_going) override { solver_->advance_to(time, keep_going); }
@@ -53,6 +53,7 @@ private:
     void check_crushing();
 
     const Scene* scene_;
+    std::vector<BodyId> proxy_ids_;
     std::vector<BodyId> ids_;                   ///< Of the solver's bodies.
     std::vector<Material> materials_;           ///< Likewise, but for emitters.
     std::vector<Index> starts_;                 ///< See ParticlePlan. Emitters follow.

@@ -66,8 +66,8 @@ void Simulation::restore(const SavedState& saved) {
     state->follow_steering();
     Restorer restorer(saved.data_->entries);
     state->serialize(Archive(restorer));
-    if (state->solids) {
-        state->solids->solver().refresh_results();
+    if (state->system) {
+        state->system->stepper().refresh_results();
     }
     state->reactions = saved.data_->reactions;
     state_ = std::move(state);

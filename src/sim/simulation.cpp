@@ -66,7 +66,7 @@ double Simulation::time() const {
 Totals Simulation::totals(BodyId body) const {
     state_->require_sound();
     checked(body, state_->scene.bodies().size(), "body");
-    return state_->method_of(body).totals(body);
+    return state_->kind_of(body).totals(body);
 }
 
 Vec3 Simulation::displacement(ProbeId probe) const {
@@ -82,11 +82,11 @@ Mat3 Simulation::stress(ProbeId probe) const {
 PeakStress Simulation::peak_stress(BodyId body) const {
     state_->require_sound();
     checked(body, state_->scene.bodies().size(), "body");
-    return state_->method_of(body).peak_stress(body);
+    return state_->kind_of(body).peak_stress(body);
 }
 
 std::vector<TimedPeak> Simulation::past_peak_stresses() const {
-    return state_->solids ? state_->solids->greatest_stresses() : std::vector<TimedPeak>{};
+    return state_->solids() != nullptr ? state_->solids()->greatest_stresses() : std::vector<TimedPeak>{};
 }
 
 double Simulation::drained(SinkId sink) const {
@@ -146,8 +146,8 @@ Statistics Simulation::statistics() const {
 
 std::vector<double> Simulation::load_areas() const {
     std::vector<double> areas(state_->scene.loads().size());
-    for (const Method* method : state_->methods) {
-        std::ranges::transform(areas, method->load_areas(), areas.begin(), std::plus{});
+    for (const BodyKind* kind : state_->all_kinds()) {
+        std::ranges::transform(areas, kind->load_areas(), areas.begin(), std::plus{});
     }
     return areas;
 }

@@ -41,21 +41,35 @@ Simulation::State::State(Scene description, std::shared_ptr<Executor> place)
     }
     std::ranges::move(warnings_of_meshes(scene), std::back_inserter(warnings));
     scene_warning_count = warnings.size();
-    if (!scene.solids().empty()) {
-        methods.push_back(&solids.emplace(scene, scratch));
+    if (!scene.solids().empty() || !scene.rigid_bodies().empty()) {
+        methods.push_back(&system.emplace(scene, scratch));
+        kinds[BodyPlace::Method::fem] = system->solids();
     }
-    if (scene.bodies().size() > scene.solids().size()) {
-        const std::vector<mpm::ProxySetup> proxies = solids ? solids->proxies() : std::vector<mpm::ProxySetup>{};
-        const std::span<const double> key_times =
-            solids && !proxies.empty() ? solids->solver().key_times() : std::span<const double>{};
-        methods.insert(methods.begin(), &particles.emplace(scene, proxies, key_times, scratch));
-    }
-    if (solids && particles && scene.def().contact.enabled) {
-        exchange.emplace(particles->solver(), solids->solver(), solids->plan().bodies, solids->plan().surface_meshes,
-                         scratch);
+    if (scene.has_particles()) {
+        add_particles();
     }
     clear_reactions();
     gather_warnings();
+}
+
+void Simulation::State::add_particles() {
+    std::vector<mpm::ProxySetup> proxies;
+    std::vector<BodyId> ids;
+    std::vector<coupling::PointLink> links;
+    for (const BodySurface& surface : system ? system->surfaces() : std::span<const BodySurface>{}) {
+        if (!surface.links.empty()) {
+            proxies.push_back(surface.proxy);
+            ids.push_back(surface.id);
+            links.insert(links.end(), surface.links.begin(), surface.links.end());
+        }
+    }
+    const std::span<const double> key_times =
+        proxies.empty() ? std::span<const double>{} : system->stepper().key_times();
+    methods.insert(methods.begin(), &particles.emplace(scene, proxies, std::move(ids), key_times, scratch));
+    kinds[BodyPlace::Method::mpm] = kinds[BodyPlace::Method::emitter] = &*particles;
+    if (!proxies.empty()) {
+        exchange.emplace(particles->solver(), system->stepper(), links, scratch);
+    }
 }
 
 void Simulation::State::advance_to(double time, FunctionRef<bool()> keep_going) {
@@ -89,16 +103,21 @@ void Simulation::State::require_sound() const {
     }
 }
 
-Method& Simulation::State::method_of(BodyId body) const {
-    const BodyPlace& place = scene.bodies()[body.index];
-    return place.method == BodyPlace::Method::fem ? *methods.back() : *methods.front();
+std::vector<BodyKind*> Simulation::State::all_kinds() const {
+    std::vector<BodyKind*> all;
+    for (const auto& [method, kind] : kinds) {
+        if (kind != nullptr && method != BodyPlace::Method::emitter) {
+            all.push_back(kind);
+        }
+    }
+    return all;
 }
 
 const std::vector<Vec3>& Simulation::State::displacements() {
     if (probed.empty()) {
         std::vector<Vec3> found(scene.probes().size());
-        for (Method* method : methods) {
-            method->find_displacements(found);
+        for (BodyKind* kind : all_kinds()) {
+            kind->find_displacements(found);
         }
         probed = std::move(found);
     }
@@ -108,8 +127,8 @@ const std::vector<Vec3>& Simulation::State::displacements() {
 const std::vector<Mat3>& Simulation::State::stresses_at_probes() {
     if (probed_stresses.size() < scene.probes().size()) {
         std::vector<Mat3> found(scene.probes().size());
-        for (Method* method : methods) {
-            method->find_probe_stresses(found);
+        for (BodyKind* kind : all_kinds()) {
+            kind->find_probe_stresses(found);
         }
         probed_stresses = std::move(found);
     }
@@ -160,11 +179,11 @@ Snapshot Simulation::State::snapshot(const OutputDef& output) {
         const BodyId id{snapshot.bodies.size()};
         BodySnapshot& body = snapshot.bodies.emplace_back();
         body.name = name;
-        body.totals = method_of(id).totals(id);
-        body.peak = method_of(id).peak_stress(id);
+        body.totals = kind_of(id).totals(id);
+        body.peak = kind_of(id).peak_stress(id);
         body.has_points = !output.fields || !output.fields->empty();
         if (body.has_points) {
-            method_of(id).add_arrays(id, output, body);
+            kind_of(id).add_arrays(id, output, body);
         }
         require_finite(body.point_arrays, body.name, snapshot.time);
         require_finite(body.element_arrays, body.name, snapshot.time);

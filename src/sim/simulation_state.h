@@ -4,8 +4,8 @@
 #include "coupling/exchange.h"
 #include "pliant/error.h"
 #include "sim/collider_views.h"
+#include "sim/dynamics_method.h"
 #include "sim/particle_method.h"
-#include "sim/solid_method.h"
 
 #include <exception>
 #include <map>
@@ -23,6 +23,7 @@ std::size_t checked(Id<Tag> id, std::size_t count, const char* kind) {
 struct Simulation::State {
     State(Scene description, std::shared_ptr<Executor> place);
 
+    void add_particles();
     void advance_to(double time, FunctionRef<bool()> keep_going);
     void follow_steering();
     void drop_caches();
@@ -32,7 +33,11 @@ struct Simulation::State {
     void gather_warnings();
     void require_sound() const;
 
-    Method& method_of(BodyId body) const;
+    BodyKind& kind_of(BodyId body) const { return *kinds.at(scene.bodies()[body.index].method); }
+    /// Each once.
+    std::vector<BodyKind*> all_kinds() const;
+    /// Null if there are none.
+    SolidBodies* solids() { return system ? system->solids() : nullptr; }
     /// Of all the probes. They are found together, once for each time.
     const std::vector<Vec3>& displacements();
     const std::vector<Mat3>& stresses_at_probes();
@@ -43,9 +48,10 @@ struct Simulation::State {
     std::shared_ptr<Executor> executor; ///< It outlasts a restore, since the host may have memory of its own there.
     Scratch scratch;
     std::map<std::size_t, Buffer<Mat3>> stresses; ///< Of the bodies for which they were asked.
-    std::optional<SolidMethod> solids;
+    std::optional<DynamicsMethod> system;
     std::optional<ParticleMethod> particles;
-    std::vector<Method*> methods; ///< The particles' and the solids', or one of them.
+    std::vector<Method*> methods; ///< The particles' and the system's, or one of them.
+    std::map<BodyPlace::Method, BodyKind*> kinds;
     std::optional<coupling::Exchange> exchange;
     Reactions reactions;
     double read_at = 0; ///< When those were last found.

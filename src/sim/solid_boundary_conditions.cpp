@@ -149,18 +149,18 @@ std::optional<InputError> why_floating(const fem::BodySetup& body) {
     return {};
 }
 
-void require_equilibrium(const Scene& scene, const fem::BodySetup& setup, fem::Solver& solver, std::size_t body) {
+void require_equilibrium(const Scene& scene, const fem::BodySetup& setup, std::span<const double> keys,
+                         fem::Body& body) {
     if (!setup.floating || setup.may_rest) {
         return;
     }
     // Loads are linear between their keys. A long list of those is only sampled, since the run itself would find out.
     const double end = scene.def().time.end;
-    const std::span<const double> keys = solver.key_times();
-    bool balanced = setup.in_one_piece && fem::loads_balance(solver.body(body), end);
+    bool balanced = setup.in_one_piece && fem::loads_balance(body, end);
     for (std::size_t k = 0; k < keys.size(); k += 1 + keys.size() / 32) {
-        balanced = balanced && fem::loads_balance(solver.body(body), std::clamp(keys[k], 0.0, end));
+        balanced = balanced && fem::loads_balance(body, std::clamp(keys[k], 0.0, end));
     }
-    solver.body(body).move_to({0, 0});
+    body.move_to({0, 0});
     if (const std::optional<InputError> complaint = why_floating(setup); complaint && !balanced) {
         throw InputError(*complaint);
     }

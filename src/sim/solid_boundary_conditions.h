@@ -1,7 +1,7 @@
 // The degrees of freedom that a solid's supports constrain, and whether they prevent all rigid body motion.
 #pragma once
 
-#include "fem/solver.h"
+#include "fem/body.h"
 #include "pliant/error.h"
 #include "sim/selection.h"
 
@@ -14,7 +14,8 @@ std::vector<fem::SupportSetup> place_supports(const Scene& scene, std::span<cons
 /// What to say if a piece of the body can slide or turn freely, so that statics has no one answer.
 std::optional<InputError> why_floating(const fem::BodySetup& body);
 
-/// Throws InputError if a floating body has nothing to rest on, and its loads do not balance.
-void require_equilibrium(const Scene& scene, const fem::BodySetup& setup, fem::Solver& solver, std::size_t body);
+/// Throws InputError if a floating body has nothing to rest on, and its loads do not balance at the times `keys`.
+void require_equilibrium(const Scene& scene, const fem::BodySetup& setup, std::span<const double> keys,
+                         fem::Body& body);
 
 } // namespace pl

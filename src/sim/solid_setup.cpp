@@ -2,12 +2,11 @@
 
 #include "base/text.h"
 #include "exec/cpu/processor.h"
-#include "fem/solver.h"
+#include "fem/subsystem.h"
 #include "geometry/meshing/fill.h"
 #include "material/stress.h"
 #include "pliant/error.h"
 #include "scene/materials.h"
-#include "sim/collider_start.h"
 #include "sim/loaded_part.h"
 #include "sim/method.h"
 #include "sim/singularities.h"
@@ -35,13 +34,6 @@ std::vector<SolidParts> sort_parts(const Scene& scene) {
     sort(scene.loads(), &SolidParts::loads);
     sort(scene.probes(), &SolidParts::probes);
     return parts;
-}
-
-bool yields(const SolidDef& def) {
-    if (const auto* by_set = std::get_if<std::vector<SetMaterial>>(&def.material)) {
-        return std::ranges::any_of(*by_set, [](const SetMaterial& part) { return is_plastic(part.material); });
-    }
-    return is_plastic(std::get<Material>(def.material));
 }
 
 /// Returns the bytes that the solids need.
@@ -92,8 +84,8 @@ double natural_step(const fem::BodySetup& body, double thickness) {
 }
 
 /// These follow from the fastest pressure wave.
-void set_wave_times(const TimeDef& time, SolidPlan& plan) {
-    plan.settings.crossing_time = HUGE_VAL;
+void set_wave_times(const TimeDef& time, const SolidPlan& plan, fem::Settings& settings) {
+    settings.crossing_time = plan.bodies.empty() ? 0 : HUGE_VAL;
     for (const fem::BodySetup& body : plan.bodies) {
         double speed = 0;
         for (const Material& material : body.materials) {
@@ -101,10 +93,9 @@ void set_wave_times(const TimeDef& time, SolidPlan& plan) {
             speed = max(speed, sqrt(2.6 * lame_at_rest(law_of(material)).mu / density_of(material)));
         }
         const double element = std::cbrt(6 * volume_of(body.mesh) / static_cast<double>(body.mesh.size()));
-        plan.settings.crossing_time = min(plan.settings.crossing_time, element / speed);
+        settings.crossing_time = min(settings.crossing_time, element / speed);
         if (!time.step) { // A blow lasts for twice the time that the wave takes to cross the body, or longer.
-            plan.settings.impact_step =
-                min(plan.settings.impact_step, max_norm(bounds_of(body.mesh).size()) / speed / 60);
+            settings.impact_step = min(settings.impact_step, max_norm(bounds_of(body.mesh).size()) / speed / 60);
         }
     }
 }
@@ -125,7 +116,6 @@ std::vector<MeshPlace> place_probes(const Scene& scene, std::span<const std::siz
     return places;
 }
 
-/// With inertia, a support's nodes cannot jump at time 0. So its initial displacement is ramped up over `duration`.
 void ramp_from_rest(Motion& motion, const std::string& name, double duration, std::vector<std::string>& warnings) {
     const auto ease = [&]<class T>(Keyed<T>& keyed) {
         const T initial = keyed.at(0);
@@ -158,15 +148,6 @@ bool has_ground(const Scene& scene) {
            (!scene.colliders().empty() || (scene.solids().size() > 1 && !scene.supports().empty()));
 }
 
-/// With plastic flow or friction, the result depends on the load path.
-bool depends_on_path(const Scene& scene) {
-    const bool may_touch = scene.def().contact.enabled && (!scene.colliders().empty() || scene.solids().size() > 1);
-    const bool rubs =
-        scene.def().contact.friction > 0 ||
-        std::ranges::any_of(scene.colliders(), [](const ColliderDef& def) { return def.friction > 0 || def.stick; });
-    return std::ranges::any_of(scene.solids(), yields) || (may_touch && rubs);
-}
-
 void warn_of_unused_supports(const Scene& scene, const SolidParts& parts, const fem::BodySetup& body,
                              std::vector<std::string>& warnings) {
     for (std::size_t s = 0; s < body.supports.size(); ++s) {
@@ -190,70 +171,59 @@ void add_loads(const Scene& scene, const SolidParts& parts, const Selector& sele
 
 } // namespace
 
-SolidPlan plan_solids(const Scene& scene, Executor& executor) {
-    const SceneDef& settings = scene.def();
-    SolidPlan plan;
-    plan.settings = {settings.fem.integrator, settings.fem.damping, settings.time.step.value_or(HUGE_VAL),
-                     settings.gravity};
-    for (std::size_t c = 0; c < scene.colliders().size() && settings.contact.enabled; ++c) {
-        const Motion& motion = scene.colliders()[c].motion;
-        // In format version 1, the motion began from where the collider is drawn.
-        const Placement& start =
-            plan.collider_starts.emplace_back(scene.defaults_version() == 1 ? Placement{} : placement_at_start(motion));
-        plan.settings.collider_motions.push_back(motion_from(start, motion));
+bool yields(const SolidDef& def) {
+    if (const auto* by_set = std::get_if<std::vector<SetMaterial>>(&def.material)) {
+        return std::ranges::any_of(*by_set, [](const SetMaterial& part) { return is_plastic(part.material); });
     }
-    plan.settings.meets_particles = settings.contact.enabled && scene.bodies().size() > scene.solids().size();
-    plan.parts = sort_parts(scene);
-    plan.memory = static_cast<std::size_t>(check_size(scene, plan.settings, executor));
+    return is_plastic(std::get<Material>(def.material));
+}
 
-    double step = settings.time.end / 100;
+SolidPlan plan_solids(const Scene& scene, fem::Settings& settings, Executor& executor,
+                      std::vector<std::string>& warnings) {
+    SolidPlan plan;
+    plan.ids = ids_of(scene, BodyPlace::Method::fem);
+    plan.parts = sort_parts(scene);
+    plan.memory = static_cast<std::size_t>(check_size(scene, settings, executor));
     for (const SolidDef& def : scene.solids()) {
         const SolidParts& parts = plan.parts[plan.bodies.size()];
         const Tetrahedra* stored = scene.stored_mesh(plan.bodies.size());
-        fem::BodySetup& body = plan.bodies.emplace_back(mesh_solid(def, stored, plan.warnings));
+        fem::BodySetup& body = plan.bodies.emplace_back(mesh_solid(def, stored, warnings));
         for (Material& material : body.materials) {
             material = oriented(std::move(material), def.shape.transform);
         }
         grade(def, body, plan.field_means);
         const Selector selector(body.mesh, def.name);
         body.supports = place_supports(scene, parts.supports, selector);
-        warn_of_unused_supports(scene, parts, body, plan.warnings);
-        body.floating = !plan.settings.has_inertia() && why_floating(body).has_value();
+        warn_of_unused_supports(scene, parts, body, warnings);
+        body.floating = !settings.has_inertia() && why_floating(body).has_value();
         body.may_rest = body.floating && has_ground(scene);
         add_loads(scene, parts, selector, body);
         body.probes = place_probes(scene, parts.probes, body);
         plan.near_singularities.push_back(near_singularities(body, selector.surface()));
-        warn_of_locking(body, selector.faces(), plan.warnings);
+        warn_of_locking(body, selector.faces(), warnings);
         const double thickness = thickness_of(body.mesh, selector.faces());
-        step = min(step, natural_step(body, thickness));
-        if (plan.settings.meets_particles && scene.defaults_version().value_or(3) > 2) {
+        plan.natural_step = min(plan.natural_step, natural_step(body, thickness));
+        if (settings.meets_particles && scene.defaults_version().value_or(3) > 2) {
             body.settling_time = slowest_period(body, thickness) / std::numbers::pi; // It is critical for that period.
         }
         plan.thicknesses.push_back(thickness);
-        if (settings.contact.enabled) {
+        if (scene.def().contact.enabled) {
             plan.surface_meshes.emplace_back(body, selector.faces());
         }
         plan.elements += body.mesh.size();
         plan.nodes += body.mesh.nodes.size();
     }
+    set_wave_times(scene.def().time, plan, settings);
+    return plan;
+}
 
-    set_wave_times(settings.time, plan);
-    step = settings.time.step.value_or(max(step, settings.time.end / 5000));
-    if (!plan.settings.has_inertia() && depends_on_path(scene)) {
-        plan.settings.longest_step = settings.time.step.value_or(settings.time.end / 20);
-        plan.settings.max_load_increment = min(1.0 / 20, plan.settings.longest_step / settings.time.end);
-    }
-    if (plan.settings.has_inertia()) {
-        plan.settings.longest_step = plan.settings.is_explicit() ? plan.settings.longest_step : step;
-        plan.settings.automatic_step = !plan.settings.is_explicit() && !settings.time.step;
-        for (std::size_t b = 0; b < plan.bodies.size(); ++b) {
-            for (std::size_t s = 0; s < plan.parts[b].supports.size(); ++s) {
-                ramp_from_rest(plan.bodies[b].supports[s].motion, scene.supports()[plan.parts[b].supports[s]].name,
-                               min(step, settings.time.end / settings.time.frames), plan.warnings);
-            }
+void ramp_supports_from_rest(const Scene& scene, double duration, SolidPlan& plan, std::vector<std::string>& warnings) {
+    for (std::size_t b = 0; b < plan.bodies.size(); ++b) {
+        for (std::size_t s = 0; s < plan.parts[b].supports.size(); ++s) {
+            ramp_from_rest(plan.bodies[b].supports[s].motion, scene.supports()[plan.parts[b].supports[s]].name,
+                           duration, warnings);
         }
     }
-    return plan;
 }
 
 } // namespace pl

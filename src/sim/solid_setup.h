@@ -15,20 +15,25 @@ struct SolidParts {
 };
 
 struct SolidPlan {
-    fem::Settings settings;
+    std::vector<BodyId> ids;
     std::vector<fem::BodySetup> bodies;
     std::vector<SolidParts> parts;
     std::vector<coupling::SurfaceMesh> surface_meshes; ///< None if contact is off.
-    /// Where each collider's shape is put before the first time step. Its motion in `settings` goes on from there.
-    std::vector<Placement> collider_starts;
     std::vector<double> thicknesses;
     std::vector<std::vector<bool>> near_singularities; ///< Of each body.
     std::size_t elements = 0, nodes = 0, memory = 0;
-    std::vector<std::string> warnings;
+    double natural_step = HUGE_VAL; ///< An implicit time step that resolves their slowest vibration.
     FieldMeans field_means;
 };
 
-/// Throws InputError, before it meshes anything if the scene is too large.
-SolidPlan plan_solids(const Scene& scene, Executor& executor);
+bool yields(const SolidDef& def);
+
+/// It sets the times in `settings` that follow from the speed of waves. Throws InputError, before it meshes anything if
+/// the scene is too large.
+SolidPlan plan_solids(const Scene& scene, fem::Settings& settings, Executor& executor,
+                      std::vector<std::string>& warnings);
+
+/// With inertia, a support's nodes cannot jump at time 0. So its initial displacement is ramped up over `duration`.
+void ramp_supports_from_rest(const Scene& scene, double duration, SolidPlan& plan, std::vector<std::string>& warnings);
 
 } // namespace pl

@@ -61,7 +61,7 @@ void Simulation::steer(SupportId support, const Placement& target, double time) 
     state_->require_sound();
     const std::size_t s = checked(support, state_->scene.supports().size(), "support");
     const SupportDef& def = state_->scene.supports()[s];
-    const auto* solids = dynamic_cast<const SolidMethod*>(&state_->method_of(def.body));
+    const auto* solids = dynamic_cast<const SolidBodies*>(&state_->kind_of(def.body));
     ramp_to(state_->steering.supports, s, solids != nullptr ? solids->first_motion(support) : def.motion, this->time(),
             target, time);
     state_->follow_steering();
@@ -75,7 +75,7 @@ void Simulation::steer(LoadId load, const LoadValue& target, double time) {
     validate(target.traction, "steer.traction");
     validate(target.force, "steer.force");
     validate(target.torque, "steer.torque");
-    if (const auto* solids = dynamic_cast<const SolidMethod*>(&state_->method_of(first.body))) {
+    if (const auto* solids = dynamic_cast<const SolidBodies*>(&state_->kind_of(first.body))) {
         solids->require_fit(load, {target.pressure, target.traction, target.force, target.torque});
     }
     fem::LoadCurves& own = state_->steering.loads.try_emplace(load.index, curves_of(first)).first->second;
@@ -91,7 +91,7 @@ void Simulation::apply_force(BodyId body, const Vec3& force, double time) {
     checked(body, state_->scene.bodies().size(), "body");
     require_later(this->time(), time);
     validate(force, "apply_force.force");
-    const double mass = state_->method_of(body).mass(body);
+    const double mass = state_->kind_of(body).mass(body);
     if (!(mass > 0)) {
         throw InputError("apply_force", "the body has no particles to take a force; wait until it has");
     }

@@ -1,8 +1,8 @@
 // Newton's method for the equilibrium of forces, which a Problem supplies.
 #pragma once
 
+#include "solve/constraints.h"
 #include "solve/krylov.h"
-#include "solve/obstacles.h"
 
 namespace pl::solve {
 
@@ -18,8 +18,14 @@ public:
 
     /// Sets the residual force: minus the gradient of the energy, plus any forces that have no potential.
     virtual State evaluate(const Vector& x, Vector& force) = 0;
-    /// The work of the forces that have no potential, along a straight line.
-    virtual double work(const Vector& from, const Vector& to) = 0;
+    /// The work of the forces that have no potential, along a straight line. Only `solve_line_search` needs it.
+    virtual double work(const Vector& /*from*/, const Vector& /*to*/) { return 0; }
+
+    // Only `solve_constrained` uses these two, so only it can have rotations among its unknowns.
+    /// Replaces an increment by the unknowns that it leads to from x.
+    virtual void apply_increment(const Vector& x, Vector& increment) { combine(increment, 1, x, 1, increment); }
+    /// The multiple of a Newton step beyond which its linearisation is of no use.
+    virtual double longest_multiple(const Vector& /*step*/) { return HUGE_VAL; }
 
     /// Prepares `multiply` and `precondition` at the x last evaluated. Unless `exact`, the tangent may be modified to
     /// converge better far from the solution, so long as it tends to the exact one.
@@ -75,13 +81,12 @@ public:
     /// converges only to stable equilibria.
     Outcome solve_line_search(Vector& x, const Vector& prescribed);
 
-    /// Finds an equilibrium that can be reached without crossing the obstacles. The problem must add the contact forces
+    /// Finds an equilibrium that can be reached with no surfaces crossing. The problem must add the constraints' forces
     /// of the last `detect` to its own. No iteration moves a degree of freedom by more than `furthest`. Use
     /// `always_line_search` if the length of a Newton step means little, as for a floating body that touches nothing
     /// yet.
-    Outcome solve_with_contact(Vector& x, Vector& prescribed, Obstacles& obstacles, double furthest,
-                               bool always_line_search = false);
-    const ContactStatus& status() const { return status_; }
+    Outcome solve_constrained(Vector& x, Vector& prescribed, Constraints& constraints, double furthest,
+                              bool always_line_search = false);
 
     /// Of the equilibrium just found.
     Stability stability(const Vector& x);
@@ -114,18 +119,18 @@ private:
     bool line_search(Vector& x, const Vector& direction, double length, bool may_lengthen);
     bool runs_away(const Vector& x, const Vector& start, int unstable_iterations);
     bool follow_negative_curvature(Vector& x);
-    bool evaluate_with_contact(Obstacles& obstacles, const Vector& x, double step_fraction);
+    bool evaluate_constrained(Constraints& constraints, const Vector& x, double step_fraction);
     void place_trial(const Vector& x, double share);
     bool find_direction(const Vector& x, const Vector* prescribed, bool accurate);
-    double find_line_minimum(Obstacles& obstacles, const Vector& x, double longest);
-    double backtrack(Obstacles& obstacles, Vector& x, double share);
+    double find_line_minimum(Constraints& constraints, const Vector& x, double longest);
+    double backtrack(Constraints& constraints, Vector& x, double share);
 
     Problem* problem_;
     Scratch* scratch_;
     Krylov krylov_;
     Vector force_, step_, trial_, spare_;
     Problem::State state_{};
-    ContactStatus status_;
+    ConstraintStatus status_;
     double regularisation_ = 0;
     bool symmetric_ = true;
     int iterations_ = 0;

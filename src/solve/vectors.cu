@@ -35,12 +35,12 @@ void assign(Vector& to, const Vector& from) {
     to.executor().copy(to.data(), from.data(), from.size() * sizeof(Vec3));
 }
 
-void copy_part(Vector& to, const Vector& whole, Index first) {
-    to.executor().copy(to.data(), whole.data() + first, to.size() * sizeof(Vec3));
+void copy_part(Vector& to, const Vec3* part) {
+    to.executor().copy(to.data(), part, to.size() * sizeof(Vec3));
 }
 
-void copy_into(Vector& whole, Index first, const Vector& from) {
-    whole.executor().copy(whole.data() + first, from.data(), from.size() * sizeof(Vec3));
+void copy_into(Vec3* part, const Vector& from) {
+    from.executor().copy(part, from.data(), from.size() * sizeof(Vec3));
 }
 
 void combine(Vector& to, double a, const Vector& x, double b, const Vector& y) {

@@ -18,9 +18,9 @@ inline Index size_of(const Vector& x) {
 
 void assign(Vector& to, const Vector& from);
 
-// These copy between a vector and the part of a longer one that starts at `first`.
-void copy_part(Vector& to, const Vector& whole, Index first);
-void copy_into(Vector& whole, Index first, const Vector& from);
+// These copy between a vector and a part of a longer one.
+void copy_part(Vector& to, const Vec3* part);
+void copy_into(Vec3* part, const Vector& from);
 
 /// to = a x + b y. `to` may be either of them.
 void combine(Vector& to, double a, const Vector& x, double b, const Vector& y);

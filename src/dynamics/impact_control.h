@@ -6,7 +6,7 @@
 
 #include <cmath>
 
-namespace pl::fem {
+namespace pl::dynamics {
 
 /// Over one time step.
 struct EnergyChange {
@@ -54,4 +54,4 @@ private:
     int steps_since_contact_ = watched_steps;
 };
 
-} // namespace pl::fem
+} // namespace pl::dynamics

@@ -1,6 +1,6 @@
-#include "fem/impact_control.h"
+#include "dynamics/impact_control.h"
 
-namespace pl::fem {
+namespace pl::dynamics {
 namespace {
 
 /// An impact is resolved if no step changes the energy by more than this share of the greatest kinetic energy.
@@ -44,4 +44,4 @@ void ImpactControl::describe(Columns& column) {
     column("steps_since_contact", steps_since_contact_);
 }
 
-} // namespace pl::fem
+} // namespace pl::dynamics

@@ -1,4 +1,4 @@
-// Newton's method with contact.
+// Newton's method with contact and other constraints.
 #include "solve/newton.h"
 
 #include <algorithm>
@@ -23,23 +23,23 @@ double tolerance_factor(int iterations) {
 
 } // namespace
 
-bool Newton::evaluate_with_contact(Obstacles& obstacles, const Vector& x, double step_fraction) {
-    status_ = obstacles.detect(x, step_fraction);
+bool Newton::evaluate_constrained(Constraints& constraints, const Vector& x, double step_fraction) {
+    status_ = constraints.detect(x, step_fraction);
     state_ = problem_->evaluate(x, force_);
     return std::isfinite(state_.energy);
 }
 
 /// The path is curved: `spare_` holds its term of second order.
 void Newton::place_trial(const Vector& x, double share) {
-    combine(trial_, 1, x, share, step_);
-    combine(trial_, 1, trial_, share * share, spare_);
+    combine(trial_, share, step_, share * share, spare_);
+    problem_->apply_increment(x, trial_);
 }
 
 /// Halves the step until it is admissible, and takes it. Returns the fraction taken, or 0.
-double Newton::backtrack(Obstacles& obstacles, Vector& x, double share) {
+double Newton::backtrack(Constraints& constraints, Vector& x, double share) {
     for (int halvings = 0; halvings < 12; ++halvings, share /= 2) {
         place_trial(x, share);
-        if (evaluate_with_contact(obstacles, trial_, share)) {
+        if (evaluate_constrained(constraints, trial_, share)) {
             std::swap(x, trial_);
             return share;
         }
@@ -49,12 +49,12 @@ double Newton::backtrack(Obstacles& obstacles, Vector& x, double share) {
 
 /// The fraction of the step, up to `longest`, at which the force along it is about zero. Beyond a new contact that
 /// force is steep and linear, so the secant through two trials there finds the place.
-double Newton::find_line_minimum(Obstacles& obstacles, const Vector& x, double longest) {
+double Newton::find_line_minimum(Constraints& constraints, const Vector& x, double longest) {
     const double first = inner(*scratch_, force_, step_);
     double short_of = 0, beyond = HUGE_VAL, slope_beyond = NAN, share = min(1.0, longest);
     for (int tries = 0; tries < 10; ++tries) {
         place_trial(x, share);
-        const double slope = evaluate_with_contact(obstacles, trial_, 0)
+        const double slope = evaluate_constrained(constraints, trial_, 0)
                                  ? inner(*scratch_, force_, step_) + 2 * share * inner(*scratch_, force_, spare_)
                                  : NAN;
         if (abs(slope) <= 0.6 * first || (slope > 0 && share == longest)) {
@@ -102,11 +102,11 @@ bool Newton::find_direction(const Vector& x, const Vector* prescribed, bool accu
     return regularisation_ > 0;
 }
 
-Outcome Newton::solve_with_contact(Vector& x, Vector& prescribed, Obstacles& obstacles, double furthest,
-                                   bool always_line_search) {
+Outcome Newton::solve_constrained(Vector& x, Vector& prescribed, Constraints& constraints, double furthest,
+                                  bool always_line_search) {
     iterations_ = 0;
     regularisation_ = 0;
-    if (!evaluate_with_contact(obstacles, x, 0)) {
+    if (!evaluate_constrained(constraints, x, 0)) {
         return Outcome::inadmissible;
     }
     bool prescribing = largest(*scratch_, prescribed) > 0;
@@ -114,19 +114,19 @@ Outcome Newton::solve_with_contact(Vector& x, Vector& prescribed, Obstacles& obs
         // Far from equilibrium, a closed gap says nothing about the load on it.
         overloaded_iterations =
             status_.min_loaded_gap < 0.3 && state_.scaled_residual < 3e4 ? overloaded_iterations + 1 : 0;
-        obstacles.advance_safe_state();
-        const bool adapted = iterations_ < max_iterations / 2 && obstacles.adapt_gaps(iterations_);
+        constraints.take_iterate();
+        const bool adapted = iterations_ < max_iterations / 2 && constraints.adapt_gaps(iterations_);
         if (adapted || overloaded_iterations == 2) {
             overloaded_iterations = 0;
             if (!adapted) {
-                obstacles.stiffen();
+                constraints.stiffen();
             }
-            evaluate_with_contact(obstacles, x, 0);
-            obstacles.advance_safe_state();
+            evaluate_constrained(constraints, x, 0);
+            constraints.take_iterate();
         }
         const bool friction_converged =
             status_.friction_error <= max_friction_error || iterations_ >= max_iterations - 10;
-        if (!prescribing && status_.is_safe() && !status_.pulls && friction_converged &&
+        if (!prescribing && status_.is_safe() && !status_.infeasible && friction_converged &&
             state_.scaled_residual <= tolerance_factor(iterations_)) {
             return Outcome::converged;
         }
@@ -135,15 +135,15 @@ Outcome Newton::solve_with_contact(Vector& x, Vector& prescribed, Obstacles& obs
         }
         const bool careful = always_line_search || iterations_ >= full_steps;
         const bool regularised = find_direction(x, prescribing ? &prescribed : nullptr, always_line_search);
-        const double longest = furthest / largest(*scratch_, step_);
+        const double longest = min(furthest / largest(*scratch_, step_), problem_->longest_multiple(step_));
         if (!(longest > 0)) {
             return Outcome::not_converged;
         }
         problem_->find_curvature(step_, spare_);
         const bool searched = !prescribing && (careful || regularised);
-        const double share = backtrack(obstacles, x,
-                                       searched ? find_line_minimum(obstacles, x, min(longest, regularised ? 8.0 : 1.0))
-                                                : min(longest, 1.0));
+        const double share = backtrack(
+            constraints, x,
+            searched ? find_line_minimum(constraints, x, min(longest, regularised ? 8.0 : 1.0)) : min(longest, 1.0));
         if (share == 0) {
             return Outcome::inadmissible;
         }

@@ -1,7 +1,6 @@
 // Central differences with a lumped mass. Velocities are half a time step behind, except when results are read.
 #include "base/text.h"
 #include "fem/contact_impulses.h"
-#include "fem/solver.h"
 #include "math/steady_step.h"
 #include "pliant/error.h"
 #include "pliant/exec/for_each.cuh"
@@ -32,28 +31,30 @@ struct KickAndDrift {
     }
 };
 
-class ExplicitSolver final : public Solver {
+class ExplicitStepper final : public dynamics::TimeStepper {
 public:
-    ExplicitSolver(std::span<const BodySetup> setups, const Settings& settings, Scratch& scratch)
-        : Solver(setups, settings, scratch) {
-        for (Body& body : bodies()) {
-            Work& work =
-                work_.emplace_back(Work{&body, Vector(scratch.executor(), body.nodes.count),
-                                        Vector(scratch.executor(), body.nodes.count), Vector(scratch.executor())});
+    ExplicitStepper(dynamics::System& system, Solids& solids, dynamics::ImpulseTerm* impulses, const Settings& settings,
+                    std::vector<double> key_times)
+        : TimeStepper(system, settings, std::move(key_times)), solids_(&solids),
+          solves_system_(impulses == nullptr && (!system.terms().empty() || system.subsystems().size() > 1)) {
+        for (Body& body : solids.bodies()) {
+            Executor& executor = body.scratch->executor();
+            Work& work = work_.emplace_back(
+                Work{&body, Vector(executor, body.nodes.count), Vector(executor, body.nodes.count), Vector(executor)});
             work.x.zero();
             body.move_to({});
             find_forces(work, true);
         }
+        if (impulses != nullptr) {
+            impulses_.emplace(solids, *impulses);
+        }
         update_stable_step(0);
         if (settings.damping.stiffness > 10 * undamped_limit_) {
-            warn(*stiffest_, "needs time steps over 20 times shorter",
-                 "because of fem.damping.stiffness; use mass damping, or \"bdf2\"");
+            system.monitor().warn(stiffest_->name, "needs time steps over 20 times shorter",
+                                  "because of fem.damping.stiffness; use mass damping, or \"bdf2\"");
         }
     }
 
-    void set_obstacles(solve::Obstacles& obstacles) override { impulses_.emplace(bodies(), obstacles); }
-
-    WorkCounts work_counts() const override { return {.steps = steps_}; }
     void refresh_results() override {
         for (Work& work : work_) {
             work.body->elements.find_forces(work.x, work.spare, Elements::Wanted::summary);
@@ -68,7 +69,8 @@ private:
         Vector spare;
     };
 
-    bool restart_point_due(const WorkCounts& since) const override { return since.steps >= 256; }
+    std::int64_t steps() const override { return steps_; }
+    bool restart_point_due(const dynamics::WorkCounts& since) const override { return since.steps >= 256; }
 
     void serialize_own(const Archive& archive) override {
         for (std::size_t b = 0; b < work_.size(); ++b) {
@@ -96,7 +98,8 @@ private:
         double now = time();
         for (int left = steps_per_batch_; left > 0 && now < stop; --left) {
             steady_.observe(limit_);
-            const double count = std::ceil((stop - now) / step() * (1 - 1e-9));
+            const double share = solves_system_ ? system().longest_share({now}, {stop}) : HUGE_VAL;
+            const double count = std::ceil((stop - now) / min(step(), share * (stop - now)) * (1 - 1e-9));
             const double next = count > 1 ? now + (stop - now) / count : stop;
             if (!(count < 1e12 && next > now)) {
                 throw SimulationError(now, stiffest_->name,
@@ -106,11 +109,7 @@ private:
             for (Work& work : work_) {
                 move(work, next - now, next);
             }
-            ContactImpulses* impulses = impulses_ ? &*impulses_ : nullptr;
-            if (impulses != nullptr &&
-                !impulses->apply(positions(), next, velocity_lag_ + (next - now) / 2, next - now)) {
-                warn_of_crossing(*impulses, next);
-            }
+            apply_terms(now, next);
             for (Work& work : work_) {
                 work.body->elements.begin_step({next - now});
                 find_forces(work, left == 1 || next == stop);
@@ -156,11 +155,27 @@ private:
         return all;
     }
 
-    void warn_of_crossing(ContactImpulses& impulses, double time) {
-        const auto [body, other] = impulses.obstacles().describe_tightest();
-        warn(bodies()[body], "is pressed into",
-             other + " at time " + format_number(time) +
-                 ", and explicit time steps cannot keep it out; check that it has room, or use \"bdf2\"");
+    void apply_terms(double now, double next) {
+        const double length = next - now;
+        if (impulses_ && !impulses_->apply(positions(), next, velocity_lag_ + length / 2, length)) {
+            const auto [body, other] = impulses_->contact().culprit().value_or(dynamics::Culprit{});
+            system().monitor().warn(
+                solids_->name_of(body), "is pressed into",
+                other + " at time " + format_number(next) +
+                    ", and explicit time steps cannot keep it out; check that it has room, or use \"bdf2\"");
+        }
+        if (!solves_system_) {
+            return;
+        }
+        const dynamics::Step step{{next}, length, {length}};
+        dynamics::Cutbacks none;
+        if (const dynamics::Result result = system().solve(step, none); !result.converged()) {
+            throw SimulationError(now, system().name_of(result.body), system().cause_of(result, {now}));
+        }
+        system().accept(step);
+        for (Work& work : work_) {
+            load_all(work.body->nodes.displacement, work.x);
+        }
     }
 
     static void find_forces(Work& work, bool with_stiffness) {
@@ -172,7 +187,7 @@ private:
     /// Checks the bodies, and finds the stable time step. Damping lags by half a step, and so shortens it.
     void update_stable_step(double now) {
         limit_ = HUGE_VAL;
-        for (Body& body : bodies()) {
+        for (Body& body : solids_->bodies()) {
             const ElementSummary summary = body.elements.summary();
             body.strain_energy = summary.energy;
             if (!std::isfinite(summary.energy)) {
@@ -181,7 +196,7 @@ private:
                     "is crushed flat, " + describe_place(body, summary) +
                         "; ease the loads or motions, or use \"bdf2\" or the \"stable_neo_hookean\" model");
             }
-            warn_if_inverted(body, summary, now);
+            solids_->warn_if_inverted(body, summary, now);
             const double squared = body.elements.highest_frequency_squared(body.nodes.mass);
             const double damping = (settings().damping.mass + settings().damping.stiffness * squared) / 2;
             if (const double limit = 0.95 * 2 / (sqrt(squared + damping * damping) + damping); limit < limit_) {
@@ -204,11 +219,13 @@ private:
         velocity_lag_ = 0;
     }
 
+    Solids* solids_;
+    bool solves_system_;
     std::vector<Work> work_;
     std::optional<ContactImpulses> impulses_;
     double velocity_lag_ = 0; ///< How far the velocities are.
     double limit_ = HUGE_VAL, undamped_limit_ = HUGE_VAL;
-    const Body* stiffest_ = &bodies().front();
+    const Body* stiffest_ = &solids_->body(0);
     SteadyStep steady_;
     int steps_per_batch_ = 1;
     std::int64_t steps_ = 0;
@@ -216,9 +233,10 @@ private:
 
 } // namespace
 
-std::unique_ptr<Solver> make_explicit_solver(std::span<const BodySetup> bodies, const Settings& settings,
-                                             Scratch& scratch) {
-    return std::make_unique<ExplicitSolver>(bodies, settings, scratch);
+std::unique_ptr<dynamics::TimeStepper> make_explicit_stepper(dynamics::System& system, Solids& solids,
+                                                             dynamics::ImpulseTerm* impulses, const Settings& settings,
+                                                             std::vector<double> key_times) {
+    return std::make_unique<ExplicitStepper>(system, solids, impulses, settings, std::move(key_times));
 }
 
 } // namespace pl::fem
