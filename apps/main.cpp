@@ -83,8 +83,9 @@ struct Commands {
                              ->footer("Examples:\n  pliant info part.msh\n  pliant info part.stl --json");
         for (CLI::App* command : {init, info}) {
             command
-                ->add_option("mesh", file,
-                             "A surface (.obj, .stl, .ply) or tetrahedra (.msh, .inp, .vtk, .vtu, .mesh, .node, .ele)")
+                ->add_option(
+                    "mesh", file,
+                    "A surface (.obj, .stl, .ply, .dae) or tetrahedra (.msh, .inp, .vtk, .vtu, .mesh, .node, .ele)")
                 ->required()
                 ->type_name("FILE");
         }

@@ -20,8 +20,8 @@ Study read_study(const std::filesystem::path& file, const std::vector<std::strin
 /// The JSON Schema of scene files, which editors use to complete and check them.
 std::string scene_schema();
 
-/// Reads a surface (.obj, .stl, .ply), or tetrahedra and their sets (Gmsh .msh, Abaqus .inp, VTK .vtk and .vtu, Medit
-/// .mesh, TetGen .node or .ele), by the extension in any letter case: see docs/meshes.md. Throws InputError.
+/// Reads a surface (.obj, .stl, .ply, .dae), or tetrahedra and their sets (Gmsh .msh, Abaqus .inp, VTK .vtk and .vtu,
+/// Medit .mesh, TetGen .node or .ele), by the extension in any letter case: see docs/meshes.md. Throws InputError.
 Mesh read_mesh(const std::filesystem::path& file);
 
 /// Reads the points of a .ply or .vtu file, whatever else it holds, or of a table in a .csv, .txt or .xyz file: see

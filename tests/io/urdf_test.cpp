@@ -155,6 +155,14 @@ TEST_CASE("a link gets a density only if it moves and carries no mass") {
     CHECK_THAT(warnings_in(scene), Mentions("1000: \"finger\";"));
 }
 
+TEST_CASE("a link's negative principal moment is taken as zero, with a warning") {
+    // The moments are 3 along [1, 1, 0] and -1 along [1, -1, 0].
+    const Scene scene = robot_scene(replaced(urdf_link("a"), R"(ixx="3" iyy="4")", R"(ixx="1" iyy="1" ixy="2")"));
+    CHECK(distance(scene.rigid_bodies()[0].inertial.value().inertia, Mat3{{1.5, 1.5, 0}, {1.5, 1.5, 0}, {0, 0, 5}}) <
+          1e-12);
+    CHECK_THAT(warnings_in(scene), Mentions("negative principal moment"));
+}
+
 TEST_CASE("a robot's meshes are found as ROS finds them, and without it") {
     const TemporaryFolder folder;
     write_below(folder, "src/arm-main/package.xml", "<package><name> arm </name></package>");
@@ -205,11 +213,11 @@ TEST_CASE("a link's mesh is scaled and mirrored in its own frame, and a visual m
                                             quarter_turn));
     CHECK(distance(Affine::from(mirrored.rigid_bodies()[0].shapes.at(0).transform)({1, 1, 1}), {-3, -2, 2}) < 1e-12);
 
-    CHECK(read(urdf_mesh("visual", "missing.dae")).rigid_bodies()[0].shapes.empty());
-    const Scene scene = read(urdf_mesh("collision", "w.dae") + urdf_mesh("visual", "w.obj"));
+    CHECK(read(urdf_mesh("visual", "missing.glb")).rigid_bodies()[0].shapes.empty());
+    const Scene scene = read(urdf_mesh("collision", "w.glb") + urdf_mesh("visual", "w.obj"));
     CHECK(scene.rigid_bodies()[0].shapes.size() == 1);
     CHECK_THAT(warnings_in(scene), Mentions("collide with their <visual>") && Mentions("\"a\""));
-    CHECK_THAT(message_of([&] { read(urdf_mesh("collision", "w.dae")); }), Mentions("w.dae") && Mentions("convert"));
+    CHECK_THAT(message_of([&] { read(urdf_mesh("collision", "w.glb")); }), Mentions("w.glb") && Mentions("convert"));
 }
 
 TEST_CASE("one warning names all that a URDF file has and pliant does not use") {

@@ -46,6 +46,7 @@ Mesh read_mesh(const fs::path& file, const FileSource& source) {
         {".obj", read_alone<parse_obj>},
         {".stl", read_alone<parse_stl>},
         {".ply", read_alone<parse_ply>},
+        {".dae", read_alone<parse_collada>},
         {".msh", read_alone<parse_gmsh>},
         {".vtk", read_alone<parse_vtk>},
         {".vtu", read_alone<parse_vtu>},
@@ -56,9 +57,10 @@ Mesh read_mesh(const fs::path& file, const FileSource& source) {
     try {
         const auto reader = readers.find(lower_case(file.extension().string()));
         if (reader == readers.end()) {
-            throw InputError("", "a mesh must be a surface in an .obj, .stl or .ply file, or tetrahedra in a .msh, "
-                                 ".inp, .vtk, .vtu, .mesh or .node and .ele file; export it as one of those, or give a "
-                                 "table of points to a \"points\" shape");
+            throw InputError("",
+                             "a mesh must be a surface in an .obj, .stl, .ply or .dae file, or tetrahedra in a .msh, "
+                             ".inp, .vtk, .vtu, .mesh or .node and .ele file; export it as one of those, or give a "
+                             "table of points to a \"points\" shape");
         }
         return reader->second(file, source);
     } catch (const InputError& error) {

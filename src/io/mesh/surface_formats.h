@@ -11,6 +11,7 @@ namespace pl {
 Mesh parse_obj(std::string_view bytes);
 Mesh parse_stl(std::string_view bytes);
 Mesh parse_ply(std::string_view bytes);
+Mesh parse_collada(std::string_view bytes);
 
 /// Polygons as a file lists them, perhaps before their vertices.
 struct Polygons {

@@ -235,6 +235,12 @@ private:
         return found;
     }
 
+    double moment(Node inertia, const char* name) const {
+        constexpr double rounding = 1e-15; // What an exporter's arithmetic leaves of a moment of zero.
+        const double value = number(inertia, name);
+        return value < 0 && value > -rounding ? 0 : not_negative(inertia, name);
+    }
+
     void read_inertial(Node node, Link& link) {
         allow(node, {}, {"origin", "mass", "inertia"});
         link.inertial_origin = origin_in(node);
@@ -245,7 +251,7 @@ private:
             allow(inertia, {"ixx", "ixy", "ixz", "iyy", "iyz", "izz"});
             const double xy = number(inertia, "ixy", 0), xz = number(inertia, "ixz", 0), yz = number(inertia, "iyz", 0);
             link.inertia = {
-                {number(inertia, "ixx"), xy, xz}, {xy, number(inertia, "iyy"), yz}, {xz, yz, number(inertia, "izz")}};
+                {moment(inertia, "ixx"), xy, xz}, {xy, moment(inertia, "iyy"), yz}, {xz, yz, moment(inertia, "izz")}};
         }
     }
 
@@ -355,7 +361,7 @@ Description parse(std::string_view text) {
 
 bool is_readable(const MeshFile& mesh) {
     const std::string name = lower_case(mesh.uri);
-    return name.ends_with(".stl") || name.ends_with(".obj") || name.ends_with(".ply");
+    return name.ends_with(".stl") || name.ends_with(".obj") || name.ends_with(".ply") || name.ends_with(".dae");
 }
 
 } // namespace pl::urdf

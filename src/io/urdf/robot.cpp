@@ -188,9 +188,10 @@ private:
             [&]<class Form>(const Form& form) -> Shape {
                 if constexpr (std::is_same_v<Form, urdf::MeshFile>) {
                     if (!is_readable(form)) {
-                        throw InputError("", fmt::format("the collision mesh \"{}\" is not an .stl, .obj or .ply file; "
-                                                         "convert it, as `assimp export FILE mesh.stl` does",
-                                                         form.uri));
+                        throw InputError(
+                            "", fmt::format("the collision mesh \"{}\" is not an .stl, .obj, .ply or .dae file; "
+                                            "convert it, as `assimp export FILE mesh.stl` does",
+                                            form.uri));
                     }
                     return {mesh_in_(*files_.insert(finder_.find(form.uri)).first), transform_of(pose, form.scale)};
                 } else {
@@ -202,7 +203,20 @@ private:
 
     Inertial inertial_for(const urdf::Link& link, const Affine& link_pose) {
         const Affine frame = composed(link_pose, link.inertial_origin);
-        const Mat3 turned = frame.linear * link.inertia * transpose(frame.linear);
+        Mat3 inertia = link.inertia;
+        // Makers ship files whose products of inertia are too large for their moments.
+        const Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> principal(to_eigen(inertia));
+        for (int k = 0; k < 2 && principal.eigenvalues()[k] < 0; ++k) {
+            const Eigen::Vector3d axis = principal.eigenvectors().col(k);
+            const Vec3 along{axis.x(), axis.y(), axis.z()};
+            inertia = inertia - principal.eigenvalues()[k] * outer(along, along);
+        }
+        if (principal.eigenvalues()[0] < -1e-4 * principal.eigenvalues()[2]) {
+            remark("these links have a negative principal moment of inertia, which is taken as zero: {}; correct "
+                   "their <inertia>",
+                   link.name);
+        }
+        const Mat3 turned = frame.linear * inertia * transpose(frame.linear);
         return {link.mass, frame.offset, 0.5 * (turned + transpose(turned))};
     }
 
@@ -214,8 +228,8 @@ private:
             body.shapes.push_back(shape_for(geometry, own.pose));
         }
         if (link.uses_visuals) {
-            remark("these links collide with their <visual> geometry, since their collision meshes are not .stl, .obj "
-                   "or .ply files: {}",
+            remark("these links collide with their <visual> geometry, since their collision meshes are not .stl, .obj, "
+                   ".ply or .dae files: {}",
                    link.name);
         }
         if (own.moves && links_[own.top].mass_below == 0 && !body.shapes.empty()) {
