@@ -142,6 +142,14 @@ bool any_inside(std::span<const FlatPatch> patches, const Shape& selection, doub
     return std::ranges::any_of(patches, [&](const FlatPatch& patch) { return cutter.has(patch.center, 0); });
 }
 
+std::vector<bool> are_inside(std::span<const Vec3> points, const Shape& selection, double size) {
+    const PatchCutter cutter(selection, size);
+    std::vector<bool> inside(points.size());
+    std::transform(points.begin(), points.end(), inside.begin(),
+                   [&](const Vec3& point) { return cutter.has(point, 0); });
+    return inside;
+}
+
 std::vector<PointUnder> points_under(const SelectedSide& side, const Shape& selection, double size,
                                      std::span<const Vec3> points, double depth) {
     std::vector<Triangle> triangles;

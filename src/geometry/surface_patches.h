@@ -23,6 +23,9 @@ std::vector<SelectedSide> selected_sides(const Shape& shape, const Shape& select
 /// Whether the centre of any patch is in a selection.
 bool any_inside(std::span<const FlatPatch> patches, const Shape& selection, double size);
 
+/// For each point, whether it is in a selection.
+std::vector<bool> are_inside(std::span<const Vec3> points, const Shape& selection, double size);
+
 /// A point that is straight under the selected part of a side.
 struct PointUnder {
     Index point;

@@ -30,6 +30,15 @@ struct ColliderSetup {
     double friction = 0;
     bool stick = false, symmetry = false;
     Motion motion;
+    Index proxy = max_items; ///< A tie is a support that moves with this proxy surface.
+};
+
+/// Contact between a body and another, or a proxy surface, in place of what the Setup says for all. Of bodies that
+/// continue one another, a pair of bodies names the first, and each has its own pair with a proxy surface.
+struct PairSetup {
+    Index body = 0, other = 0;
+    double friction = 0;
+    bool enabled = true;
 };
 
 /// As in a LoadDef.
@@ -45,7 +54,8 @@ struct SurfacePatch {
     Index part = 0;                      ///< The support's place among the colliders, or the load's among the loads.
     /// It acts on the particle that is nearest to `anchor`, at the end of a lever from there.
     Vec3 anchor{}, lever{};
-    Vec3f axes{}; ///< 1 on each that a support constrains.
+    Vec3f axes{};        ///< 1 on each that a support constrains.
+    bool is_held = true; ///< If not, its particle is under a tie, which only stands in for its contact.
 };
 
 /// The surface of a solid. Its triangles face outward.
@@ -63,9 +73,10 @@ struct Setup {
     std::uint64_t seed = 0;
     double friction = 0; ///< Between bodies.
     bool stick = false;  ///< Bodies bond where they touch.
+    std::vector<PairSetup> body_pairs, proxy_pairs;
     std::vector<BodySetup> bodies;
     std::vector<EmitterSetup> emitters;
-    std::vector<ColliderSetup> colliders; ///< And then the supports.
+    std::vector<ColliderSetup> colliders; ///< And then the supports and the ties.
     std::vector<LoadSetup> loads;
     std::vector<SurfacePatch> patches; ///< Those of a load come together.
     std::span<const PlacedShape> sinks;

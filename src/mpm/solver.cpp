@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace pl::mpm {
 namespace {
@@ -66,8 +67,7 @@ Solver::Solver(Setup setup, Scratch& scratch)
       particles_(&Particles::declare(field_, setup.attributes)), device_bodies_(scratch.executor(), body_table_.bodies),
       grid_(field_, scratch.executor()),
       boundary_(scratch.executor(), setup, sqrt(double{body_table_.highest_rate}), unit_mass()),
-      multi_field_(scratch.executor(), body_table_.normal_weights, setup.friction, body_table_.bodies.size(),
-                   sqrt(double{body_table_.highest_rate})),
+      multi_field_(scratch.executor(), setup, body_table_, sqrt(double{body_table_.highest_rate})),
       lagrangian_(scratch.executor()), emitters_(scratch.executor(), body_table_.nozzles, setup.seed),
       stepper_(make_stepper(scratch.executor())), gravity_keys_(scratch.executor()),
       device_control_(scratch.executor(), 1), drained_(setup.sinks.size()),
@@ -86,7 +86,7 @@ Solver::Solver(Setup setup, Scratch& scratch)
     setup.bodies.clear(); // The seeds make room for the sort.
     sort();
     if (!setup.patches.empty()) {
-        bind_patches(setup.patches);
+        bind_patches(setup);
     } else if (particle_count() > 0 && renew_sides()) {
         sort();
     }
@@ -106,7 +106,8 @@ void Solver::start_stressed(std::size_t body, const InitialStressField& stress) 
 }
 
 /// Each patch becomes a surface point on the nearest particle. A sliver of a shape may have no particle near it.
-void Solver::bind_patches(std::span<const SurfacePatch> patches) {
+void Solver::bind_patches(const Setup& setup) {
+    const std::vector<SurfacePatch>& patches = setup.patches;
     std::vector<Tracer> tracers;
     for (const SurfacePatch& patch : patches) {
         tracers.push_back(
@@ -114,11 +115,18 @@ void Solver::bind_patches(std::span<const SurfacePatch> patches) {
     }
     readout().bind(tracers, grid());
     std::vector<SurfacePoint> points;
+    std::vector<Tracer> tied;
     for (std::size_t p = 0; p < patches.size(); ++p) {
         if (tracers[p].id == max_items) {
             throw SimulationError(0, info()[patches[p].first_body].name,
-                                  "has no particle within two cells of part of the surface that a support or a load "
-                                  "acts on; use a smaller mpm.cell");
+                                  "has no particle within two cells of part of the surface that a support, a tie or a "
+                                  "load acts on; use a smaller mpm.cell");
+        }
+        if (patches[p].axes != Vec3f{} && setup.colliders[patches[p].part].proxy != max_items) {
+            tied.push_back(tracers[p]);
+        }
+        if (!patches[p].is_held) {
+            continue;
         }
         const Vec3f area = cast<float>(patches[p].area / (cell_size_ * cell_size_));
         points.push_back({.id = tracers[p].id,
@@ -130,6 +138,12 @@ void Solver::bind_patches(std::span<const SurfacePatch> patches) {
                           .lever = cast<float>(tracers[p].lever + patches[p].lever / cell_size_),
                           .area = area,
                           .impulse = {}});
+    }
+    if (!tied.empty()) {
+        readout().follow(tied, particle_count());
+        std::set<Index> places;
+        std::ranges::transform(tied, std::inserter(places, places.end()), &Tracer::place);
+        mark_tied(scratch_->executor(), particles(), std::vector(places.begin(), places.end()));
     }
     boundary_.set_surface_points(merge_supports(points));
     sort();

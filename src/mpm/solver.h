@@ -76,7 +76,7 @@ public:
     const ProxySurfaces& proxies() const { return boundary_.proxies(); }
     void expect_proxy_speed(double cells) { control_.proxy_speed = static_cast<float>(cells); }
     std::optional<ProxySurfaces::Penetration> find_penetration() const {
-        return proxies().find_penetration(particles(), particle_count(), *scratch_);
+        return proxies().find_penetration(particles(), particle_count(), boundary_.view(), *scratch_);
     }
 
     /// The setup's bodies, and then those of its emitters.
@@ -103,7 +103,7 @@ public:
 private:
     void init_control(const Setup& setup);
     void start_stressed(std::size_t body, const InitialStressField& stress);
-    void bind_patches(std::span<const SurfacePatch> patches);
+    void bind_patches(const Setup& setup);
     void serialize_control(const Archive& archive);
     void drain();
     void emit();

@@ -22,6 +22,23 @@ struct BlockSide {
     bool has_copies; ///< Its velocities then mean nothing until the copies are joined.
 };
 
+/// How two velocity fields meet, or the two sides of a slit in one.
+struct FieldLaw {
+    enum Kind : std::uint8_t {
+        coulomb,
+        joined,  ///< They have one velocity at each node, as if they were one field.
+        disabled ///< They pass through each other.
+    };
+
+    float friction;
+    Kind kind;
+};
+
+struct FieldPair {
+    Index low, high;
+    FieldLaw law;
+};
+
 struct MultiFieldView {
     Index count;
     SharedBlock* blocks;
@@ -37,6 +54,23 @@ struct MultiFieldView {
     double impulse_scale;
     PeakForce* peaks; ///< One for each of those pairs.
     Index pair_count;
+    const FieldPair* field_pairs; ///< The pairs that have a law of their own, in order.
+    Index field_pair_count;
+    const Index* groups; ///< Fields of one group would be one field, but for those pairs.
+
+    PL_HD FieldLaw law_between(Index a, Index b) const {
+        if (field_pair_count == 0) {
+            return {friction, FieldLaw::coulomb};
+        }
+        const Index low = min(a, b), high = max(a, b);
+        const Index at = first_where(field_pair_count, [&](Index k) {
+            return field_pairs[k].low != low ? field_pairs[k].low > low : field_pairs[k].high >= high;
+        });
+        if (at < field_pair_count && field_pairs[at].low == low && field_pairs[at].high == high) {
+            return field_pairs[at].law;
+        }
+        return {friction, a != b && groups[a] == groups[b] ? FieldLaw::joined : FieldLaw::coulomb};
+    }
 
     PL_HD bool has_copies(Index block) const { return splits != nullptr && sides[block].has_copies; }
 };

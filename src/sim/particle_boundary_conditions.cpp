@@ -92,7 +92,8 @@ void add_load(const SelectedSide& side, std::span<const PointUnder> under, std::
 
 /// A particle of the outer layer is held straight above itself. Only so does the support reach all of its nodes, and
 /// carry its stress. The patches come second, and hold what has no particle under it.
-void add_support(const SupportDef& def, const SelectedSide& surface, mpm::SurfacePatch blank, mpm::Setup& setup) {
+void add_support(const SupportDef& def, const SelectedSide& surface, mpm::SurfacePatch blank, const mpm::Setup& setup,
+                 bool is_tie, std::vector<mpm::SurfacePatch>& patches) {
     for (const char axis : def.axes) {
         blank.axes[axis - 'x'] = 1;
     }
@@ -100,15 +101,18 @@ void add_support(const SupportDef& def, const SelectedSide& surface, mpm::Surfac
     const mpm::Seeds& grade = setup.bodies[blank.first_body].seeds;
     const double cell = setup.cell_size, spacing = std::cbrt(grade.volume / grade.places.size());
     const double depth = mpm::outer_layer(static_cast<float>(spacing)) * cell;
-    for (const PointUnder& own : points_under(surface, std::get<Shape>(def.where), patch_size * cell, seeds, depth)) {
+    // At an edge, deeper particles touch the surface too, with the tips of their capsules.
+    const double reach = is_tie ? 1.5 * mpm::outer_layer(2 * static_cast<float>(spacing)) * cell : depth;
+    for (const PointUnder& own : points_under(surface, std::get<Shape>(def.where), patch_size * cell, seeds, reach)) {
         mpm::SurfacePatch patch = blank;
+        patch.is_held = !is_tie || own.depth < depth;
         patch.anchor = seeds[own.point];
         patch.lever = own.depth * own.normal;
         patch.center = patch.anchor + patch.lever;
         patch.area = std::pow(spacing * cell, 2) * own.normal;
-        setup.patches.push_back(patch);
+        patches.push_back(patch);
     }
-    std::ranges::transform(surface.patches, std::back_inserter(setup.patches),
+    std::ranges::transform(surface.patches, std::back_inserter(patches),
                            [&](const FlatPatch& flat) { return placed(blank, flat); });
 }
 
@@ -150,7 +154,7 @@ void add_supports_and_loads(const Scene& scene, ParticlePlan& plan) {
             std::ranges::copy(side.patches, std::back_inserter(surface.patches));
             std::ranges::copy(side.corners, std::back_inserter(surface.corners));
         }
-        add_support(def, surface, patch_of(scene, def.body, plan, setup.colliders.size()), setup);
+        add_support(def, surface, patch_of(scene, def.body, plan, setup.colliders.size()), setup, false, setup.patches);
         parts.push_back({&def, std::move(surface.patches)});
         for (std::size_t earlier = 0; earlier + 1 < parts.size(); ++earlier) {
             refuse_overlap(parts[earlier], parts.back(), patch_size * setup.cell_size);
@@ -176,6 +180,17 @@ void add_supports_and_loads(const Scene& scene, ParticlePlan& plan) {
             plan.loads.push_back(l);
         }
     }
+}
+
+std::vector<mpm::SurfacePatch> patches_for_tie(const Scene& scene, const SupportDef& def, const ParticlePlan& plan,
+                                               const std::string& place) {
+    const mpm::SurfacePatch blank = patch_of(scene, def.body, plan, plan.setup.colliders.size());
+    std::vector<mpm::SurfacePatch> patches;
+    // Side by side, since a particle at an edge is under two.
+    for (const SelectedSide& side : sides_of(scene, def, plan.setup.cell_size, place)) {
+        add_support(def, side, blank, plan.setup, true, patches);
+    }
+    return patches;
 }
 
 mpm::InitialStressField initial_stress_of(const Scene& scene, std::size_t body, std::span<const PlacedBody> bodies) {

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 #include "pliant/error.h"
-#include "sim/particle_setup.h"
+#include "sim/particle_pairs.h"
+#include "sim/particle_ties.h"
 
 #include <fmt/core.h>
 
@@ -44,6 +45,10 @@ ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::ProxySet
         sinks_.emplace_back(scratch.executor(), sink.shape);
     }
     ParticlePlan plan = plan_particles(scene, colliders_, sinks_, scratch);
+    plan.setup.proxies = proxies;
+    add_contact_pairs(scene, proxy_ids_, plan);
+    add_particle_ties(scene, proxy_ids_, plan);
+    ties_ = plan.ties;
     starts_ = plan.starts;
     for (std::size_t b = 0; const BodyId id : ids_of(scene, BodyPlace::Method::mpm)) {
         ids_.resize(starts_[++b], id);
@@ -60,7 +65,6 @@ ParticleMethod::ParticleMethod(const Scene& scene, std::span<const mpm::ProxySet
     memory_ = plan.memory;
     warnings_ = std::move(plan.warnings);
     tracers_ = std::move(plan.tracers);
-    plan.setup.proxies = proxies;
     plan.setup.solid_key_times = solid_key_times;
     try {
         solver_ = std::make_unique<mpm::Solver>(std::move(plan.setup), scratch);
@@ -260,12 +264,12 @@ void ParticleMethod::check_crushing() {
     for (const Index c : solver_->crushing()) {
         if (crushing_.insert(c).second) {
             const bool is_solid = c >= colliders_.size();
-            warnings_.push_back(fmt::format(
-                "particles were crushed against {} {}, and some went into it or through another; leave "
-                "them room, or use a smaller mpm.cell",
-                is_solid ? "body" : "collider",
-                quote(is_solid ? scene_->body_names()[proxy_ids_[c - colliders_.size() - supports_.size()].index]
-                               : scene_->colliders()[c].name)));
+            warnings_.push_back(
+                fmt::format("particles were crushed against {} {}, and some went into it or through another; leave "
+                            "them room, or use a smaller mpm.cell",
+                            is_solid ? "body" : "collider",
+                            quote(is_solid ? scene_->body_names()[proxy_ids_[c - first_proxy()].index]
+                                           : scene_->colliders()[c].name)));
         }
     }
 }
@@ -287,7 +291,7 @@ void ParticleMethod::find_reactions(double elapsed, Reactions& reactions) {
             reactions.add_collider(c, reaction);
         } else if (c < colliders_.size() + supports_.size()) {
             reactions.add_support(supports_[c - colliders_.size()], reaction);
-        } else if (const std::size_t pair = c - colliders_.size() - supports_.size(); impulses[c].linear != Vec3{}) {
+        } else if (const std::size_t pair = c - first_proxy(); c >= first_proxy() && impulses[c].linear != Vec3{}) {
             reactions.add_contact(ids_[pair % ids_.size()], proxy_ids_[pair / ids_.size()], reaction);
         }
     }

@@ -47,6 +47,8 @@ private:
     std::pair<Index, Index> grades_of(BodyId body) const;
     Totals totals_of_grade(Index grade) const;
     void add_grade(Index grade, BodyId body, const OutputDef& output, BodySnapshot& snapshot) const;
+    /// Among the solver's colliders.
+    std::size_t first_proxy() const { return colliders_.size() + supports_.size() + ties_.size(); }
     void bind_probes();
     void check_initial_stresses();
     void check_strains();
@@ -54,10 +56,10 @@ private:
 
     const Scene* scene_;
     std::vector<BodyId> proxy_ids_;
-    std::vector<BodyId> ids_;                   ///< Of the solver's bodies.
-    std::vector<Material> materials_;           ///< Likewise, but for emitters.
-    std::vector<Index> starts_;                 ///< See ParticlePlan. Emitters follow.
-    std::vector<std::size_t> supports_, loads_; ///< See ParticlePlan.
+    std::vector<BodyId> ids_;                          ///< Of the solver's bodies.
+    std::vector<Material> materials_;                  ///< Likewise, but for emitters.
+    std::vector<Index> starts_;                        ///< See ParticlePlan. Emitters follow.
+    std::vector<std::size_t> supports_, ties_, loads_; ///< See ParticlePlan.
     std::vector<double> load_areas_;
     FieldMeans field_means_;
     std::vector<PlacedShape> colliders_, sinks_;

@@ -12,10 +12,10 @@ struct ParticlePlan {
     mpm::Setup setup;
     std::vector<Index> starts{0}; ///< Of the grades of each of the scene's particle bodies, among the setup's bodies.
     FieldMeans field_means;
-    std::vector<mpm::Tracer> tracers;         ///< One for each probe of a particle body, not yet bound to particles.
-    std::vector<std::size_t> supports, loads; ///< Those of the scene's that act on particles.
-    std::vector<double> load_areas;           ///< For each of the scene's loads.
-    std::vector<PlacedBody> shapes;           ///< Initial stresses refer to these.
+    std::vector<mpm::Tracer> tracers; ///< One for each probe of a particle body, not yet bound to particles.
+    std::vector<std::size_t> supports, ties, loads; ///< Those of the scene's that act on particles.
+    std::vector<double> load_areas;                 ///< For each of the scene's loads.
+    std::vector<PlacedBody> shapes;                 ///< Initial stresses refer to these.
     std::size_t memory = 0;
     std::vector<std::string> warnings;
 };

@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 namespace pl {
 namespace {
 
@@ -94,6 +96,13 @@ private:
 std::vector<std::string> particle_warnings(const Scene& scene, const mpm::Setup& setup,
                                            std::span<const PlacedBody> bodies, Scratch& scratch) {
     Warnings warnings(setup.cell_size, scratch);
+    std::set<std::pair<std::size_t, std::size_t>> apart; // Bodies that pass through each other.
+    for (const ContactPairDef& pair : scene.contact_pairs()) {
+        const BodyPlace &one = scene.bodies()[pair.body.index], &other = scene.bodies()[pair.other.index];
+        if (!pair.enabled && one.method == BodyPlace::Method::mpm && other.method == BodyPlace::Method::mpm) {
+            apart.insert(std::minmax(one.index, other.index));
+        }
+    }
     for (std::size_t b = 0; b < bodies.size(); ++b) {
         const mpm::BodySetup& body = setup.bodies[b];
         const PlacedShape& shape = bodies[b].shape;
@@ -103,7 +112,8 @@ std::vector<std::string> particle_warnings(const Scene& scene, const mpm::Setup&
             warnings.check_cloud(bodies[b], scene.particle_bodies()[b]);
         }
         for (std::size_t other = 0; other < bodies.size(); ++other) {
-            if (bodies[other].points.empty() && (other < b || !bodies[b].points.empty())) {
+            if (bodies[other].points.empty() && (other < b || !bodies[b].points.empty()) &&
+                !apart.contains(std::minmax(b, other))) {
                 warnings.check_overlap(body, shape, bodies[other].shape, {}, "body", setup.bodies[other].name,
                                        "their masses add up there");
             }

@@ -34,6 +34,32 @@ ColliderPiece piece_of(const Solid& piece, const PlacedShape& shape, std::size_t
             distance_factor_of(piece)};
 }
 
+ContactLaw contact_law(double friction, bool stick, bool symmetry = false) {
+    return {static_cast<float>(friction),
+            stick ? ContactPoint::bonded : (symmetry ? ContactPoint::mirror : ContactPoint::coulomb)};
+}
+
+/// See BoundaryView::proxy_laws.
+std::vector<ContactLaw> proxy_laws_of(const Setup& setup, std::size_t bodies) {
+    const auto is_tie = [](const ColliderSetup& own) { return own.proxy != max_items; };
+    if (setup.proxy_pairs.empty() && std::ranges::none_of(setup.colliders, is_tie)) {
+        return {};
+    }
+    std::vector<ContactLaw> laws(setup.proxies.size() * bodies, contact_law(setup.friction, setup.stick));
+    for (const PairSetup& pair : setup.proxy_pairs) {
+        laws[pair.other * bodies + pair.body] = {static_cast<float>(pair.friction), ContactPoint::coulomb,
+                                                 pair.enabled};
+    }
+    for (const SurfacePatch& patch : setup.patches) {
+        if (patch.axes != Vec3f{} && is_tie(setup.colliders[patch.part])) {
+            for (Index body = patch.first_body; body <= patch.last_body; ++body) {
+                laws[setup.colliders[patch.part].proxy * bodies + body].is_tied = true;
+            }
+        }
+    }
+    return laws;
+}
+
 /// The rate at which a value changes after `time`. Lowers `end` to its next key.
 template <class T>
 T rate_after(const Keyed<T>& keyed, double time, double& end) {
@@ -63,7 +89,7 @@ Boundary::Boundary(Executor& executor, const Setup& setup, double typical_speed,
       unit_mass_(unit_mass), impulse_scale_(0x1p20 / typical_speed),
       proxies_(executor, setup.proxies, cell_size_, typical_speed), colliders_(setups_.size() + setup.proxies.size()),
       impulses_(setups_.size() + setup.proxies.size() * body_count_), pieces_(executor), device_colliders_(executor),
-      movers_(executor), first_near_(executor), near_(executor), contacts_(executor),
+      proxy_laws_(executor), movers_(executor), first_near_(executor), near_(executor), contacts_(executor),
       crushed_(executor, std::vector<Crushing>(colliders_.size())), surface_points_(executor),
       loads_(setup.loads.size()), device_loads_(executor),
       shards_(std::clamp<Index>(4096 / static_cast<Index>(impulses_.size() + 1), 1, 61)),
@@ -77,10 +103,7 @@ Boundary::Boundary(Executor& executor, const Setup& setup, double typical_speed,
             pieces.back().may_be_thin = piece.kind == Solid::Kind::mesh ||
                                         (!own.shape->solid().inside_out && own.shape->thickness() < 4 * cell_size_);
         }
-        colliders_[c].friction = static_cast<float>(own.friction);
-        colliders_[c].kind = own.stick      ? ContactPoint::bonded
-                             : own.symmetry ? ContactPoint::mirror
-                                            : ContactPoint::coulomb;
+        colliders_[c].law = contact_law(own.friction, own.stick, own.symmetry);
         colliders_[c].moves = ever_moves(own.motion);
         if (colliders_[c].moves) {
             movers.push_back(static_cast<Index>(c));
@@ -91,9 +114,9 @@ Boundary::Boundary(Executor& executor, const Setup& setup, double typical_speed,
     }
     for (auto owner = static_cast<Index>(setups_.size()); const auto& [solid, first_facet] : proxies_.list()) {
         pieces.push_back({solid, owner, false, {}, HUGE_VAL, 1, first_facet, true});
-        colliders_[owner].friction = static_cast<float>(setup.friction);
-        colliders_[owner++].kind = setup.stick ? ContactPoint::bonded : ContactPoint::coulomb;
+        colliders_[owner++].law = contact_law(setup.friction, setup.stick);
     }
+    proxy_laws_.upload(proxy_laws_of(setup, body_count_));
     has_thin_pieces_ = std::ranges::any_of(pieces, &ColliderPiece::may_be_thin);
     pieces_.upload(pieces);
     movers_.upload(movers);
@@ -101,8 +124,12 @@ Boundary::Boundary(Executor& executor, const Setup& setup, double typical_speed,
     impulse_sums_.zero();
 }
 
-void Boundary::set_surface_points(std::span<const SurfacePoint> points) {
+void Boundary::set_surface_points(std::vector<SurfacePoint> points) {
+    for (SurfacePoint& point : points) {
+        point.proxy = point.axes != Vec3f{} ? setups_[point.part].proxy : max_items;
+    }
     surface_points_.upload(points);
+    anchor_surface_points(surface_points_.executor(), view(), static_cast<Index>(proxies_.list().size()));
     for (Index p = 0; p < points.size(); ++p) {
         if (points[p].axes == Vec3f{}) {
             LoadSegment& load = loads_[points[p].part];
@@ -227,7 +254,8 @@ BoundaryView Boundary::view() const {
             impulse_sums_.data(),
             shards_,
             impulse_scale_,
-            peaks_.data()};
+            peaks_.data(),
+            proxy_laws_.size() > 0 ? proxy_laws_.data() : nullptr};
 }
 
 void Boundary::collect() {

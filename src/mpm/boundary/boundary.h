@@ -25,8 +25,9 @@ public:
     /// `typical_speed`, in cells, sets the scale of the fixed-point impulse sums.
     Boundary(Executor& executor, const Setup& setup, double typical_speed, double unit_mass);
 
-    /// Before the first `attach` that is to have them. Those of a load come together.
-    void set_surface_points(std::span<const SurfacePoint> points);
+    /// Before the first `attach` that is to have them, and before the proxy surfaces move. Those of a load come
+    /// together.
+    void set_surface_points(std::vector<SurfacePoint> points);
 
     /// Finds the colliders near each bin of a new grid, whose particles are within `bounds`, in cells.
     void attach(const Subfield& particles, const GridView& grid, const Bounds& bounds, double time, Scratch& scratch);
@@ -70,6 +71,7 @@ private:
     std::vector<Impulse> impulses_;
     Buffer<ColliderPiece> pieces_;
     Buffer<Collider> device_colliders_;
+    Buffer<ContactLaw> proxy_laws_;
     Buffer<Index> movers_, first_near_, near_;
     ContactLists contacts_;
     Buffer<Crushing> crushed_;

@@ -33,10 +33,17 @@ struct MotionSegment {
     Vec3 axis{0, 0, 1}, about, translate, velocity;
 };
 
-/// A support has one too, for its motion, and so has a proxy surface, for its friction.
-struct Collider {
+/// How a collider or a proxy surface meets a body.
+struct ContactLaw {
     float friction = 0;
     ContactPoint::Kind kind = ContactPoint::coulomb;
+    bool enabled = true;
+    bool is_tied = false; ///< The body's tied particles then have no contact points on it.
+};
+
+/// A support has one too, for its motion, and so has a proxy surface, for its friction.
+struct Collider {
+    ContactLaw law;
     bool moves = false;
     MotionSegment segment;
     Vec3
@@ -81,6 +88,8 @@ struct SurfacePoint {
     float rest_area = 0;
     Vec3f foot;                 ///< From the particle to the surface. For a support, that is its lever.
     Vec3f lever, area, impulse; ///< The area is a vector, along the outward normal.
+    Index proxy = max_items;    ///< A tie bonds it to this proxy surface, at the anchor.
+    ProxyPoint anchor{};
 };
 
 /// A load between two keys, as the acceleration of a unit mass by a unit of area.
@@ -137,9 +146,15 @@ struct BoundaryView {
     Index shards;
     double impulse_scale;
     PeakForce* peaks; ///< One for each account.
+    /// One for each account of a proxy surface, or null if each surface meets all bodies alike.
+    const ContactLaw* proxy_laws;
 
     PL_HD Index account_of(Index collider, Index body) const {
         return collider < first_proxy ? collider : first_proxy + (collider - first_proxy) * body_count + body;
+    }
+    PL_HD ContactLaw law_of(Index collider, Index body) const {
+        return proxy_laws != nullptr && collider >= first_proxy ? proxy_laws[account_of(collider, body) - first_proxy]
+                                                                : colliders[collider].law;
     }
     PL_HD bool is_near(Index bin) const { return first_near[bin] != first_near[bin + 1]; }
 };

@@ -31,6 +31,9 @@ struct ContactPoint {
     std::uint8_t rank, siblings; ///< A particle's points are listed together: this is number `rank` of `siblings`.
 };
 
+/// In Particles::stuck, after those of ContactPoint::Kind.
+constexpr std::uint8_t tied_bit = 4;
+
 /// A particle has no more points than this on colliders.
 constexpr Index most_contact_points = 3;
 

@@ -32,16 +32,17 @@ public:
     PL_HD const Face* begin() const { return nearest; }
     PL_HD const Face* end() const { return nearest + count; }
 
-    /// Adds the faces of collider piece `w`, for a particle that the grid would move from `start` by `travel`. It
-    /// touches the piece from a distance of range(kind), and may go `ahead` in the next time step.
+    /// Adds the faces of collider piece `w`, for a body's particle that the grid would move from `start` by `travel`.
+    /// It touches the piece from a distance of range(kind), and may go `ahead` in the next time step.
     template <class Range>
-    PL_HD void add_piece(const StepContext& context, Index w, const Vec3& start, const Vec3f& travel, float ahead,
-                         const Range& range) {
+    PL_HD void add_piece(const StepContext& context, Index w, Index body, const Vec3& start, const Vec3f& travel,
+                         float ahead, const Range& range) {
         const ColliderPiece& piece = context.boundary.pieces[w];
         const double cell = context.boundary.cell_size;
         const Collider* collider = piece.sink ? nullptr : &context.boundary.colliders[piece.owner];
         const bool moves = !piece.sink && collider->moves;
-        const ContactPoint::Kind kind = piece.sink ? ContactPoint::coulomb : collider->kind;
+        const ContactPoint::Kind kind =
+            piece.sink ? ContactPoint::coulomb : context.boundary.law_of(piece.owner, body).kind;
         const Vec3 carried = moves ? collider->carried(start, context.control->pass) : Vec3{};
         const float pushed = 1.25F * context.control->pass.collider_travel; // Another collider may push it this far.
         const float moved =

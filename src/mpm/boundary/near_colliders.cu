@@ -6,8 +6,12 @@ namespace pl::mpm {
 namespace {
 
 PL_HD bool is_near(const ColliderPiece& piece, const Bin& bin, const BoundaryView& view) {
+    const ContactLaw law = piece.sink ? ContactLaw{} : view.law_of(piece.owner, bin.body);
+    if (!law.enabled) {
+        return false;
+    }
     // From the centre of a tile to its furthest particle, plus that particle's next step and its contact's range.
-    const bool pulls = !piece.sink && view.colliders[piece.owner].kind != ContactPoint::coulomb;
+    const bool pulls = law.kind != ContactPoint::coulomb;
     double reach = 1.733 * tile_reach + (pulls ? 2.5 : 1.8);
     Vec3 center = cast<double>(bin.origin) + splat(double{tile_center});
     if (!piece.sink && view.colliders[piece.owner].moves) {

@@ -18,7 +18,7 @@ public:
         ParticleContact touch(context, bin, particle, place, travel);
         const BoundaryView& view = context.boundary;
         for (Index k = view.first_near[bin]; k < view.first_near[bin + 1]; ++k) {
-            touch.faces_.add_piece(context, view.near[k], touch.start(), travel, ahead,
+            touch.faces_.add_piece(context, view.near[k], context.grid.bins[bin].body, touch.start(), travel, ahead,
                                    [&](ContactPoint::Kind kind) { return touch.range(kind); });
         }
         touch.project_motion();
@@ -206,6 +206,10 @@ private:
 
     /// Returns false if the particle cannot touch the face in the next time step.
     PL_HD bool make_point(const Face& face, float ahead, const Vec3f& last_impulse, ContactPoint& point) {
+        const ContactLaw law = context_->boundary.law_of(face.owner, context_->grid.bins[bin_].body);
+        if (law.is_tied && (stuck_ & tied_bit) != 0) { // The tie carries all of the load, and so reports it.
+            return false;
+        }
         const float distance = end_distance(face);
         if (at_start() && distance > 0) {
             fit_capsule(face.normal, distance);
@@ -243,7 +247,7 @@ private:
                  .normal = normal,
                  .velocity = velocity,
                  .impulse = {},
-                 .friction = collider.friction * ledge.share_of_face(),
+                 .friction = law.friction * ledge.share_of_face(),
                  .particle = particle_,
                  .account = context_->boundary.account_of(face.owner, context_->grid.bins[bin_].body),
                  .anchor = face.anchor,
@@ -280,7 +284,7 @@ private:
         const Vec3f last_impulse = particles.contact_impulse.load(particle_);
         ContactPoint points[most_contact_points];
         Index count = 0;
-        std::uint8_t stuck = 0;
+        std::uint8_t stuck = stuck_ & tied_bit;
         for (const Face& face : faces_) {
             if (count < most_contact_points && !face.sink && !faces_.is_covered(face) &&
                 make_point(face, ahead, last_impulse, points[count])) {

@@ -54,9 +54,13 @@ struct FindPenetration {
     Particles particles;
     Solid solid;
     double cell_size;
+    const ContactLaw* laws; ///< For each body, or null.
 
     /// Counts down, so that a maximum finds the first such particle.
     PL_HD Index operator()(Index i) const {
+        if (laws != nullptr && !laws[particles.body.load(i)].enabled) {
+            return 0;
+        }
         const Vec3 point = cell_size * particles.position(i);
         const bool deep = solid.cover(point) > 0 && solid.tree.nearest(point, 0.25 * cell_size).facet == max_items;
         return deep ? max_items - i : 0;
@@ -184,10 +188,13 @@ void ProxySurfaces::apply_impulses(StepControl* control) const {
 }
 
 std::optional<ProxySurfaces::Penetration> ProxySurfaces::find_penetration(const Particles& particles, Index count,
+                                                                          const BoundaryView& boundary,
                                                                           Scratch& scratch) const {
     for (Index s = 0; s < list_.size(); ++s) {
+        const ContactLaw* laws =
+            boundary.proxy_laws != nullptr ? boundary.proxy_laws + std::size_t{s} * boundary.body_count : nullptr;
         const Index found =
-            reduce(scratch, count, Index{0}, FindPenetration{particles, list_[s].solid, cell_size_}, Greatest{});
+            reduce(scratch, count, Index{0}, FindPenetration{particles, list_[s].solid, cell_size_, laws}, Greatest{});
         if (found != 0) {
             const Index i = max_items - found;
             return Penetration{

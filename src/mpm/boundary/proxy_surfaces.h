@@ -3,7 +3,7 @@
 
 #include "field/archive.h"
 #include "geometry/solid.h"
-#include "mpm/boundary/proxy_view.h"
+#include "mpm/boundary/colliders.h"
 #include "mpm/setup.h"
 #include "mpm/step_control.h"
 
@@ -34,8 +34,9 @@ public:
         Index proxy, body;
         Vec3 point;
     };
-    /// A particle that is well inside a proxy surface, if there is one.
-    std::optional<Penetration> find_penetration(const Particles& particles, Index count, Scratch& scratch) const;
+    /// A particle that is well inside a proxy surface that it has contact with, if there is one.
+    std::optional<Penetration> find_penetration(const Particles& particles, Index count, const BoundaryView& boundary,
+                                                Scratch& scratch) const;
 
     void serialize(const Archive& archive);
 

@@ -75,7 +75,7 @@ struct PlaceSurfacePoint {
                              .friction = 0,
                              .particle = point.particle,
                              .account = point.part,
-                             .anchor = {},
+                             .anchor = point.anchor,
                              .kind = point.axes != Vec3f{} ? ContactPoint::support : ContactPoint::load,
                              .rank = 0,
                              .siblings = 1};
@@ -159,6 +159,24 @@ std::vector<SurfacePoint> merge_supports(std::span<const SurfacePoint> points) {
         sum.lever += share * (point.lever - sum.lever);
     }
     return merged;
+}
+
+void anchor_surface_points(Executor& executor, const BoundaryView& boundary, Index proxy_count) {
+    for_each<Grain::medium>(executor, proxy_count > 0 ? boundary.surface_point_count : 0, [=] PL_KERNEL(Index p) {
+        if (SurfacePoint& point = boundary.surface_points[p]; point.proxy != max_items) {
+            const ColliderPiece& piece = boundary.pieces[boundary.piece_count - proxy_count + point.proxy];
+            const Vec3 place = boundary.cell_size * point.start;
+            point.anchor =
+                boundary.proxies.anchor(piece.first_facet + piece.solid.tree.nearest(place, HUGE_VAL).facet, place);
+        }
+    });
+}
+
+void mark_tied(Executor& executor, const Particles& particles, std::span<const Index> places) {
+    const Buffer<Index> uploaded(executor, places);
+    const Index* list = uploaded.data();
+    const View<std::uint8_t> stuck = particles.stuck;
+    for_each(executor, static_cast<Index>(places.size()), [=] PL_KERNEL(Index k) { stuck.store(list[k], tied_bit); });
 }
 
 void locate_surface_points(const Particles& particles, Index count, const GridView& grid, const BoundaryView& boundary,

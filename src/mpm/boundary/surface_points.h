@@ -12,6 +12,12 @@ namespace pl::mpm {
 /// their centre of area. More would hold the particle's strain too, and so lock rubber.
 std::vector<SurfacePoint> merge_supports(std::span<const SurfacePoint> points);
 
+/// Finds where the points of ties are on their proxy surfaces, which are the last of the boundary's pieces.
+void anchor_surface_points(Executor& executor, const BoundaryView& boundary, Index proxy_count);
+
+/// Before the first time step. The particles are given by their places in storage, each once.
+void mark_tied(Executor& executor, const Particles& particles, std::span<const Index> places);
+
 /// After a sort, finds each surface point's particle and bin.
 void locate_surface_points(const Particles& particles, Index count, const GridView& grid, const BoundaryView& boundary,
                            Scratch& scratch);

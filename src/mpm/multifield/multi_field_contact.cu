@@ -43,8 +43,16 @@ struct NodeContact {
         const MultiFieldView& view = context.multi_field;
         const SharedBlock &one = first.shared(), &other = second.shared();
         const Node node_a = first.total(), node_b = second.total();
+        const FieldLaw law = view.law_between(one.field, other.field);
+        const bool is_joined = law.kind == FieldLaw::joined;
         const bool flows = context.bodies[one.body].flows || context.bodies[other.body].flows;
-        if (min(node_a.w, node_b.w) <= (flows ? 0 : least_share) * max(node_a.w, node_b.w)) {
+        if (law.kind == FieldLaw::disabled ||
+            min(node_a.w, node_b.w) <= (flows || is_joined ? 0 : least_share) * max(node_a.w, node_b.w)) {
+            return;
+        }
+        const Vec3f relative = node_a.xyz - node_b.xyz;
+        if (is_joined) {
+            exchange(context, first, second, node_a, node_b, -relative);
             return;
         }
         const FieldSurface a(first), b(second);
@@ -65,8 +73,15 @@ struct NodeContact {
         if (dot(apart, normal) > touching) {
             return;
         }
-        const Vec3f relative = node_a.xyz - node_b.xyz;
-        const Vec3f change = (slide(relative, normal, view.friction) - relative) / (node_a.w + node_b.w);
+        exchange(context, first, second, node_a, node_b, slide(relative, normal, law.friction) - relative);
+    }
+
+    /// Changes their relative velocity by `gain`.
+    PL_HD static void exchange(const StepContext& context, const NodePart& first, const NodePart& second,
+                               const Node& node_a, const Node& node_b, const Vec3f& gain) {
+        const MultiFieldView& view = context.multi_field;
+        const SharedBlock &one = first.shared(), &other = second.shared();
+        const Vec3f change = gain / (node_a.w + node_b.w);
         first.add_velocity(node_b.w * change);
         second.add_velocity(-node_a.w * change);
         if (view.impulse_sums != nullptr && one.body != other.body && change != Vec3f{}) {
@@ -254,14 +269,31 @@ struct JoinSides {
     }
 };
 
+std::vector<FieldPair> field_pairs_of(const Setup& setup, const BodyTable& table) {
+    std::vector<FieldPair> pairs;
+    for (const PairSetup& pair : setup.body_pairs) {
+        const Index a = table.bodies[pair.body].field, b = table.bodies[pair.other].field;
+        const FieldLaw::Kind kind = pair.enabled ? FieldLaw::coulomb : FieldLaw::disabled;
+        pairs.push_back({min(a, b), max(a, b), {static_cast<float>(pair.friction), kind}});
+    }
+    std::ranges::sort(pairs, {}, [](const FieldPair& pair) { return std::pair{pair.low, pair.high}; });
+    return pairs;
+}
+
+std::size_t reported_pairs(const BodyTable& table) {
+    const std::size_t bodies = table.bodies.size();
+    return table.normal_weights.size() > 1 && bodies <= MultiFieldContact::max_reported_bodies
+               ? bodies * (bodies - 1) / 2
+               : 0;
+}
+
 } // namespace
 
-MultiFieldContact::MultiFieldContact(Executor& executor, std::span<const float> normal_weights, double friction,
-                                     std::size_t bodies, double typical_speed)
-    : normal_weights_(executor, normal_weights), friction_(static_cast<float>(friction)), blocks_(executor),
-      sides_(executor), splits_(executor), beyond_jump_(executor),
-      impulse_sums_(executor,
-                    normal_weights.size() > 1 && bodies <= max_reported_bodies ? 3 * bodies * (bodies - 1) / 2 : 0),
+MultiFieldContact::MultiFieldContact(Executor& executor, const Setup& setup, const BodyTable& table,
+                                     double typical_speed)
+    : normal_weights_(executor, table.normal_weights), friction_(static_cast<float>(setup.friction)),
+      field_pairs_(executor, field_pairs_of(setup, table)), groups_(executor, table.groups), blocks_(executor),
+      sides_(executor), splits_(executor), beyond_jump_(executor), impulse_sums_(executor, 3 * reported_pairs(table)),
       impulse_scale_(0x1p36 / typical_speed), impulses_(impulse_sums_.size() / 3), peaks_(executor, impulses_.size()) {
     impulse_sums_.zero();
 }
@@ -354,7 +386,10 @@ MultiFieldView MultiFieldContact::view() const {
             impulse_sums_.data(),
             impulse_scale_,
             peaks_.data(),
-            static_cast<Index>(impulses_.size())};
+            static_cast<Index>(impulses_.size()),
+            field_pairs_.data(),
+            static_cast<Index>(field_pairs_.size()),
+            groups_.data()};
 }
 
 void apply_multi_field_contact(Executor& executor, const StepContext& context) {

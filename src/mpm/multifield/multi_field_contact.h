@@ -5,15 +5,14 @@
 
 #include "field/archive.h"
 #include "mpm/boundary/peak_forces.h"
+#include "mpm/particles/body_table.h"
 #include "mpm/step_context.h"
 
 namespace pl::mpm {
 
 class MultiFieldContact {
 public:
-    /// `normal_weights` has each field's weight in the contact normal. Liquids and cohesionless soils have less.
-    MultiFieldContact(Executor& executor, std::span<const float> normal_weights, double friction, std::size_t bodies,
-                      double typical_speed);
+    MultiFieldContact(Executor& executor, const Setup& setup, const BodyTable& table, double typical_speed);
 
     /// With more bodies than this, the impulses between them are not reported.
     static constexpr std::size_t max_reported_bodies = 1024;
@@ -45,8 +44,10 @@ public:
     }
 
 private:
-    Buffer<float> normal_weights_;
+    Buffer<float> normal_weights_; ///< Of each field, in the contact normal. Liquids and cohesionless soils have less.
     float friction_;
+    Buffer<FieldPair> field_pairs_;
+    Buffer<Index> groups_;
     Buffer<SharedBlock> blocks_;
     Buffer<BlockSide> sides_;
     Buffer<SideSet> splits_, beyond_jump_;

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <numbers>
+#include <set>
 
 namespace pl::mpm {
 namespace {
@@ -116,7 +117,15 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
     const double cell = setup.cell_size, cell_volume = cell * cell * cell;
     const double densest = greatest_density(setup);
     unit_mass = densest * cell_volume;
-    std::map<Kind, Index> shared_fields;
+    std::map<Kind, Index> shared_fields, first_fields;
+    // A body in a pair needs a field of its own. With `stick`, a body meets itself only if it is paired with itself.
+    std::set<std::size_t> paired, self_paired;
+    for (const PairSetup& pair : setup.body_pairs) {
+        paired.insert({pair.body, pair.other});
+        if (pair.body == pair.other) {
+            self_paired.insert(pair.body);
+        }
+    }
     std::vector<FieldTraits> fields;
     float stiffest = 0;
     Index first = 0;
@@ -125,11 +134,13 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
         const double density = density_of(material);
         const Kind kind = setup.stick ? Kind::liquid : kind_of(material);
         const auto fresh = static_cast<Index>(normal_weights.size());
-        const Index field = continues             ? bodies.back().field
-                            : kind == Kind::solid ? fresh
-                                                  : shared_fields.try_emplace(kind, fresh).first->second;
+        const Index field = continues ? bodies.back().field
+                            : kind == Kind::solid || paired.contains(bodies.size())
+                                ? fresh
+                                : shared_fields.try_emplace(kind, fresh).first->second;
         if (field == fresh) {
-            normal_weights.push_back(kind == Kind::solid ? 1 : 0.1F);
+            normal_weights.push_back(kind_of(material) == Kind::solid ? 1 : 0.1F);
+            groups.push_back(kind == Kind::solid ? fresh : first_fields.try_emplace(kind, fresh).first->second);
         }
         const bool liquid = std::holds_alternative<Fluid>(material);
         fields.resize(normal_weights.size());
@@ -156,7 +167,9 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
                           .packed = 0,
                           .is_shifted = is_shifted(material),
                           .is_uniform = false,
-                          .meets_itself = !setup.stick && meets_itself(material),
+                          .meets_itself = continues ? bodies.back().meets_itself
+                                                    : (!setup.stick || self_paired.contains(bodies.size())) &&
+                                                          meets_itself(material),
                           .has_rest_shape = false,
                           .shear_over_bulk = liquid ? 0 : static_cast<float>(shear_of(material) / bulk_of(material)),
                           .field = field,

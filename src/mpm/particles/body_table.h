@@ -21,6 +21,7 @@ struct BodyTable {
     std::vector<BodyInfo> info;
     std::vector<Nozzle> nozzles;
     std::vector<float> normal_weights; ///< For each velocity field: see MultiFieldContact.
+    std::vector<Index> groups;         ///< Likewise: see MultiFieldView.
     double unit_mass = 0;              ///< The mass of a cell full of the densest material.
     float highest_rate = 0;            ///< The largest `rest_rate` of any body.
     bool has_formula = false;

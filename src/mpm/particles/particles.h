@@ -60,7 +60,7 @@ struct Particles {
     View<Cell> first_cell;
     View<Index> id;
     View<std::uint16_t> body;
-    View<std::uint8_t> stuck; ///< A bit for each kind of collider that holds it: see ContactPoint::Kind.
+    View<std::uint8_t> stuck; ///< A bit for each kind of collider that holds it, and for ties: see tied_bit.
     View<std::uint8_t> side;  ///< See Side.
     /// In a body's outer layer, the outward normal at rest, times 127. Elsewhere it is zero.
     View<Vector3<std::int8_t>> normal;

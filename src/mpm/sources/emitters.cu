@@ -12,7 +12,7 @@ namespace pl::mpm {
 namespace {
 
 /// The part of a straight flight that comes before any collider.
-PL_HD Vec3 clear_part(const Vec3& start, const Vec3& flight, const BoundaryView& view) {
+PL_HD Vec3 clear_part(const Vec3& start, const Vec3& flight, const BoundaryView& view, Index body) {
     const double cell = view.cell_size, reach = cell * (length(flight) + contact_offset);
     double share = 1;
     for (Index w = 0; w < view.piece_count; ++w) {
@@ -21,7 +21,8 @@ PL_HD Vec3 clear_part(const Vec3& start, const Vec3& flight, const BoundaryView&
             !piece.sink && view.colliders[piece.owner].moves ? &view.colliders[piece.owner] : nullptr;
         const Vec3 point = cell * (mover != nullptr ? mover->at_rest(start) : start);
         const Vec3 path = cell * (mover != nullptr ? flight * mover->turn : flight);
-        if (length(point - piece.center) < piece.radius + reach) {
+        if (length(point - piece.center) < piece.radius + reach &&
+            (piece.sink || view.law_of(piece.owner, body).enabled)) {
             const ContactPlanes nearby =
                 contact_planes_of(piece.solid, {point, reach, reach, cell * contact_offset, false});
             share = min(share, nearby.free / reach);
@@ -67,7 +68,8 @@ void Emitters::add(std::size_t nozzle, double time, const Vec3& gravity, const B
         all.cell.store(i, cast<std::int32_t>(floor(place)));
         all.first_cell.store(i, cast<std::int32_t>(floor(place)));
         all.initial_offset.store(i, cast<float>(place - floor(place)));
-        all.offset.store(i, cast<float>(clear_part(place, age * (jet.velocity + (age / 2) * gravity), boundary)));
+        all.offset.store(
+            i, cast<float>(clear_part(place, age * (jet.velocity + (age / 2) * gravity), boundary, jet.body)));
         all.velocity.store(i, cast<float>(jet.velocity + age * gravity));
         all.radius.store(i, 0.5F * jet.spacing);
         if (is_solid) {

@@ -96,8 +96,11 @@ struct WeighCubes {
         for (const int step : {-1, 1}) {
             for (Index other = block + step; other < grid.block_count && grid.block_origin(other) == origin;
                  other += step) {
-                share += grid.nodes[std::size_t{other} * block_nodes + n].w /
-                         context.bodies[grid.first_bin(other).body].packed;
+                const Bin& bin = grid.first_bin(other);
+                if (context.multi_field.law_between(grid.first_bin(block).field, bin.field).kind !=
+                    FieldLaw::disabled) {
+                    share += grid.nodes[std::size_t{other} * block_nodes + n].w / context.bodies[bin.body].packed;
+                }
             }
         }
         return share;
