@@ -121,7 +121,7 @@ TEST_CASE("a bad mesh file is refused with its name and the place") {
     CHECK_THAT(refusal("a.ply", replaced(ply("ascii"), "face 12", "face 11")), Mentions("more than its header"));
     CHECK_THAT(refusal("a.ply", replaced(ply("binary_big_endian"), "face 12", "face 4000000000")),
                Mentions("byte") && Mentions("cut short"));
-    CHECK_THAT(refusal("a.step", ""), Mentions(".obj, .stl or .ply"));
+    CHECK_THAT(refusal("a.step", ""), Mentions(".obj, .stl, .ply or .dae"));
     CHECK_THAT(message_of([] { read_mesh("gone.obj"); }), Mentions("gone.obj: cannot read"));
 }
 
