@@ -19,6 +19,9 @@ std::string describe_size(const pl::Statistics& size, bool pours) {
     if (size.elements > 0) {
         parts.push_back(fmt::format("{} elements on {} nodes", size.elements, size.nodes));
     }
+    if (size.rigid_bodies > 0) {
+        parts.push_back(fmt::format("{} rigid bod{}", size.rigid_bodies, size.rigid_bodies == 1 ? "y" : "ies"));
+    }
     if (pours) {
         parts.emplace_back(parts.empty() ? "Particles yet to be poured" : "particles yet to be poured");
     }

@@ -48,14 +48,14 @@ struct FilterPairs {
             sizes[0] = k < corners.split ? max(sizes[0], size) : sizes[0];
             sizes[1] = k < corners.split ? sizes[1] : max(sizes[1], size);
         }
-        const double reach = mesh.gap + search_margin * (sizes[0] + sizes[1]), radius = mesh.radius_of(corners);
+        const double reach = mesh.reach + search_margin * (sizes[0] + sizes[1]), radius = mesh.radius_of(corners);
         const Quad from = corners.in(sweep.from), to = corners.in(sweep.to);
         // A cheap early test: the line between the centres is a separating axis for most of a face's neighbours.
         const Vec3(&x)[4] = from.points;
         const Vec3 line = corners.split == 1 ? 3 * x[0] - x[1] - x[2] - x[3] : x[0] + x[1] - x[2] - x[3];
         const double least = (reach + radius) * length(line);
         return ccd_steps::while_apart(from, to, line, least, least) < 1 &&
-               time_of_impact(from, to, reach, radius) < never;
+               time_of_impact(from, to, reach, radius) < never && !mesh.is_tied(corners);
     }
 
     PL_HD void operator()(Index i) const {
@@ -96,7 +96,7 @@ Candidates::Candidates(const CollisionMesh& mesh, Scratch& scratch)
       keys_(scratch.executor()) {}
 
 const Buffer<PairKey>& Candidates::along(const Sweep& sweep) {
-    if (from_.size() == 0 || !covers(sweep)) {
+    if (mesh_->view().face_count > 0 && (from_.size() == 0 || !covers(sweep))) {
         search(sweep);
     }
     return keys_;

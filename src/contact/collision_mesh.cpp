@@ -8,19 +8,24 @@ namespace pl::contact {
 CollisionMesh::CollisionMesh(const Setup& setup, Executor& executor)
     : vertices_(setup.vertices), analytic_colliders_(setup.analytic_colliders), device_vertices_(executor, vertices_),
       device_edges_(executor), device_faces_(executor), device_parts_(executor),
-      device_analytic_colliders_(executor, analytic_colliders_) {
+      device_analytic_colliders_(executor, analytic_colliders_), device_rules_(executor), device_tied_(executor) {
+    const auto count = [](const auto& list) { return static_cast<Index>(list.size()); };
+    double margin = 0;
     for (const PartSetup& part : setup.parts) {
         const Pose pose = Pose::of(part.motion, 0, setup.first_load_factor);
-        parts_.push_back({part.friction, part.radius, part.mass, part.stick, part.self_contact, ever_moves(part.motion),
-                          pose, pose});
+        const Index end = first_where(count(vertices_), [&](Index v) { return vertices_[v].part > count(parts_); });
+        parts_.push_back({part.friction, part.mass, part.margin, part.stiffness, part.group, end, part.size > 0,
+                          part.stick, part.self_contact, ever_moves(part.motion), pose, pose});
         motions_.push_back(part.motion);
+        margin = max(margin, part.margin);
     }
+    has_sphere_ = std::ranges::any_of(vertices_, [](const Vertex& vertex) { return vertex.radius > 0; });
+    sort_rules(setup);
     link(setup.triangles);
     device_edges_.upload(edges_);
     device_faces_.upload(faces_);
     device_parts_.upload(parts_);
 
-    const auto count = [](const auto& list) { return static_cast<Index>(list.size()); };
     const Index body_vertices =
         first_where(count(vertices_), [&](Index v) { return vertices_[v].part >= setup.bodies; });
     host_view_ = {.vertices = vertices_.data(),
@@ -28,6 +33,10 @@ CollisionMesh::CollisionMesh(const Setup& setup, Executor& executor)
                   .faces = faces_.data(),
                   .parts = parts_.data(),
                   .analytic_colliders = analytic_colliders_.data(),
+                  .rules = rules_.data(),
+                  .tied = tied_.data(),
+                  .rule_count = count(rules_),
+                  .tied_count = count(tied_),
                   .vertex_count = count(vertices_),
                   .edge_count = count(edges_),
                   .face_count = count(faces_),
@@ -37,13 +46,27 @@ CollisionMesh::CollisionMesh(const Setup& setup, Executor& executor)
                   .body_faces =
                       first_where(count(faces_), [&](Index f) { return faces_[f].vertices[0] >= body_vertices; }),
                   .span = std::max({count(vertices_), count(edges_), count(faces_), count(analytic_colliders_)}) + 1,
-                  .gap = setup.gap};
+                  .gap = setup.gap,
+                  .reach = setup.gap + 2 * margin};
     view_ = host_view_;
     view_.vertices = device_vertices_.data();
     view_.edges = device_edges_.data();
     view_.faces = device_faces_.data();
     view_.parts = device_parts_.data();
     view_.analytic_colliders = device_analytic_colliders_.data();
+    view_.rules = device_rules_.data();
+    view_.tied = device_tied_.data();
+}
+
+void CollisionMesh::sort_rules(const Setup& setup) {
+    rules_ = setup.rules;
+    std::ranges::stable_sort(rules_, {}, &PairRule::parts);
+    device_rules_.upload(rules_);
+    for (const auto& [vertex, part] : setup.tied) {
+        tied_.push_back(std::uint64_t{vertex} << 32 | part);
+    }
+    std::ranges::sort(tied_);
+    device_tied_.upload(tied_);
 }
 
 void CollisionMesh::link(std::span<const Triangle> triangles) {
@@ -87,10 +110,6 @@ void CollisionMesh::end_step() {
 
 bool CollisionMesh::has_motion() const {
     return std::ranges::any_of(parts_, &Part::moves);
-}
-
-bool CollisionMesh::has_sphere() const {
-    return std::ranges::any_of(parts_, [](const Part& part) { return part.radius > 0; });
 }
 
 int CollisionMesh::key_bits() const {

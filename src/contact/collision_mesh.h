@@ -22,8 +22,9 @@ struct Face {
 };
 
 struct Part {
-    double friction, radius, mass;
-    bool stick, self_contact, moves;
+    double friction, mass, margin, stiffness;
+    Index group, vertex_end;
+    bool deforms, stick, self_contact, moves;
     Pose before, now; ///< At the start and the end of the time step.
 
     /// The displacement, during this time step, of the part's point that is now at `point`.
@@ -55,10 +56,14 @@ struct CollisionMeshView {
     const Face* faces;
     const Part* parts;
     const AnalyticCollider* analytic_colliders;
+    const PairRule* rules;     ///< In the order of their keys.
+    const std::uint64_t* tied; ///< A vertex and a part in the two halves of each, ascending.
+    Index rule_count, tied_count;
     Index vertex_count, edge_count, face_count, analytic_count;
     Index bodies, body_vertices, body_faces;
-    Index span; ///< The base of the digits of a PairKey: greater than any of the counts.
-    double gap; ///< The widest that any pair can have.
+    Index span;   ///< The base of the digits of a PairKey: greater than any of the counts.
+    double gap;   ///< The widest that any pair can have, but for margins.
+    double reach; ///< The same, with them.
 
     PL_HD PairKey key(Kind kind, Index a, Index b) const { return (static_cast<PairKey>(kind) * span + a) * span + b; }
 
@@ -81,16 +86,51 @@ struct CollisionMeshView {
                                                : vertices[corners.vertices[3]].part;
     }
 
-    PL_HD double radius_of(const Corners& corners) const { return parts[part_of(corners, 0)].radius; }
+    PL_HD double radius_of(const Corners& corners, int side) const {
+        return side == 1 && corners.analytic != max_items ? 0 : vertices[corners.vertices[3 * side]].radius;
+    }
+    PL_HD double radius_of(const Corners& corners) const { return radius_of(corners, 0) + radius_of(corners, 1); }
+
+    /// Null if they have none.
+    PL_HD const PairRule* rule_for(Index a, Index b) const {
+        const Index at = first_where(rule_count, [&](Index i) { return rules[i].parts >= key_of_parts(a, b); });
+        return at < rule_count && rules[at].parts == key_of_parts(a, b) ? rules + at : nullptr;
+    }
+
+    PL_HD bool may_touch(Index a, Index b) const {
+        const PairRule* rule = rule_for(a, b);
+        return a == b            ? parts[a].self_contact && (rule == nullptr || rule->enabled)
+               : rule != nullptr ? rule->enabled
+                                 : parts[a].group != parts[b].group;
+    }
+
+    PL_HD bool sticks(Index a, Index b) const { return a != b && parts[max(a, b)].stick && rule_for(a, b) == nullptr; }
+
+    PL_HD bool is_tied(Index vertex, Index part) const {
+        const std::uint64_t wanted = std::uint64_t{vertex} << 32 | part;
+        const Index at = lower_bound(tied, tied_count, wanted);
+        return at < tied_count && tied[at] == wanted;
+    }
+
+    /// Whether a vertex of either side is tied to the other side's part.
+    PL_HD bool is_tied(const Corners& corners) const {
+        bool found = false;
+        for (int k = 0; k < 4 && tied_count > 0; ++k) {
+            found = found || is_tied(corners.vertices[k], part_of(corners, k < corners.split ? 1 : 0));
+        }
+        return found;
+    }
 
     /// The nth pair of two faces, or no_key if another face owns one of its primitives, or if they share a vertex.
     PL_HD PairKey pair_of_faces(Index a, Index b, int n) const {
         if (n < 6) {
             const Face &own = faces[n < 3 ? a : b], &other = faces[n < 3 ? b : a];
             const Index vertex = own.vertices[n % 3];
-            const bool wanted = own.owns_vertex[n % 3] && other.vertices[0] != other.vertices[1] &&
-                                vertex != other.vertices[0] && vertex != other.vertices[1] &&
-                                vertex != other.vertices[2];
+            // A sphere is always the vertex of its pair and, of two spheres, the first one is.
+            const bool is_face = other.vertices[0] != other.vertices[1] ||
+                                 (own.vertices[0] == own.vertices[1] && vertex < other.vertices[0]);
+            const bool wanted = own.owns_vertex[n % 3] && is_face && vertex != other.vertices[0] &&
+                                vertex != other.vertices[1] && vertex != other.vertices[2];
             return wanted ? key(Kind::vertex_face, vertex, n < 3 ? b : a) : no_key;
         }
         const Index one = faces[a].edges[n / 3 - 2], other = faces[b].edges[n % 3];
@@ -130,9 +170,10 @@ public:
     const CollisionMeshView& on_host() const { return host_view_; }
     int key_bits() const;
     bool has_motion() const;
-    bool has_sphere() const;
+    bool has_sphere() const { return has_sphere_; }
 
 private:
+    void sort_rules(const Setup& setup);
     void link(std::span<const Triangle> triangles);
 
     std::vector<Motion> motions_;
@@ -141,11 +182,16 @@ private:
     std::vector<Face> faces_;
     std::vector<Part> parts_;
     std::vector<AnalyticCollider> analytic_colliders_;
+    std::vector<PairRule> rules_;
+    std::vector<std::uint64_t> tied_;
+    bool has_sphere_ = false;
     Buffer<Vertex> device_vertices_;
     Buffer<Edge> device_edges_;
     Buffer<Face> device_faces_;
     Buffer<Part> device_parts_;
     Buffer<AnalyticCollider> device_analytic_colliders_;
+    Buffer<PairRule> device_rules_;
+    Buffer<std::uint64_t> device_tied_;
     CollisionMeshView view_{}, host_view_{};
 };
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "contact/impacts.h"
 #include "contact/narrow.h"
+#include "contact/tangent.h"
 #include "dynamics/settings.h"
 #include "pliant/exec/reduce.cuh"
 
@@ -57,71 +58,6 @@ struct FindStart {
     PL_HD void operator()(Index v) const { starts[v] = lower_bound(keys, count, std::uint64_t{v}); }
 };
 
-struct PairProduct {
-    const Pair* pairs;
-    const Vertex* vertices;
-    const Vec3* x;
-    Vec3* products;
-
-    PL_HD void operator()(Index p) const {
-        const Pair& pair = pairs[p];
-        Vec3 sum;
-        for (int k = 0; k < 4; ++k) {
-            sum += pair.weights[k] != 0 ? pair.weights[k] * x[vertices[pair.vertices[k]].point] : Vec3{};
-        }
-        products[p] = pair.tangent() * sum;
-    }
-};
-
-/// Sums the pairs' `products` at a vertex or, if that is null, their forces.
-struct Gather {
-    IncidenceView incidence;
-    const Vertex* vertices;
-    const Vec3* products;
-    Vec3* to;
-
-    PL_HD void operator()(Index v) const {
-        incidence.for_each_at(v, [&](Index p, double weight) {
-            to[vertices[v].point] += weight * (products != nullptr ? products[p] : incidence.pairs[p].force);
-        });
-    }
-};
-
-/// Adds the product with the stiffness of faces that rock on a sphere: see Pair::rocking.
-struct GatherRocking {
-    IncidenceView incidence;
-    CollisionMeshView mesh;
-    const Vec3 *positions, *x;
-    Vec3* to;
-
-    PL_HD void operator()(Index v) const {
-        incidence.for_each_at(v, [&](Index p, double /*weight*/) {
-            const Pair& pair = incidence.pairs[p];
-            Vec3 own, tilt;
-            for (int k = 1; k < 4; ++k) {
-                if (pair.weights[k] != 0) {
-                    const Vec3 gradient = pair.rocking(k, positions, mesh.parts);
-                    own = pair.vertices[k] == v ? gradient : own;
-                    tilt += dot(pair.normal, x[mesh.vertices[pair.vertices[k]].point]) * gradient;
-                }
-            }
-            to[mesh.vertices[v].point] += dot(own, tilt) * pair.normal;
-        });
-    }
-};
-
-struct GatherDiagonal {
-    IncidenceView incidence;
-    const Vertex* vertices;
-    Mat3* to;
-
-    PL_HD void operator()(Index v) const {
-        incidence.for_each_at(v, [&](Index p, double weight) {
-            to[vertices[v].point] = to[vertices[v].point] + (weight * weight) * incidence.pairs[p].tangent();
-        });
-    }
-};
-
 struct GatherNormalForce {
     IncidenceView incidence;
     Vec3* normal_forces;
@@ -147,19 +83,48 @@ struct FrictionWork {
 
     PL_HD double operator()(Index p) const {
         const Pair& pair = pairs[p];
-        const Vec3 slide = pair.sum - pair.sum_in(start_positions) - pair.carried(parts);
+        const Vec3 slide = pair.sum + pair.roll - pair.sum_in(start_positions) - pair.carried(parts);
         return dot(pair.force - pair.normal_force * pair.normal, slide);
+    }
+};
+
+/// Counts the pairs that have stopped two parts which cannot deform: those that were apart at the start of the time
+/// step, or that the initial guess drove together.
+struct InelasticImpact {
+    const Pair* pairs;
+    CollisionMeshView mesh;
+    GapsView gaps;
+    const Vec3 *start_positions, *guessed_travel;
+
+    PL_HD Index operator()(Index p) const {
+        const Pair& pair = pairs[p];
+        if (pair.normal_force <= 0 || mesh.parts[pair.parts[0]].deforms || mesh.parts[pair.parts[1]].deforms) {
+            return 0;
+        }
+        const Corners corners = mesh.corners(pair.key);
+        const double distance = corners.analytic != max_items
+                                    ? mesh.distance_to(corners.analytic, start_positions[pair.vertices[0]],
+                                                       mesh.parts[pair.parts[1]].before)
+                                          .value
+                                    : closest_of(corners.in(start_positions)).distance();
+        const Vec3 travel = pair.sum_in(guessed_travel) - pair.carried(mesh.parts);
+        const double gap = gaps.steady(pair.parts[0], pair.parts[1]);
+        return distance - mesh.radius_of(corners) > 2 * gap ||
+                       -dot(pair.normal, travel) > max(gap, 0.2 * length(travel))
+                   ? 1
+                   : 0;
     }
 };
 
 struct AcceptPair {
     Pair* pairs;
-    const Part* parts;
+    CollisionMeshView mesh;
 
     PL_HD void operator()(Index p) const {
         Pair& pair = pairs[p];
+        pair.roll = {};
         const bool touches = pair.active || pair.gap() < (1 + 1e-6) * pair.reach;
-        pair.bonded = touches && (parts[pair.parts[0]].stick || parts[pair.parts[1]].stick);
+        pair.bonded = touches && mesh.sticks(pair.parts[0], pair.parts[1]);
         pair.blocked = false; // Its plane holds only for the colliders' poses in this step.
         pair.age = 0;
         pair.limit = {.value = pair.normal_force > 0 ? pair.limit.value : 0};
@@ -249,9 +214,10 @@ solve::ConstraintStatus Contacts::detect(const solve::Vector& x, double step_fra
     const CollisionMeshView& mesh = mesh_.view();
     for_each(scratch_->executor(), mesh.vertex_count, PlaceVertex{mesh, x.data(), trial_positions_.data()});
     const Sweep sweep{safe_positions_.data(), trial_positions_.data()};
-    status_ = find_pairs({mesh, gaps_.view(), start_positions_.data(), sweep, list_of(accepted_), list_of(last_),
-                          penalty_factor_, inertia_, step_fraction, penalty_, dynamic_ && attempts_ < 2, first_},
-                         candidates_.along(sweep), mesh_.key_bits(), pairs_, *scratch_);
+    status_ =
+        find_pairs({mesh, gaps_.view(), x.data(), start_positions_.data(), sweep, list_of(accepted_), list_of(last_),
+                    penalty_factor_, inertia_, step_fraction, penalty_, dynamic_ && attempts_ < 2, first_},
+                   candidates_.along(sweep), mesh_.key_bits(), pairs_, *scratch_);
     if (pairs_.size() > 0) {
         incidence_.list(list_of(pairs_), mesh.body_vertices, *scratch_);
     }
@@ -297,6 +263,12 @@ dynamics::EnergyChange Contacts::energy_change(const dynamics::Step& step) {
                                     FrictionWork{pairs_.data(), mesh_.view().parts, start_positions_.data()})};
 }
 
+bool Contacts::has_inelastic_impact() {
+    return reduce(*scratch_, list_of(pairs_).count, Index{0},
+                  InelasticImpact{pairs_.data(), mesh_.view(), gaps_.view(), start_positions_.data(),
+                                  guessed_travel_.data()}) > 0;
+}
+
 void Contacts::accept(const dynamics::Step& step) {
     const double duration = step.length > 0 ? step.rate.time : 0, carry = step.rate.carry;
     collider_work_ = penalty_ ? collider_work({duration, carry}) : 0;
@@ -307,7 +279,7 @@ void Contacts::accept(const dynamics::Step& step) {
     recorded_ = false;
     attempts_ = 0;
     accumulator_.end_step(duration, carry);
-    for_each(scratch_->executor(), list_of(pairs_).count, AcceptPair{pairs_.data(), mesh_.view().parts});
+    for_each(scratch_->executor(), list_of(pairs_).count, AcceptPair{pairs_.data(), mesh_.view()});
     copy(accepted_, pairs_);
     copy(last_, pairs_);
     copy(start_positions_, trial_positions_);
@@ -334,8 +306,9 @@ void Contacts::add_product(const solve::Vector& x, solve::Vector& to) {
     if (pairs_.size() > 0) {
         const CollisionMeshView& mesh = mesh_.view();
         products_.reset(pairs_.size());
-        for_each<Grain::medium>(scratch_->executor(), list_of(pairs_).count,
-                                PairProduct{pairs_.data(), mesh.vertices, x.data(), products_.data()});
+        for_each<Grain::medium>(
+            scratch_->executor(), list_of(pairs_).count,
+            PairProduct{pairs_.data(), mesh.vertices, x.data(), mesh_.has_sphere(), products_.data()});
         for_each(scratch_->executor(), mesh.body_vertices,
                  Gather{incidence_.view(list_of(pairs_)), mesh.vertices, products_.data(), to.data()});
         if (mesh_.has_sphere()) {
@@ -349,7 +322,9 @@ void Contacts::add_product(const solve::Vector& x, solve::Vector& to) {
 void Contacts::add_blocks(const dynamics::Blocks& blocks) {
     if (pairs_.size() > 0) {
         for_each(scratch_->executor(), mesh_.view().body_vertices,
-                 GatherDiagonal{incidence_.view(list_of(pairs_)), mesh_.view().vertices, blocks.diagonal});
+                 GatherDiagonal{incidence_.view(list_of(pairs_)), mesh_.view().vertices, blocks});
+        for_each<Grain::medium>(scratch_->executor(), blocks.carried_count > 0 ? mesh_.view().bodies : 0,
+                                GatherFrameBlock{incidence_.view(list_of(pairs_)), mesh_.view(), blocks});
     }
 }
 

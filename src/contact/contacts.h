@@ -27,12 +27,14 @@ public:
     void stiffen() override;
     void find_impacts(const solve::Vector& inverse_mass, double scale, solve::Vector& to) override;
     dynamics::EnergyChange energy_change(const dynamics::Step& step) override;
+    bool has_inelastic_impact() override;
     std::optional<dynamics::Culprit> culprit() const override;
     void accept(const dynamics::Step& step) override;
     bool was_touching() const override { return accepted_status_.touching; }
     void sample_forces(double since, double time) override { accumulator_.sample_forces(since, time); }
     void drop_caches() override { candidates_.drop_cache(); }
 
+    std::span<const Vertex> vertices() const { return {mesh_.on_host().vertices, mesh_.on_host().vertex_count}; }
     ImpulseAccumulator& accumulator() { return accumulator_; }
     /// The normal force on each vertex of the bodies, in the last step.
     std::vector<Vec3> normal_forces() const { return normal_forces_.download(); }

@@ -59,6 +59,9 @@ Gaps::Gaps(const Setup& setup, const CollisionMesh& mesh, Scratch& scratch)
 
 /// The root mean square of the strain, over the edges of the body's surface, is about half of the greatest.
 double Gaps::deformation(Index body, const Vec3* positions) const {
+    if (sizes_[body] == 0) {
+        return 0;
+    }
     const Vec3 sums = reduce(*scratch_, first_edges_[body + 1] - first_edges_[body], Vec3{},
                              EdgeStretch{mesh_->view(), positions, first_edges_[body]});
     return 2 * sqrt(sums.x / sums.y) * sizes_[body];
@@ -93,7 +96,7 @@ bool Gaps::follow_impacts(const Buffer<Pair>& pairs, const Vec3* positions, cons
     for (const Pair& pair : all) {
         const double depth = min(-pair.gap(), max(deepest[pair.parts[0]], deepest[pair.parts[1]]));
         const double gap = min(share_of_approach * depth, mesh_->view().gap);
-        const std::uint64_t parts = GapsView::key(pair.parts[0], pair.parts[1]);
+        const std::uint64_t parts = key_of_parts(pair.parts[0], pair.parts[1]);
         if (gap > 1.5 * pair.reach && pair.parts[0] != pair.parts[1]) {
             gaps[parts] = max(gaps[parts], gap);
         }
@@ -114,7 +117,7 @@ bool Gaps::accept(const Vec3* positions, double most_growth) {
         doubled = doubled || next > 2 * now;
     }
     accepted_.impacts.clear();
-    const GapsView steady{accepted_.of_parts.data(), nullptr, 0};
+    const GapsView steady{mesh_->on_host().parts, accepted_.of_parts.data(), nullptr, 0};
     for (const auto& [parts, gap] : present_.impacts) {
         if (decay * gap > steady.steady(static_cast<Index>(parts >> 32), static_cast<Index>(parts))) {
             accepted_.impacts.push_back({parts, decay * gap});

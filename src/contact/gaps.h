@@ -11,25 +11,26 @@
 namespace pl::contact {
 
 struct ImpactGap {
-    std::uint64_t parts; ///< See GapsView::key.
+    std::uint64_t parts; ///< See key_of_parts.
     double gap;
 
     bool operator==(const ImpactGap&) const = default;
 };
 
 struct GapsView {
+    const Part* parts;
     const double* of_parts;
     const ImpactGap* impacts; ///< In the order of their keys.
     Index impact_count;
 
-    PL_HD static std::uint64_t key(Index a, Index b) { return std::uint64_t{min(a, b)} << 32 | max(a, b); }
-
     /// The gap that suits the deformation of two parts.
-    PL_HD double steady(Index a, Index b) const { return max(of_parts[a], of_parts[b]); }
+    PL_HD double steady(Index a, Index b) const {
+        return max(of_parts[a], of_parts[b]) + parts[a].margin + parts[b].margin;
+    }
 
     PL_HD double between(Index a, Index b) const {
-        const Index at = first_where(impact_count, [&](Index i) { return impacts[i].parts >= key(a, b); });
-        return max(steady(a, b), at < impact_count && impacts[at].parts == key(a, b) ? impacts[at].gap : 0);
+        const Index at = first_where(impact_count, [&](Index i) { return impacts[i].parts >= key_of_parts(a, b); });
+        return max(steady(a, b), at < impact_count && impacts[at].parts == key_of_parts(a, b) ? impacts[at].gap : 0);
     }
 };
 
@@ -38,7 +39,9 @@ public:
     /// The mesh must outlive it.
     Gaps(const Setup& setup, const CollisionMesh& mesh, Scratch& scratch);
 
-    GapsView view() const { return {of_parts_.data(), impacts_.data(), static_cast<Index>(impacts_.size())}; }
+    GapsView view() const {
+        return {mesh_->view().parts, of_parts_.data(), impacts_.data(), static_cast<Index>(impacts_.size())};
+    }
 
     /// Goes back to the gaps at the start of the time step.
     void rewind() { set(accepted_); }

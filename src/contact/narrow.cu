@@ -39,8 +39,9 @@ struct PairGeometry {
     PL_HD Distance analytic_distance(bool at_end) const {
         const Part& analytic = input.mesh.parts[part(1)];
         const Vec3* positions = at_end ? input.sweep.to : input.sweep.from;
-        return input.mesh.distance_to(corners.analytic, positions[corners.vertices[0]],
-                                      at_end ? analytic.now : analytic.before);
+        const Distance found = input.mesh.distance_to(corners.analytic, positions[corners.vertices[0]],
+                                                      at_end ? analytic.now : analytic.before);
+        return {found.value - radius, found.normal};
     }
 
     /// The minimum of a quantity over the pair's vertices that belong to bodies.
@@ -98,6 +99,9 @@ struct TestCandidate {
 
     PL_HD static Approach approach_analytic(const PairGeometry& geometry) {
         const double after = geometry.analytic_distance(true).value, limit = least_gap * geometry.reach;
+        if (after < 2 * geometry.reach && !geometry.input.mesh.may_touch(geometry.part(0), geometry.part(1))) {
+            return {never, HUGE_VAL, 0};
+        }
         if (after >= limit) {
             return {never, after, 0};
         }
@@ -226,8 +230,13 @@ struct BuildPair {
     /// body, and is far easier to solve.
     PL_HD static double stiffness_under(const PairGeometry& geometry) {
         const NarrowPhaseInput& input = geometry.input;
+        const Part &one = input.mesh.parts[geometry.part(0)], &other = input.mesh.parts[geometry.part(1)];
+        if (!one.deforms && !other.deforms) {
+            return max(one.stiffness, other.stiffness) + 0.25 * input.inertia * max(one.mass, other.mass);
+        }
         const double local = geometry.least([&](const Vertex& vertex) {
-            return vertex.size * (vertex.modulus + 0.1 * input.inertia * vertex.density * vertex.size * vertex.size);
+            const double of_mass = 0.1 * input.inertia * vertex.density * vertex.size * vertex.size;
+            return input.mesh.parts[vertex.part].deforms ? vertex.size * (vertex.modulus + of_mass) : HUGE_VAL;
         });
         const double steady = input.gaps.steady(geometry.part(0), geometry.part(1));
         return min(local, max(3 * steady / geometry.reach * local, input.inertia * least_mass(geometry)));
@@ -248,12 +257,18 @@ struct BuildPair {
             const bool on_side = (k < geometry.corners.split) == (side == 0);
             pair.point += (on_side ? abs(pair.weights[k]) : 0) * input.sweep.to[pair.vertices[k]];
         }
+        pair.point -= (side == 0 ? 1.0 : -1.0) * input.mesh.radius_of(geometry.corners, side) * pair.normal;
         const Part& other = input.mesh.parts[side == 0 ? pair.parts[1] : pair.parts[0]];
         const Pair* accepted = input.accepted.find(pair.key);
-        pair.friction = other.stick ? 2 : other.friction; // A sticky pair bonds at the end of the step.
+        const PairRule* rule = input.mesh.rule_for(pair.parts[0], pair.parts[1]);
+        // A sticky pair bonds at the end of the step.
+        pair.friction = input.mesh.sticks(pair.parts[0], pair.parts[1]) ? 2
+                        : rule != nullptr                               ? rule->friction
+                                                                        : other.friction;
+        pair.roll = pair.roll_in(input.points, input.mesh.vertices);
         pair.bonded = accepted != nullptr && accepted->bonded;
-        const Vec3 moved =
-            pair.sum - pair.sum_in(input.start_positions) - (side == 0 ? 1.0 : -1.0) * other.carried(pair.point);
+        const Vec3 moved = pair.sum + pair.roll - pair.sum_in(input.start_positions) -
+                           (side == 0 ? 1.0 : -1.0) * other.carried(pair.point);
         // The spring keeps its force when its stiffness changes.
         const double stretch = accepted != nullptr && !pair.bonded ? min(accepted->stiffness / pair.stiffness, 4.0) : 1;
         pair.slip = pair.along_surface(accepted != nullptr ? stretch * accepted->slip + moved : moved);
@@ -296,7 +311,7 @@ struct BuildPair {
             if (last != nullptr) {
                 pair.follow(*last, min(input.step_fraction, 1.0), input.augmented);
             }
-            pair.respond(last != nullptr ? last->predicted_friction(input.sweep.to) : Vec3{},
+            pair.respond(last != nullptr ? last->predicted_friction(input.sweep.to, pair.roll) : Vec3{},
                          input.first && last != nullptr && stays_closed(geometry, pair, *last));
         }
         pairs[n] = pair;

@@ -10,6 +10,7 @@ namespace pl::contact {
 struct NarrowPhaseInput {
     CollisionMeshView mesh;
     GapsView gaps;
+    const Vec3* points;          ///< The trial displacements of the system's points.
     const Vec3* start_positions; ///< The vertices at the start of the time step.
     Sweep sweep;                 ///< From the safe state to the trial state.
     PairList accepted;           ///< At the start of the time step.

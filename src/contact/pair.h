@@ -35,7 +35,8 @@ struct Pair {
     double weights[4]; ///< Zero for a collider's vertices, whose part of the gap is in `offset`.
     Vec3 normal;       ///< Toward the first part.
     double offset;
-    Vec3 sum; ///< The weighted sum of the positions.
+    Vec3 sum;  ///< The weighted sum of the positions.
+    Vec3 roll; ///< What the rotation of spheres has added to that at their surfaces, in this time step.
     Vec3 point;
     double reach;      ///< The pair is active when its gap is less than this.
     double multiplier; ///< The Lagrange multiplier over the stiffness: it lengthens the spring by this much.
@@ -44,7 +45,7 @@ struct Pair {
     int age;              ///< The number of Newton iterations for which it has been active in this time step.
     Vec3 slip;            ///< The elastic slip: the tangential displacement from where it stuck.
     bool blocked;         ///< It has blocked the sweep. Its plane is kept until nothing blocks.
-    bool bonded;          ///< To a sticky collider.
+    bool bonded;          ///< The parts stick, and have touched here.
 
     bool active;
     double normal_force;
@@ -61,8 +62,8 @@ struct Pair {
     /// The gradient of corner k's weight along the face or the edge that touches a sphere, times the root of the
     /// normal force and the radius. Tilting it on the sphere closes the gap to second order, which gives it the
     /// stiffness of a rocking chair.
-    PL_HD Vec3 rocking(int k, const Vec3* positions, const Part* all_parts) const {
-        const double radius = all_parts[parts[0]].radius;
+    PL_HD Vec3 rocking(int k, const Vec3* positions, const Vertex* all_vertices) const {
+        const double radius = all_vertices[vertices[0]].radius;
         if (radius == 0 || normal_force <= 0) {
             return {};
         }
@@ -85,14 +86,24 @@ struct Pair {
         return total;
     }
 
+    /// From a vector of the system's points.
+    PL_HD Vec3 roll_in(const Vec3* x, const Vertex* all_vertices) const {
+        Vec3 turns;
+        for (int k = 0; k < 2; ++k) { // A second sphere is the second corner.
+            const Vertex& vertex = all_vertices[vertices[k]];
+            turns += weights[k] != 0 && vertex.rotation != max_items ? vertex.radius * x[vertex.rotation] : Vec3{};
+        }
+        return cross(normal, turns);
+    }
+
     /// How far colliders have moved the second side against the first, in this time step.
     PL_HD Vec3 carried(const Part* all_parts) const {
         return all_parts[parts[1]].carried(point) - all_parts[parts[0]].carried(point);
     }
 
     /// The friction force that the tangent predicts at these positions, as a fraction of the limit.
-    PL_HD Vec3 predicted_friction(const Vec3* positions) const {
-        const Vec3 predicted = along_surface(force - friction_tangent * (sum_in(positions) - sum));
+    PL_HD Vec3 predicted_friction(const Vec3* positions, const Vec3& roll_now) const {
+        const Vec3 predicted = along_surface(force - friction_tangent * (sum_in(positions) - sum + roll_now - roll));
         return limit.value > 0 ? predicted / max(limit.value, length(predicted)) : Vec3{};
     }
 

@@ -1,6 +1,9 @@
 #include "contact/start.h"
 
 #include "contact/overlap.h"
+#include "pliant/base/function_ref.h"
+
+#include <algorithm>
 
 namespace pl::contact {
 namespace {
@@ -11,13 +14,18 @@ struct Adjustment {
     double depth = 0, deepest = HUGE_VAL;
 };
 
-std::vector<Adjustment> plan_adjustments(const CollisionMeshView& mesh, std::span<const Vec3> positions) {
+std::vector<Adjustment> plan_adjustments(const CollisionMeshView& mesh, std::span<const Vec3> positions,
+                                         double deepest) {
     std::vector<Adjustment> adjustments(mesh.body_vertices);
     std::vector<Vec3> normals;
     for (const Face& face : std::span(mesh.faces, mesh.body_faces)) {
         const Facet facet = facet_of(positions, face.vertices);
         const double longest =
             max(length(facet.b - facet.a), max(length(facet.c - facet.b), length(facet.a - facet.c)));
+        if (length(facet.area_vector()) == 0) { // As that of a sphere is.
+            normals.emplace_back();
+            continue;
+        }
         normals.push_back(normalized(facet.area_vector()));
         for (const Index v : face.vertices) { // No face may be flipped.
             adjustments[v].deepest = min(adjustments[v].deepest, 0.5 * length(facet.area_vector()) / longest);
@@ -32,29 +40,100 @@ std::vector<Adjustment> plan_adjustments(const CollisionMeshView& mesh, std::spa
         }
     }
     for (Adjustment& adjustment : adjustments) {
-        adjustment.deepest = min(adjustment.deepest / length(adjustment.direction), 3 * mesh.gap);
+        adjustment.deepest = min(adjustment.deepest / (length(adjustment.direction) + 1e-300), deepest);
     }
     return adjustments;
+}
+
+struct Proximity {
+    double distance;
+    Vec3 normal;
+    std::array<double, 4> weights;
+};
+
+Proximity find_proximity(const CollisionMeshView& mesh, std::span<const Vec3> positions, const Corners& corners) {
+    if (corners.analytic != max_items) {
+        const Pose& pose = mesh.parts[mesh.part_of(corners, 1)].now;
+        const Distance found = mesh.distance_to(corners.analytic, positions[corners.vertices[0]], pose);
+        return {found.value - mesh.radius_of(corners), found.normal, {1, 0, 0, 0}};
+    }
+    const Closest closest = closest_of(corners.in(positions.data()));
+    return {closest.distance() - mesh.radius_of(corners), closest.normal(), std::to_array(closest.weights)};
+}
+
+double margin_of(const CollisionMeshView& mesh, const Corners& corners) {
+    return mesh.parts[mesh.part_of(corners, 0)].margin + mesh.parts[mesh.part_of(corners, 1)].margin;
+}
+
+/// A setup's mesh at the start, and what is near what in it.
+struct StartingMesh {
+    StartingMesh(const Setup& setup, Scratch& scratch) : whole(setup, scratch.executor()), mesh(whole.on_host()) {
+        for (const Vertex& vertex : setup.vertices) {
+            positions.push_back(vertex.rest + mesh.parts[vertex.part].now.displacement(vertex.rest));
+        }
+        const Buffer<Vec3> there(scratch.executor(), positions);
+        near = positions.empty() ? near : Tree(whole, scratch).find_pairs({there.data(), there.data()}).download();
+    }
+
+    void for_each_pair(FunctionRef<void(const Corners&)> visit) const {
+        for (const auto [a, b] : near) {
+            for (int n = 0; n < CollisionMeshView::pairs_of_faces; ++n) {
+                const PairKey key = mesh.pair_of_faces(a, b, n);
+                if (key != CollisionMeshView::no_key && !mesh.is_tied(mesh.corners(key))) {
+                    visit(mesh.corners(key));
+                }
+            }
+        }
+        for (Index w = 0; w < mesh.analytic_count; ++w) {
+            for (Index v = 0; v < mesh.body_vertices; ++v) {
+                if (mesh.may_touch(mesh.vertices[v].part, mesh.analytic_colliders[w].part)) {
+                    visit(mesh.corners(mesh.key(Kind::vertex_analytic, v, w)));
+                }
+            }
+        }
+    }
+
+    CollisionMesh whole;
+    CollisionMeshView mesh;
+    std::vector<Vec3> positions;
+    std::vector<FacePair> near;
+};
+
+/// Moves back the whole surface of each part that starts within its margin of something.
+void open_margins(Setup& setup, Scratch& scratch) {
+    const StartingMesh start(setup, scratch);
+    std::vector<bool> touches(setup.parts.size());
+    start.for_each_pair([&](const Corners& corners) {
+        if (find_proximity(start.mesh, start.positions, corners).distance < margin_of(start.mesh, corners)) {
+            touches[start.mesh.part_of(corners, 0)] = touches[start.mesh.part_of(corners, 1)] = true;
+        }
+    });
+    for (Index v = 0; const Adjustment& adjustment : plan_adjustments(start.mesh, start.positions, HUGE_VAL)) {
+        Vertex& vertex = setup.vertices[v++];
+        const double margin = touches[vertex.part] ? setup.parts[vertex.part].margin : 0;
+        vertex.rest += min(margin, adjustment.deepest) * adjustment.direction;
+        vertex.radius -= vertex.radius > 0 ? margin : 0;
+    }
 }
 
 class GapOpener {
 public:
     GapOpener(const CollisionMeshView& mesh, std::vector<Vec3> positions)
         : mesh_(&mesh), given_(positions), positions_(std::move(positions)),
-          adjustments_(plan_adjustments(mesh, given_)) {}
+          adjustments_(plan_adjustments(mesh, given_, 3 * mesh.gap)) {}
 
     const std::vector<Vec3>& positions() const { return positions_; }
     bool touches_collider() const { return touches_collider_; }
 
     /// Moves vertices that touch back by the whole gap, since rounding may have put them on either side.
-    void note(PairKey key) {
-        const Corners corners = mesh_->corners(key);
+    void note(const Corners& corners) {
         const Proximity proximity = proximity_of(corners);
         const bool itself = mesh_->part_of(corners, 0) == mesh_->part_of(corners, 1);
-        if (proximity.distance < (itself ? 0.01 : 4) * mesh_->gap) {
+        if (proximity.distance < (itself ? 0.01 : 4) * mesh_->gap + margin_of(*mesh_, corners)) {
             near_.push_back(corners);
             const Index last_part = max(mesh_->part_of(corners, 0), mesh_->part_of(corners, 1));
-            touches_collider_ = touches_collider_ || (last_part >= mesh_->bodies && proximity.distance < mesh_->gap);
+            touches_collider_ = touches_collider_ || (last_part >= mesh_->bodies &&
+                                                      proximity.distance < mesh_->gap + margin_of(*mesh_, corners));
             for_each_mover(corners, proximity, [&](Index v, double /*weight*/) {
                 const bool touches = proximity.distance < mesh_->gap;
                 adjustments_[v].depth = touches ? min(mesh_->gap, adjustments_[v].deepest) : adjustments_[v].depth;
@@ -90,21 +169,7 @@ public:
     }
 
 private:
-    struct Proximity {
-        double distance;
-        Vec3 normal;
-        std::array<double, 4> weights;
-    };
-
-    Proximity proximity_of(const Corners& corners) const {
-        if (corners.analytic != max_items) {
-            const Pose& pose = mesh_->parts[mesh_->part_of(corners, 1)].now;
-            const Distance found = mesh_->distance_to(corners.analytic, positions_[corners.vertices[0]], pose);
-            return {found.value, found.normal, {1, 0, 0, 0}};
-        }
-        const Closest closest = closest_of(corners.in(positions_.data()));
-        return {closest.distance() - mesh_->radius_of(corners), closest.normal(), std::to_array(closest.weights)};
-    }
+    Proximity proximity_of(const Corners& corners) const { return find_proximity(*mesh_, positions_, corners); }
 
     template <class Visit>
     void for_each_mover(const Corners& corners, const Proximity& proximity, const Visit& visit) const {
@@ -123,33 +188,15 @@ private:
 };
 
 InitialOverlaps open_to_gap(Setup& setup, Scratch& scratch) {
-    const CollisionMesh whole(setup, scratch.executor());
-    const CollisionMeshView& mesh = whole.on_host();
-    std::vector<Vec3> positions;
-    positions.reserve(setup.vertices.size());
-    for (const Vertex& vertex : setup.vertices) {
-        positions.push_back(vertex.rest + mesh.parts[vertex.part].now.displacement(vertex.rest));
-    }
-    const Buffer<Vec3> there(scratch.executor(), positions);
-    const std::vector<FacePair> near = Tree(whole, scratch).find_pairs({there.data(), there.data()}).download();
-
-    GapOpener opener(mesh, positions);
-    for (const auto [a, b] : near) {
-        for (int n = 0; n < CollisionMeshView::pairs_of_faces; ++n) {
-            if (const PairKey key = mesh.pair_of_faces(a, b, n); key != CollisionMeshView::no_key) {
-                opener.note(key);
-            }
-        }
-    }
-    for (Index w = 0; w < mesh.analytic_count; ++w) {
-        for (Index v = 0; v < mesh.body_vertices; ++v) {
-            opener.note(mesh.key(Kind::vertex_analytic, v, w));
-        }
-    }
+    const StartingMesh starting(setup, scratch);
+    const CollisionMeshView& mesh = starting.mesh;
+    const std::vector<FacePair>& near = starting.near;
+    GapOpener opener(mesh, starting.positions);
+    starting.for_each_pair([&](const Corners& corners) { opener.note(corners); });
     opener.move();
     InitialOverlaps start = find_overlaps(setup, mesh, opener.positions(), near);
     start.touches_collider = opener.touches_collider();
-    positions = opener.positions();
+    std::vector<Vec3> positions = opener.positions();
     for (int iteration = 0; iteration < 8; ++iteration) {
         opener.trim(iteration < 2);
     }
@@ -171,6 +218,17 @@ InitialOverlaps open_to_gap(Setup& setup, Scratch& scratch) {
 } // namespace
 
 InitialOverlaps open_initial_gaps(Setup& setup, Scratch& scratch) {
+    std::vector<Overlap> ignored;
+    if (std::ranges::any_of(setup.parts, [](const PartSetup& part) { return part.margin > 0; })) {
+        open_margins(setup, scratch);
+    }
+    if (std::ranges::any_of(setup.parts, [](const PartSetup& part) { return part.assembly != 0; })) {
+        const StartingMesh starting(setup, scratch);
+        ignored = find_overlaps(setup, starting.mesh, starting.positions, starting.near).ignored;
+        for (const Overlap& overlap : ignored) {
+            setup.rules.insert(setup.rules.begin(), {key_of_parts(overlap.body, overlap.other)});
+        }
+    }
     const auto try_gap = [&](double gap) {
         Setup opened = setup;
         opened.gap = opened.first_gap = gap;
@@ -198,6 +256,7 @@ InitialOverlaps open_initial_gaps(Setup& setup, Scratch& scratch) {
         }
     }
     setup = std::move(opened);
+    start.ignored = std::move(ignored);
     return start;
 }
 

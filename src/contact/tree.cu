@@ -42,7 +42,7 @@ struct FitLeaf {
         for (int k = 0; k < 3 && leaf < mesh.face_count; ++k) {
             const Index v = mesh.faces[faces[leaf]].vertices[k];
             const Vertex& vertex = mesh.vertices[v];
-            const Vec3 pad = splat(mesh.gap / 2 + search_margin * vertex.size + mesh.parts[vertex.part].radius);
+            const Vec3 pad = splat(mesh.reach / 2 + search_margin * vertex.size + vertex.radius);
             box = {box.from.with(Bounds{sweep.from[v] - pad, sweep.from[v] + pad}),
                    box.to.with(Bounds{sweep.to[v] - pad, sweep.to[v] + pad})};
         }
@@ -74,7 +74,7 @@ struct Search {
 
     PL_HD void operator()(Index leaf) const {
         const MovingBox own = boxes[leaves + leaf];
-        const Index part = part_of(leaf), excluded = mesh.parts[part].self_contact ? max_items : part;
+        const Index part = part_of(leaf);
         Index count = 0;
         for (Index node = leaves + leaf;;) {
             while (node % 2 == 1) {
@@ -87,7 +87,7 @@ struct Search {
                 if (node < leaves) {
                     continue;
                 }
-                if (part_of(node - leaves) != excluded) {
+                if (mesh.may_touch(part, part_of(node - leaves))) {
                     if (pairs != nullptr && starts[leaf] + count < starts[leaf + 1]) {
                         pairs[starts[leaf] + count] = {faces[leaf], faces[node - leaves]};
                     }

@@ -103,8 +103,8 @@ public:
     /// Recomputes its results from its state, after a solve that is not accepted or a restore.
     virtual void refresh(const LoadPoint& /*load_point*/) {}
 
-    /// The body that was inadmissible in the last evaluation, if it has one.
-    virtual std::optional<std::size_t> inadmissible_body() const { return {}; }
+    /// The body to blame for this outcome, if it has one.
+    virtual std::optional<std::size_t> failed_body(solve::Outcome /*outcome*/) const { return {}; }
     /// The next solve is shorter, since this body has failed.
     virtual void note_failure(std::size_t /*body*/) {}
     /// Why it failed, in words. `reached` says when, and `against` what term it struggles with. Both may be empty.

@@ -115,13 +115,18 @@ Result System::solve_together(const Step& step) {
         outcome = newton_.solve_constrained(x_, prescribed_, *this, all.extent);
         monitor_->warn_of_buckling(name_of(culprit().body), step.to);
     }
-    Result result{outcome, outcome == Outcome::converged ? 0 : culprit().body, newton_.iterations()};
-    for_each_subsystem([&](const Subsystem& own, const Start& start) {
-        if (const auto body = outcome == Outcome::inadmissible ? own.inadmissible_body() : std::nullopt) {
-            result.body = start.body + *body;
+    return {outcome, outcome == Outcome::converged ? 0 : failed_body(outcome), newton_.iterations()};
+}
+
+std::size_t System::failed_body(Outcome outcome) const {
+    const Culprit of_terms = culprit();
+    for (std::size_t s = 0; s < subsystems_.size() && (outcome == Outcome::inadmissible || of_terms.against.empty());
+         ++s) {
+        if (const std::optional<std::size_t> body = subsystems_[s]->failed_body(outcome)) {
+            return starts_[s].body + *body;
         }
-    });
-    return result;
+    }
+    return of_terms.body;
 }
 
 Culprit System::culprit() const {

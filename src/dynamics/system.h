@@ -62,6 +62,7 @@ private:
     bool are_apart(const Step& step);
     Result solve_together(const Step& step);
     Culprit culprit() const;
+    std::size_t failed_body(solve::Outcome outcome) const;
 
     solve::ConstraintStatus detect(const Vector& x, double step_fraction) override;
     void take_iterate() override;

@@ -39,6 +39,7 @@ public:
     System& system() const { return *system_; }
     const Settings& settings() const { return settings_; }
     double time() const { return time_; }
+    virtual std::int64_t steps() const = 0;
     WorkCounts work_counts() const;
     /// The longest time step that it would take now.
     virtual double step() const = 0;
@@ -47,7 +48,6 @@ protected:
     /// Takes a step or a few toward `stop`, before which no load or motion has a key. Returns the time reached.
     /// A long step may ask `keep_going`, and be interrupted.
     virtual double step_toward(double stop, FunctionRef<bool()> keep_going) = 0;
-    virtual std::int64_t steps() const = 0;
     /// Brings the velocities to the time of the displacements, so that results can be read.
     virtual void synchronise() {}
 

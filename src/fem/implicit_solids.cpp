@@ -140,7 +140,10 @@ public:
         std::ranges::for_each(equilibria_, &Equilibrium::abandon);
     }
 
-    std::optional<std::size_t> inadmissible_body() const override {
+    std::optional<std::size_t> failed_body(Outcome outcome) const override {
+        if (outcome != Outcome::inadmissible) {
+            return {};
+        }
         const auto volume = [](const Equilibrium& own) { return own.summary().least_volume; };
         return static_cast<std::size_t>(std::ranges::min_element(equilibria_, {}, volume) - equilibria_.begin());
     }

@@ -61,6 +61,7 @@ struct BodySetup {
     bool floating = false; ///< In a static analysis, whether its supports leave it a rigid body mode.
     bool may_rest = false; ///< Whether a floating one has something to rest on.
     bool in_one_piece = true;
+    std::vector<std::array<Index, 2>> tied_nodes{}; ///< Nodes on the two sides of the ties within its mesh.
     /// In a static analysis, the stiffness damping that brings it to rest under particles.
     double settling_time = 0;
 };

@@ -23,14 +23,27 @@ double area_of(const Tetrahedra& mesh, const FaceNodes& face, const FaceWeights&
 }
 
 OuterSurface::OuterSurface(const Tetrahedra& mesh, std::span<const ElementFace> all_faces) {
-    std::vector<std::pair<std::uint64_t, FaceSide>> sides;
     for (const ElementFace& face : all_faces) {
         if (face.outer) {
-            const FaceNodes& own = faces.emplace_back(face.nodes(mesh));
-            for (int k = 0; k < 3; ++k) {
-                const auto [low, high] = std::minmax(own[k], own[(k + 1) % 3]);
-                sides.emplace_back(std::uint64_t{low} << 32 | high, FaceSide{static_cast<Index>(faces.size() - 1), k});
-            }
+            faces.push_back(face.nodes(mesh));
+        }
+    }
+    find_edges(mesh);
+}
+
+OuterSurface::OuterSurface(const Tetrahedra& mesh, std::span<const Triangle> triangles) {
+    for (const auto& [a, b, c] : triangles) {
+        faces.push_back({a, b, c});
+    }
+    find_edges(mesh);
+}
+
+void OuterSurface::find_edges(const Tetrahedra& mesh) {
+    std::vector<std::pair<std::uint64_t, FaceSide>> sides;
+    for (Index face = 0; face < faces.size(); ++face) {
+        for (int k = 0; k < 3; ++k) {
+            const auto [low, high] = std::minmax(faces[face][k], faces[face][(k + 1) % 3]);
+            sides.emplace_back(std::uint64_t{low} << 32 | high, FaceSide{face, k});
         }
     }
     std::ranges::stable_sort(sides, {}, [](const auto& side) { return side.first; });

@@ -29,6 +29,8 @@ struct SurfaceEdge {
 
 struct OuterSurface {
     OuterSurface(const Tetrahedra& mesh, std::span<const ElementFace> all_faces);
+    /// Of triangles over the nodes of a linear mesh.
+    OuterSurface(const Tetrahedra& mesh, std::span<const Triangle> triangles);
 
     /// Its two ends and, in a quadratic mesh, its middle.
     std::array<Index, 3> nodes_of(const FaceSide& side) const {
@@ -38,6 +40,9 @@ struct OuterSurface {
 
     std::vector<FaceNodes> faces;
     std::vector<SurfaceEdge> edges;
+
+private:
+    void find_edges(const Tetrahedra& mesh);
 };
 
 } // namespace pl

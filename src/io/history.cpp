@@ -28,7 +28,9 @@ struct Row {
             add(body.name + ".center", body.totals.center);
             add(body.name + ".momentum", body.totals.momentum);
             add(body.name + ".angular_momentum", body.totals.angular_momentum);
-            add(body.name, body.peak);
+            if (!body.is_rigid) {
+                add(body.name, body.peak);
+            }
         }
         for (const ProbeSnapshot& probe : snapshot.probes) {
             add(probe.name + ".displacement", probe.displacement);
@@ -49,14 +51,25 @@ struct Row {
         for (const ColliderSnapshot& collider : snapshot.colliders) {
             add(collider.name, collider.reaction, collider.peak_force);
         }
+        for (const JointSnapshot& joint : snapshot.joints) {
+            add(joint.name + ".position", joint.position);
+            add(joint.name, joint.reaction);
+        }
+        for (const TieSnapshot& tie : snapshot.ties) {
+            add(tie.name, tie.reaction);
+        }
         for (const SinkSnapshot& sink : snapshot.sinks) {
             add(sink.name + ".mass", sink.mass);
         }
     }
 
-    void add(const std::string& name, const Reaction& reaction, const Vec3& peak_force) {
+    void add(const std::string& name, const Reaction& reaction) {
         add(name + ".force", reaction.force);
         add(name + ".torque", reaction.torque);
+    }
+
+    void add(const std::string& name, const Reaction& reaction, const Vec3& peak_force) {
+        add(name, reaction);
         add(name + ".peak_force", peak_force);
     }
 

@@ -175,8 +175,12 @@ void write_vtu(const BodySnapshot& body, const std::filesystem::path& file) {
         throw InputError("order", "must be 1 or 2 for elements, and 0 for particles");
     }
     const vtkNew<vtkUnstructuredGrid> grid;
-    set_shape(*grid, body.points, body.elements, std::array{1, 4, 10}[body.order],
-              std::array{VTK_VERTEX, VTK_TETRA, VTK_QUADRATIC_TETRA}[body.order]);
+    if (body.is_rigid) {
+        set_shape(*grid, body.points, body.triangles, 3, VTK_TRIANGLE);
+    } else {
+        set_shape(*grid, body.points, body.elements, std::array{1, 4, 10}[body.order],
+                  std::array{VTK_VERTEX, VTK_TETRA, VTK_QUADRATIC_TETRA}[body.order]);
+    }
     for (const DataArray& array : body.element_arrays) {
         grid->GetCellData()->AddArray(to_vtk(array, static_cast<std::size_t>(grid->GetNumberOfCells())));
     }

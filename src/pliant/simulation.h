@@ -24,12 +24,19 @@ struct Statistics {
     std::size_t nodes = 0;
     std::int64_t newton_iterations = 0, linear_iterations = 0; ///< Of static and implicit steps, failed ones included.
     double contact_seconds = 0;                                ///< Spent in finding where solids touch.
+    std::size_t rigid_bodies = 0;
 };
 
 /// A position of a collider or a support: rotated about the axis of its Motion, and then translated.
 struct Placement {
     Vec3 translate{};
     double degrees = 0;
+};
+
+struct RigidState {
+    Vec3 center{};   ///< Of mass.
+    Mat3 rotation{}; ///< From where the body is drawn.
+    Vec3 velocity{}, angular_velocity{};
 };
 
 struct LoadValue {
@@ -66,6 +73,9 @@ public:
     void steer(ColliderId collider, const Placement& target, double time);
     void steer(SupportId support, const Placement& target, double time);
     void steer(LoadId load, const LoadValue& target, double time);
+    /// Likewise for the drive of a hinge or a slider, which need not have had one. A drive of another kind than before
+    /// starts from the joint's present position, or from a velocity or a force of zero. It keeps its `max_force`.
+    void steer(JointId joint, Drive::Kind kind, double target, double time);
     /// Likewise for a force on a whole body, which is zero at first. It is spread over the mass that the
     /// body has now, as weight is: if particles then come or go, it is the acceleration that holds.
     void apply_force(BodyId body, const Vec3& force, double time);
@@ -79,6 +89,9 @@ public:
 
     double time() const;
     Totals totals(BodyId body) const;
+    /// Throws InputError if the body is not rigid.
+    RigidState rigid_state(BodyId body) const;
+    double position(JointId joint) const;
     Vec3 displacement(ProbeId probe) const;
     /// Cauchy's: that of the nodes around the probe, or of its nearest particle.
     Mat3 stress(ProbeId probe) const;
@@ -91,6 +104,8 @@ public:
     /// part of it is the current value.
     Reaction reaction(ColliderId collider) const;
     Reaction reaction(SupportId support) const;
+    Reaction reaction(JointId joint) const; ///< On its body, about its point.
+    Reaction reaction(TieId tie) const;     ///< On its body, about the origin.
     /// What `other` exerts on `body`, likewise.
     Vec3 contact_force(BodyId body, BodyId other) const;
     /// The force at the moment within that interval when it was greatest.

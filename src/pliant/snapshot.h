@@ -71,6 +71,9 @@ struct BodySnapshot {
     std::vector<std::uint32_t> elements{}; ///< As in Tetrahedra.
     std::vector<DataArray> element_arrays{};
     PeakStress peak{};
+    /// A rigid body has no stress, and its points are those of its surface, with three of them for each triangle.
+    bool is_rigid = false;
+    std::vector<std::uint32_t> triangles{};
 };
 
 struct ProbeSnapshot {
@@ -99,6 +102,17 @@ struct SupportSnapshot {
     Vec3 peak_force{}; ///< See Simulation::peak_force.
 };
 
+struct JointSnapshot {
+    std::string name;
+    double position = 0; ///< That of a ball joint is the angle by which it has turned.
+    Reaction reaction;   ///< On its body, about its point.
+};
+
+struct TieSnapshot {
+    std::string name;
+    Reaction reaction; ///< On its body, about the origin.
+};
+
 /// What `other` exerts on `body`, which is the earlier of the two in the scene.
 struct ContactSnapshot {
     std::string body, other;
@@ -115,6 +129,8 @@ struct Snapshot {
     std::vector<SupportSnapshot> supports{};
     std::vector<SinkSnapshot> sinks{};
     std::vector<ContactSnapshot> contacts{}; ///< Of the pairs of bodies that have touched.
+    std::vector<JointSnapshot> joints{};
+    std::vector<TieSnapshot> ties{};
 };
 
 } // namespace pl

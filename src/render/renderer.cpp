@@ -46,6 +46,11 @@ double spacing_of(const std::vector<Vec3>& points) {
     return reaches[readings / 3] / 1.24; // A ball of that radius holds eight cubes of side 1.
 }
 
+/// A rigid body's triangles have arrays.
+bool is_collider(const Block& block) {
+    return block.cell_points == 3 && block.arrays.empty();
+}
+
 } // namespace
 
 Renderer::Renderer(const std::filesystem::path& folder, std::vector<ListedFrame> frames, const RenderDef& def)
@@ -81,7 +86,7 @@ std::set<std::string> Renderer::scan_frames() {
         std::vector<Block> blocks = read(frame);
         for (std::size_t part = 0; part < blocks.size(); ++part) {
             const Block& block = blocks[part];
-            if (block.cell_points == 3) {
+            if (is_collider(block)) {
                 collider_bounds_.push_back(view_bounds(block));
                 continue;
             }
@@ -133,6 +138,8 @@ Image Renderer::draw(std::size_t frame) {
             draw_particles(canvas, blocks[part], part);
         } else if (blocks[part].cell_points > 3) {
             draw_solid(canvas, blocks[part], part);
+        } else if (!is_collider(blocks[part])) {
+            draw_rigid_body(canvas, blocks[part]);
         }
     }
     canvas.add_ambient_occlusion();
@@ -187,8 +194,17 @@ void Renderer::draw_solid(Canvas& canvas, const Block& block, std::size_t part) 
     }
 }
 
+void Renderer::draw_rigid_body(Canvas& canvas, const Block& block) const {
+    for (std::size_t i = 0; i < block.cells.size(); i += 3) {
+        const auto corner = [&](std::size_t k) {
+            return Corner{camera_(block.points[block.cells[i + k]]), color_of(block, block.cells[i + k])};
+        };
+        canvas.triangle({corner(0), corner(1), corner(2)});
+    }
+}
+
 void Renderer::draw_collider(Canvas& canvas, const Block& block) const {
-    for (std::size_t i = 0; block.cell_points == 3 && i < block.cells.size(); i += 3) {
+    for (std::size_t i = 0; is_collider(block) && i < block.cells.size(); i += 3) {
         const auto corner = [&](std::size_t k) { return camera_(block.points[block.cells[i + k]]); };
         canvas.translucent_triangle({corner(0), corner(1), corner(2)});
     }

@@ -32,6 +32,7 @@ private:
     void fit_camera(const Bounds& bodies);
     void draw_particles(Canvas& canvas, const Block& block, std::size_t part);
     void draw_solid(Canvas& canvas, const Block& block, std::size_t part);
+    void draw_rigid_body(Canvas& canvas, const Block& block) const;
     void draw_collider(Canvas& canvas, const Block& block) const;
     Color color_of(const Block& block, std::size_t item) const;
 

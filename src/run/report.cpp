@@ -64,7 +64,18 @@ std::string draw_curves(const Scene& scene, std::map<std::string, Column> histor
     };
     add(scene.supports(), "force");
     add(scene.colliders(), "force");
+    add(scene.ties(), "force");
     add(scene.probes(), "displacement");
+    std::vector<JointDef> moving;
+    std::ranges::copy_if(scene.joints(), std::back_inserter(moving),
+                         [](const JointDef& def) { return def.type != JointType::fixed; });
+    for (const JointDef& joint : std::span(moving).first(min(moving.size(), most_charts))) {
+        const Column& values = history[joint.name + ".position"];
+        charts += chart(times, {values}, joint.type == JointType::slider ? "position" : "degrees",
+                        fmt::format("{}.position. It ends at {:.4g}.", joint.name, values.at(times.size() - 1)));
+    }
+    add(scene.joints(), "force");
+    add(moving, "torque");
     const auto add_stress = [&](const std::string& column) {
         if (const Column& values = history[column]; !values.empty()) { // An earlier release wrote none.
             charts += chart(times, {values}, "stress", fmt::format("{}. It ends at {:.4g}.", column, values.back()));
@@ -100,10 +111,11 @@ std::string tabulate_peaks(std::span<const TimedPeak> peaks) {
                             peak.error ? judge(*peak.error) : "",
                             peak.error ? fmt::format("{:.1f}%", 100 * peak.error->in_energy) : "");
     }
-    return "<h2>Peak stress</h2>\n<table>\n<tr><th>body</th><th>von Mises</th><th>time</th><th>place at "
-           "the start</th>"
-           "<th>the peak</th><th>error in energy</th></tr>\n" +
-           rows + "</table>\n";
+    return rows.empty() ? ""
+                        : "<h2>Peak stress</h2>\n<table>\n<tr><th>body</th><th>von Mises</th><th>time</th><th>place at "
+                          "the start</th>"
+                          "<th>the peak</th><th>error in energy</th></tr>\n" +
+                              rows + "</table>\n";
 }
 
 /// Up is against the scene's last gravity.
@@ -134,10 +146,11 @@ std::string draw_pictures(const Scene& scene, const fs::path& folder) try {
 void write_report(const Scene& scene, const Summary& summary, const fs::path& folder) {
     constexpr std::array statuses{"finished", "failed", "was interrupted"};
     std::string body =
-        fmt::format("<p>The run <b>{}</b>. Its frames reach time {:.6g} of {:.6g}. It has {} particles and {} "
-                    "elements, and took {} steps with pliant {}.</p>\n",
+        fmt::format("<p>The run <b>{}</b>. Its frames reach time {:.6g} of {:.6g}. It has {} particles, {} "
+                    "elements and {} rigid bodies, and took {} steps with pliant {}.</p>\n",
                     statuses.at(static_cast<std::size_t>(summary.status)), summary.time, scene.def().time.end,
-                    summary.statistics.particles, summary.statistics.elements, summary.statistics.steps, version());
+                    summary.statistics.particles, summary.statistics.elements, summary.statistics.rigid_bodies,
+                    summary.statistics.steps, version());
     if (summary.status == Summary::Status::failed) {
         body += "<div class=\"alert\"><p>" + escaped(summary.error) + "</p></div>\n";
     }

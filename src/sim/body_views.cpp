@@ -22,7 +22,8 @@ std::span<const Mat3> Simulation::stresses(BodyId body) const {
 std::pair<Strides, Index> Simulation::find_attribute(BodyId body, const std::string& name, int components) {
     state_->require_sound();
     const std::vector<BodyPlace>& bodies = state_->scene.bodies();
-    if (bodies[checked(body, bodies.size(), "body")].method == BodyPlace::Method::fem) {
+    const BodyPlace::Method method = bodies[checked(body, bodies.size(), "body")].method;
+    if (method == BodyPlace::Method::fem || method == BodyPlace::Method::rigid) {
         throw InputError("attribute",
                          "only particles have attributes; for a solid, keep a Buffer in the order of its nodes");
     }

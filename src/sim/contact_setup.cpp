@@ -55,7 +55,7 @@ double narrowest_gap(Surfaces surfaces) {
     return gap;
 }
 
-void add_body(const BodySurface& surface, double friction, contact::Setup& setup) {
+void add_body(const BodySurface& surface, const Scene& scene, contact::Setup& setup) {
     const auto first = static_cast<Index>(setup.vertices.size());
     for (const contact::Vertex& vertex : surface.vertices) {
         setup.vertices.emplace_back(vertex).part = setup.bodies;
@@ -65,8 +65,36 @@ void add_body(const BodySurface& surface, double friction, contact::Setup& setup
     }
     contact::PartSetup& part = setup.parts.emplace_back(surface.part);
     part.label = "body " + quote(surface.name);
-    part.friction = friction;
+    part.friction = scene.def().contact.friction.value_or(0);
+    part.stick = scene.def().contact.stick && scene.defaults_version().value_or(3) > 2;
     ++setup.bodies;
+}
+
+/// For the scene's pairs, for bodies that are joined, and for the faces that are tied.
+void add_rules(const Scene& scene, const DynamicsPlan& plan, Surfaces surfaces, contact::Setup& setup) {
+    std::vector<Index> part_of(scene.bodies().size(), max_items), first_vertices{0};
+    for (const BodySurface& surface : surfaces) {
+        part_of[surface.id.index] = static_cast<Index>(first_vertices.size() - 1);
+        first_vertices.push_back(first_vertices.back() + static_cast<Index>(surface.vertices.size()));
+    }
+    for (const auto& [body, other, friction, enabled] : scene.contact_pairs()) {
+        if (part_of[body.index] != max_items && part_of[other.index] != max_items) {
+            setup.rules.push_back({contact::key_of_parts(part_of[body.index], part_of[other.index]),
+                                   friction.value_or(scene.def().contact.friction.value_or(0)), enabled});
+        }
+    }
+    for (const auto& [body, other] : plan.rigid.joints.mechanisms.neighbours) {
+        setup.rules.push_back(
+            {contact::key_of_parts(part_of[plan.rigid.ids[body].index], part_of[plan.rigid.ids[other].index])});
+    }
+    for (const PlannedTie& tie : plan.ties) {
+        for (Index v = first_vertices[tie.solid]; const Index node : plan.solids.surface_meshes[tie.solid].nodes) {
+            if (std::ranges::binary_search(tie.nodes, node)) {
+                setup.tied.emplace_back(v, part_of[tie.main.index]);
+            }
+            ++v;
+        }
+    }
 }
 
 /// Enough for the facets to stay within a fifth of the gap of a round shape, if that is not too many.
@@ -104,9 +132,10 @@ void add_collider(const ColliderDef& def, double size, Executor& executor, conta
             setup.analytic_colliders.push_back({piece, part});
         }
     } else if (sphere != nullptr && abs(scale.x) == abs(scale.y) && abs(scale.x) == abs(scale.z)) {
-        own.radius = abs(scale.x) * sphere->radius;
-        setup.vertices.push_back(
-            {.rest = Affine::from(def.shape.transform)(sphere->center), .part = part, .size = size});
+        setup.vertices.push_back({.rest = Affine::from(def.shape.transform)(sphere->center),
+                                  .part = part,
+                                  .size = size,
+                                  .radius = abs(scale.x) * sphere->radius});
         setup.triangles.push_back({first, first, first});
     } else {
         const Mesh mesh = mesh_of(def.shape, setup.gap);
@@ -130,8 +159,9 @@ contact::Setup with_parts(const Scene& scene, const DynamicsPlan& plan, Surfaces
     setup.first_gap = fixed ? setup.gap : min(narrowest_gap(surfaces), setup.gap);
     setup.faceting = fixed ? 0 : 3 * std::ranges::max_element(surfaces, {}, &BodySurface::sag)->sag;
     for (const BodySurface& surface : surfaces) {
-        add_body(surface, def.friction.value_or(0), setup);
+        add_body(surface, scene, setup);
     }
+    add_rules(scene, plan, surfaces, setup);
     double size = 0;
     for (const contact::Vertex& vertex : setup.vertices) {
         size += vertex.size / static_cast<double>(setup.vertices.size());
@@ -240,6 +270,12 @@ contact::Setup plan_contact(const Scene& scene, DynamicsPlan& plan, Surfaces sur
                         "they are taken to touch, and are moved back by up to {:.2g}; refine "
                         "the mesh there to lessen that",
                         2 * setup.first_gap));
+    }
+    for (const auto& [body, other, point] : start.ignored) {
+        plan.warnings.push_back(
+            fmt::format("bodies {} and {}, which joints connect, overlap at the start near {}, so they "
+                        "pass through each other; list them in contact.pairs with \"enabled\": false if that is meant",
+                        quote(surfaces[body].name), quote(surfaces[other].name), format_point(point)));
     }
     for (const contact::Overlap& self_intersection : start.self_intersections) {
         plan.warnings.push_back(fmt::format("the mesh of body {} passes through itself near {}, so its self-contact is "

@@ -30,6 +30,9 @@ std::optional<std::string> why_cpu_is_faster(const Scene& scene) {
     if (!scene.solids().empty()) {
         return "the scene has finite elements, for which a GPU is not expected to be faster";
     }
+    if (!scene.rigid_bodies().empty()) {
+        return "the scene has rigid bodies, for which a GPU is not expected to be faster";
+    }
     if (!(estimate_particles(scene) >= least_gpu_particles)) {
         return fmt::format("a GPU is not expected to be faster for fewer than {:.0f} particles", least_gpu_particles);
     }

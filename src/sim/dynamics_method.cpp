@@ -15,22 +15,49 @@ DynamicsMethod::DynamicsMethod(const Scene& scene, Scratch& scratch)
         subsystems.push_back(&solids_.emplace(scene, plan_, monitor_, scratch).subsystem());
         solids_->add_surfaces(surfaces_);
     }
+    if (!scene.rigid_bodies().empty()) {
+        const Index first_point = solids_ ? solids_->subsystem().point_count() : 0;
+        subsystems.push_back(&rigid_.emplace(scene, plan_, first_point, scene.solids().size(), scratch).subsystem());
+        if (rigid_->joints() != nullptr) {
+            terms.push_back(rigid_->joints());
+        }
+    }
+    if (!plan_.ties.empty()) {
+        const auto points = [this](BodyId body, Index node) { return point_of(body, node); };
+        terms.push_back(&ties_.emplace(tie_setup_of(plan_.ties, scene, plan_.solids, points), scratch));
+    }
+    // Impulses alone serve only where the nodes have no other constraints.
+    const bool by_impulses = plan_.settings.is_explicit() && !rigid_ && !ties_ && scene.def().contact.enabled;
     if (scene.def().contact.enabled) {
-        const bool penalty = !plan_.settings.is_explicit();
-        terms.push_back(&contact_.emplace(scene, plan_, surfaces_, subsystems, penalty, scratch).term());
+        if (rigid_) {
+            rigid_->add_surfaces(surfaces_);
+        }
+        terms.push_back(&contact_.emplace(scene, plan_, surfaces_, subsystems, !by_impulses, scratch).term());
     }
     system_.emplace(subsystems, terms, monitor_, scratch);
-    make_stepper();
+    make_stepper(by_impulses);
     if (solids_) {
         solids_->attach(*stepper_, contact_ ? &*contact_ : nullptr);
     }
+    if (rigid_) {
+        rigid_->attach(*stepper_, contact_ ? &*contact_ : nullptr);
+    }
 }
 
-void DynamicsMethod::make_stepper() {
+Index DynamicsMethod::point_of(BodyId body, Index node) {
+    const auto [method, b] = scene_->bodies()[body.index];
+    return method == BodyPlace::Method::fem
+               ? solids()->subsystem().first_node(b) + solids()->subsystem().body(b).numbering.nodes[node]
+               : rigid_bodies()->first_point(b) + node;
+}
+
+void DynamicsMethod::make_stepper(bool by_impulses) {
+    dynamics::System& system = system_.value();
     stepper_ = plan_.settings.is_explicit()
-                   ? fem::make_explicit_stepper(*system_, solids_->subsystem(), contact_ ? &contact_->term() : nullptr,
-                                                plan_.settings, plan_.key_times())
-                   : dynamics::make_implicit_stepper(*system_, plan_.settings, plan_.key_times());
+                   ? fem::make_explicit_stepper(system, solids()->subsystem(),
+                                                by_impulses && contact_ ? &contact_->term() : nullptr, plan_.settings,
+                                                plan_.key_times())
+                   : dynamics::make_implicit_stepper(system, plan_.settings, plan_.key_times());
     const TimeDef& time = scene_->def().time;
     if (const double steps = time.end / stepper_->step(); !(steps < 1e10)) {
         throw InputError(stepper_->step() == time.step ? "time.step" : "fem.integrator",
@@ -49,6 +76,9 @@ void DynamicsMethod::follow(const Steering& steering) {
     if (solids_) {
         solids_->follow(steering);
     }
+    if (rigid_) {
+        rigid_->follow(steering);
+    }
     stepper_->set_steered_keys(steering.key_times());
 }
 
@@ -56,8 +86,28 @@ void DynamicsMethod::find_reactions(double elapsed, Reactions& reactions) {
     if (solids_) {
         solids_->find_reactions(elapsed, reactions);
     }
+    const double to_force = plan_.settings.has_inertia() ? 1 / elapsed : 1;
+    if (rigid_) {
+        rigid_->find_reactions(to_force, reactions);
+    }
+    if (ties_) {
+        add_tie_reactions(ties_->take_impulses(), to_force, reactions);
+    }
     if (contact_) {
-        contact_->add_reactions(plan_.settings.has_inertia() ? 1 / elapsed : 1, reactions);
+        contact_->add_reactions(to_force, reactions);
+    }
+}
+
+void DynamicsMethod::add_tie_reactions(std::span<const Wrench> impulses, double to_force, Reactions& reactions) const {
+    for (std::size_t t = 0; t < impulses.size(); ++t) {
+        const PlannedTie& tie = plan_.ties[t];
+        const BodyId solid = plan_.solids.ids[tie.solid];
+        if (tie.tie) {
+            const auto [force, torque] = (scene_->ties()[*tie.tie].body == solid ? to_force : -to_force) * impulses[t];
+            reactions.ties[*tie.tie] = {force, torque};
+        } else if (solid != tie.main) {
+            reactions.add_contact(solid, tie.main, {to_force * impulses[t].linear});
+        }
     }
 }
 
@@ -67,11 +117,12 @@ Statistics DynamicsMethod::statistics() const {
     return {.elements = plan_.solids.elements,
             .steps = work_counts.steps,
             .step = std::isfinite(stepper_->step()) ? stepper_->step() : time.end / time.frames,
-            .memory = plan_.solids.memory,
+            .memory = plan_.solids.memory + plan_.rigid.memory,
             .nodes = plan_.solids.nodes,
             .newton_iterations = work_counts.newton_iterations,
             .linear_iterations = work_counts.linear_iterations,
-            .contact_seconds = contact_ ? contact_->term().seconds() : 0};
+            .contact_seconds = contact_ ? contact_->term().seconds() : 0,
+            .rigid_bodies = plan_.rigid.ids.size()};
 }
 
 std::vector<std::string> DynamicsMethod::take_warnings() {
@@ -86,6 +137,12 @@ void DynamicsMethod::serialize(const Archive& archive) {
     stepper_->serialize(archive.within("solids"));
     if (solids_) {
         solids_->serialize(archive);
+    }
+    if (rigid_) {
+        rigid_->serialize(archive);
+    }
+    if (ties_) {
+        ties_->serialize(archive.within("ties"));
     }
     if (contact_) {
         contact_->term().serialize(archive.within("contact"));

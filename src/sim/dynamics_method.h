@@ -1,7 +1,7 @@
 // Builds a scene's system of dynamics from its subsystems and terms, and steps it.
 #pragma once
 
-#include "sim/scene_contact.h"
+#include "sim/rigid_bodies.h"
 #include "sim/solid_bodies.h"
 
 namespace pl {
@@ -24,19 +24,24 @@ public:
     void drop_caches() override { stepper_->drop_caches(); }
     void serialize(const Archive& archive) override;
 
-    /// Null if it has none.
+    // Each is null if it has none.
     SolidBodies* solids() { return solids_ ? &*solids_ : nullptr; }
+    RigidBodies* rigid_bodies() { return rigid_ ? &*rigid_ : nullptr; }
     /// Of each of its bodies. There are none if contact is off.
     std::span<const BodySurface> surfaces() const { return surfaces_; }
     dynamics::TimeStepper& stepper() { return *stepper_; }
 
 private:
-    void make_stepper();
+    Index point_of(BodyId body, Index node);
+    void make_stepper(bool by_impulses);
+    void add_tie_reactions(std::span<const Wrench> impulses, double to_force, Reactions& reactions) const;
 
     const Scene* scene_;
     DynamicsPlan plan_;
     dynamics::Monitor monitor_;
     std::optional<SolidBodies> solids_;
+    std::optional<RigidBodies> rigid_;
+    std::optional<constraints::Ties> ties_;
     std::vector<BodySurface> surfaces_;
     std::optional<SceneContact> contact_;
     std::optional<dynamics::System> system_;

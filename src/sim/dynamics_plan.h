@@ -1,7 +1,7 @@
 // From a scene to what the system of dynamics is made of: all its bodies but those of particles.
 #pragma once
 
-#include "sim/solid_setup.h"
+#include "sim/tie_setup.h"
 
 namespace pl {
 
@@ -11,6 +11,8 @@ struct DynamicsPlan {
     std::vector<Placement> collider_starts;
     std::vector<Motion> collider_motions;
     SolidPlan solids;
+    RigidPlan rigid;
+    std::vector<PlannedTie> ties;
     std::vector<std::string> warnings;
 
     /// The times at which a time step must end.

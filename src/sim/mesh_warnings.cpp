@@ -17,7 +17,7 @@ void warn_of_dropped_nodes(const Scene& scene, std::vector<std::string>& warning
     std::set<const MeshSet*> seen;
     const auto check = [&](const auto& def) {
         const Set* name = std::get_if<Set>(&def.where);
-        if (name == nullptr) { // Only solids have sets.
+        if (name == nullptr || scene.bodies()[def.body.index].method != BodyPlace::Method::fem) {
             return;
         }
         const SolidDef& solid = scene.solids()[scene.bodies()[def.body.index].index];
@@ -39,16 +39,20 @@ void warn_of_dropped_nodes(const Scene& scene, std::vector<std::string>& warning
 std::vector<std::string> warnings_of_meshes(const Scene& scene) {
     std::vector<std::string> warnings;
     std::set<const std::vector<std::string>*> seen; // Copies of a mesh share their data.
-    const auto add = [&](const char* kind, const auto& defs) {
-        for (const auto& def : defs) {
-            if (const Mesh* mesh = std::get_if<Mesh>(&def.shape.form);
-                mesh != nullptr && seen.insert(&mesh->warnings()).second) {
-                for (const std::string& warning : mesh->warnings()) {
-                    warnings.push_back(fmt::format("in the mesh of {} {}, {}", kind, quote(def.name), warning));
-                }
+    const auto add_shape = [&](const char* kind, const std::string& name, const Shape& shape) {
+        if (const Mesh* mesh = std::get_if<Mesh>(&shape.form);
+            mesh != nullptr && seen.insert(&mesh->warnings()).second) {
+            for (const std::string& warning : mesh->warnings()) {
+                warnings.push_back(fmt::format("in the mesh of {} {}, {}", kind, quote(name), warning));
             }
         }
     };
+    const auto add = [&](const char* kind, const auto& defs) {
+        std::ranges::for_each(defs, [&](const auto& def) { add_shape(kind, def.name, def.shape); });
+    };
+    for (const RigidDef& def : scene.rigid_bodies()) {
+        std::ranges::for_each(def.shapes, [&](const Shape& shape) { add_shape("body", def.name, shape); });
+    }
     add("body", scene.solids());
     add("body", scene.particle_bodies());
     add("collider", scene.colliders());

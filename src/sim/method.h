@@ -22,6 +22,7 @@ struct ForceReading {
 /// Where several parts of one force are added, so are their peaks, which may not have come at the same time.
 struct Reactions {
     std::vector<ForceReading> colliders, supports;
+    std::vector<ForceReading> joints, ties; ///< These have no peaks.
     /// What the later of two bodies exerts on the earlier.
     std::map<std::pair<std::size_t, std::size_t>, ForceReading> contacts;
 

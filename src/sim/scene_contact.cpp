@@ -8,11 +8,8 @@ SceneContact::SceneContact(const Scene& scene, DynamicsPlan& plan, std::span<con
                            std::span<dynamics::Subsystem* const> subsystems, bool penalty, Scratch& scratch) {
     const contact::Setup setup = plan_contact(scene, plan, surfaces, scratch);
     for (const BodySurface& surface : surfaces) {
-        for (const contact::Vertex& vertex : surface.vertices) {
-            gap_offsets_.push_back(setup.vertices[gap_offsets_.size()].rest - vertex.rest);
-        }
         ids_.push_back(surface.id);
-        starts_.push_back(gap_offsets_.size());
+        starts_.push_back(starts_.back() + surface.vertices.size());
     }
     Index points = 0;
     for (const dynamics::Subsystem* subsystem : subsystems) {
@@ -47,7 +44,7 @@ std::span<const Vec3> SceneContact::normal_forces(std::size_t surface) {
     if (normal_forces_.empty()) {
         normal_forces_ = contacts_->normal_forces();
     }
-    return part_of(normal_forces_, surface);
+    return part_of<Vec3>(normal_forces_, surface);
 }
 
 } // namespace pl

@@ -18,19 +18,21 @@ public:
 
     /// See Method::find_reactions. `to_force` converts the term's impulses.
     void add_reactions(double to_force, Reactions& reactions);
-    /// How far each vertex of a surface was moved at rest, to open the gap.
-    std::span<const Vec3> gap_offsets(std::size_t surface) const { return part_of(gap_offsets_, surface); }
+    /// Those of a surface, which may have been moved at rest to open the gap.
+    std::span<const contact::Vertex> vertices(std::size_t surface) const {
+        return part_of(contacts_->vertices(), surface);
+    }
     /// On each vertex of a surface, in the last time step.
     std::span<const Vec3> normal_forces(std::size_t surface);
 
 private:
-    std::span<const Vec3> part_of(std::span<const Vec3> all, std::size_t surface) const {
+    template <class T>
+    std::span<const T> part_of(std::span<const T> all, std::size_t surface) const {
         return all.subspan(starts_[surface], starts_[surface + 1] - starts_[surface]);
     }
 
     std::vector<BodyId> ids_;
     std::vector<std::size_t> starts_{0}; ///< Of each surface's vertices.
-    std::vector<Vec3> gap_offsets_;
     std::unique_ptr<contact::Contacts> contacts_;
     std::vector<Vec3> normal_forces_; ///< On all the vertices. They are fetched once for each time.
 };

@@ -42,6 +42,10 @@ Selector::Selector(const Tetrahedra& mesh, std::string body)
     tolerance_ += 1e-14 * max_norm(bounds.center());
 }
 
+Selector::Selector(const Tetrahedra& mesh, std::span<const Triangle> triangles, std::string body)
+    : mesh_(&mesh), body_(std::move(body)), surface_(mesh, triangles),
+      tolerance_(1e-6 * length(bounds_of(mesh).size()) + 1e-14 * max_norm(bounds_of(mesh).center())) {}
+
 std::vector<Index> Selector::nodes_of(const MeshSet& set) const {
     std::vector<Index> found = set.nodes;
     for (const Triangle& corners : set.faces) {

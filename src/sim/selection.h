@@ -18,6 +18,8 @@ class Selector {
 public:
     /// The mesh must outlive it.
     Selector(const Tetrahedra& mesh, std::string body);
+    /// Of a surface alone, from which only shapes select. The mesh has its vertices as nodes.
+    Selector(const Tetrahedra& mesh, std::span<const Triangle> triangles, std::string body);
 
     /// Ascending.
     std::vector<Index> nodes(const Selection& selection, const std::string& place) const;

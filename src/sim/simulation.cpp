@@ -69,6 +69,21 @@ Totals Simulation::totals(BodyId body) const {
     return state_->kind_of(body).totals(body);
 }
 
+RigidState Simulation::rigid_state(BodyId body) const {
+    state_->require_sound();
+    if (state_->scene.bodies()[checked(body, state_->scene.bodies().size(), "body")].method !=
+        BodyPlace::Method::rigid) {
+        throw InputError("rigid_state", "the body is not rigid; read its totals or its points");
+    }
+    return state_->rigid_bodies()->state(body);
+}
+
+double Simulation::position(JointId joint) const {
+    state_->require_sound();
+    const std::size_t index = checked(joint, state_->scene.joints().size(), "joint");
+    return state_->rigid_bodies()->joint_positions()[index];
+}
+
 Vec3 Simulation::displacement(ProbeId probe) const {
     state_->require_sound();
     return state_->displacements()[checked(probe, state_->scene.probes().size(), "probe")];
@@ -101,6 +116,14 @@ Reaction Simulation::reaction(ColliderId collider) const {
 
 Reaction Simulation::reaction(SupportId support) const {
     return state_->reactions.supports[checked(support, state_->reactions.supports.size(), "support")].mean();
+}
+
+Reaction Simulation::reaction(JointId joint) const {
+    return state_->reactions.joints[checked(joint, state_->reactions.joints.size(), "joint")].mean();
+}
+
+Reaction Simulation::reaction(TieId tie) const {
+    return state_->reactions.ties[checked(tie, state_->reactions.ties.size(), "tie")].mean();
 }
 
 Vec3 Simulation::peak_force(ColliderId collider) const {
@@ -139,7 +162,8 @@ Statistics Simulation::statistics() const {
                sum.nodes + part.nodes,
                sum.newton_iterations + part.newton_iterations,
                sum.linear_iterations + part.linear_iterations,
-               sum.contact_seconds + part.contact_seconds};
+               sum.contact_seconds + part.contact_seconds,
+               sum.rigid_bodies + part.rigid_bodies};
     }
     return sum;
 }

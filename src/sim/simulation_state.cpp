@@ -44,6 +44,7 @@ Simulation::State::State(Scene description, std::shared_ptr<Executor> place)
     if (!scene.solids().empty() || !scene.rigid_bodies().empty()) {
         methods.push_back(&system.emplace(scene, scratch));
         kinds[BodyPlace::Method::fem] = system->solids();
+        kinds[BodyPlace::Method::rigid] = system->rigid_bodies();
     }
     if (scene.has_particles()) {
         add_particles();
@@ -84,8 +85,12 @@ void Simulation::State::advance_to(double time, FunctionRef<bool()> keep_going) 
 }
 
 void Simulation::State::clear_reactions() {
-    reactions = {
-        std::vector<ForceReading>(scene.colliders().size()), std::vector<ForceReading>(scene.supports().size()), {}};
+    using Readings = std::vector<ForceReading>;
+    reactions = {Readings(scene.colliders().size()),
+                 Readings(scene.supports().size()),
+                 Readings(scene.joints().size()),
+                 Readings(scene.ties().size()),
+                 {}};
 }
 
 void Simulation::State::gather_warnings() {
@@ -181,6 +186,7 @@ Snapshot Simulation::State::snapshot(const OutputDef& output) {
         body.name = name;
         body.totals = kind_of(id).totals(id);
         body.peak = kind_of(id).peak_stress(id);
+        body.is_rigid = scene.bodies()[id.index].method == BodyPlace::Method::rigid;
         body.has_points = !output.fields || !output.fields->empty();
         if (body.has_points) {
             kind_of(id).add_arrays(id, output, body);
@@ -201,6 +207,14 @@ Snapshot Simulation::State::snapshot(const OutputDef& output) {
     for (const ForceReading& reaction : reactions.supports) {
         snapshot.supports.push_back(
             {scene.supports()[snapshot.supports.size()].name, reaction.mean(), reaction.peak_force});
+    }
+    for (const double position :
+         rigid_bodies() != nullptr ? rigid_bodies()->joint_positions() : std::vector<double>{}) {
+        const std::size_t j = snapshot.joints.size();
+        snapshot.joints.push_back({scene.joints()[j].name, position, reactions.joints[j].mean()});
+    }
+    for (const ForceReading& reaction : reactions.ties) {
+        snapshot.ties.push_back({scene.ties()[snapshot.ties.size()].name, reaction.mean()});
     }
     const std::span<const double> drained = methods.front()->drained();
     for (const SinkDef& sink : scene.sinks()) {

@@ -36,8 +36,9 @@ struct Simulation::State {
     BodyKind& kind_of(BodyId body) const { return *kinds.at(scene.bodies()[body.index].method); }
     /// Each once.
     std::vector<BodyKind*> all_kinds() const;
-    /// Null if there are none.
+    // Each is null if there are none.
     SolidBodies* solids() { return system ? system->solids() : nullptr; }
+    RigidBodies* rigid_bodies() { return system ? system->rigid_bodies() : nullptr; }
     /// Of all the probes. They are found together, once for each time.
     const std::vector<Vec3>& displacements();
     const std::vector<Mat3>& stresses_at_probes();

@@ -175,8 +175,9 @@ void SolidBodies::add_arrays(BodyId id, const OutputDef& output, BodySnapshot& s
     }
     std::ranges::transform(snapshot.points, mesh.nodes, snapshot.points.begin(), std::plus{});
     if (contact_ != nullptr) {
-        for (std::size_t v = 0; const Vec3& offset : contact_->gap_offsets(index_of(id))) {
-            snapshot.points[plan_->surface_meshes[index_of(id)].nodes[v++]] += offset;
+        for (std::size_t v = 0; const contact::Vertex& vertex : contact_->vertices(index_of(id))) {
+            const Index node = plan_->surface_meshes[index_of(id)].nodes[v++];
+            snapshot.points[node] += vertex.rest - mesh.nodes[node];
         }
     }
     if (contact_ != nullptr ? wants(output, "contact_pressure") : lists(output, "contact_pressure")) {

@@ -1,5 +1,6 @@
 #include "sim/solid_boundary_conditions.h"
 
+#include "base/disjoint_sets.h"
 #include "base/text.h"
 #include "fem/neutral_modes.h"
 #include "geometry/pose.h"
@@ -122,8 +123,22 @@ std::vector<fem::SupportSetup> place_supports(const Scene& scene, std::span<cons
     return setups;
 }
 
+std::vector<Index> tied_pieces_of(const fem::BodySetup& body) {
+    std::vector<Index> pieces = pieces_of(body.mesh);
+    std::vector<Index> numbers(std::ranges::max(pieces) + 1);
+    DisjointSets tied(numbers.size());
+    for (const auto& [one, other] : body.tied_nodes) {
+        tied.join(pieces[one], pieces[other]);
+    }
+    for (Index piece = 0, count = 0; piece < numbers.size(); ++piece) {
+        numbers[piece] = tied.find(piece) == piece ? count++ : numbers[tied.find(piece)];
+    }
+    std::ranges::transform(pieces, pieces.begin(), [&](Index piece) { return numbers[piece]; });
+    return pieces;
+}
+
 std::optional<InputError> why_floating(const fem::BodySetup& body) {
-    const std::vector<Index> pieces = pieces_of(body.mesh);
+    const std::vector<Index> pieces = tied_pieces_of(body);
     std::vector<std::array<ConstrainedNodes, 3>> spreads(std::ranges::max(pieces) + 1);
     for (const fem::SupportSetup& support : body.supports) {
         for (const auto& [node, axes] : support.nodes) {

@@ -11,6 +11,9 @@ namespace pl {
 std::vector<fem::SupportSetup> place_supports(const Scene& scene, std::span<const std::size_t> supports,
                                               const Selector& selector);
 
+/// For each node, which of the pieces it is in that neither elements nor ties connect, numbered from 0.
+std::vector<Index> tied_pieces_of(const fem::BodySetup& body);
+
 /// What to say if a piece of the body can slide or turn freely, so that statics has no one answer.
 std::optional<InputError> why_floating(const fem::BodySetup& body);
 

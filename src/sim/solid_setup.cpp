@@ -78,11 +78,6 @@ double slowest_period(const fem::BodySetup& body, double thickness) {
     return max(2.0, 0.6 * size / thickness) * size / slowest;
 }
 
-/// A twenty-fifth of that, or the time to turn by two degrees.
-double natural_step(const fem::BodySetup& body, double thickness) {
-    return min(slowest_period(body, thickness) / 25, 0.035 / length(body.angular_velocity));
-}
-
 /// These follow from the fastest pressure wave.
 void set_wave_times(const TimeDef& time, const SolidPlan& plan, fem::Settings& settings) {
     settings.crossing_time = plan.bodies.empty() ? 0 : HUGE_VAL;
@@ -144,8 +139,8 @@ void ramp_from_rest(Motion& motion, const std::string& name, double duration, st
 
 /// Whether there is something for a floating body to rest on.
 bool has_ground(const Scene& scene) {
-    return scene.def().contact.enabled &&
-           (!scene.colliders().empty() || (scene.solids().size() > 1 && !scene.supports().empty()));
+    return scene.def().contact.enabled && (!scene.colliders().empty() || !scene.rigid_bodies().empty() ||
+                                           (scene.solids().size() > 1 && !scene.supports().empty()));
 }
 
 void warn_of_unused_supports(const Scene& scene, const SolidParts& parts, const fem::BodySetup& body,
@@ -202,7 +197,7 @@ SolidPlan plan_solids(const Scene& scene, fem::Settings& settings, Executor& exe
         plan.near_singularities.push_back(near_singularities(body, selector.surface()));
         warn_of_locking(body, selector.faces(), warnings);
         const double thickness = thickness_of(body.mesh, selector.faces());
-        plan.natural_step = min(plan.natural_step, natural_step(body, thickness));
+        plan.slowest_periods.push_back(slowest_period(body, thickness));
         if (settings.meets_particles && scene.defaults_version().value_or(3) > 2) {
             body.settling_time = slowest_period(body, thickness) / std::numbers::pi; // It is critical for that period.
         }

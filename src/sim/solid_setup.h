@@ -19,10 +19,9 @@ struct SolidPlan {
     std::vector<fem::BodySetup> bodies;
     std::vector<SolidParts> parts;
     std::vector<coupling::SurfaceMesh> surface_meshes; ///< None if contact is off.
-    std::vector<double> thicknesses;
+    std::vector<double> thicknesses, slowest_periods;
     std::vector<std::vector<bool>> near_singularities; ///< Of each body.
     std::size_t elements = 0, nodes = 0, memory = 0;
-    double natural_step = HUGE_VAL; ///< An implicit time step that resolves their slowest vibration.
     FieldMeans field_means;
 };
 

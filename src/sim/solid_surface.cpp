@@ -61,7 +61,8 @@ BodySurface surface_of_solid(const SolidPlan& plan, std::size_t b, const fem::Bo
                         .sag = greatest_sag(setup.mesh, surface_mesh),
                         .part = {.self_contact = true,
                                  .mass = fem::mass_of(body).total,
-                                 .size = min(body.extent, 3 * plan.thicknesses[b])},
+                                 .size = min(body.extent, 3 * plan.thicknesses[b]),
+                                 .group = static_cast<Index>(b) + 1},
                         .triangles = surface_mesh.triangles};
     const std::vector<detail::Lame> lames = lames_at_rest(setup.materials);
     for (std::size_t v = 0; v < surface_mesh.nodes.size(); ++v) {

@@ -43,6 +43,9 @@ std::vector<double> Steering::key_times() const {
     for (const auto& [part, load] : loads) {
         add_key_times(load.traction, times);
     }
+    for (const auto& [joint, drive] : drives) {
+        add_key_times(drive.value, times);
+    }
     for (const auto& [body, thrust] : thrusts) {
         add_key_times(thrust, times);
     }
@@ -86,6 +89,24 @@ void Simulation::steer(LoadId load, const LoadValue& target, double time) {
     state_->follow_steering();
 }
 
+void Simulation::steer(JointId joint, Drive::Kind kind, double target, double time) {
+    state_->require_sound();
+    const JointDef& def = state_->scene.joints()[checked(joint, state_->scene.joints().size(), "joint")];
+    require_later(this->time(), time);
+    validate_finite(target, "steer.target");
+    if ((def.type != JointType::hinge && def.type != JointType::slider) || (def.mimic && kind != Drive::Kind::force)) {
+        throw InputError("steer.joint",
+                         "only a hinge or a slider has a drive, and one that mimics another only a force");
+    }
+    Drive& drive =
+        state_->steering.drives.try_emplace(joint.index, def.drive.value_or(Drive{Drive::Kind::force})).first->second;
+    if (std::exchange(drive.kind, kind) != kind) {
+        drive.value = kind == Drive::Kind::position ? position(joint) : 0;
+    }
+    ramp_to(drive.value, this->time(), target, time);
+    state_->follow_steering();
+}
+
 void Simulation::apply_force(BodyId body, const Vec3& force, double time) {
     state_->require_sound();
     checked(body, state_->scene.bodies().size(), "body");
@@ -93,7 +114,8 @@ void Simulation::apply_force(BodyId body, const Vec3& force, double time) {
     validate(force, "apply_force.force");
     const double mass = state_->kind_of(body).mass(body);
     if (!(mass > 0)) {
-        throw InputError("apply_force", "the body has no particles to take a force; wait until it has");
+        throw InputError("apply_force",
+                         "the body has no mass to take a force; wait until it has particles, or give it a load");
     }
     ramp_to(state_->steering.thrusts[body.index], this->time(), force / mass, time);
     state_->follow_steering();

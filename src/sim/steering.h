@@ -16,6 +16,7 @@ inline fem::LoadCurves curves_of(const LoadDef& load) {
 struct Steering {
     std::map<std::size_t, Motion> colliders, supports;
     std::map<std::size_t, fem::LoadCurves> loads;
+    std::map<std::size_t, Drive> drives;
     std::map<std::size_t, Keyed<Vec3>> thrusts; ///< Accelerations of bodies, each with two keys.
 
     /// Of all of them.

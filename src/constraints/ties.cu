@@ -1,0 +1,223 @@
+#include "constraints/ties.h"
+
+#include "pliant/exec/reduce.cuh"
+
+#include <algorithm>
+#include <limits>
+
+namespace pl::constraints {
+
+struct Ties::View {
+    /// The penalty stiffness, relative to that of the material. More would make the multipliers converge faster, and
+    /// the linear solves more slowly.
+    static constexpr double penalty_factor = 30;
+
+    const TieRow* rows;
+    const TieEntry* entries;
+    const Index* points;
+    ListsView entries_of_points;
+    TieState* states;
+    TieIterate* iterates;
+    double inertia;
+
+    PL_HD double stiffness(Index row) const {
+        return penalty_factor * (rows[row].stiffness + inertia * rows[row].mass);
+    }
+
+    PL_HD Vec3 sum(Index begin, Index end, const Vec3* x) const {
+        Vec3 total;
+        for (Index k = begin; k < end; ++k) {
+            total += entries[k].weight * x[entries[k].point];
+        }
+        return total;
+    }
+};
+
+namespace {
+
+/// Returns the square of the force's rounding error.
+struct TieForce {
+    Ties::View view;
+    const TieIterate* last; ///< Null at the initial guess.
+    const Vec3* x;
+    double step_fraction;
+
+    PL_HD double operator()(Index r) const {
+        const TieRow& row = view.rows[r];
+        TieIterate& own = view.iterates[r];
+        const Vec3 first = view.sum(row.begin, row.split, x);
+        own.error = first + view.sum(row.split, row.end, x);
+        own.moment = row.moment + first;
+        own.multiplier = last != nullptr ? last[r].multiplier : view.states[r].multiplier;
+        if (last != nullptr && step_fraction > 0) {
+            const Vec3 predicted = last[r].error + (own.error - last[r].error) / step_fraction;
+            own.multiplier -= (min(step_fraction, 1.0) * view.stiffness(r)) * predicted;
+        }
+        own.force = own.multiplier - view.stiffness(r) * own.error;
+        const double noise = 8 * std::numeric_limits<double>::epsilon() * view.stiffness(r) * max_norm(first);
+        return noise * noise;
+    }
+};
+
+struct TieProduct {
+    Ties::View view;
+    const Vec3* x;
+    Vec3* products;
+
+    PL_HD void operator()(Index r) const {
+        products[r] = view.stiffness(r) * view.sum(view.rows[r].begin, view.rows[r].end, x);
+    }
+};
+
+/// Sums the rows' `products` at a point or, if that is null, their forces.
+struct GatherTies {
+    Ties::View view;
+    const Vec3* products;
+    Vec3* to;
+
+    PL_HD void operator()(Index i) const {
+        Vec3 sum;
+        for (Index k = view.entries_of_points.starts[i]; k < view.entries_of_points.starts[i + 1]; ++k) {
+            const TieEntry& entry = view.entries[view.entries_of_points.items[k]];
+            sum += entry.weight * (products != nullptr ? products[entry.row] : view.iterates[entry.row].force);
+        }
+        to[view.points[i]] += sum;
+    }
+};
+
+struct TieDiagonal {
+    Ties::View view;
+    Mat3* diagonal;
+
+    PL_HD void operator()(Index i) const {
+        double sum = 0;
+        for (Index k = view.entries_of_points.starts[i]; k < view.entries_of_points.starts[i + 1]; ++k) {
+            const TieEntry& entry = view.entries[view.entries_of_points.items[k]];
+            sum += entry.weight * entry.weight * view.stiffness(entry.row);
+        }
+        diagonal[view.points[i]] = add_diagonal(diagonal[view.points[i]], sum);
+    }
+};
+
+struct TieFrameBlock {
+    Ties::View view;
+    ListsView rows_of_bodies;
+    dynamics::Blocks blocks;
+
+    PL_HD void operator()(Index body) const {
+        for (Index k = rows_of_bodies.starts[body]; k < rows_of_bodies.starts[body + 1]; ++k) {
+            const TieRow& row = view.rows[rows_of_bodies.items[k]];
+            if (!blocks.is_carried(view.entries[row.split].point)) {
+                return;
+            }
+            dynamics::Jacobian sum;
+            for (Index e = row.split; e < row.end; ++e) {
+                sum = sum + view.entries[e].weight * blocks.of(view.entries[e].point).jacobian();
+            }
+            const Index frame = blocks.of(view.entries[row.split].point).frame;
+            blocks.add(frame, frame, sum, view.stiffness(rows_of_bodies.items[k]) * sum);
+        }
+    }
+};
+
+struct AcceptTie {
+    Ties::View view;
+    double duration, carry; ///< The duration is zero in a static step.
+
+    PL_HD void operator()(Index r) const {
+        const TieIterate& own = view.iterates[r];
+        TieState& state = view.states[r];
+        double weight = 0;
+        for (Index k = view.rows[r].begin; k < view.rows[r].split; ++k) {
+            weight += view.entries[k].weight;
+        }
+        const Wrench wrench{weight * own.force, cross(own.moment, own.force)};
+        state.multiplier = own.force;
+        state.impulse = duration > 0 ? duration * wrench + carry * state.impulse : wrench;
+        state.impulse_sum = duration > 0 ? state.impulse_sum + state.impulse : wrench;
+    }
+};
+
+} // namespace
+
+Ties::Ties(const TieSetup& setup, Scratch& scratch)
+    : scratch_(&scratch), ties_(setup.ties), bodies_(setup.rows_of_bodies.size()),
+      rows_(scratch.executor(), setup.rows), entries_(scratch.executor(), setup.entries), points_(scratch.executor()),
+      entries_of_points_(scratch.executor()), rows_of_bodies_(scratch.executor(), setup.rows_of_bodies),
+      states_(scratch.executor(), std::vector<TieState>(count())), iterates_(scratch.executor(), count()),
+      last_(scratch.executor(), count()), products_(scratch.executor(), count()) {
+    std::vector<Index> owners;
+    owners.reserve(setup.entries.size());
+    for (const TieEntry& entry : setup.entries) {
+        owners.push_back(entry.point);
+    }
+    Lists lists = Lists::group(std::ranges::max(owners) + 1, owners, [](Index entry) { return entry; });
+    lists.starts.erase(std::unique(lists.starts.begin(), lists.starts.end()), lists.starts.end());
+    std::ranges::sort(owners);
+    owners.erase(std::unique(owners.begin(), owners.end()), owners.end());
+    points_.upload(owners);
+    entries_of_points_ = DeviceLists(scratch.executor(), lists);
+}
+
+Ties::View Ties::view() const {
+    return {rows_.data(),   entries_.data(),  points_.data(), entries_of_points_.view(),
+            states_.data(), iterates_.data(), inertia_};
+}
+
+void Ties::begin(const dynamics::Step& step) {
+    inertia_ = step.inertia();
+    first_ = true;
+}
+
+solve::ConstraintStatus Ties::detect(const solve::Vector& x, double step_fraction) {
+    const TieForce force{view(), first_ ? nullptr : last_.data(), x.data(), step_fraction};
+    return {.noise = sqrt(reduce(*scratch_, count(), 0.0, force))};
+}
+
+void Ties::take_iterate() {
+    first_ = false;
+    scratch_->executor().copy(last_.data(), iterates_.data(), count() * sizeof(TieIterate));
+}
+
+void Ties::add_forces(solve::Vector& to) {
+    for_each<Grain::medium>(to.executor(), static_cast<Index>(points_.size()), GatherTies{view(), nullptr, to.data()});
+}
+
+void Ties::add_product(const solve::Vector& x, solve::Vector& to) {
+    for_each<Grain::medium>(to.executor(), count(), TieProduct{view(), x.data(), products_.data()});
+    for_each<Grain::medium>(to.executor(), static_cast<Index>(points_.size()),
+                            GatherTies{view(), products_.data(), to.data()});
+}
+
+void Ties::add_blocks(const dynamics::Blocks& blocks) {
+    for_each<Grain::medium>(scratch_->executor(), static_cast<Index>(points_.size()),
+                            TieDiagonal{view(), blocks.diagonal});
+    for_each<Grain::heavy>(scratch_->executor(), bodies_, TieFrameBlock{view(), rows_of_bodies_.view(), blocks});
+}
+
+void Ties::accept(const dynamics::Step& step) {
+    for_each<Grain::medium>(scratch_->executor(), count(),
+                            AcceptTie{view(), step.length > 0 ? step.rate.time : 0, step.rate.carry});
+}
+
+std::vector<Wrench> Ties::take_impulses() {
+    std::vector<TieState> all = states_.download();
+    std::vector<Wrench> sums(ties_);
+    for (std::size_t r = 0; const TieRow& row : rows_.download()) {
+        sums[row.tie] = sums[row.tie] + std::exchange(all[r++].impulse_sum, {});
+    }
+    states_.upload(all);
+    return sums;
+}
+
+void Ties::serialize(const Archive& archive) {
+    archive.table("rows", states_, [](TieState& state, Columns& column) {
+        column("multiplier", state.multiplier);
+        column("impulse", state.impulse.linear);
+        column("moment", state.impulse.angular);
+        column("impulse_sum", state.impulse_sum.linear);
+        column("moment_sum", state.impulse_sum.angular);
+    });
+}
+
+} // namespace pl::constraints
