@@ -25,6 +25,8 @@ PICTURES = {
     "seal": "--frame 20 --from 0.2 0.15 1",
     "pile": "--frame 30 --from 0.2 0.35 1",
     "wheel": "--frame 33 --top 4000 --from -0.3 0.55 1",
+    "arm": "--frame 32 --up 0 0 1 --from 0.15 -1 0.35",
+    "rover": "--frame 34 --top 4000 --from -0.3 0.55 1",
 }
 
 

@@ -23,6 +23,7 @@ void write_summary(const Summary& summary, const std::filesystem::path& file) {
               {"particles", summary.statistics.particles},
               {"elements", summary.statistics.elements},
               {"nodes", summary.statistics.nodes},
+              {"rigid_bodies", summary.statistics.rigid_bodies},
               {"newton_iterations", summary.statistics.newton_iterations},
               {"linear_iterations", summary.statistics.linear_iterations},
               {"seconds",
