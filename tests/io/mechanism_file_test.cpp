@@ -45,16 +45,16 @@ TEST_CASE("rigid bodies, joints, ties and contact pairs are read", "[scene]") {
     CHECK(scene.warnings().empty());
     const std::vector<RigidDef>& rigid = scene.rigid_bodies();
     CHECK((rigid.at(0).shapes.size() == 2 && rigid[0].density == 7800 && rigid.at(1).density == 900));
-    const auto [mass, center, inertia] = rigid.at(2).inertial.value();
+    const auto [mass, center, inertia] = rigid.at(2).inertial.value_or(Inertial{});
     CHECK((mass == 2 && center == Vec3{1, 2, 3} && distance(inertia, {{7, 1, 3}, {1, 8, 2}, {3, 2, 9}}) == 0));
     const JointDef &pin = joint_of(scene, "arm/pin"), &gear = joint_of(scene, "gear");
     CHECK((pin.type == JointType::hinge && !pin.other && pin.limits == std::array{-10.0, 20.0} && pin.friction == 6));
-    const Drive drive = pin.drive.value();
+    const Drive drive = pin.drive.value_or(Drive{});
     CHECK((drive.kind == Drive::Kind::velocity && drive.value.at(0.5) == 4 && drive.max_force == 9));
-    CHECK((gear.other == scene.body("arm/base") && gear.mimic.value().joint == scene.joint("arm/pin")));
-    const Mimic rack = joint_of(scene, "rack").mimic.value();
+    CHECK((gear.other == scene.body("arm/base") && gear.mimic.value_or(Mimic{}).joint == scene.joint("arm/pin")));
+    const Mimic rack = joint_of(scene, "rack").mimic.value_or(Mimic{});
     CHECK((rack.joint == scene.joint("gear") && rack.multiplier == 3 && rack.offset == 4));
-    CHECK(std::get<Set>(scene.ties().at(0).where.value()).name == "y_min");
+    CHECK(std::get<Set>(scene.ties().at(0).where.value_or(Set{})).name == "y_min");
     CHECK(std::get<Set>(scene.loads().at(0).where).name.empty());
     CHECK((scene.contact_pairs().at(0).friction == 0.7 && scene.contact_pairs()[0].other == scene.body("wheel")));
 }
