@@ -176,7 +176,8 @@ void mark_tied(Executor& executor, const Particles& particles, std::span<const I
     const Buffer<Index> uploaded(executor, places);
     const Index* list = uploaded.data();
     const View<std::uint8_t> stuck = particles.stuck;
-    for_each(executor, static_cast<Index>(places.size()), [=] PL_KERNEL(Index k) { stuck.store(list[k], tied_bit); });
+    for_each(executor, static_cast<Index>(places.size()),
+             [=] PL_KERNEL(Index k) { stuck.store(list[k], std::uint8_t{tied_bit}); });
 }
 
 void locate_surface_points(const Particles& particles, Index count, const GridView& grid, const BoundaryView& boundary,
