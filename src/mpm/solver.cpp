@@ -109,6 +109,7 @@ void Solver::start_stressed(std::size_t body, const InitialStressField& stress) 
 void Solver::bind_patches(const Setup& setup) {
     const std::vector<SurfacePatch>& patches = setup.patches;
     std::vector<Tracer> tracers;
+    tracers.reserve(patches.size());
     for (const SurfacePatch& patch : patches) {
         tracers.push_back(
             {.first_body = patch.first_body, .last_body = patch.last_body, .start = patch.anchor / cell_size_});

@@ -291,7 +291,11 @@ void ParticleMethod::find_reactions(double elapsed, Reactions& reactions) {
             reactions.add_collider(c, reaction);
         } else if (c < colliders_.size() + supports_.size()) {
             reactions.add_support(supports_[c - colliders_.size()], reaction);
-        } else if (const std::size_t pair = c - first_proxy(); c >= first_proxy() && impulses[c].linear != Vec3{}) {
+        } else if (c < first_proxy()) {
+            const std::size_t tie = ties_[c - colliders_.size() - supports_.size()];
+            const double sign = is_particles(*scene_, scene_->ties()[tie].body) ? 1 : -1;
+            reactions.ties[tie] = {sign * reaction.force, sign * reaction.torque};
+        } else if (const std::size_t pair = c - first_proxy(); impulses[c].linear != Vec3{}) {
             reactions.add_contact(ids_[pair % ids_.size()], proxy_ids_[pair / ids_.size()], reaction);
         }
     }

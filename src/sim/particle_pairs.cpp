@@ -58,11 +58,11 @@ void add_contact_pairs(const Scene& scene, std::span<const BodyId> proxy_bodies,
             throw InputError(place, "particles touch other kinds of body only if contact.enabled is true; set it, and "
                                     "give \"enabled\": false to the pairs that are not to touch");
         }
-        if (def.enabled && !def.friction) { // It is as for any other two bodies.
+        if (def.enabled && !def.friction && !setup.stick) { // It is as for any other two bodies.
             continue;
         }
         const auto [first, end] = grades_in(scene, plan, def.body);
-        const double friction = def.friction.value_or(0);
+        const double friction = def.friction.value_or(setup.friction);
         if (is_particles(scene, def.other)) {
             setup.body_pairs.push_back({first, grades_in(scene, plan, def.other).first, friction, def.enabled});
         }

@@ -40,13 +40,13 @@ void require_tieable(const Scene& scene, const TieDef& def, BodyId particles, co
 }
 
 /// The triangles of a solid's proxy surface whose corners are all in a set.
-std::vector<Triangle> triangles_in_set(const Scene& scene, const TieDef& def, const mpm::ProxySetup& proxy,
-                                       const std::string& place) {
-    const std::size_t solid = scene.bodies()[def.body.index].index;
+std::vector<Triangle> triangles_in_set(const Scene& scene, BodyId id, const Selection& set,
+                                       const mpm::ProxySetup& proxy, const std::string& place) {
+    const std::size_t solid = scene.bodies()[id.index].index;
     std::vector<std::string> repeated_warnings;
     const fem::BodySetup body = mesh_solid(scene.solids()[solid], scene.stored_mesh(solid), repeated_warnings);
     std::set<std::array<double, 3>> nodes;
-    for (const Index node : Selector(body.mesh, body.name).nodes(def.where.value(), place + ".select")) {
+    for (const Index node : Selector(body.mesh, body.name).nodes(set, place + ".select")) {
         nodes.insert({body.mesh.nodes[node].x, body.mesh.nodes[node].y, body.mesh.nodes[node].z});
     }
     const auto is_listed = [&](Index v) {
@@ -101,8 +101,9 @@ std::vector<mpm::SurfacePatch> tied_patches(const Scene& scene, const TieDef& de
     const Shape everything = Box{bounds.min - splat(cell), bounds.max + splat(cell)};
     const SupportDef held{.body = particles,
                           .where = selects_particles && selection != nullptr ? *selection : everything};
-    const std::vector<Triangle> triangles =
-        def.where && selection == nullptr ? triangles_in_set(scene, def, proxy, place) : proxy.triangles;
+    const std::vector<Triangle> triangles = def.where && selection == nullptr
+                                                ? triangles_in_set(scene, def.body, *def.where, proxy, place)
+                                                : proxy.triangles;
     if (triangles.empty()) {
         return {};
     }

@@ -49,6 +49,12 @@ std::string robot_refusal(const std::string& parts, const RobotDef& def = {}) {
     return message_of([&] { robot_scene(parts, def); });
 }
 
+template <class T>
+T present(const std::optional<T>& value) {
+    REQUIRE(value.has_value());
+    return value.value_or(T{});
+}
+
 const JointDef& joint_named(const Scene& scene, const std::string& name) {
     return scene.joints()[scene.joint(name).index];
 }
@@ -86,14 +92,14 @@ TEST_CASE("a robot's frames are put in the scene's axes") {
     CHECK(scene.warnings().empty());
     const JointDef& joint = joint_named(scene, "r/j");
     CHECK((joint.type == JointType::hinge && joint.body == scene.body("r/b") && joint.other == scene.body("r/a")));
-    CHECK(distance(joint.point.value(), {9, -2, 3}) < 1e-12);
-    CHECK(distance(normalized(joint.axis.value()), {-1, 0, 0}) < 1e-12);
+    CHECK(distance(present(joint.point), {9, -2, 3}) < 1e-12);
+    CHECK(distance(normalized(present(joint.axis)), {-1, 0, 0}) < 1e-12);
     CHECK_FALSE(joint.limits);
 
     const RigidDef& link = link_named(scene, "r/b");
-    CHECK(link.inertial.value().mass == 2);
-    CHECK(distance(link.inertial.value().center, {9, -2.5, 3}) < 1e-12);
-    CHECK(distance(link.inertial.value().inertia, Mat3{{5, 0, 0}, {0, 4, 0.1}, {0, 0.1, 3}}) < 1e-12);
+    CHECK(present(link.inertial).mass == 2);
+    CHECK(distance(present(link.inertial).center, {9, -2.5, 3}) < 1e-12);
+    CHECK(distance(present(link.inertial).inertia, Mat3{{5, 0, 0}, {0, 4, 0.1}, {0, 0.1, 3}}) < 1e-12);
     REQUIRE(link.shapes.size() == 2);
     CHECK(distance(Affine::from(link.shapes[0].transform)(std::get<Box>(link.shapes[0].form).max), {6, -3, 6}) < 1e-12);
     CHECK(distance(Affine::from(link.shapes[1].transform)(std::get<Cylinder>(link.shapes[1].form).to), {7, -2, 3}) <
@@ -101,7 +107,7 @@ TEST_CASE("a robot's frames are put in the scene's axes") {
 
     const JointDef& root = joint_named(scene, "r/a");
     CHECK((root.type == JointType::fixed && root.body == scene.body("r/a") && !root.other));
-    CHECK(link_named(scene, "r/a").inertial.value().mass == 0);
+    CHECK(present(link_named(scene, "r/a").inertial).mass == 0);
 }
 
 TEST_CASE("a robot's limits, drives and mimics get the scene's units") {
@@ -116,13 +122,13 @@ TEST_CASE("a robot's limits, drives and mimics get the scene's units") {
             urdf_joint("idler", "continuous", "a", "d", R"(<mimic joint="rack" multiplier="2" offset="1"/>)"),
         {.drives = {{"pinion", {Drive::Kind::velocity, 30.0}}}});
     const JointDef &pinion = joint_named(scene, "r/pinion"), &rack = joint_named(scene, "r/rack");
-    CHECK(pinion.limits.value()[0] == Approx(-90));
-    CHECK(pinion.limits.value()[1] == Approx(180));
-    CHECK((pinion.damping == 0.2 && pinion.friction == 0.3 && pinion.drive.value().max_force == 7));
+    CHECK(present(pinion.limits)[0] == Approx(-90));
+    CHECK(present(pinion.limits)[1] == Approx(180));
+    CHECK((pinion.damping == 0.2 && pinion.friction == 0.3 && present(pinion.drive).max_force == 7));
     CHECK(rack.limits == std::array{-1.0, 2.0});
-    CHECK(rack.mimic.value().joint == scene.joint("r/pinion"));
-    CHECK(rack.mimic.value().multiplier * 90 + rack.mimic.value().offset == Approx(0.5 * quarter_turn + 0.1));
-    const Mimic idler = joint_named(scene, "r/idler").mimic.value();
+    CHECK(present(rack.mimic).joint == scene.joint("r/pinion"));
+    CHECK(present(rack.mimic).multiplier * 90 + present(rack.mimic).offset == Approx(0.5 * quarter_turn + 0.1));
+    const Mimic idler = present(joint_named(scene, "r/idler").mimic);
     CHECK(idler.multiplier * 3 + idler.offset == Approx(7 * 90 / quarter_turn));
 }
 
@@ -149,7 +155,7 @@ TEST_CASE("a link gets a density only if it moves and carries no mass") {
                     urdf_joint("2", "continuous", "arm", "hand") + urdf_joint("3", "fixed", "hand", "cover") +
                     urdf_joint("4", "continuous", "hand", "finger"));
     for (const char* name : {"r/base", "r/arm", "r/cover"}) {
-        CHECK(link_named(scene, name).inertial.value().mass == 0);
+        CHECK(present(link_named(scene, name).inertial).mass == 0);
     }
     CHECK((link_named(scene, "r/finger").density == 1000 && !link_named(scene, "r/finger").inertial));
     CHECK_THAT(warnings_in(scene), Mentions("1000: \"finger\";"));
@@ -158,7 +164,7 @@ TEST_CASE("a link gets a density only if it moves and carries no mass") {
 TEST_CASE("a link's negative principal moment is taken as zero, with a warning") {
     // The moments are 3 along [1, 1, 0] and -1 along [1, -1, 0].
     const Scene scene = robot_scene(replaced(urdf_link("a"), R"(ixx="3" iyy="4")", R"(ixx="1" iyy="1" ixy="2")"));
-    CHECK(distance(scene.rigid_bodies()[0].inertial.value().inertia, Mat3{{1.5, 1.5, 0}, {1.5, 1.5, 0}, {0, 0, 5}}) <
+    CHECK(distance(present(scene.rigid_bodies()[0].inertial).inertia, Mat3{{1.5, 1.5, 0}, {1.5, 1.5, 0}, {0, 0, 5}}) <
           1e-12);
     CHECK_THAT(warnings_in(scene), Mentions("negative principal moment"));
 }
@@ -238,7 +244,7 @@ TEST_CASE("a joint whose range was never filled in moves freely, with a warning"
         const Scene scene = robot_scene(two_links + urdf_joint("j", "revolute", "a", "b", limit),
                                         {.drives = {{"j", {Drive::Kind::position, 1.0}}}});
         CHECK_FALSE(joint_named(scene, "r/j").limits);
-        CHECK_FALSE(joint_named(scene, "r/j").drive.value().max_force);
+        CHECK_FALSE(present(joint_named(scene, "r/j").drive).max_force);
         CHECK_THAT(warnings_in(scene), Mentions("without limits"));
     }
 }
@@ -290,7 +296,7 @@ TEST_CASE("a scene file's robots share their meshes, and its other parts can nam
                    {"name": "right", "file": "r.urdf", "translate": [2, 0, 0], "floating": true}],
         "joints": [{"name": "grip", "type": "fixed", "body": "left/b", "other": "right/b"}]})"));
     CHECK(scene.joints().size() == 4);
-    CHECK(joint_named(scene, "left/j").drive.value().value.at(0) == 30);
+    CHECK(present(joint_named(scene, "left/j").drive).value.at(0) == 30);
     CHECK(joint_named(scene, "right/j").point == Vec3{2, 0, 0});
     const auto mesh_of = [&](const char* link) { return std::get<Mesh>(link_named(scene, link).shapes.at(0).form); };
     CHECK(mesh_of("left/a").vertices().data() == mesh_of("right/a").vertices().data());

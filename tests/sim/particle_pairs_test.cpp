@@ -81,6 +81,38 @@ TEST_CASE("a body in a pair still sticks to the bodies that are not in it") {
     CHECK(mean_velocity(simulation, last).x == Approx(0.9).margin(1e-2));
 }
 
+TEST_CASE("a tie carries the weight of particles, and its moment") {
+    const bool on_particles = GENERATE(true, false);
+    const Vec3 gravity = GENERATE(Vec3{0, -g, 0}, Vec3{0, g, 0}, Vec3{g, 0, 0});
+    CAPTURE(on_particles, gravity.x, gravity.y);
+    Scene scene = block_under_plate(gravity, 200);
+    const BodyId plate = scene.body("plate");
+    scene.add_tie(on_particles ? TieDef{"glue", first_body, face_at(1, 0.04), plate}
+                               : TieDef{"glue", plate, Set{"y_min"}, first_body});
+    const Simulation simulation = settled(scene, 0.15);
+    const Totals block = simulation.totals(first_body);
+    const Vec3 weight = (on_particles ? 1 : -1) * 0.064 * gravity;
+    const Reaction tie = simulation.reaction(TieId{0});
+    CHECK(distance(tie.force, -weight) < 0.01 * length(weight));
+    CHECK(distance(tie.torque, -cross(block.center, weight)) < 0.02 * 0.02 * length(weight));
+    CHECK(distance(block.center, splat(0.02)) < 1e-3);
+}
+
+TEST_CASE("a rigid weight that is tied under particles stretches them by its weight over their stiffness") {
+    Scene scene = block_scene({.gravity = Vec3{0, -g, 0}, .mpm = {.damping = 600}},
+                              {.material = NeoHookean{.density = 1000, .young = 1e5, .poisson = 0}});
+    scene.add_support({.name = "hook", .body = first_body, .where = face_at(1, 0.04)});
+    const BodyId bob = scene.add_rigid({"bob", {Box{{-0.005, -0.02, -0.005}, {0.045, 0, 0.045}}}, 4000});
+    scene.add_tie({.name = "glue", .body = bob, .other = first_body});
+    const ProbeId end = scene.add_probe({"end", first_body, {0.02, 0, 0.02}});
+    const Simulation simulation = settled(scene, 0.4);
+    CHECK(distance(simulation.reaction(TieId{0}).force, {0, 0.2 * g, 0}) < 0.02 * 0.2 * g);
+    const double stiffness = 1e5 * 0.04; // E A / L
+    CHECK(-simulation.displacement(end).y == Approx((0.2 + 0.064 / 2) * g / stiffness).epsilon(0.04));
+    // Under load, a proxy surface lags behind its body by a small part of a cell.
+    CHECK(simulation.totals(bob).center.y + 0.01 == Approx(simulation.displacement(end).y).margin(0.02 * 0.01));
+}
+
 TEST_CASE("a tie between particles and a free solid conserves their momentum", "[device]") {
     Scene scene = block_scene({}, {.velocity = {0, -0.2, 0}});
     const BodyId lid = scene.add_solid({.name = "lid",

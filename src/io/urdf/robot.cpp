@@ -14,6 +14,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace pl {
@@ -121,7 +122,7 @@ private:
         std::size_t top = 0;   ///< The highest link that it is fixed to, or itself.
         double mass_below = 0; ///< Its own, and that of all that hangs from it.
         bool has_shapes_below = false;
-        std::optional<BodyId> id;
+        BodyId id;
     };
 
     template <class Part, class Work>
@@ -166,18 +167,18 @@ private:
                 own.moves = def_->floating && !root_is_world_;
             }
         }
-        for (auto link = tree_.links.rbegin(); link != tree_.links.rend(); ++link) {
-            PlacedLink& own = links_[*link];
-            own.mass_below += robot_.links[*link].mass;
-            own.has_shapes_below = own.has_shapes_below || !robot_.links[*link].collisions.empty();
-            if (const std::optional<std::size_t> joint = tree_.joint_above[*link]; joint && type_of(*joint)) {
+        for (const std::size_t link : std::views::reverse(tree_.links)) {
+            PlacedLink& own = links_[link];
+            own.mass_below += robot_.links[link].mass;
+            own.has_shapes_below = own.has_shapes_below || !robot_.links[link].collisions.empty();
+            if (const std::optional<std::size_t> joint = tree_.joint_above[link]; joint && type_of(*joint)) {
                 PlacedLink& parent = links_[tree_.parent[*joint]];
                 parent.mass_below += own.mass_below;
                 parent.has_shapes_below = parent.has_shapes_below || own.has_shapes_below;
             } else if (own.moves && own.mass_below == 0 && !own.has_shapes_below) {
-                fail_at_line(robot_.links[*link].line,
+                fail_at_line(robot_.links[link].line,
                              fmt::format("link {} is free, and has no mass or shape; give it an <inertial>",
-                                         quote(robot_.links[*link].name)));
+                                         quote(robot_.links[link].name)));
             }
         }
     }
@@ -248,7 +249,7 @@ private:
         while (std::ranges::count(robot_.joints, name, &urdf::Joint::name) > 0) {
             name += "_fixed";
         }
-        return {.name = def_->name + "/" + name, .body = links_[root].id.value(), .point = links_[root].pose.offset};
+        return {.name = def_->name + "/" + name, .body = links_[root].id, .point = links_[root].pose.offset};
     }
 
     Drive drive_for(const urdf::Joint& joint, Drive drive) {
@@ -268,8 +269,8 @@ private:
         const PlacedLink& child = links_[tree_.child[index]];
         JointDef def{.name = def_->name + "/" + joint.name,
                      .type = type,
-                     .body = child.id.value(),
-                     .other = links_[tree_.parent[index]].id,
+                     .body = child.id,
+                     .other = is_on_world(index) ? std::nullopt : std::optional(links_[tree_.parent[index]].id),
                      .point = child.pose.offset,
                      .damping = joint.damping,
                      .friction = joint.friction};

@@ -80,6 +80,42 @@ double greatest_density(const Setup& setup) {
     return densest;
 }
 
+/// A body in a contact pair needs a field of its own. With `stick`, all other bodies share one.
+class FieldChoice {
+public:
+    explicit FieldChoice(const Setup& setup) : stick_(setup.stick) {
+        for (const PairSetup& pair : setup.body_pairs) {
+            paired_.insert({pair.body, pair.other});
+            if (pair.body == pair.other) {
+                self_paired_.insert(pair.body);
+            }
+        }
+    }
+
+    /// For the body that is about to join the table, which gets the field too if it is new.
+    Index field_for_next(const Material& material, BodyTable& table) {
+        body_ = table.bodies.size();
+        const Kind kind = stick_ ? Kind::liquid : kind_of(material);
+        const auto fresh = static_cast<Index>(table.groups.size());
+        const bool is_alone = kind == Kind::solid || paired_.contains(body_);
+        const Index field = is_alone ? fresh : shared_fields_.try_emplace(kind, fresh).first->second;
+        if (field == fresh) {
+            table.normal_weights.push_back(kind_of(material) == Kind::solid ? 1 : 0.1F);
+            table.groups.push_back(kind == Kind::solid ? fresh : groups_.try_emplace(kind, fresh).first->second);
+        }
+        return field;
+    }
+
+    /// Of that body.
+    bool has_self_contact() const { return !stick_ || self_paired_.contains(body_); }
+
+private:
+    bool stick_;
+    std::size_t body_ = 0;
+    std::set<std::size_t> paired_, self_paired_;
+    std::map<Kind, Index> shared_fields_, groups_;
+};
+
 /// What the bodies of a velocity field must agree on.
 struct FieldTraits {
     float flip_time = HUGE_VALF;
@@ -117,31 +153,14 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
     const double cell = setup.cell_size, cell_volume = cell * cell * cell;
     const double densest = greatest_density(setup);
     unit_mass = densest * cell_volume;
-    std::map<Kind, Index> shared_fields, first_fields;
-    // A body in a pair needs a field of its own. With `stick`, a body meets itself only if it is paired with itself.
-    std::set<std::size_t> paired, self_paired;
-    for (const PairSetup& pair : setup.body_pairs) {
-        paired.insert({pair.body, pair.other});
-        if (pair.body == pair.other) {
-            self_paired.insert(pair.body);
-        }
-    }
+    FieldChoice choice(setup);
     std::vector<FieldTraits> fields;
     float stiffest = 0;
     Index first = 0;
     const auto add = [&](const std::string& name, const Material& material, double particles, double volume,
                          Index count, bool continues) {
         const double density = density_of(material);
-        const Kind kind = setup.stick ? Kind::liquid : kind_of(material);
-        const auto fresh = static_cast<Index>(normal_weights.size());
-        const Index field = continues ? bodies.back().field
-                            : kind == Kind::solid || paired.contains(bodies.size())
-                                ? fresh
-                                : shared_fields.try_emplace(kind, fresh).first->second;
-        if (field == fresh) {
-            normal_weights.push_back(kind_of(material) == Kind::solid ? 1 : 0.1F);
-            groups.push_back(kind == Kind::solid ? fresh : first_fields.try_emplace(kind, fresh).first->second);
-        }
+        const Index field = continues ? bodies.back().field : choice.field_for_next(material, *this);
         const bool liquid = std::holds_alternative<Fluid>(material);
         fields.resize(normal_weights.size());
         FieldTraits& traits = fields[field];
@@ -167,9 +186,7 @@ BodyTable::BodyTable(const Setup& setup, Executor& executor) : programs(executor
                           .packed = 0,
                           .is_shifted = is_shifted(material),
                           .is_uniform = false,
-                          .meets_itself = continues ? bodies.back().meets_itself
-                                                    : (!setup.stick || self_paired.contains(bodies.size())) &&
-                                                          meets_itself(material),
+                          .meets_itself = choice.has_self_contact() && meets_itself(material),
                           .has_rest_shape = false,
                           .shear_over_bulk = liquid ? 0 : static_cast<float>(shear_of(material) / bulk_of(material)),
                           .field = field,
