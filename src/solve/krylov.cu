@@ -1,6 +1,7 @@
 #include "solve/krylov.h"
 
 #include "exec/sum_on_device.cuh"
+#include "solve/two_products.h"
 
 #include <algorithm>
 #include <cfloat>
@@ -22,23 +23,6 @@ struct KrylovState {
 };
 
 namespace {
-
-struct TwoSums {
-    double first = 0, second = 0;
-
-    PL_HD friend TwoSums operator+(const TwoSums& a, const TwoSums& b) {
-        return {a.first + b.first, a.second + b.second};
-    }
-};
-
-/// Of a . b and c . d, each of which is left out if its first vector is null.
-struct TwoProducts {
-    const Vec3 *a, *b, *c, *d;
-
-    PL_HD TwoSums operator()(Index i) const {
-        return {a != nullptr ? dot(a[i], b[i]) : 0, c != nullptr ? dot(c[i], d[i]) : 0};
-    }
-};
 
 struct StartKrylov {
     KrylovState* state;

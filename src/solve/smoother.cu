@@ -1,8 +1,9 @@
 #include "solve/smoother.h"
 
-#include "pliant/exec/for_each.cuh"
+#include "exec/sum_on_device.cuh"
 #include "solve/block_inverse.h"
 #include "solve/dense.h"
+#include "solve/two_products.h"
 
 namespace pl::solve {
 namespace {
@@ -30,6 +31,51 @@ void fill_evenly(const Buffer<Mat3>& inverses, Vector& to) {
         out[i] = {sqrt(m.x.x) * out[i].x, sqrt(m.y.y) * out[i].y, sqrt(m.z.z) * out[i].z};
     });
 }
+
+struct Tridiagonal {
+    static constexpr int most = 8;
+
+    double along[most], lengths[most];
+    std::int64_t size;
+};
+
+struct AddLanczosRow {
+    Tridiagonal* matrix;
+    int row;
+
+    PL_HD void operator()(const TwoSums& sums) const {
+        if (row == 0) {
+            *matrix = {};
+        }
+        // A small matrix runs out of Krylov directions.
+        if (const double length = sqrt(sums.first); matrix->size == row && length > 1e-8) {
+            matrix->along[row] = sums.second / (length * length);
+            matrix->lengths[row] = length;
+            ++matrix->size;
+        }
+    }
+};
+
+/// The next vector takes the place of the last.
+struct LanczosStep {
+    const Tridiagonal* matrix;
+    int row;
+    const Mat3* inverses;
+    const Vec3 *product, *current;
+    Vec3 *last, *preconditioned;
+
+    PL_HD void operator()(Index i) const {
+        Vec3 next;
+        if (const double length = matrix->lengths[row]; matrix->size > row) {
+            next = (1 / length) * product[i] - (matrix->along[row] / length) * current[i];
+            if (row > 0) {
+                next -= (length / matrix->lengths[row - 1]) * last[i];
+            }
+        }
+        last[i] = next;
+        preconditioned[i] = inverses[i] * next;
+    }
+};
 
 struct ChebyshevStep {
     const Mat3* inverses;
@@ -62,26 +108,26 @@ void Smoother::update(Operator matrix, int degree) {
 
 /// By Lanczos iteration, which converges from below.
 double Smoother::estimate_radius(Operator matrix) {
-    constexpr int steps = 8;
+    const auto loan = scratch_->borrow<Tridiagonal>(1);
     fill_evenly(diagonal_, change_);
     matrix(change_, current_);
-    last_.zero();
-    std::vector<double> along, lengths;
-    for (double last_length = 1; along.size() < steps;) {
-        multiply(diagonal_, current_, change_);
-        const double length = sqrt(inner(*scratch_, current_, change_));
-        if (!(length > 1e-8)) { // A small matrix has no more Krylov directions.
-            break;
-        }
+    multiply(diagonal_, current_, change_);
+    for (int step = 0; step < Tridiagonal::most; ++step) {
         matrix(change_, product_);
-        along.push_back(inner(*scratch_, change_, product_) / (length * length));
-        lengths.push_back(length);
-        combine(product_, 1 / length, product_, -along.back() / length, current_);
-        combine(last_, 1, product_, -length / last_length, last_);
-        std::swap(current_, last_);
-        last_length = length;
+        sum_on_device(*scratch_, size_of(change_),
+                      TwoProducts{current_.data(), change_.data(), change_.data(), product_.data()},
+                      AddLanczosRow{loan.data(), step});
+        if (step + 1 < Tridiagonal::most) {
+            for_each(scratch_->executor(), size_of(change_),
+                     LanczosStep{loan.data(), step, diagonal_.data(), product_.data(), current_.data(), last_.data(),
+                                 change_.data()});
+            std::swap(current_, last_);
+        }
     }
-    return along.empty() ? 1 : greatest_eigenvalue(along, std::span(lengths).subspan(1));
+    const Tridiagonal found = scratch_->executor().read(loan.data());
+    return found.size == 0
+               ? 1
+               : greatest_eigenvalue(std::span(found.along, found.size), std::span(found.lengths).subspan(1));
 }
 
 void Smoother::smooth(Operator matrix, const Vector& b, Vector& x, bool from_zero) {
