@@ -38,19 +38,16 @@ struct ApplyImpulse {
 } // namespace
 
 NodeImpulses::NodeImpulses(Solids& solids)
-    : solids_(&solids), inverse_masses_(solids.body(0).scratch->executor(), inverse_masses_of(solids.bodies())),
-      part_(inverse_masses_.executor()) {}
+    : solids_(&solids), inverse_masses_(solids.body(0).scratch->executor(), inverse_masses_of(solids.bodies())) {}
 
 void NodeImpulses::apply(const Vector& forces, double kick, double drift) {
-    for (std::size_t b = 0; b < solids_->body_count(); ++b) {
+    solids_->for_each_body([&](Index b) {
         Body& body = solids_->body(b);
         const Index first = solids_->first_node(b);
-        part_.reset(body.nodes.count);
-        solve::copy_part(part_, forces.data() + first);
-        for_each(part_.executor(), body.nodes.count,
-                 ApplyImpulse{body.nodes, part_.data(), inverse_masses_.data() + first, kick, drift});
-        body.supports.cancel_force(part_, kick);
-    }
+        for_each(forces.executor(), body.nodes.count,
+                 ApplyImpulse{body.nodes, forces.data() + first, inverse_masses_.data() + first, kick, drift});
+        body.supports.cancel_force(forces.data() + first, kick);
+    });
 }
 
 ContactImpulses::ContactImpulses(Solids& solids, dynamics::ImpulseTerm& contact)
@@ -61,9 +58,7 @@ bool ContactImpulses::apply(std::span<Vector* const> x, double time, double kick
     contact_->begin({{time}});
     bool safe = false;
     for (int iteration = 0; iteration < max_iterations && !safe; ++iteration) {
-        for (std::size_t b = 0; b < x.size(); ++b) {
-            solve::copy_into(x_.data() + solids_->first_node(b), *x[b]);
-        }
+        solids_->for_each_body([&](Index b) { solve::copy_into(x_.data() + solids_->first_node(b), *x[b]); });
         const solve::ConstraintStatus status = contact_->detect(x_, 0);
         contact_->take_iterate();
         safe = status.is_safe();
@@ -72,9 +67,7 @@ bool ContactImpulses::apply(std::span<Vector* const> x, double time, double kick
         }
         contact_->find_impacts(impulses_.inverse_masses(), kick * drift, force_);
         impulses_.apply(force_, kick, drift);
-        for (std::size_t b = 0; b < x.size(); ++b) {
-            load_all(solids_->body(b).nodes.displacement, *x[b]);
-        }
+        solids_->for_each_body([&](Index b) { load_all(solids_->body(b).nodes.displacement, *x[b]); });
     }
     contact_->accept({{time}, kick, {kick}});
     crossed_steps_ = safe ? 0 : crossed_steps_ + 1;

@@ -17,7 +17,7 @@ public:
 
 private:
     Solids* solids_;
-    Vector inverse_masses_, part_;
+    Vector inverse_masses_;
 };
 
 class ContactImpulses {

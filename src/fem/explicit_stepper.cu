@@ -56,9 +56,8 @@ public:
     }
 
     void refresh_results() override {
-        for (Work& work : work_) {
-            work.body->elements.find_forces(work.x, work.spare, Elements::Wanted::summary);
-        }
+        for_each_work(
+            [&](Work& work) { work.body->elements.find_forces(work.x, work.spare, Elements::Wanted::summary); });
     }
     double step() const override { return min(steady_.within(limit_), settings().longest_step); }
 
@@ -67,7 +66,13 @@ private:
         Body* body;
         Vector x, force; ///< The force is that of the elements and the loads on faces.
         Vector spare;
+        ElementSummary summary{};
+        double frequency_squared = 0; ///< Of the highest mode.
     };
+
+    void for_each_work(FunctionRef<void(Work&)> visit) {
+        solids_->for_each_body([&](Index b) { visit(work_[b]); });
+    }
 
     std::int64_t steps() const override { return steps_; }
     bool restart_point_due(const dynamics::WorkCounts& since) const override { return since.steps >= 256; }
@@ -106,15 +111,13 @@ private:
                                       "is so distorted that its stable time step is too short ever to finish; ease the "
                                       "loads, or use \"bdf2\"");
             }
-            for (Work& work : work_) {
-                move(work, next - now, next);
-            }
+            for_each_work([&](Work& work) { move(work, next - now, next); });
             apply_terms(now, next);
-            for (Work& work : work_) {
+            for_each_work([&](Work& work) {
                 work.body->elements.begin_step({next - now});
                 find_forces(work, left == 1 || next == stop);
                 work.body->elements.end_step();
-            }
+            });
             velocity_lag_ = (next - now) / 2;
             now = next;
             ++steps_;
@@ -149,9 +152,7 @@ private:
     std::vector<Vector*> positions() {
         std::vector<Vector*> all;
         all.reserve(work_.size());
-        for (Work& work : work_) {
-            all.push_back(&work.x);
-        }
+        for_each_work([&](Work& work) { all.push_back(&work.x); });
         return all;
     }
 
@@ -173,9 +174,7 @@ private:
             throw SimulationError(now, system().name_of(result.body), system().cause_of(result, {now}));
         }
         system().accept(step);
-        for (Work& work : work_) {
-            load_all(work.body->nodes.displacement, work.x);
-        }
+        for_each_work([&](Work& work) { load_all(work.body->nodes.displacement, work.x); });
     }
 
     static void find_forces(Work& work, bool with_stiffness) {
@@ -187,8 +186,13 @@ private:
     /// Checks the bodies, and finds the stable time step. Damping lags by half a step, and so shortens it.
     void update_stable_step(double now) {
         limit_ = HUGE_VAL;
-        for (Body& body : solids_->bodies()) {
-            const ElementSummary summary = body.elements.summary();
+        for_each_work([](Work& work) {
+            work.summary = work.body->elements.summary();
+            work.frequency_squared = work.body->elements.highest_frequency_squared(work.body->nodes.mass);
+        });
+        for (const Work& work : work_) {
+            Body& body = *work.body;
+            const ElementSummary& summary = work.summary;
             body.strain_energy = summary.energy;
             if (!std::isfinite(summary.energy)) {
                 throw SimulationError(
@@ -197,7 +201,7 @@ private:
                         "; ease the loads or motions, or use \"bdf2\" or the \"stable_neo_hookean\" model");
             }
             solids_->warn_if_inverted(body, summary, now);
-            const double squared = body.elements.highest_frequency_squared(body.nodes.mass);
+            const double squared = work.frequency_squared;
             const double damping = (settings().damping.mass + settings().damping.stiffness * squared) / 2;
             if (const double limit = 0.95 * 2 / (sqrt(squared + damping * damping) + damping); limit < limit_) {
                 limit_ = limit;
@@ -208,14 +212,14 @@ private:
     }
 
     void synchronise() override {
-        for (Work& work : work_) {
+        for_each_work([&](Work& work) {
             Body& body = *work.body;
             whole_force(work, true);
             for_each(work.x.executor(), body.nodes.count,
                      KickAndDrift{body.nodes, body.gravity, settings().damping.mass, velocity_lag_, 0,
                                   work.spare.data(), work.x.data()});
-            body.supports.cancel_force(work.spare, velocity_lag_);
-        }
+            body.supports.cancel_force(work.spare.data(), velocity_lag_);
+        });
         velocity_lag_ = 0;
     }
 

@@ -1,11 +1,11 @@
 // Solids in static and implicit steps.
 #include "fem/equilibrium.h"
 #include "fem/subsystem.h"
-#include "pliant/exec/cpu/threads.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace pl::fem {
 namespace {
@@ -52,27 +52,33 @@ public:
     bool can_solve_alone() const override { return std::ranges::none_of(bodies(), &Body::may_rest); }
 
     dynamics::Result solve_alone(const Step& step, Cutbacks& cutbacks, Vec3* x) override {
+        // A GPU takes all the first attempts at once. A CPU could not, since only this thread may call the monitor.
+        std::vector<Attempt> attempts;
+        if (executor().on_gpu()) {
+            attempts = collect<Attempt>([&](Index b) { return try_full_steps(b, step); });
+        }
         dynamics::Result result;
         for (std::size_t b = 0; b < blocks_.size() && result.converged(); ++b) {
-            result.outcome = solve_body(b, step, cutbacks);
+            result.outcome = settle(b, step, attempts.empty() ? try_full_steps(b, step) : attempts[b], cutbacks);
             result.body = b;
             result.iterations = max(result.iterations, equilibria_[b].newton().iterations());
-            copy_into(x + blocks_[b].first, equilibria_[b].guess());
+        }
+        if (result.converged()) {
+            for_each_block([&](BodyBlock& own) { copy_into(x + own.first, own.equilibrium->guess()); });
         }
         return result;
     }
 
     double begin(const Step& step, Vec3* x, Vec3* prescribed) override {
-        double travel = 0;
-        for (BodyBlock& own : blocks_) {
-            own.in.reset(own.equilibrium->body().nodes.count);
+        return std::ranges::max(collect<double>([&](Index b) {
+            BodyBlock& own = blocks_[b];
+            own.in.reset(body(b).nodes.count);
             own.out.reset(own.in.size());
             own.equilibrium->begin_coupled(step);
             copy_into(x + own.first, own.equilibrium->guess());
             copy_into(prescribed + own.first, own.equilibrium->prescribed());
-            travel = max(travel, own.equilibrium->expected_travel());
-        }
-        return travel;
+            return own.equilibrium->expected_travel();
+        }));
     }
 
     solve::Problem::State evaluate(const Vec3* x, const Vec3* point_forces, double noise, Vec3* force) override {
@@ -113,31 +119,28 @@ public:
     void find_curvature(const Vec3* step, Vec3* to) override { apply(&solve::Problem::find_curvature, step, to); }
 
     bool improve_preconditioner() override {
-        return std::ranges::count_if(equilibria_,
-                                     [](Equilibrium& own) { return own.problem().improve_preconditioner(); }) > 0;
+        return std::ranges::max(collect<int>(
+                   [&](Index b) { return equilibria_[b].problem().improve_preconditioner() ? 1 : 0; })) > 0;
     }
 
     EnergyChange energy_change() override {
-        EnergyChange sum;
-        for (Equilibrium& equilibrium : equilibria_) {
-            sum = sum + equilibrium.energy_change();
-        }
-        return sum;
+        const auto changes = collect<EnergyChange>([&](Index b) { return equilibria_[b].energy_change(); });
+        return std::accumulate(changes.begin(), changes.end(), EnergyChange{});
     }
 
     void accept(const Step& step) override {
+        for_each_body([&](Index b) { equilibria_[b].accept(); });
         for (std::size_t b = 0; b < equilibria_.size(); ++b) {
-            equilibria_[b].accept();
             summaries_[b] = equilibria_[b].summary();
             warn_if_inverted(body(b), summaries_[b], step.to.time);
         }
     }
 
     void refresh(const LoadPoint& load_point) override {
-        for (Body& body : bodies()) {
-            body.move_to(load_point);
-        }
-        std::ranges::for_each(equilibria_, &Equilibrium::abandon);
+        for_each_body([&](Index b) {
+            body(b).move_to(load_point);
+            equilibria_[b].abandon();
+        });
     }
 
     std::optional<std::size_t> failed_body(Outcome outcome) const override {
@@ -209,16 +212,21 @@ private:
         solve::Problem::State state{};
     };
 
-    /// On a CPU the bodies are visited in parallel, since a small one has work for only one thread.
+    struct Attempt {
+        Outcome outcome;
+        Stability stability;
+    };
+
     void for_each_block(FunctionRef<void(BodyBlock&)> visit) {
-        const auto visit_range = [&](Index begin, Index end) {
-            std::for_each(blocks_.begin() + begin, blocks_.begin() + end, visit);
-        };
-        if (const auto count = static_cast<Index>(blocks_.size()); executor().on_gpu()) {
-            visit_range(0, count);
-        } else {
-            parallel_ranges(executor(), count, 1, visit_range);
-        }
+        for_each_body([&](Index b) { visit(blocks_[b]); });
+    }
+
+    /// What `find` gives for each body, in order.
+    template <class T>
+    std::vector<T> collect(FunctionRef<T(Index)> find) {
+        std::vector<T> found(blocks_.size());
+        for_each_body([&](Index b) { found[b] = find(b); });
+        return found;
     }
 
     void apply(void (solve::Problem::*operation)(const Vector&, Vector&), const Vec3* in, Vec3* out) {
@@ -230,7 +238,7 @@ private:
     }
 
     /// Full Newton steps can also converge to a state that is inside out, or to an unstable equilibrium.
-    Outcome solve_body(std::size_t b, const Step& step, Cutbacks& cutbacks) {
+    Attempt try_full_steps(std::size_t b, const Step& step) {
         Equilibrium& equilibrium = equilibria_[b];
         Outcome outcome = equilibrium.solve_full_steps(step);
         if (outcome == Outcome::converged && equilibrium.summary().least_volume <= 0 &&
@@ -240,7 +248,12 @@ private:
         const bool in_doubt = outcome == Outcome::converged && step.length == 0 &&
                               equilibrium.newton().iterations() > 0 && !body(b).small_strain &&
                               !body(b).elements.data().unsymmetric;
-        const Stability stability = in_doubt ? equilibrium.stability() : Stability::stable;
+        return {outcome, in_doubt ? equilibrium.stability() : Stability::stable};
+    }
+
+    /// Accepts the first attempt, or else asks for a shorter step, or tries a line search.
+    Outcome settle(std::size_t b, const Step& step, const Attempt& first, Cutbacks& cutbacks) {
+        auto [outcome, stability] = first;
         if (outcome == Outcome::converged && stability == Stability::stable) {
             return outcome;
         }
@@ -252,7 +265,7 @@ private:
                            when(step.to) + "; check it with \"bdf2\"");
             return outcome;
         }
-        outcome = equilibrium.solve_line_search(step);
+        outcome = equilibria_[b].solve_line_search(step);
         if (outcome != Outcome::converged) {
             cutbacks.line_search_from = outcome == Outcome::runs_away
                                             ? Cutbacks::most + 1

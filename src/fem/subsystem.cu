@@ -1,6 +1,7 @@
 #include "fem/subsystem.h"
 
 #include "base/text.h"
+#include "exec/tasks.h"
 #include "fem/readout.h"
 #include "material/small_strain.h"
 #include "pliant/exec/for_each.cuh"
@@ -82,25 +83,31 @@ Solids::Solids(std::span<const BodySetup> bodies, const Settings& settings, dyna
     constrained_.upload(constrained);
 }
 
+void Solids::for_each_body(FunctionRef<void(Index)> visit) const {
+    for_each_task(executor(), static_cast<Index>(bodies_.size()), visit);
+}
+
 void Solids::update_reactions(double elapsed) {
-    for (std::size_t b = 0; b < bodies_.size(); ++b) {
+    for_each_body([&](Index b) {
         Body& body = bodies_[b];
         const double duration = settings_.has_inertia() ? elapsed : std::exchange(body.time_under_particles, 0);
         if (duration == 0) {
             reactions_[b] = {body.supports.impulses(), std::vector<Vec3>(body.supports.motions().size())};
-            continue;
+            return;
         }
         std::tie(reactions_[b].means, reactions_[b].peaks) = body.supports.take_impulses();
         for (Wrench& impulse : reactions_[b].means) {
             impulse = (1 / duration) * impulse;
         }
-    }
+    });
 }
 
 void Solids::warn_of_large_strains(double time) {
-    for (const Body& body : bodies_) {
-        if (greatest_small_strain(body) > small_strain_limit) {
-            monitor_->warn(body.name, "turns or stretches too far for the \"linear\" model",
+    std::vector<double> strains(bodies_.size());
+    for_each_body([&](Index b) { strains[b] = greatest_small_strain(bodies_[b]); });
+    for (std::size_t b = 0; b < bodies_.size(); ++b) {
+        if (strains[b] > small_strain_limit) {
+            monitor_->warn(bodies_[b].name, "turns or stretches too far for the \"linear\" model",
                            "by time " + format_number(time) +
                                R"(, so its results are not real; use "neo_hookean" or "corotated")");
         }
@@ -136,23 +143,21 @@ void Solids::move_points(const Vec3* increment, Vec3* points) {
 }
 
 void Solids::read_points(Vec3* displacements, Vec3* velocities) {
-    for (std::size_t b = 0; b < bodies_.size(); ++b) {
+    for_each_body([&](Index b) {
         const Nodes& nodes = bodies_[b].nodes;
         for_each(executor(), nodes.count, ReadNode{nodes, displacements + starts_[b], velocities + starts_[b]});
-    }
+    });
 }
 
 void Solids::set_particle_forces(const Vec3* forces) {
-    for (std::size_t b = 0; b < bodies_.size(); ++b) {
+    for_each_body([&](Index b) {
         bodies_[b].particle_forces.reset(bodies_[b].nodes.count);
         solve::copy_part(bodies_[b].particle_forces, forces + starts_[b]);
-    }
+    });
 }
 
 void Solids::sample_forces(double since, double time) {
-    for (Body& body : bodies_) {
-        body.supports.sample_forces(since, time);
-    }
+    for_each_body([&](Index b) { bodies_[b].supports.sample_forces(since, time); });
 }
 
 void Solids::serialize(const Archive& archive) {

@@ -34,6 +34,9 @@ public:
     const std::deque<Body>& bodies() const { return bodies_; }
     Index first_node(std::size_t body) const { return starts_[body]; }
 
+    /// Calls visit(index) for each body, as tasks that run at the same time: see exec/tasks.h.
+    void for_each_body(FunctionRef<void(Index)> visit) const;
+
     /// Finds the reactions of the steps since the last call, which took `elapsed`.
     void update_reactions(double elapsed);
     const Reactions& reactions(std::size_t body) const { return reactions_[body]; }
@@ -64,7 +67,7 @@ protected:
 private:
     Settings settings_;
     dynamics::Monitor* monitor_;
-    std::deque<Scratch> scratches_; ///< One for each body, so that threads can work on several.
+    std::deque<Scratch> scratches_; ///< One for each body, so that each can be a task.
     std::deque<Body> bodies_;
     std::vector<Index> starts_{0};
     Buffer<AxisBits> constrained_;

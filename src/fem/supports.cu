@@ -127,13 +127,12 @@ void Supports::enforce(double step, solve::Vector& x) {
     });
 }
 
-void Supports::cancel_force(const solve::Vector& force, double duration) {
+void Supports::cancel_force(const Vec3* force, double duration) {
     const Pose* poses = poses_.data();
     const Nodes nodes = nodes_;
-    const Vec3* forces = force.data();
     Wrench* sums = sums_.data();
     for_each_constraint(constraints_, [=] PL_KERNEL(Index i, const NodeConstraint& constraint) {
-        const Vec3 impulse = along(constraint.axes, -duration * forces[constraint.node]);
+        const Vec3 impulse = along(constraint.axes, -duration * force[constraint.node]);
         for (int axis = 0; axis < 3; ++axis) {
             if ((constraint.axes >> axis & 1) != 0) {
                 *nodes.velocity.row(axis).address(constraint.node) += impulse[axis] / nodes.mass.load(constraint.node);

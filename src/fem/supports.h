@@ -43,7 +43,7 @@ public:
     /// After an explicit step of this length has moved all nodes freely, resets the constrained ones, in x too.
     void enforce(double step, solve::Vector& x);
     /// Removes from constrained nodes the velocity that `force` has given them in `duration`.
-    void cancel_force(const solve::Vector& force, double duration);
+    void cancel_force(const Vec3* force, double duration);
 
     /// The impulse of each support on the body since `reset_impulses`.
     std::vector<Wrench> impulses() const;

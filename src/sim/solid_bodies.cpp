@@ -121,11 +121,11 @@ PeakStress SolidBodies::peak_stress(BodyId id) {
 
 void SolidBodies::watch_stresses() {
     const bool is_static = !settings_->has_inertia() && !settings_->meets_particles;
-    for (std::size_t b = 0; b < watches_.size(); ++b) {
+    solids_->for_each_body([&](Index b) {
         if (watches_[b].is_due(solids_->body(b).strain_energy, is_static)) {
             watches_[b].record(peak_of_solid(b), stepper_->time());
         }
-    }
+    });
 }
 
 std::vector<TimedPeak> SolidBodies::greatest_stresses() const {
