@@ -1,8 +1,10 @@
 #include "contact/gaps.h"
 
-#include "pliant/exec/reduce.cuh"
+#include "pliant/exec/for_each.cuh"
 
+#include <algorithm>
 #include <map>
+#include <numeric>
 
 namespace pl::contact {
 namespace {
@@ -12,17 +14,24 @@ constexpr double share_of_approach = 0.1;
 /// What is left of an impact's gap after each time step.
 constexpr double decay = 0.5;
 
-/// The square of an edge's change of length, and of its length at rest.
+constexpr Index edges_in_run = 32;
+
+/// Over a run of one body's edges, the sums of the squares of their changes of length, and of their lengths at rest.
 struct EdgeStretch {
     CollisionMeshView mesh;
     const Vec3* positions;
-    Index first;
+    const std::array<Index, 2>* runs;
+    Vec3* sums;
 
-    PL_HD Vec3 operator()(Index i) const {
-        const Edge edge = mesh.edges[first + i];
-        const double rest = length(mesh.vertices[edge[1]].rest - mesh.vertices[edge[0]].rest);
-        const double change = length(positions[edge[1]] - positions[edge[0]]) - rest;
-        return {change * change, rest * rest, 0};
+    PL_HD void operator()(Index run) const {
+        Vec3 sum;
+        for (Index e = runs[run][0]; e < runs[run][1]; ++e) {
+            const Edge edge = mesh.edges[e];
+            const double rest = length(mesh.vertices[edge[1]].rest - mesh.vertices[edge[0]].rest);
+            const double change = length(positions[edge[1]] - positions[edge[0]]) - rest;
+            sum += Vec3{change * change, rest * rest, 0};
+        }
+        sums[run] = sum;
     }
 };
 
@@ -43,12 +52,20 @@ std::vector<double> relative_travels(std::span<const Pair> pairs, std::span<cons
 
 Gaps::Gaps(const Setup& setup, const CollisionMesh& mesh, Scratch& scratch)
     : mesh_(&mesh), scratch_(&scratch), share_of_deformation_(setup.is_dynamic() ? 0.01 : 0.005),
-      of_parts_(scratch.executor()), impacts_(scratch.executor()) {
+      runs_(scratch.executor()), of_parts_(scratch.executor()), impacts_(scratch.executor()) {
     const CollisionMeshView& host = mesh.on_host();
-    for (Index body = 0; body <= setup.bodies; ++body) {
-        first_edges_.push_back(
-            first_where(host.edge_count, [&](Index e) { return host.vertices[host.edges[e][0]].part >= body; }));
+    const auto first_edge = [&](Index body) {
+        return first_where(host.edge_count, [&](Index e) { return host.vertices[host.edges[e][0]].part >= body; });
+    };
+    std::vector<std::array<Index, 2>> runs;
+    for (Index body = 0; body < setup.bodies; ++body) {
+        const Index end = setup.parts[body].size > 0 ? first_edge(body + 1) : 0;
+        for (Index first = first_edge(body); first < end; first += edges_in_run) {
+            runs.push_back({first, min(first + edges_in_run, end)});
+        }
+        first_runs_.push_back(static_cast<Index>(runs.size()));
     }
+    runs_.upload(runs);
     accepted_.of_parts.resize(setup.parts.size());
     for (Index body = 0; body < setup.bodies; ++body) {
         sizes_.push_back(setup.parts[body].size);
@@ -58,24 +75,39 @@ Gaps::Gaps(const Setup& setup, const CollisionMesh& mesh, Scratch& scratch)
 }
 
 /// The root mean square of the strain, over the edges of the body's surface, is about half of the greatest.
-double Gaps::deformation(Index body, const Vec3* positions) const {
-    if (sizes_[body] == 0) {
-        return 0;
+std::vector<double> Gaps::deformations(const Vec3* positions) const {
+    std::vector<Vec3> sums(first_runs_.back());
+    const auto loan = scratch_->borrow<Vec3>(sums.size());
+    for_each<Grain::heavy>(scratch_->executor(), first_runs_.back(),
+                           EdgeStretch{mesh_->view(), positions, runs_.data(), loan.data()});
+    scratch_->executor().download(sums.data(), loan.data(), sums.size() * sizeof(Vec3));
+    std::vector<double> found = sizes_;
+    for (Index body = 0; body < sizes_.size(); ++body) {
+        const Vec3 sum =
+            std::accumulate(sums.begin() + first_runs_[body], sums.begin() + first_runs_[body + 1], Vec3{});
+        found[body] *= sum.y > 0 ? 2 * sqrt(sum.x / sum.y) : 0;
     }
-    const Vec3 sums = reduce(*scratch_, first_edges_[body + 1] - first_edges_[body], Vec3{},
-                             EdgeStretch{mesh_->view(), positions, first_edges_[body]});
-    return 2 * sqrt(sums.x / sums.y) * sizes_[body];
+    return found;
 }
 
-double Gaps::wanted(Index body, const Vec3* positions) const {
-    const double widest = mesh_->view().gap, so_far = accepted_.of_parts[body];
-    return so_far >= widest ? widest : min(max(share_of_deformation_ * deformation(body, positions), so_far), widest);
+std::vector<double> Gaps::wanted(const Vec3* positions) const {
+    const double widest = mesh_->view().gap;
+    const bool may_grow =
+        runs_.size() > 0 && std::any_of(accepted_.of_parts.data(), accepted_.of_parts.data() + sizes_.size(),
+                                        [&](double gap) { return gap < widest; });
+    std::vector<double> gaps = may_grow ? deformations(positions) : sizes_;
+    for (Index body = 0; body < sizes_.size(); ++body) {
+        const double so_far = accepted_.of_parts[body];
+        gaps[body] = so_far >= widest ? widest : min(max(share_of_deformation_ * gaps[body], so_far), widest);
+    }
+    return gaps;
 }
 
 bool Gaps::follow_deformation(const Vec3* positions) {
     State next = present_;
+    const std::vector<double> gaps = wanted(positions);
     for (Index body = 0; body < sizes_.size(); ++body) {
-        const double gap = wanted(body, positions), now = present_.of_parts[body];
+        const double gap = gaps[body], now = present_.of_parts[body];
         next.of_parts[body] = gap > 2 * now || gap < now / 2 ? gap : now;
     }
     return set(next);
@@ -86,8 +118,9 @@ bool Gaps::follow_impacts(const Buffer<Pair>& pairs, const Vec3* positions, cons
     std::vector<double> deepest =
         travel != nullptr ? relative_travels(all, travel->download(), mesh_->on_host(), present_.of_parts.size())
                           : std::vector<double>(present_.of_parts.size(), HUGE_VAL);
-    for (Index body = 0; body < sizes_.size() && travel != nullptr; ++body) {
-        deepest[body] = max(deepest[body], deformation(body, positions) / 10);
+    const std::vector<double> deformed = travel != nullptr ? deformations(positions) : std::vector<double>{};
+    for (Index body = 0; body < deformed.size(); ++body) {
+        deepest[body] = max(deepest[body], deformed[body] / 10);
     }
     std::map<std::uint64_t, double> gaps;
     for (const auto& [parts, gap] : present_.impacts) {
@@ -110,9 +143,10 @@ bool Gaps::follow_impacts(const Buffer<Pair>& pairs, const Vec3* positions, cons
 
 bool Gaps::accept(const Vec3* positions, double most_growth) {
     bool doubled = false;
+    const std::vector<double> gaps = most_growth > 0 ? wanted(positions) : std::vector<double>{};
     for (Index body = 0; body < sizes_.size(); ++body) {
         const double now = present_.of_parts[body];
-        const double next = most_growth > 0 ? min(wanted(body, positions), now + most_growth) : now;
+        const double next = most_growth > 0 ? min(gaps[body], now + most_growth) : now;
         accepted_.of_parts[body] = max(accepted_.of_parts[body], next);
         doubled = doubled || next > 2 * now;
     }

@@ -67,15 +67,17 @@ private:
         bool operator==(const State&) const = default;
     };
 
-    double deformation(Index body, const Vec3* positions) const;
-    double wanted(Index body, const Vec3* positions) const;
+    // These two give a value for each body.
+    std::vector<double> deformations(const Vec3* positions) const;
+    std::vector<double> wanted(const Vec3* positions) const;
     bool set(const State& state);
 
     const CollisionMesh* mesh_;
     Scratch* scratch_;
     double share_of_deformation_;
-    std::vector<double> sizes_;      ///< Of the bodies.
-    std::vector<Index> first_edges_; ///< Of each body, and then the end of the last.
+    std::vector<double> sizes_;        ///< Of the bodies.
+    std::vector<Index> first_runs_{0}; ///< Of each body's edges, and then the end of the last.
+    Buffer<std::array<Index, 2>> runs_;
     State accepted_, present_;
     Buffer<double> of_parts_;
     Buffer<ImpactGap> impacts_;
