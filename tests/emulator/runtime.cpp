@@ -21,7 +21,7 @@
 namespace emulator {
 namespace {
 
-constexpr std::size_t capacity = std::size_t{1} << 30, alignment = 256;
+constexpr std::size_t capacity = std::size_t{1} << 30, huge_page = std::size_t{2} << 20, alignment = 256;
 
 std::mutex device_mutex;
 std::atomic<std::uintptr_t> device_base = -capacity; ///< Until there is memory, a range that no pointer is in.
@@ -30,9 +30,12 @@ thread_local cudaError_t last_error = cudaSuccess;
 
 class Memory {
 public:
-    Memory()
-        : base_(static_cast<char*>(
-              mmap(nullptr, capacity, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
+    /// Huge pages, where the system gives them, make it far quicker to open and close.
+    Memory() {
+        char* mapped = static_cast<char*>(
+            mmap(nullptr, capacity + huge_page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+        base_ = mapped + -reinterpret_cast<std::uintptr_t>(mapped) % huge_page;
+        madvise(base_, capacity, MADV_HUGEPAGE);
         device_base = reinterpret_cast<std::uintptr_t>(base_);
     }
 
@@ -85,11 +88,11 @@ public:
 
 private:
     void open_to(const char* end) {
-        opened_ = std::max(opened_, static_cast<std::size_t>(end - base_));
+        opened_ = std::max(opened_, (end - base_ + huge_page - 1) / huge_page * huge_page);
         mprotect(base_, opened_, PROT_READ | PROT_WRITE);
     }
 
-    char* base_;
+    char* base_ = nullptr;
     std::size_t opened_ = 0;
     std::map<const char*, std::size_t> allocations_;
 };
