@@ -13,21 +13,49 @@ struct Cost {
     double launches, waits;
 };
 
+/// For each of `done` pieces of work.
+Cost cost_since(const emulator::Counts& before, std::int64_t done) {
+    return {static_cast<double>(emulator::counts().launches - before.launches) / static_cast<double>(done),
+            static_cast<double>(emulator::counts().waits - before.waits) / static_cast<double>(done)};
+}
+
 /// For each of what `count` counts.
 Cost cost_of(const Scene& scene, double end, std::int64_t Statistics::* count = &Statistics::steps) {
     Simulation simulation(scene, Device::cuda());
     const emulator::Counts before = emulator::counts();
     simulation.advance_to(end);
-    const auto done = static_cast<double>(simulation.statistics().*count);
+    const std::int64_t done = simulation.statistics().*count;
     REQUIRE(done >= 10);
-    return {static_cast<double>(emulator::counts().launches - before.launches) / done,
-            static_cast<double>(emulator::counts().waits - before.waits) / done};
+    return cost_since(before, done);
 }
 
 Scene beam_scene(Integrator integrator) {
     Scene scene = solid_scene({.gravity = {0, -g, 0}, .contact = {.enabled = false}, .fem = {integrator}},
                               bar({0.4, 0.1, 0.1}, 0.05, 2), rubber);
     constrain(scene, "x_min");
+    return scene;
+}
+
+/// Soft balls in a bin, in three layers. Each lies over the hollows of the one below, and almost touches it.
+Scene pile_scene(int across, Integrator integrator, double height = 0) {
+    const double radius = 0.03, pitch = 2.02 * radius;
+    Scene scene({.time = {.step = 0.005}, .gravity = {0, -g, 0}, .contact = {.friction = 0.3}, .fem = {integrator}});
+    for (int layer = 0; layer < 3; ++layer) {
+        const int count = across - layer % 2;
+        const double inset = layer % 2 == 0 ? 0.5 : 1;
+        for (int k = 0; k < count * count; ++k) {
+            const auto [row, column] = std::div(k, count);
+            const Vec3 center{(row + inset) * pitch, height + radius + layer * pitch / sqrt(2.0),
+                              (column + inset) * pitch};
+            scene.add_solid({.name = "ball" + std::to_string(scene.bodies().size()),
+                             .shape = Sphere{center, radius},
+                             .material = NeoHookean{.density = 1000, .young = 3e4, .poisson = 0.4},
+                             .order = 1,
+                             .element_size = 0.02});
+        }
+    }
+    scene.add_collider(
+        {.name = "bin", .shape = Box{{}, {across * pitch, 1, across * pitch}}, .friction = 0.3, .inside_out = true});
     return scene;
 }
 
@@ -71,8 +99,8 @@ TEST_CASE("a Newton iteration with contact keeps to its budget of launches and w
     Scene scene = solid_scene({.time = {.step = 0.01}, .gravity = {0, -g, 0}}, bar({0.2, 0.1, 0.1}, 0.05, 1), rubber);
     scene.add_collider({.name = "floor", .shape = Plane{}, .friction = 0.3});
     const Cost cost = cost_of(scene, 0.1, &Statistics::newton_iterations);
-    CHECK(cost.launches <= 200);
-    CHECK(cost.waits <= 50);
+    CHECK(cost.launches <= 180);
+    CHECK(cost.waits <= 28);
 }
 
 TEST_CASE("solids keep to their budgets of launches and waits", "[device]") {
@@ -81,8 +109,51 @@ TEST_CASE("solids keep to their budgets of launches and waits", "[device]") {
     CHECK(step.launches <= 5);
     CHECK(step.waits <= 0.25);
     const Cost iteration = cost_of(beam_scene(Integrator::statics), 1, &Statistics::linear_iterations);
-    CHECK(iteration.launches <= 70);
-    CHECK(iteration.waits <= 9);
+    CHECK(iteration.launches <= 65);
+    CHECK(iteration.waits <= 3.5);
+}
+
+TEST_CASE("with contact, 97 balls take the launches and waits of 9", "[device]") {
+    struct Costs {
+        Cost linear, newton;
+    };
+    const auto costs_of = [](int across, std::size_t balls) {
+        Scene scene = pile_scene(across, Integrator::backward_euler);
+        REQUIRE(scene.bodies().size() == balls);
+        // With this many nodes, the callback comes in each linear iteration. The least between two calls is one of
+        // those.
+        scene.add_solid({.name = "block",
+                         .shape = Box{{0.01, 0.5, 0.01}, {0.11, 0.6, 0.11}},
+                         .material = rubber,
+                         .order = 2,
+                         .element_size = 0.017});
+        Simulation simulation(scene, Device::cuda());
+        const emulator::Counts first = emulator::counts();
+        emulator::Counts last = first;
+        Cost linear{HUGE_VAL, HUGE_VAL};
+        simulation.advance_to(0.005, [&] {
+            const Cost since = cost_since(std::exchange(last, emulator::counts()), 1);
+            linear = {min(linear.launches, since.launches), min(linear.waits, since.waits)};
+            return true;
+        });
+        return Costs{linear, cost_since(first, simulation.statistics().newton_iterations)};
+    };
+    const Costs few = costs_of(2, 9), many = costs_of(6, 97);
+    CHECK(many.linear.launches == few.linear.launches);
+    CHECK(many.linear.waits == 0);
+    CHECK(few.linear.waits == 0);
+    // The sums of contact go through one more level, and the numbers of iterations may differ a little.
+    CHECK(many.newton.launches <= 1.1 * few.newton.launches);
+    CHECK(many.newton.waits <= 1.1 * few.newton.waits);
+}
+
+TEST_CASE("explicit steps, and bodies that are solved alone, share their launches and waits too", "[device]") {
+    const auto [integrator, height, end] = GENERATE(
+        table<Integrator, double, double>({{Integrator::explicit_steps, 0, 0.006}, {Integrator::bdf2, 0.1, 0.04}}));
+    const Cost few = cost_of(pile_scene(2, integrator, height), end);
+    const Cost many = cost_of(pile_scene(3, integrator, height), end);
+    CHECK(many.launches <= 1.1 * few.launches);
+    CHECK(many.waits <= 1.1 * few.waits);
 }
 
 TEST_CASE("a warp reads each number of its particles from one line", "[device]") {
