@@ -3,7 +3,6 @@
 #include "pliant/exec/reduce.cuh"
 
 #include <algorithm>
-#include <limits>
 
 namespace pl::constraints {
 
@@ -37,6 +36,9 @@ namespace {
 
 /// Returns the square of the force's rounding error.
 struct TieForce {
+    /// An error within this share of the displacement counts as rounding, so bodies that move with no force converge.
+    static constexpr double precision = 1e-11;
+
     Ties::View view;
     const TieIterate* last; ///< Null at the initial guess.
     const Vec3* x;
@@ -49,12 +51,17 @@ struct TieForce {
         own.error = first + view.sum(row.split, row.end, x);
         own.moment = row.moment + first;
         own.multiplier = last != nullptr ? last[r].multiplier : view.states[r].multiplier;
+        own.left = last != nullptr ? last[r].left : Vec3{};
         if (last != nullptr && step_fraction > 0) {
             const Vec3 predicted = last[r].error + (own.error - last[r].error) / step_fraction;
-            own.multiplier -= (min(step_fraction, 1.0) * view.stiffness(r)) * predicted;
+            // Where faces are only partly covered, some rows all but repeat others. Their multipliers would creep on
+            // without end, so an error that updates do not lessen is left to the penalty.
+            const bool creeps = step_fraction == 1 && length(predicted - last[r].left) < 0.3 * length(predicted);
+            own.multiplier -= (creeps ? 0 : min(step_fraction, 1.0) * view.stiffness(r)) * predicted;
+            own.left = step_fraction == 1 ? predicted : Vec3{};
         }
         own.force = own.multiplier - view.stiffness(r) * own.error;
-        const double noise = 8 * std::numeric_limits<double>::epsilon() * view.stiffness(r) * max_norm(first);
+        const double noise = precision * view.stiffness(r) * max_norm(first);
         return noise * noise;
     }
 };

@@ -34,6 +34,7 @@ struct TieState {
 
 struct TieIterate {
     Vec3 error, multiplier, force;
+    Vec3 left;   ///< The error that the last Newton step left, if that was a whole one.
     Vec3 moment; ///< As in TieRow, where the points are now.
 };
 

@@ -14,8 +14,8 @@ CollisionMesh::CollisionMesh(const Setup& setup, Executor& executor)
     for (const PartSetup& part : setup.parts) {
         const Pose pose = Pose::of(part.motion, 0, setup.first_load_factor);
         const Index end = first_where(count(vertices_), [&](Index v) { return vertices_[v].part > count(parts_); });
-        parts_.push_back({part.friction, part.mass, part.margin, part.stiffness, part.group, end, part.size > 0,
-                          part.stick, part.self_contact, ever_moves(part.motion), pose, pose});
+        parts_.push_back({part.friction, part.least_friction, part.mass, part.margin, part.stiffness, part.group, end,
+                          part.size > 0, part.stick, part.self_contact, ever_moves(part.motion), pose, pose});
         motions_.push_back(part.motion);
         margin = max(margin, part.margin);
     }

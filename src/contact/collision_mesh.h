@@ -22,7 +22,7 @@ struct Face {
 };
 
 struct Part {
-    double friction, mass, margin, stiffness;
+    double friction, least_friction, mass, margin, stiffness;
     Index group, vertex_end;
     bool deforms, stick, self_contact, moves;
     Pose before, now; ///< At the start and the end of the time step.
@@ -104,6 +104,7 @@ struct CollisionMeshView {
                                  : parts[a].group != parts[b].group;
     }
 
+    PL_HD bool is_hard(Index a, Index b) const { return !parts[a].deforms && !parts[b].deforms; }
     PL_HD bool sticks(Index a, Index b) const { return a != b && parts[max(a, b)].stick && rule_for(a, b) == nullptr; }
 
     PL_HD bool is_tied(Index vertex, Index part) const {

@@ -98,7 +98,7 @@ struct InelasticImpact {
 
     PL_HD Index operator()(Index p) const {
         const Pair& pair = pairs[p];
-        if (pair.normal_force <= 0 || mesh.parts[pair.parts[0]].deforms || mesh.parts[pair.parts[1]].deforms) {
+        if (pair.normal_force <= 0 || !pair.hard) {
             return 0;
         }
         const Corners corners = mesh.corners(pair.key);

@@ -13,6 +13,8 @@ namespace {
 constexpr double share_of_approach = 0.1;
 /// What is left of an impact's gap after each time step.
 constexpr double decay = 0.5;
+/// Parts that cannot deform have no other room for the errors of Newton's method, and one impact follows another.
+constexpr double hard_share_of_approach = 0.3, hard_decay = 0.9;
 
 constexpr Index edges_in_run = 32;
 
@@ -128,7 +130,7 @@ bool Gaps::follow_impacts(const Buffer<Pair>& pairs, const Vec3* positions, cons
     }
     for (const Pair& pair : all) {
         const double depth = min(-pair.gap(), max(deepest[pair.parts[0]], deepest[pair.parts[1]]));
-        const double gap = min(share_of_approach * depth, mesh_->view().gap);
+        const double gap = min((pair.hard ? hard_share_of_approach : share_of_approach) * depth, mesh_->view().gap);
         const std::uint64_t parts = key_of_parts(pair.parts[0], pair.parts[1]);
         if (gap > 1.5 * pair.reach && pair.parts[0] != pair.parts[1]) {
             gaps[parts] = max(gaps[parts], gap);
@@ -153,8 +155,10 @@ bool Gaps::accept(const Vec3* positions, double most_growth) {
     accepted_.impacts.clear();
     const GapsView steady{mesh_->on_host().parts, accepted_.of_parts.data(), nullptr, 0};
     for (const auto& [parts, gap] : present_.impacts) {
-        if (decay * gap > steady.steady(static_cast<Index>(parts >> 32), static_cast<Index>(parts))) {
-            accepted_.impacts.push_back({parts, decay * gap});
+        const auto one = static_cast<Index>(parts >> 32), other = static_cast<Index>(parts);
+        if (const double left = (mesh_->on_host().is_hard(one, other) ? hard_decay : decay) * gap;
+            left > steady.steady(one, other)) {
+            accepted_.impacts.push_back({parts, left});
         }
     }
     rewind();

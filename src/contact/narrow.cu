@@ -231,8 +231,8 @@ struct BuildPair {
     PL_HD static double stiffness_under(const PairGeometry& geometry) {
         const NarrowPhaseInput& input = geometry.input;
         const Part &one = input.mesh.parts[geometry.part(0)], &other = input.mesh.parts[geometry.part(1)];
-        if (!one.deforms && !other.deforms) {
-            return max(one.stiffness, other.stiffness) + 0.25 * input.inertia * max(one.mass, other.mass);
+        if (input.mesh.is_hard(geometry.part(0), geometry.part(1))) {
+            return max(max(one.stiffness, other.stiffness), 0.05 * input.inertia * max(one.mass, other.mass));
         }
         const double local = geometry.least([&](const Vertex& vertex) {
             const double of_mass = 0.1 * input.inertia * vertex.density * vertex.size * vertex.size;
@@ -265,6 +265,9 @@ struct BuildPair {
         pair.friction = input.mesh.sticks(pair.parts[0], pair.parts[1]) ? 2
                         : rule != nullptr                               ? rule->friction
                                                                         : other.friction;
+        for (const Index part : pair.parts) {
+            pair.friction = max(pair.friction, input.mesh.parts[part].least_friction);
+        }
         pair.roll = pair.roll_in(input.points, input.mesh.vertices);
         pair.bonded = accepted != nullptr && accepted->bonded;
         const Vec3 moved = pair.sum + pair.roll - pair.sum_in(input.start_positions) -
@@ -299,6 +302,7 @@ struct BuildPair {
             pair = kept.gap() < pair.gap() ? kept : pair;
             pair.blocked = true;
         }
+        pair.hard = input.mesh.is_hard(pair.parts[0], pair.parts[1]);
         pair.reach = geometry.reach;
         pair.stiffness = input.penalty_factor * mollifier(geometry) * stiffness_under(geometry);
         pair.friction_normal = pair.normal;
@@ -309,7 +313,7 @@ struct BuildPair {
         pair.active = pair.bonded || pair.gap() < pair.reach;
         if (input.penalty) {
             if (last != nullptr) {
-                pair.follow(*last, min(input.step_fraction, 1.0), input.augmented);
+                pair.follow(*last, min(input.step_fraction, 1.0), input.augmented || (pair.hard && input.inertia > 0));
             }
             pair.respond(last != nullptr ? last->predicted_friction(input.sweep.to, pair.roll) : Vec3{},
                          input.first && last != nullptr && stays_closed(geometry, pair, *last));

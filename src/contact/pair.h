@@ -45,6 +45,7 @@ struct Pair {
     int age;              ///< The number of Newton iterations for which it has been active in this time step.
     Vec3 slip;            ///< The elastic slip: the tangential displacement from where it stuck.
     bool blocked;         ///< It has blocked the sweep. Its plane is kept until nothing blocks.
+    bool hard;            ///< Neither part deforms.
     bool bonded;          ///< The parts stick, and have touched here.
 
     bool active;
@@ -53,6 +54,9 @@ struct Pair {
     Vec3 force; ///< On the first part.
     Mat3 friction_tangent;
 
+    /// Hard contacts that all but repeat each other would pass their load to and fro without end. So their multipliers,
+    /// friction limits and friction normals are left alone once they are close.
+    PL_HD bool is_settling() const { return hard && age > 4; }
     PL_HD double gap() const { return dot(normal, sum) + offset; }
     PL_HD double compression() const { return reach + multiplier - gap(); }
     PL_HD Vec3 along_surface(const Vec3& v) const { return v - dot(v, friction_normal) * friction_normal; }
@@ -111,7 +115,8 @@ struct Pair {
     /// that friction uses is under-relaxed more with each iteration.
     PL_HD void relax_friction_normal(const Pair& last, double step_fraction) {
         age = last.age + (last.active && step_fraction > 0 ? 1 : 0);
-        const double relaxation = step_fraction * min(1.0, 9.0 / (age * age + 1e-9));
+        const bool is_near = is_settling() && length(normal - last.friction_normal) < 0.02;
+        const double relaxation = is_near ? 0 : step_fraction * max(min(1.0, 9.0 / (age * age + 1e-9)), hard ? 0.2 : 0);
         friction_normal = last.limit.value > 0
                               ? normalized(last.friction_normal + relaxation * (normal - last.friction_normal))
                               : normal;
@@ -127,8 +132,13 @@ struct Pair {
         }
         const double predicted = last.gap() + (gap() - last.gap()) / step_fraction;
         const double depth = last.active ? max(reach + multiplier - predicted, 0.0) : 0;
-        multiplier += augmented && !bonded ? step_fraction * (max(depth - max_gap_use * reach, 0.0) - multiplier) : 0;
-        limit = limit.toward(friction * stiffness * min(depth, reach + multiplier), step_fraction);
+        const bool is_met = hard && abs(1 - predicted / reach - max_gap_use) < max_gap_use / 2;
+        multiplier +=
+            augmented && !bonded && !is_met ? step_fraction * (max(depth - max_gap_use * reach, 0.0) - multiplier) : 0;
+        const double wanted = friction * stiffness * min(depth, reach + multiplier);
+        if (!is_settling() || abs(wanted - limit.value) > 0.003 * wanted) {
+            limit = limit.toward(wanted, step_fraction);
+        }
     }
 
     /// How far the friction force is from what Coulomb's law gives for the present normal force.

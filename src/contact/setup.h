@@ -33,6 +33,7 @@ struct PartSetup {
     double size = 0; ///< Of a body: the length over which contact can strain it. It is zero if nothing can.
     /// A part whose gap cannot grow with its deformation adds this to every gap, and has this penalty stiffness.
     double margin = 0, stiffness = 0;
+    double least_friction = 0; ///< Against anything.
     /// Parts of one group do not touch each other, unless a rule says so. Colliders are in group 0.
     Index group = 0;
     /// Parts of one assembly that overlap at the start never touch each other. Zero is none.

@@ -49,7 +49,8 @@ public:
         bool conservative = true, yields = false; ///< See solve::Problem.
         bool floating = false;                    ///< Whether a static body may have nothing to hold it yet.
         bool may_buckle = false;                  ///< Whether a static equilibrium may be unstable.
-        bool may_tip = false; ///< Whether a body rests on a few vertices, from which it could always tip a little.
+        bool may_tip = false;    ///< Whether a body rests on a few vertices, from which it could always tip a little.
+        bool overshoots = false; ///< Whether a full Newton step may throw a body far, as one from a wedge does.
     };
 
     virtual ~Subsystem() = default;

@@ -45,13 +45,10 @@ Subsystem::Traits System::traits() const {
     Subsystem::Traits all;
     for (const Subsystem* subsystem : subsystems_) {
         const Subsystem::Traits own = subsystem->traits();
-        all = {max(all.extent, own.extent),
-               max(all.max_linear_iterations, own.max_linear_iterations),
-               all.conservative && own.conservative,
-               all.yields || own.yields,
-               all.floating || own.floating,
-               all.may_buckle || own.may_buckle,
-               all.may_tip || own.may_tip};
+        all = {max(all.extent, own.extent),          max(all.max_linear_iterations, own.max_linear_iterations),
+               all.conservative && own.conservative, all.yields || own.yields,
+               all.floating || own.floating,         all.may_buckle || own.may_buckle,
+               all.may_tip || own.may_tip,           all.overshoots || own.overshoots};
     }
     return all;
 }
@@ -108,7 +105,10 @@ Result System::solve_together(const Step& step) {
         term->begin(step);
     }
     const Subsystem::Traits all = traits();
-    Outcome outcome = newton_.solve_constrained(x_, prescribed_, *this, all.extent + 2 * travel, all.floating);
+    Outcome outcome = newton_.solve_constrained(x_, prescribed_, *this, all.extent + 2 * travel,
+                                                all.floating     ? solve::Caution::accurate
+                                                : all.overshoots ? solve::Caution::line_search
+                                                                 : solve::Caution::none);
     const bool in_doubt = step.length == 0 && all.may_buckle && !all.may_tip && newton_.iterations() > 0;
     if (outcome == Outcome::converged && in_doubt && newton_.perturb_if_unstable(x_)) {
         prescribed_.zero();

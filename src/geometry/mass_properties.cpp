@@ -64,8 +64,8 @@ std::pair<VolumeMoments, Vec3> moments_of(const Shape::Form& form) {
 }
 
 /// Of what is counted more than once in a box, about `origin`. The samples are Roberts's additive recurrence.
-VolumeMoments moments_of_excess(const Bounds& box, const Vec3& origin, FunctionRef<int(const Vec3&)> excess_at) {
-    constexpr int samples = 1 << 17;
+VolumeMoments moments_of_excess(const Bounds& box, const Vec3& origin, int samples,
+                                FunctionRef<int(const Vec3&)> excess_at) {
     constexpr double ratio = 1.22074408460575947536; // x^4 = x + 1
     const Vec3 sides = box.size(), stride{1 / ratio, 1 / (ratio * ratio), 1 / (ratio * ratio * ratio)};
     VolumeMoments sum;
@@ -78,11 +78,11 @@ VolumeMoments moments_of_excess(const Bounds& box, const Vec3& origin, FunctionR
     return sum;
 }
 
-void remove_overlaps(std::span<const Shape> shapes, const Vec3& origin, VolumeMoments& sum) {
+void remove_overlaps(std::span<const Shape> shapes, const Vec3& origin, int samples, VolumeMoments& sum) {
     const std::unique_ptr<Executor> host = make_executor(Device::cpu(1));
     std::vector<PlacedShape> placed;
     for (const Shape& shape : shapes) {
-        const PlacedShape own(*host, shape);
+        PlacedShape own(*host, shape);
         Bounds shared;
         std::vector<const Solid*> earlier;
         for (const PlacedShape& other : placed) {
@@ -97,38 +97,38 @@ void remove_overlaps(std::span<const Shape> shapes, const Vec3& origin, VolumeMo
             return covers(&own.solid()) && std::ranges::any_of(earlier, covers) ? 1 : 0;
         };
         if (!earlier.empty()) {
-            sum.add(-1, moments_of_excess(shared, origin, is_shared));
+            sum.add(-1, moments_of_excess(shared, origin, samples, is_shared));
         }
-        placed.emplace_back(*host, shape);
+        placed.push_back(std::move(own));
     }
 }
 
 /// Where the shells of a mesh cross.
-void remove_crossings(const Mesh& mesh, const Vec3& origin, VolumeMoments& sum) {
+void remove_crossings(const Mesh& mesh, const Vec3& origin, int samples, VolumeMoments& sum) {
     if (mesh.closed() && sum.volume > (1 + 1e-6) * mesh.volume()) {
         const std::unique_ptr<Executor> host = make_executor(Device::cpu(1));
         const PlacedShape placed(*host, mesh);
-        sum.add(-1, moments_of_excess(mesh.bounds(), origin,
+        sum.add(-1, moments_of_excess(mesh.bounds(), origin, samples,
                                       [&](const Vec3& point) { return max(placed.solid().cover(point) - 1, 0); }));
     }
 }
 
 } // namespace
 
-MassProperties mass_properties_of(std::span<const Shape> shapes) {
+MassProperties mass_properties_of(std::span<const Shape> shapes, int samples) {
     VolumeMoments sum;
     Vec3 origin;
     for (const Shape& shape : shapes) {
         auto [moments, center] = moments_of(shape.form);
         if (const auto* mesh = std::get_if<Mesh>(&shape.form)) {
-            remove_crossings(*mesh, center, moments);
+            remove_crossings(*mesh, center, samples, moments);
         }
         const Affine place = Affine::from(shape.transform);
         origin = &shape == shapes.data() ? place(center) : origin;
         sum.add(1, moments.mapped({place.linear, place(center) - origin}));
     }
     if (shapes.size() > 1) {
-        remove_overlaps(shapes, origin, sum);
+        remove_overlaps(shapes, origin, samples, sum);
     }
     if (!(sum.volume > 0)) {
         return {0, origin, {}};

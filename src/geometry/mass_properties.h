@@ -12,7 +12,7 @@ struct MassProperties {
     Mat3 inertia; ///< About the centre.
 };
 
-/// Of the shapes' union. None is a plane. They are exact, but for where shapes overlap, which is sampled.
-MassProperties mass_properties_of(std::span<const Shape> shapes);
+/// Of the shapes' union. None is a plane. They are exact, but for where shapes overlap, which takes this many samples.
+MassProperties mass_properties_of(std::span<const Shape> shapes, int samples);
 
 } // namespace pl

@@ -108,6 +108,7 @@ Bodies::Bodies(const Setup& setup, const dynamics::Settings& settings, Scratch& 
         names_.push_back(own.name);
         centers_.push_back(own.center);
         extent_ = max(extent_, own.size);
+        has_loose_body_ = has_loose_body_ || own.is_loose;
         bodies.push_back({own.mass, own.center, own.inertia, own.size, own.most_degrees * std::numbers::pi / 180});
         State& state = states.emplace_back();
         if (settings.has_inertia()) {
@@ -135,7 +136,11 @@ BodiesView Bodies::view() const {
 }
 
 dynamics::Subsystem::Traits Bodies::traits() const {
-    return {.extent = extent_, .max_linear_iterations = 100, .floating = step_.length == 0};
+    return {.extent = extent_,
+            .max_linear_iterations = 100,
+            .floating = step_.length == 0,
+            .may_tip = has_loose_body_,
+            .overshoots = has_loose_body_};
 }
 
 double Bodies::longest_share(const dynamics::LoadPoint& from, const dynamics::LoadPoint& to) {
@@ -202,9 +207,10 @@ solve::Problem::State Bodies::evaluate(const Vec3* /*x*/, const Vec3* point_forc
     greatest_inertial_force_ = greatest.inertial;
     const Imbalance worst = reduce(*scratch_, count(), Imbalance{},
                                    ScaleResidual{evaluations_.data(), least_force_share * greatest_force_, noise});
+    const double scaled = sqrt(worst.squares / count());
     worst_ = worst.scaled > 1 ? std::optional<std::size_t>(worst.body) : std::nullopt;
     // In a very short time step a small force is lost in the tolerance, though it adds up. One iteration finds it.
-    return {0, linearised_ || step_.length == 0 || worst.scaled == 0 ? worst.scaled : max(worst.scaled, 2.0)};
+    return {0, linearised_ || step_.length == 0 || scaled == 0 ? scaled : max(scaled, 2.0)};
 }
 
 void Bodies::prepare(dynamics::Blocks& blocks, Index first_point) {

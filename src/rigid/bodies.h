@@ -90,6 +90,7 @@ private:
     std::map<std::size_t, std::vector<LoadSetup>> loads_;
     std::map<std::size_t, Keyed<Vec3>> thrusts_;
     double extent_ = 0, typical_force_;
+    bool has_loose_body_ = false;
 
     Buffer<Body> bodies_;
     Buffer<State> states_, trials_;

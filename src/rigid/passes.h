@@ -142,13 +142,13 @@ struct Residual {
     }
 };
 
-/// The residual over its tolerance, and the body that has it.
+/// Of the bodies' residuals over their tolerances: the sum of their squares, the greatest, and the body that has that.
 struct Imbalance {
-    double scaled = 0;
+    double squares = 0, scaled = 0;
     Index body = 0;
 
     PL_HD friend Imbalance operator+(const Imbalance& a, const Imbalance& b) {
-        return b.scaled > a.scaled || std::isnan(b.scaled) ? b : a;
+        return {a.squares + b.squares, max(a.scaled, b.scaled), b.scaled > a.scaled ? b.body : a.body};
     }
 };
 
@@ -157,7 +157,9 @@ struct ScaleResidual {
     double least_force, noise;
 
     PL_HD Imbalance operator()(Index b) const {
-        return {evaluations[b].residual / (1e-5 * max(evaluations[b].typical_force, least_force) + noise + 1e-300), b};
+        const double scaled =
+            evaluations[b].residual / (1e-5 * max(evaluations[b].typical_force, least_force) + noise + 1e-300);
+        return {scaled * scaled, scaled, b};
     }
 };
 

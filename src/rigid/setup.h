@@ -29,6 +29,7 @@ struct BodySetup {
     Mat3 inertia{};
     double size = 1;
     double most_degrees = 0; ///< That it may turn in one time step.
+    bool is_loose = false;   ///< Whether it has no joint and no tie.
     Vec3 velocity{}, angular_velocity{};
     std::vector<LoadSetup> loads{};
     std::vector<PointSetup> points{};

@@ -18,6 +18,8 @@ namespace {
 
 /// Of the smallest body's size.
 constexpr double margin_share = 1e-4;
+/// A loose body that is smooth would slide off anything in a static analysis, since no surface is quite level under it.
+constexpr double least_static_friction = 1e-3;
 
 template <class T>
 double greatest_of(const Keyed<T>& keyed) {
@@ -33,7 +35,8 @@ double greatest_of(const Keyed<T>& keyed) {
 }
 
 rigid::BodySetup body_as_drawn(const RigidDef& def, double& volume) {
-    const MassProperties own = mass_properties_of(def.shapes);
+    const MassProperties own =
+        mass_properties_of(def.shapes, def.inertial ? 1 << 8 : 1 << 17); // With an inertial, only the volume is used.
     volume = own.volume;
     const double size = def.shapes.empty() ? 0 : max_norm(bounds_of(def.shapes).size());
     const auto is_open = [](const Shape& shape) {
@@ -172,7 +175,7 @@ double static_stiffness(const Scene& scene, double typical_force, double margin)
 void add_surfaces(const Scene& scene, const dynamics::Settings& settings, RigidPlan& plan) {
     const Mechanisms& mechanisms = plan.joints.mechanisms;
     const double smallest = std::ranges::min(plan.setup.bodies, {}, &rigid::BodySetup::size).size;
-    const double margin = margin_share * smallest;
+    const double margin = margin_share * smallest, gravity = greatest_of(scene.def().gravity);
     const double stiffness = settings.has_inertia() ? 0 : static_stiffness(scene, plan.setup.typical_force, margin);
     for (std::size_t b = 0; b < plan.ids.size(); ++b) {
         const RigidDef& def = scene.rigid_bodies()[b];
@@ -190,7 +193,9 @@ void add_surfaces(const Scene& scene, const dynamics::Settings& settings, RigidP
         }
         surface.part.mass = mechanisms.groups[b] == 0 ? 0 : mechanisms.masses[b];
         surface.part.margin = scene.def().contact.gap ? 0 : margin;
-        surface.part.stiffness = stiffness;
+        // However long the time step is, its weight stretches the springs of friction by little.
+        surface.part.stiffness = max(stiffness, surface.part.mass * gravity / (0.06 * smallest));
+        surface.part.least_friction = !settings.has_inertia() && body.is_loose ? least_static_friction : 0;
         surface.part.group = mechanisms.groups[b];
         surface.part.assembly = mechanisms.assemblies[b];
         body.most_degrees = most_degrees_of(def, surface, mechanisms.assemblies[b] != 0, !scene.def().time.step);
@@ -219,12 +224,16 @@ double natural_step_of(const Scene& scene, const RigidPlan& plan) {
     return step;
 }
 
-void require_mass(const Scene& scene, const RigidPlan& plan) {
-    const Mechanisms& mechanisms = plan.joints.mechanisms;
+void find_loose_bodies(const Scene& scene, RigidPlan& plan) {
+    std::vector<bool> is_tied(scene.bodies().size());
+    for (const TieDef& tie : scene.ties()) {
+        is_tied[tie.body.index] = is_tied[tie.other.index] = true;
+    }
     for (std::size_t b = 0; b < plan.ids.size(); ++b) {
-        const auto is_tied = [&](const TieDef& tie) { return tie.body == plan.ids[b] || tie.other == plan.ids[b]; };
-        if (mechanisms.masses[b] == 0 && mechanisms.assemblies[b] == 0 && std::ranges::none_of(scene.ties(), is_tied)) {
-            throw InputError("bodies." + plan.setup.bodies[b].name + ".inertial",
+        rigid::BodySetup& body = plan.setup.bodies[b];
+        body.is_loose = plan.joints.mechanisms.assemblies[b] == 0 && !is_tied[plan.ids[b].index];
+        if (body.is_loose && body.mass == 0) {
+            throw InputError("bodies." + body.name + ".inertial",
                              "the body has no mass, and nothing holds it; give it a mass, a joint or a tie");
         }
     }
@@ -252,7 +261,7 @@ RigidPlan plan_rigid_bodies(const Scene& scene, const dynamics::Settings& settin
         }
     }
     plan.joints = plan_joints(scene, with_rigid_ties(scene, plan.joint_ties), bodies, settings.has_inertia());
-    require_mass(scene, plan);
+    find_loose_bodies(scene, plan);
     for (std::size_t b = 0; b < bodies.size(); ++b) {
         move_to_start(plan.joints.starts[b], bodies[b]);
     }

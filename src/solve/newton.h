@@ -67,6 +67,13 @@ enum class Stability {
     doubtful, ///< The forces have no potential, and the tangent seems to have a negative eigenvalue.
 };
 
+/// How soon a constrained solve searches along its Newton steps.
+enum class Caution {
+    none,        ///< After several full steps.
+    line_search, ///< After one.
+    accurate,    ///< At once, with accurate linear solves.
+};
+
 /// Each solve starts at x. `prescribed` is the increment of the constrained degrees of freedom, and is zero for the
 /// others. When a solve has converged, the solution is the x that the problem evaluated last.
 class Newton {
@@ -83,10 +90,10 @@ public:
 
     /// Finds an equilibrium that can be reached with no surfaces crossing. The problem must add the constraints' forces
     /// of the last `detect` to its own. No iteration moves a degree of freedom by more than `furthest`. Use
-    /// `always_line_search` if the length of a Newton step means little, as for a floating body that touches nothing
+    /// `Caution::accurate` if the length of a Newton step means little, as for a floating body that touches nothing
     /// yet.
     Outcome solve_constrained(Vector& x, Vector& prescribed, Constraints& constraints, double furthest,
-                              bool always_line_search = false);
+                              Caution caution = Caution::none);
 
     /// Of the equilibrium just found.
     Stability stability(const Vector& x);

@@ -103,7 +103,7 @@ bool Newton::find_direction(const Vector& x, const Vector* prescribed, bool accu
 }
 
 Outcome Newton::solve_constrained(Vector& x, Vector& prescribed, Constraints& constraints, double furthest,
-                                  bool always_line_search) {
+                                  Caution caution) {
     iterations_ = 0;
     regularisation_ = 0;
     if (!evaluate_constrained(constraints, x, 0)) {
@@ -133,8 +133,10 @@ Outcome Newton::solve_constrained(Vector& x, Vector& prescribed, Constraints& co
         if (iterations_ >= max_iterations) {
             return Outcome::not_converged;
         }
-        const bool careful = always_line_search || iterations_ >= full_steps;
-        const bool regularised = find_direction(x, prescribing ? &prescribed : nullptr, always_line_search);
+        const bool careful = iterations_ >= (caution == Caution::none          ? full_steps
+                                             : caution == Caution::line_search ? 1
+                                                                               : 0);
+        const bool regularised = find_direction(x, prescribing ? &prescribed : nullptr, caution == Caution::accurate);
         const double longest = min(furthest / largest(*scratch_, step_), problem_->longest_multiple(step_));
         if (!(longest > 0)) {
             return Outcome::not_converged;

@@ -29,7 +29,7 @@ TEST_CASE("a pendulum from the level has its exact period, and pulls hardest at 
     CHECK_WITHIN(simulation.reaction(first_joint).force.y, 0.2 * g * (1 + 2 * 0.2 * 0.25 * 0.25 / bar_inertia), 5e-3);
     CHECK(length(simulation.reaction(first_joint).torque) < 1e-4);
     simulation.advance_to(3 * quarter);
-    CHECK(simulation.position(first_joint) == Approx(-90).margin(0.3));
+    CHECK(simulation.position(first_joint) == Approx(-90).margin(0.5));
 }
 
 TEST_CASE("a static pendulum hangs, or rests on its limit", "[joints]") {

@@ -7,12 +7,12 @@ using namespace pl;
 TEST_CASE("a mesh and overlapping shapes have the mass properties of the box that they make", "[rigid]") {
     const Transform place{.scale = {1, -2, 0.5}, .rotate = {{1, 2, 3}, 40}, .translate = {100, 0, 7}};
     const Box whole{{0, 0, 0}, {3, 1, 2}};
-    const MassProperties exact = mass_properties_of(std::array{Shape{whole, place}});
+    const MassProperties exact = mass_properties_of(std::array{Shape{whole, place}}, 0);
     CHECK(exact.volume == Approx(6));
     CHECK(trace(exact.inertia) == Approx(6.0 * (9 + 4 + 1) / 6));
 
     const auto check = [&](const std::vector<Shape>& shapes, double tolerance) {
-        const MassProperties found = mass_properties_of(shapes);
+        const MassProperties found = mass_properties_of(shapes, 1 << 17);
         CHECK_WITHIN(found.volume, exact.volume, tolerance);
         CHECK(distance(found.center, exact.center) < tolerance);
         CHECK(distance(found.inertia, exact.inertia) < tolerance * norm(exact.inertia));
@@ -21,7 +21,7 @@ TEST_CASE("a mesh and overlapping shapes have the mass properties of the box tha
     check({{box_soup(whole).mesh(), place}}, 1e-12);
     check({{left, place}, {right, place}}, 2e-3);
 
-    const MassProperties rod = mass_properties_of(std::array{Shape{Cylinder{{0, 0, 0}, {0, 0, 4}, 1}}});
+    const MassProperties rod = mass_properties_of(std::array{Shape{Cylinder{{0, 0, 0}, {0, 0, 4}, 1}}}, 0);
     CHECK(rod.inertia.z.z / rod.volume == Approx(0.5));
     CHECK(rod.inertia.x.x / rod.volume == Approx((3 + 16.0) / 12));
 }

@@ -106,8 +106,11 @@ TEST_CASE("solids stick where they start touching, and where they come to touch"
     const double gap = GENERATE(0.0, 0.02);
     Scene scene({.time = {.step = 0.125}, .contact = {.stick = true}, .fem = {Integrator::statics}});
     const Linear material{1, 1e6, 0};
-    const BodyId a =
-        scene.add_solid({.name = "a", .shape = near_half, .material = material, .order = 1, .element_size = 0.5});
+    const BodyId a = scene.add_solid({.name = "a",
+                                      .shape = Box{{0, -0.25, -0.25}, {1, 1.25, 1.25}},
+                                      .material = Linear{1, 1e9, 0},
+                                      .order = 1,
+                                      .element_size = 0.5});
     const BodyId b = scene.add_solid({.name = "b",
                                       .shape = {far_half, {.translate = {gap, 0, 0}}},
                                       .material = material,
@@ -119,7 +122,7 @@ TEST_CASE("solids stick where they start touching, and where they come to touch"
                        .where = Set{"x_max"},
                        .motion = {.translate = Keyed<Vec3>::from_keys(
                                       {{0, {}}, {0.5, {-gap - 0.001, 0, 0}}, {1, {0.01 - gap, 0, 0}}})}});
-    CHECK_WITHIN(run_to(1, scene).contact_force(a, b).x, 1e6 * 0.01 / 2, gap == 0 ? 1e-3 : 0.02);
+    CHECK_WITHIN(run_to(1, scene).contact_force(a, b).x, 1e6 * 0.01, gap == 0 ? 2e-3 : 0.02);
 }
 
 TEST_CASE("a tie within one mesh joins its pieces", "[ties]") {

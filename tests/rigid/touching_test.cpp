@@ -127,7 +127,7 @@ TEST_CASE("rigid bodies that overlap are named", "[rigid]") {
 TEST_CASE("particles and a rigid body share their momentum", "[rigid][device]") {
     Scene scene = block_scene({}, {.velocity = {1, 0, 0}});
     const BodyId ball = scene.add_rigid(hard("ball", Sphere{{0.065, 0.03, 0.02}, 0.02}));
-    const Simulation simulation = run_to(0.02, scene, EACH_DEVICE());
+    const Simulation simulation = run_to(0.03, scene, EACH_DEVICE());
     const Totals one = simulation.totals(first_body), other = simulation.totals(ball);
     CHECK(distance(one.momentum + other.momentum, {one.mass, 0, 0}) < 1e-4 * one.mass);
     CHECK(other.momentum.x > 0.25 * one.mass);
