@@ -224,6 +224,7 @@ solve::Problem::State System::evaluate(const Vector& x, Vector& force) {
         all = {std::isnan(state.scaled_residual) ? NAN : all.energy + state.energy,
                max(all.scaled_residual, state.scaled_residual)};
     });
+    scaled_residual_ = all.scaled_residual;
     return all;
 }
 

@@ -25,9 +25,11 @@ public:
 
     /// Solves from the subsystems' states, and does not change them.
     Result solve(const Step& step, Cutbacks& cutbacks);
-    // These four are of that solve.
+    // These are of that solve.
     bool solved_together() const { return together_; }
     bool is_touching() const { return status_.touching; }
+    /// Whether contact, with no surfaces crossing, is all that can have kept it from converging.
+    bool is_only_unsettled() const { return status_.touching && status_.is_safe() && scaled_residual_ < 1e4; }
     EnergyChange energy_change(const Step& step);
     bool has_inelastic_impact();
     /// Why it failed, in words.
@@ -92,6 +94,7 @@ private:
     Vector points_, point_forces_;
     Buffer<Mat3> diagonal_;
     solve::ConstraintStatus status_;
+    double scaled_residual_ = 0; ///< Of the last evaluation.
     bool together_ = false;
 };
 

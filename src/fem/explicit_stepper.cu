@@ -170,7 +170,9 @@ private:
         }
         const dynamics::Step step{{next}, length, {length}};
         dynamics::Cutbacks none;
-        if (const dynamics::Result result = system().solve(step, none); !result.converged()) {
+        // The step cannot be taken again. A few nodes may chatter, so it is enough that no surfaces cross.
+        const dynamics::Result result = system().solve(step, none);
+        if (!result.converged() && (result.outcome != solve::Outcome::not_converged || !system().is_only_unsettled())) {
             throw SimulationError(now, system().name_of(result.body), system().cause_of(result, {now}));
         }
         system().accept(step);

@@ -9,6 +9,9 @@
 namespace pl::fem {
 namespace {
 
+/// What one short step leaves of the error is still in the gaps at the next, which corrects it.
+constexpr double lumped_tolerance = 1e-3;
+
 struct LumpedSums {
     double residual = 0, force = 0, rounding = 0; ///< Sums of squares.
 
@@ -97,7 +100,7 @@ public:
         solve::copy_part(forces_, point_forces);
         const LumpedSums sums =
             reduce(*scratch_, size(), LumpedSums{}, LumpedResidual{stiffness(), free_.data(), x, point_forces, force});
-        return {0, sqrt(sums.residual) / (1e-5 * sqrt(sums.force) + 4 * sqrt(sums.rounding) + noise + 1e-300)};
+        return {0, sqrt(sums.residual) / (lumped_tolerance * sqrt(sums.force) + 4 * sqrt(sums.rounding) + noise + 1e-300)};
     }
 
     void linearise(const Mat3* diagonal, bool /*exact*/) override { diagonal_ = diagonal; }
