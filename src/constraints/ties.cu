@@ -9,7 +9,7 @@ namespace pl::constraints {
 struct Ties::View {
     /// The penalty stiffness, relative to that of the material. More would make the multipliers converge faster, and
     /// the linear solves more slowly.
-    static constexpr double penalty_factor = 30;
+    static constexpr double penalty_factor = 50;
 
     const TieRow* rows;
     const TieEntry* entries;
@@ -40,29 +40,25 @@ struct TieForce {
     static constexpr double precision = 1e-11;
 
     Ties::View view;
-    const TieIterate* last; ///< Null at the initial guess.
     const Vec3* x;
-    double step_fraction;
 
     PL_HD double operator()(Index r) const {
         const TieRow& row = view.rows[r];
         TieIterate& own = view.iterates[r];
         const Vec3 first = view.sum(row.begin, row.split, x);
-        own.error = first + view.sum(row.split, row.end, x);
         own.moment = row.moment + first;
-        own.multiplier = last != nullptr ? last[r].multiplier : view.states[r].multiplier;
-        own.left = last != nullptr ? last[r].left : Vec3{};
-        if (last != nullptr && step_fraction > 0) {
-            const Vec3 predicted = last[r].error + (own.error - last[r].error) / step_fraction;
-            // Where faces are only partly covered, some rows all but repeat others. Their multipliers would creep on
-            // without end, so an error that updates do not lessen is left to the penalty.
-            const bool creeps = step_fraction == 1 && length(predicted - last[r].left) < 0.3 * length(predicted);
-            own.multiplier -= (creeps ? 0 : min(step_fraction, 1.0) * view.stiffness(r)) * predicted;
-            own.left = step_fraction == 1 ? predicted : Vec3{};
-        }
-        own.force = own.multiplier - view.stiffness(r) * own.error;
+        own.force = own.multiplier - view.stiffness(r) * (first + view.sum(row.split, row.end, x));
         const double noise = precision * view.stiffness(r) * max_norm(first);
         return noise * noise;
+    }
+};
+
+struct SetMultiplier {
+    Ties::View view;
+    bool from_iterate; ///< Otherwise from the last time step.
+
+    PL_HD void operator()(Index r) const {
+        view.iterates[r].multiplier = from_iterate ? view.iterates[r].force : view.states[r].multiplier;
     }
 };
 
@@ -152,7 +148,7 @@ Ties::Ties(const TieSetup& setup, Scratch& scratch)
       rows_(scratch.executor(), setup.rows), entries_(scratch.executor(), setup.entries), points_(scratch.executor()),
       entries_of_points_(scratch.executor()), rows_of_bodies_(scratch.executor(), setup.rows_of_bodies),
       states_(scratch.executor(), std::vector<TieState>(count())), iterates_(scratch.executor(), count()),
-      last_(scratch.executor(), count()), products_(scratch.executor(), count()) {
+      products_(scratch.executor(), count()) {
     std::vector<Index> owners;
     owners.reserve(setup.entries.size());
     for (const TieEntry& entry : setup.entries) {
@@ -173,17 +169,21 @@ Ties::View Ties::view() const {
 
 void Ties::begin(const dynamics::Step& step) {
     inertia_ = step.inertia();
-    first_ = true;
+    updates_left_ = step.length > 0 ? 0 : 2; // From one time step to the next, the forces change little.
+    for_each(scratch_->executor(), count(), SetMultiplier{view(), false});
 }
 
-solve::ConstraintStatus Ties::detect(const solve::Vector& x, double step_fraction) {
-    const TieForce force{view(), first_ ? nullptr : last_.data(), x.data(), step_fraction};
-    return {.noise = sqrt(reduce(*scratch_, count(), 0.0, force))};
+solve::ConstraintStatus Ties::detect(const solve::Vector& x, double /*step_fraction*/) {
+    return {.noise = sqrt(reduce(*scratch_, count(), 0.0, TieForce{view(), x.data()}))};
 }
 
-void Ties::take_iterate() {
-    first_ = false;
-    scratch_->executor().copy(last_.data(), iterates_.data(), count() * sizeof(TieIterate));
+bool Ties::refine() {
+    if (updates_left_ == 0) {
+        return false;
+    }
+    --updates_left_;
+    for_each(scratch_->executor(), count(), SetMultiplier{view(), true});
+    return true;
 }
 
 void Ties::add_forces(solve::Vector& to) {

@@ -1,4 +1,7 @@
 // Ties, as a term: linear constraints among points, which an augmented Lagrangian enforces.
+//
+// Where faces are only partly covered, some rows all but repeat others, and would keep any error that a Newton iterate
+// gave their multipliers. So those are updated only at an equilibrium.
 #pragma once
 
 #include "dynamics/term.h"
@@ -33,8 +36,7 @@ struct TieState {
 };
 
 struct TieIterate {
-    Vec3 error, multiplier, force;
-    Vec3 left;   ///< The error that the last Newton step left, if that was a whole one.
+    Vec3 multiplier, force;
     Vec3 moment; ///< As in TieRow, where the points are now.
 };
 
@@ -50,7 +52,8 @@ public:
     bool joins() const override { return true; }
     void begin(const dynamics::Step& step) override;
     solve::ConstraintStatus detect(const solve::Vector& x, double step_fraction) override;
-    void take_iterate() override;
+    void take_iterate() override {}
+    bool refine() override;
     void add_forces(solve::Vector& to) override;
     void add_product(const solve::Vector& x, solve::Vector& to) override;
     void add_blocks(const dynamics::Blocks& blocks) override;
@@ -71,10 +74,10 @@ private:
     Buffer<Index> points_; ///< Those that have entries, ascending.
     DeviceLists entries_of_points_, rows_of_bodies_;
     Buffer<TieState> states_;
-    Buffer<TieIterate> iterates_, last_; ///< At the last `detect`, and at the last `take_iterate`.
+    Buffer<TieIterate> iterates_;
     solve::Vector products_;
     double inertia_ = 0;
-    bool first_ = true; ///< Until the first `take_iterate` of a time step.
+    int updates_left_ = 0; ///< Of the multipliers, in this time step.
 };
 
 } // namespace pl::constraints

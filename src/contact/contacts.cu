@@ -166,7 +166,7 @@ void Incidence::list(const PairList& pairs, Index vertices, Scratch& scratch) {
 }
 
 Contacts::Contacts(const Setup& setup, Index points, bool penalty, Scratch& scratch)
-    : scratch_(&scratch), penalty_(penalty), dynamic_(setup.is_dynamic()), mesh_(setup, scratch.executor()),
+    : scratch_(&scratch), penalty_(penalty), dynamic_(setup.is_dynamic()), explicit_(setup.is_explicit), mesh_(setup, scratch.executor()),
       candidates_(mesh_, scratch), gaps_(setup, mesh_, scratch),
       start_positions_(scratch.executor(), setup.vertices.size()), safe_positions_(scratch.executor()),
       trial_positions_(scratch.executor(), setup.vertices.size()), accepted_(scratch.executor()),
@@ -197,6 +197,7 @@ void Contacts::begin(const dynamics::Step& step) {
     const auto [time, load_factor] = step.to;
     inertia_ = step.inertia();
     first_ = inertia_ > 0;
+    cutbacks_ = step.cutbacks;
     attempts_ += time != time_ ? 1 : 0;
     time_ = time;
     load_factor_ = load_factor;
@@ -286,7 +287,7 @@ void Contacts::accept(const dynamics::Step& step) {
     mesh_.end_step();
     // A static step has followed the deformation already. An explicit one would open a wider gap at once, so that must
     // grow more slowly than the surfaces approach.
-    const double most_growth = !dynamic_ ? 0 : penalty_ ? HUGE_VAL : 0.1 * std::exchange(depth_, 0);
+    const double most_growth = !dynamic_ ? 0 : !explicit_ ? HUGE_VAL : 0.1 * std::exchange(depth_, 0);
     const bool widened = gaps_.accept(start_positions_.data(), most_growth);
     accepted_status_ = status_;
     accepted_penalty_factor_ = widened                 ? min_penalty_factor
@@ -330,9 +331,10 @@ void Contacts::add_blocks(const dynamics::Blocks& blocks) {
 
 bool Contacts::adapt_gaps(int iteration) {
     if (!dynamic_) {
-        return iteration > 0 && gaps_.follow_deformation(trial_positions_.data());
+        return iteration > 0 && gaps_.follow_deformation(trial_positions_.data(), cutbacks_);
     }
     if (iteration == 0) {
+        depth_ = max(status_.depth - Pair::max_gap_use * status_.depth / max(1 - status_.min_gap, 1e-9), 0.0);
         guessed_travel_.reset(trial_positions_.size());
         solve::combine(guessed_travel_, 1, trial_positions_, -1, start_positions_);
     }

@@ -51,7 +51,8 @@ private:
 
     Scratch* scratch_;
     std::vector<std::string> labels_;
-    bool penalty_, dynamic_;
+    bool penalty_, dynamic_, explicit_;
+    int cutbacks_ = 0;
     int attempts_ = 0; ///< How often this time step has been tried, each time with another length.
     CollisionMesh mesh_;
     Candidates candidates_;
@@ -68,7 +69,7 @@ private:
     double inertia_ = 0;
     double accepted_time_ = 0, collider_work_ = 0; ///< Of the last accepted step.
     bool first_ = false;                           ///< Until the first Newton step of a time step.
-    double depth_ = 0; ///< How far into their gaps the pairs of an explicit step came, before the impulses.
+    double depth_ = 0; ///< How far into their gaps the pairs of an explicit step came, before any force.
     double penalty_factor_, accepted_penalty_factor_;
     bool recorded_ = false; ///< Whether this time step has added forces to the accumulator.
     ImpulseAccumulator accumulator_;

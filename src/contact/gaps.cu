@@ -105,11 +105,12 @@ std::vector<double> Gaps::wanted(const Vec3* positions) const {
     return gaps;
 }
 
-bool Gaps::follow_deformation(const Vec3* positions) {
+bool Gaps::follow_deformation(const Vec3* positions, int cutbacks) {
     State next = present_;
     const std::vector<double> gaps = wanted(positions);
     for (Index body = 0; body < sizes_.size(); ++body) {
-        const double gap = gaps[body], now = present_.of_parts[body];
+        const double so_far = accepted_.of_parts[body], now = present_.of_parts[body];
+        const double gap = min(so_far + std::ldexp(gaps[body] - so_far, cutbacks), mesh_->view().gap);
         next.of_parts[body] = gap > 2 * now || gap < now / 2 ? gap : now;
     }
     return set(next);

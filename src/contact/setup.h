@@ -73,6 +73,8 @@ struct Setup {
     std::vector<std::pair<Index, Index>> tied{};
     double first_load_factor = 1; ///< It scales the colliders' motions at the start.
 
+    bool is_explicit = false;
+
     bool is_dynamic() const { return first_load_factor == 1; }
 };
 

@@ -144,6 +144,7 @@ private:
             return {.to = ramping ? LoadPoint{time(), to} : LoadPoint{to, 1},
                     .duration = ramping || !settings().meets_particles ? 0 : to - from,
                     .growth = last_increment_ > 0 ? (to - from) / last_increment_ : 0,
+                    .cutbacks = cuts_.count,
                     .at_key = !ramping && time_to_next_key() > 0};
         }
         const double length = to - from, growth = bdf2 && last_length_ > 0 ? length / last_length_ : 0;

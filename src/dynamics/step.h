@@ -24,6 +24,7 @@ struct Step {
     Rate rate{};
     double duration = 0; ///< The time that a static increment takes, if particles may press on the bodies.
     double growth = 0;   ///< A static increment's length, over that of the last one. It is zero for the first.
+    int cutbacks = 0;    ///< How often a static increment has been halved.
     bool at_key = false; ///< Whether a load or a motion may change its course at the start.
 
     /// The stiffness that the integrator gives to a unit mass.

@@ -207,6 +207,10 @@ bool System::adapt_gaps(int iteration) {
     return std::ranges::count_if(terms_, [&](Term* term) { return term->adapt_gaps(iteration); }) > 0;
 }
 
+bool System::refine() {
+    return std::ranges::count_if(terms_, &Term::refine) > 0;
+}
+
 void System::stiffen() {
     std::ranges::for_each(terms_, &Term::stiffen);
 }

@@ -69,6 +69,7 @@ private:
     solve::ConstraintStatus detect(const Vector& x, double step_fraction) override;
     void take_iterate() override;
     bool adapt_gaps(int iteration) override;
+    bool refine() override;
     void stiffen() override;
 
     State evaluate(const Vector& x, Vector& force) override;

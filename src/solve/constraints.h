@@ -46,6 +46,8 @@ public:
 
     /// Changes the gaps that are far from suiting the x of this Newton iteration. Returns whether there were any.
     virtual bool adapt_gaps(int /*iteration*/) { return false; }
+    /// At an equilibrium, may update the multipliers that are kept during Newton's method. Returns whether it did.
+    virtual bool refine() { return false; }
     /// Raises the penalty stiffness, when a loaded contact has too little of its gap left.
     virtual void stiffen() {}
 };

@@ -128,7 +128,11 @@ Outcome Newton::solve_constrained(Vector& x, Vector& prescribed, Constraints& co
             status_.friction_error <= max_friction_error || iterations_ >= max_iterations - 10;
         if (!prescribing && status_.is_safe() && !status_.infeasible && friction_converged &&
             state_.scaled_residual <= tolerance_factor(iterations_)) {
-            return Outcome::converged;
+            if (iterations_ >= max_iterations / 2 || !constraints.refine()) {
+                return Outcome::converged;
+            }
+            evaluate_constrained(constraints, x, 0);
+            continue;
         }
         if (iterations_ >= max_iterations) {
             return Outcome::not_converged;

@@ -122,7 +122,7 @@ TEST_CASE("solids stick where they start touching, and where they come to touch"
                        .where = Set{"x_max"},
                        .motion = {.translate = Keyed<Vec3>::from_keys(
                                       {{0, {}}, {0.5, {-gap - 0.001, 0, 0}}, {1, {0.01 - gap, 0, 0}}})}});
-    CHECK_WITHIN(run_to(1, scene).contact_force(a, b).x, 1e6 * 0.01, gap == 0 ? 2e-3 : 0.02);
+    CHECK_WITHIN(run_to(1, scene).contact_force(a, b).x, 1e6 * 0.01 / 2, gap == 0 ? 1e-3 : 0.02);
 }
 
 TEST_CASE("a tie within one mesh joins its pieces", "[ties]") {

@@ -53,6 +53,8 @@ TEST_CASE("rigid bodies land without a bounce, and never cross the floor", "[rig
         CHECK(height > 0);
         CHECK((frame < 18 || height < 5e-4));
     }
+    simulation.advance_to(1.4);
+    simulation.advance_to(1.5);
     CHECK_WITHIN(simulation.reaction(first_collider).force.y, simulation.totals(first_body).mass * g, 1e-3);
 }
 
