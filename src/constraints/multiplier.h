@@ -45,7 +45,9 @@ struct Constraint {
             const bool is_slow = abs(error) > 100 * rounding &&
                                  next.residual * own.residual > 0.2 * own.residual * own.residual &&
                                  abs(error) < 1.01 * abs(own.residual);
-            next.boost = is_slow ? min(10 * own.boost, 1e12) : own.boost;
+            // A force that only drifts looks slow too, so its rounding error must be kept small beside it.
+            const bool has_digits = 10 * noise(own) < 1e-8 * abs(next.value);
+            next.boost = is_slow && has_digits ? min(10 * own.boost, 1e12) : own.boost;
         }
         return next;
     }

@@ -166,8 +166,8 @@ void Incidence::list(const PairList& pairs, Index vertices, Scratch& scratch) {
 }
 
 Contacts::Contacts(const Setup& setup, Index points, bool penalty, Scratch& scratch)
-    : scratch_(&scratch), penalty_(penalty), dynamic_(setup.is_dynamic()), explicit_(setup.is_explicit), mesh_(setup, scratch.executor()),
-      candidates_(mesh_, scratch), gaps_(setup, mesh_, scratch),
+    : scratch_(&scratch), penalty_(penalty), dynamic_(setup.is_dynamic()), explicit_(setup.is_explicit),
+      mesh_(setup, scratch.executor()), candidates_(mesh_, scratch), gaps_(setup, mesh_, scratch),
       start_positions_(scratch.executor(), setup.vertices.size()), safe_positions_(scratch.executor()),
       trial_positions_(scratch.executor(), setup.vertices.size()), accepted_(scratch.executor()),
       last_(scratch.executor()), pairs_(scratch.executor()), incidence_(scratch.executor()),

@@ -48,8 +48,8 @@ public:
 
     // These two act within a time step, and return whether they changed anything.
     /// Changes the gaps of the bodies that are far from suiting these positions.
-    /// A load increment that has been cut back keeps the gaps that the whole one would have had. Otherwise a first touch
-    /// would be just as hard, however short the increment.
+    /// A load increment that has been cut back keeps the gaps that the whole one would have had. Otherwise a first
+    /// touch would be just as hard, however short the increment.
     bool follow_deformation(const Vec3* positions, int cutbacks);
     /// Widens the gap between parts that have come much further than through it. Given the `travel` of the vertices, no
     /// depth counts for more than its bodies deform at these positions, or travel against what they touch.

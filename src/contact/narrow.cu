@@ -262,9 +262,10 @@ struct BuildPair {
         const Pair* accepted = input.accepted.find(pair.key);
         const PairRule* rule = input.mesh.rule_for(pair.parts[0], pair.parts[1]);
         // A sticky pair bonds at the end of the step.
-        pair.friction = input.mesh.sticks(pair.parts[0], pair.parts[1]) ? 2
-                        : rule != nullptr                               ? rule->friction
-                                                                        : other.friction;
+        pair.friction = input.mesh.sticks(pair.parts[0], pair.parts[1])
+                            ? (max(pair.parts[0], pair.parts[1]) < input.mesh.bodies ? 0.3 : 2)
+                        : rule != nullptr ? rule->friction
+                                          : other.friction;
         for (const Index part : pair.parts) {
             pair.friction = max(pair.friction, input.mesh.parts[part].least_friction);
         }

@@ -19,6 +19,9 @@ struct Settings {
     bool meets_particles = false;   ///< Whether particles may press on the bodies.
     bool inelastic_impacts = false; ///< Whether some bodies can meet with nothing to store the energy.
 
+    /// Whether an explicit step ends with a solve of the system, where impulses of contact alone would not do.
+    bool solves_system = false;
+
     bool has_inertia() const { return integrator != Integrator::statics; }
     bool is_explicit() const { return integrator == Integrator::explicit_steps; }
 

@@ -35,8 +35,7 @@ class ExplicitStepper final : public dynamics::TimeStepper {
 public:
     ExplicitStepper(dynamics::System& system, Solids& solids, dynamics::ImpulseTerm* impulses, const Settings& settings,
                     std::vector<double> key_times)
-        : TimeStepper(system, settings, std::move(key_times)), solids_(&solids),
-          solves_system_(impulses == nullptr && (!system.terms().empty() || system.subsystems().size() > 1)) {
+        : TimeStepper(system, settings, std::move(key_times)), solids_(&solids) {
         for (Body& body : solids.bodies()) {
             Executor& executor = body.scratch->executor();
             Work& work = work_.emplace_back(
@@ -103,7 +102,7 @@ private:
         double now = time();
         for (int left = steps_per_batch_; left > 0 && now < stop; --left) {
             steady_.observe(limit_);
-            const double share = solves_system_ ? system().longest_share({now}, {stop}) : HUGE_VAL;
+            const double share = settings().solves_system ? system().longest_share({now}, {stop}) : HUGE_VAL;
             const double count = std::ceil((stop - now) / min(step(), share * (stop - now)) * (1 - 1e-9));
             const double next = count > 1 ? now + (stop - now) / count : stop;
             if (!(count < 1e12 && next > now)) {
@@ -165,7 +164,7 @@ private:
                 other + " at time " + format_number(next) +
                     ", and explicit time steps cannot keep it out; check that it has room, or use \"bdf2\"");
         }
-        if (!solves_system_) {
+        if (!settings().solves_system) {
             return;
         }
         const dynamics::Step step{{next}, length, {length}};
@@ -226,7 +225,6 @@ private:
     }
 
     Solids* solids_;
-    bool solves_system_;
     std::vector<Work> work_;
     std::optional<ContactImpulses> impulses_;
     double velocity_lag_ = 0; ///< How far the velocities are.

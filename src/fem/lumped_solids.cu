@@ -50,6 +50,18 @@ struct LumpedResidual : LumpedStiffness {
     }
 };
 
+/// The nodes under a load have moved far into what holds them, and the last step's forces take them most of the way
+/// back.
+struct LumpedGuess : LumpedStiffness {
+    const Vec3 *free, *forces;
+    Vec3* x;
+
+    PL_HD void operator()(Index node) const {
+        const Vec3 m = inverse_mass[node], f = forces[node];
+        x[node] = free[node] + Vec3{m.x * f.x, m.y * f.y, m.z * f.z} / inertia;
+    }
+};
+
 struct LumpedProduct : LumpedStiffness {
     const Vec3* x;
     Vec3* y;
@@ -74,7 +86,7 @@ public:
     LumpedSolids(std::span<const BodySetup> setups, const Settings& settings, dynamics::Monitor& monitor,
                  Scratch& scratch)
         : Solids(setups, settings, monitor, scratch), scratch_(&scratch), impulses_(*this), free_(executor()),
-          forces_(executor()) {}
+          forces_(executor(), std::vector<Vec3>(settings.solves_system ? size() : 0)) {}
 
     Traits traits() const override {
         Traits all{.max_linear_iterations = 200};
@@ -89,9 +101,8 @@ public:
     double begin(const dynamics::Step& step, Vec3* x, Vec3* prescribed) override {
         inertia_ = step.inertia();
         free_.reset(size());
-        forces_.reset(size());
-        read_points(free_.data(), forces_.data());
-        solve::copy_into(x, free_);
+        read_points(free_.data(), x);
+        for_each(executor(), size(), LumpedGuess{stiffness(), free_.data(), forces_.data(), x});
         executor().zero(prescribed, size() * sizeof(Vec3));
         return 0;
     }
@@ -100,7 +111,8 @@ public:
         solve::copy_part(forces_, point_forces);
         const LumpedSums sums =
             reduce(*scratch_, size(), LumpedSums{}, LumpedResidual{stiffness(), free_.data(), x, point_forces, force});
-        return {0, sqrt(sums.residual) / (lumped_tolerance * sqrt(sums.force) + 4 * sqrt(sums.rounding) + noise + 1e-300)};
+        return {0,
+                sqrt(sums.residual) / (lumped_tolerance * sqrt(sums.force) + 4 * sqrt(sums.rounding) + noise + 1e-300)};
     }
 
     void linearise(const Mat3* diagonal, bool /*exact*/) override { diagonal_ = diagonal; }
@@ -120,6 +132,13 @@ public:
                                  const std::string& against) const override {
         return "cannot be held against " + (against.empty() ? "the other bodies" : against) +
                R"( by explicit time steps; check that it has room, or use "bdf2")";
+    }
+
+    void serialize(const Archive& archive) override {
+        Solids::serialize(archive);
+        if (settings().solves_system) {
+            archive.list("term_forces", forces_);
+        }
     }
 
 private:

@@ -154,7 +154,7 @@ contact::Setup with_parts(const Scene& scene, const DynamicsPlan& plan, Surfaces
     const ContactDef& def = scene.def().contact;
     contact::Setup setup{.gap = def.gap.value_or(widest_gap(scene, plan, surfaces)),
                          .first_load_factor = plan.settings.has_inertia() ? 1.0 : 0.0,
-.is_explicit = plan.settings.is_explicit()};
+                         .is_explicit = plan.settings.is_explicit()};
     // Up to format version 2, the gap was always the widest.
     const bool fixed = def.gap || scene.defaults_version().value_or(3) <= 2;
     setup.first_gap = fixed ? setup.gap : min(narrowest_gap(surfaces), setup.gap);

@@ -26,8 +26,8 @@ DynamicsMethod::DynamicsMethod(const Scene& scene, Scratch& scratch)
         const auto points = [this](BodyId body, Index node) { return point_of(body, node); };
         terms.push_back(&ties_.emplace(tie_setup_of(plan_.ties, scene, plan_.solids, points), scratch));
     }
-    // Impulses alone serve only where the nodes have no other constraints.
-    const bool by_impulses = plan_.settings.is_explicit() && !rigid_ && !ties_ && scene.def().contact.enabled;
+    const bool by_impulses =
+        plan_.settings.is_explicit() && !plan_.settings.solves_system && scene.def().contact.enabled;
     if (scene.def().contact.enabled) {
         if (rigid_) {
             rigid_->add_surfaces(surfaces_);

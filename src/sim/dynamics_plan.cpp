@@ -106,6 +106,7 @@ DynamicsPlan plan_dynamics(const Scene& scene, Executor& executor) {
     plan.solids = plan_solids(scene, plan.settings, executor, plan.warnings);
     plan.rigid = plan_rigid_bodies(scene, plan.settings);
     plan.ties = plan_ties(scene, plan.solids, plan.rigid);
+    plan.settings.solves_system = !plan.rigid.ids.empty() || !plan.ties.empty();
     choose_time_step(scene, plan);
     return plan;
 }

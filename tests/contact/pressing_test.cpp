@@ -118,3 +118,19 @@ TEST_CASE("bodies that start overlapping are refused, by name and place", "[cont
     CHECK_THAT(message_of([&] { Simulation(scene, Device::cpu(1)); }),
                Mentions("\"outer\"") && Mentions("\"other\"") && Mentions("0.0"));
 }
+
+TEST_CASE("two bars with unlike meshes close a gap, and press on each other with friction", "[contact]") {
+    Scene scene({.time = {.step = 0.25}, .contact = {.friction = 0.5}, .fem = {Integrator::statics}});
+    const Linear material{1, 1e6, 0};
+    const BodyId a = scene.add_solid(
+        {.name = "a", .shape = Box{{0, 0, 0}, {1, 1, 1}}, .material = material, .order = 1, .element_size = 0.5});
+    const BodyId b = scene.add_solid({.name = "b",
+                                      .shape = Box{{1.02, 0, 0}, {2.02, 1, 1}},
+                                      .material = material,
+                                      .order = 1,
+                                      .element_size = 0.34});
+    scene.add_support({.name = "wall", .body = a, .where = Set{"x_min"}});
+    scene.add_support(
+        {.name = "grip", .body = b, .where = Set{"x_max"}, .motion = {.translate = ramp(Vec3{-0.021, 0, 0})}});
+    CHECK_WITHIN(run_to(1, scene).contact_force(b, a).x, 1e6 * 0.001 / 2, 0.03);
+}

@@ -153,3 +153,22 @@ TEST_CASE("a drive that cannot be met is named", "[joints]") {
     scene.add_joint({.name = "weld", .body = first_body});
     CHECK_THAT(message_of<SimulationError>([&] { run_to(1, scene); }), Mentions("against joint"));
 }
+
+TEST_CASE("a driven ball and the block that it dents carry the same force", "[joints]") {
+    Scene scene(statics());
+    const BodyId pad = scene.add_solid({.name = "pad",
+                                        .shape = Box{{-0.1, -0.1, -0.1}, {0.1, 0, 0.1}},
+                                        .material = rubber,
+                                        .order = 1,
+                                        .element_size = 0.025});
+    const BodyId ball = scene.add_rigid(hard("ball", Sphere{{0, 0.05, 0}, 0.05}));
+    JointDef press = slider("press", ball, -along_y);
+    press.drive = {Drive::Kind::position, ramp(0.01)};
+    scene.add_joint(press);
+    scene.add_support({.name = "base", .body = pad, .where = Set{"y_min"}});
+    const Simulation simulation = run_to(1, scene);
+    const double force = simulation.reaction(first_support).force.y;
+    CHECK(force > 300); // Hertz's is 328, and a coarse block of this depth is stiffer.
+    CHECK_WITHIN(simulation.reaction(first_joint).force.y, -force, 2e-3);
+    CHECK_WITHIN(simulation.contact_force(ball, pad).y, force, 2e-3);
+}

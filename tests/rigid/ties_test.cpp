@@ -106,11 +106,8 @@ TEST_CASE("solids stick where they start touching, and where they come to touch"
     const double gap = GENERATE(0.0, 0.02);
     Scene scene({.time = {.step = 0.125}, .contact = {.stick = true}, .fem = {Integrator::statics}});
     const Linear material{1, 1e6, 0};
-    const BodyId a = scene.add_solid({.name = "a",
-                                      .shape = Box{{0, -0.25, -0.25}, {1, 1.25, 1.25}},
-                                      .material = Linear{1, 1e9, 0},
-                                      .order = 1,
-                                      .element_size = 0.5});
+    const BodyId a =
+        scene.add_solid({.name = "a", .shape = near_half, .material = material, .order = 1, .element_size = 0.5});
     const BodyId b = scene.add_solid({.name = "b",
                                       .shape = {far_half, {.translate = {gap, 0, 0}}},
                                       .material = material,
