@@ -18,7 +18,7 @@ struct MaterialPass;
 struct ElementSummary {
     double energy = 0; ///< NaN if the deformation of some element is inadmissible.
     double least_volume = HUGE_VAL;
-    Index least_volume_slot = 0;
+    std::size_t least_volume_slot = 0;
 };
 
 /// The norm of the rounding error in the nodal forces is about this, times the machine epsilon.

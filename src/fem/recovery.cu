@@ -175,7 +175,7 @@ struct EstimateError : GroupElements {
 
 struct Peak {
     double value = 0;
-    Index node = 0;
+    std::size_t node = 0;
 
     PL_HD friend Peak operator+(const Peak& a, const Peak& b) {
         return b.value > a.value || (b.value == a.value && b.node < a.node) || std::isnan(b.value) ? b : a;
@@ -251,7 +251,8 @@ void Recovery::update() {
                              [=] PL_KERNEL(Index node) { return Peak{von_mises(stresses[node].matrix()), node}; });
     // Under a uniform pressure, the von Mises stress is all error.
     const double scale = max(peak.value, 1e-3 * sums.pressure);
-    summary_ = {peak.value, peak.node, scale > 0 ? max(sums.peak_bound - peak.value, 0.0) / scale : 0,
+    summary_ = {peak.value, static_cast<Index>(peak.node),
+                scale > 0 ? max(sums.peak_bound - peak.value, 0.0) / scale : 0,
                 sums.error > 0 ? sqrt(sums.error / (sums.error + sums.stress)) : 0};
 }
 

@@ -68,7 +68,7 @@ void add_stops(const BodySetup& body, const Settings& settings, std::vector<doub
 }
 
 std::string describe_place(const Body& body, const ElementSummary& summary) {
-    return "near " + format_point(body.place_of(summary.least_volume_slot)) + " of its rest shape";
+    return "near " + format_point(body.place_of(static_cast<Index>(summary.least_volume_slot))) + " of its rest shape";
 }
 
 Solids::Solids(std::span<const BodySetup> bodies, const Settings& settings, dynamics::Monitor& monitor,

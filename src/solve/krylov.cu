@@ -20,6 +20,7 @@ struct KrylovState {
     double curvatures[unsymmetric_memory + 1]{};
     // An iteration that has begun counts even if it breaks down. Those that are queued after the last change nothing.
     bool running = true, takes_step = false, bad_curvature = false;
+    bool padding[5]{}; ///< See Batch::download.
 };
 
 namespace {

@@ -14,8 +14,8 @@ struct KrylovDef {
 };
 
 struct KrylovResult {
+    double reduction = 1; ///< The factor by which the residual fell.
     int iterations = 0;
-    double reduction = 1;    ///< The factor by which the residual fell.
     int negative_pivots = 0; ///< The number of directions of negative curvature.
 };
 

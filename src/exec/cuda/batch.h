@@ -29,6 +29,7 @@ public:
     void zero(void* to, std::size_t bytes);
     void copy(void* to, const void* from, std::size_t bytes);
     void upload(void* to, const void* host, std::size_t bytes);
+    /// A kernel reads these bytes, so compute-sanitizer's initcheck would report a struct's unwritten padding.
     void download(void* host, const void* from, std::size_t bytes);
 
     /// Frees memory once the loops that were recorded can no longer use it.
