@@ -157,8 +157,9 @@ private:
 
     void apply_terms(double now, double next) {
         const double length = next - now;
-        if (impulses_ && !impulses_->apply(positions(), next, velocity_lag_ + length / 2, length)) {
-            const auto [body, other] = impulses_->contact().culprit().value_or(dynamics::Culprit{});
+        ContactImpulses* impulses = impulses_ ? &*impulses_ : nullptr;
+        if (impulses != nullptr && !impulses->apply(positions(), next, velocity_lag_ + length / 2, length)) {
+            const auto [body, other] = impulses->contact().culprit().value_or(dynamics::Culprit{});
             system().monitor().warn(
                 solids_->name_of(body), "is pressed into",
                 other + " at time " + format_number(next) +

@@ -43,13 +43,13 @@ TEST_CASE("a task that throws ends the others, and leaves the executor fit for m
     std::vector<int> read(6);
     const auto run = [&](Index failing) {
         for_each_task(*executor, 6, [&](Index task) {
-            const std::shared_ptr<int> held = alive;
+            const std::vector held{alive};
             const Buffer<int> one(*executor, std::vector{1});
             read[task] = executor->read(one.data());
             if (task == failing) {
                 throw std::runtime_error("no luck");
             }
-            read[task] += executor->read(one.data()) + *held;
+            read[task] += executor->read(one.data()) + *held.front();
         });
     };
     CHECK(message_of<std::runtime_error>([&] { run(3); }) == "no luck");
