@@ -1,4 +1,5 @@
 // The emulator must catch the mistakes that it claims to, or passing under it means nothing.
+#include "exec/tasks.h"
 #include "pliant/exec/buffer.h"
 #include "pliant/exec/cuda/launch.cuh"
 #include "pliant/exec/scratch.h"
@@ -107,6 +108,24 @@ TEST_CASE("an error that the program has dealt with does not fail a scan", "[dev
 }
 
 #ifdef PLIANT_EMULATOR_FMA
+TEST_CASE("a GPU that fails while tasks wait for it ends them all", "[device]") {
+    const auto executor = make_executor(Device::cuda());
+    const auto alive = std::make_shared<int>();
+    emulator::faults().launches_left = GENERATE(0, 1, 2, 3);
+    const std::string message = message_of<DeviceError>([&] {
+        for_each_task(*executor, 3, [&](Index /*task*/) {
+            const std::vector held{alive};
+            const Buffer<int> one(*executor, std::vector{*held.front()});
+            for (int round = 0; round < 4; ++round) {
+                one.download();
+            }
+        });
+    });
+    emulator::faults() = {};
+    CHECK_THAT(message, Mentions("launch failure"));
+    CHECK(alive.use_count() == 1);
+}
+
 TEST_CASE("the emulator fuses a multiplication and an addition, as nvcc does", "[device]") {
     const auto executor = make_executor(Device::cuda());
     const Buffer<double> numbers(*executor, std::vector{1 + 0x1p-30, 1 - 0x1p-30, -1.0});

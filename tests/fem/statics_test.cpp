@@ -262,3 +262,45 @@ TEST_CASE("a solve through every level of the multigrid is deterministic, and ag
     }
     CHECK(worst <= (device.backend == Backend::cpu ? 0 : 1e-8));
 }
+
+TEST_CASE("bodies of different kinds in one scene each get the answer that they get alone", "[fem][device]") {
+    const bool together = GENERATE(false, true);
+    const auto add = [](Scene& scene, int kind) {
+        // A leaf that needs the sparse factor, two beams under a follower pressure, and a bar with no supports.
+        const Vec3 size = kind == 0 ? Vec3{0.5, 0.05, 0.1} : Vec3{0.6, 0.2, 0.2}, origin{0, 0, 1.0 * kind};
+        const int order = kind == 2 ? 1 : 2;
+        const Tetrahedra mesh = mapped(bar(size, kind == 0 ? 0.05 : 0.1, order), [&](const Vec3& p) {
+            return origin + Vec3{p.x, kind == 0 ? 0.2 * p.y : p.y, p.z};
+        });
+        const std::string name = "body" + std::to_string(kind);
+        const Material material = kind == 0   ? Material(Linear{1, 2e9, 0})
+                                  : kind == 3 ? Material(hooke)
+                                              : Material(rubber);
+        const BodyId body = scene.add_solid({.name = name, .shape = Mesh(mesh), .material = material, .order = order});
+        if (kind == 3) {
+            scene.add_load({.body = body, .where = Set{"x_max"}, .traction = Vec3{1e4, 0, 0}});
+            scene.add_load({.body = body, .where = Set{"x_min"}, .traction = Vec3{-1e4, 0, 0}});
+        } else {
+            scene.add_support({.name = name + "_wall", .body = body, .where = Set{"x_min"}});
+            scene.add_load({.body = body, .where = Set{"y_min"}, .pressure = kind == 0 ? 10 : 300});
+        }
+        return scene.add_probe({name + "_tip", body, origin + Vec3{size.x, 0, 0}});
+    };
+    SceneDef def = statics();
+    def.contact.enabled = together; // A body with no supports may then rest on another, so all are solved as one.
+    Scene all(def);
+    std::vector<ProbeId> tips;
+    tips.reserve(4);
+    for (int kind = 0; kind < 4; ++kind) {
+        tips.push_back(add(all, kind));
+    }
+    const Simulation simulation = run_to(1, all, EACH_DEVICE());
+    for (int kind = 0; kind < 4; ++kind) {
+        Scene one(statics());
+        const ProbeId tip = add(one, kind);
+        const Vec3 alone = run_to(1, one).displacement(tip);
+        CAPTURE(together, kind);
+        CHECK(length(alone) > 1e-4);
+        CHECK(distance(simulation.displacement(tips[kind]), alone) < (together ? 1e-3 : 1e-6) * length(alone));
+    }
+}
