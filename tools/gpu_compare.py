@@ -18,7 +18,15 @@ from pathlib import Path
 SCENES = Path(__file__).resolve().parents[1] / "scenes"
 
 # The end time and the frames of each scene: enough for its contact to start, too little for rounding errors to grow.
-SPANS = {"drop": (0.2, 4), "seal": (0.2, 4), "wheel": (0.06, 3), "hourglass": (0.1, 4), "finger": (0.25, 2)}
+SPANS = {
+    "drop": (0.2, 4),
+    "seal": (0.2, 4),
+    "wheel": (0.06, 3),
+    "hourglass": (0.1, 4),
+    "finger": (0.25, 2),
+    "arm": (0.25, 5),
+    "rover": (0.09, 3),
+}
 TOLERANCE = 0.01
 # The columns of one kind are measured against the largest of them, since one that should be zero is only noise.
 KINDS = {"force": ".force.", "energy": "_energy", "position": ".center.", "displacement": ".displacement."}
