@@ -177,6 +177,8 @@ Contacts::Contacts(const Setup& setup, Index points, bool penalty, Scratch& scra
     for (const PartSetup& part : setup.parts) {
         labels_.push_back(part.label);
     }
+    // In a time step, the inertia of a body that cannot deform far outweighs that stiffness.
+    rocks_ = mesh_.has_sphere() && (!dynamic_ || std::ranges::any_of(setup.parts, [](const PartSetup& part) { return part.size > 0; }));
     solve::Vector at_rest(scratch.executor(), points);
     at_rest.zero();
     for_each(scratch.executor(), mesh_.view().vertex_count,
@@ -312,7 +314,7 @@ void Contacts::add_product(const solve::Vector& x, solve::Vector& to) {
             PairProduct{pairs_.data(), mesh.vertices, x.data(), mesh_.has_sphere(), products_.data()});
         for_each(scratch_->executor(), mesh.body_vertices,
                  Gather{incidence_.view(list_of(pairs_)), mesh.vertices, products_.data(), to.data()});
-        if (mesh_.has_sphere()) {
+        if (rocks_) {
             for_each(
                 scratch_->executor(), mesh.body_vertices,
                 GatherRocking{incidence_.view(list_of(pairs_)), mesh, trial_positions_.data(), x.data(), to.data()});

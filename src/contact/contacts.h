@@ -52,6 +52,7 @@ private:
     Scratch* scratch_;
     std::vector<std::string> labels_;
     bool penalty_, dynamic_, explicit_;
+    bool rocks_; ///< Whether the tangent needs Pair::rocking.
     int cutbacks_ = 0;
     int attempts_ = 0; ///< How often this time step has been tried, each time with another length.
     CollisionMesh mesh_;

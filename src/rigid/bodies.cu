@@ -13,6 +13,9 @@ constexpr double most_radians_of_increment = 0.5;
 /// Each body's residual is judged by its own forces, or by this share of the greatest on any body.
 constexpr double least_force_share = 1e-3;
 
+/// A residual over its tolerance: that of a body whose forces miss by 30%.
+constexpr double far_from_equilibrium = 3e4;
+
 /// The rate at which a body uses up the turn that one time step may have.
 struct TurnRate {
     BodiesView view;
@@ -207,7 +210,8 @@ solve::Problem::State Bodies::evaluate(const Vec3* /*x*/, const Vec3* point_forc
     greatest_inertial_force_ = greatest.inertial;
     const Imbalance worst = reduce(*scratch_, count(), Imbalance{},
                                    ScaleResidual{evaluations_.data(), least_force_share * greatest_force_, noise});
-    const double scaled = sqrt(worst.squares / count());
+    // As for the nodes of a mesh, a mean counts, so that one body that chatters does not hold up a thousand.
+    const double scaled = worst.scaled > far_from_equilibrium ? worst.scaled : sqrt(worst.squares / count());
     worst_ = worst.scaled > 1 ? std::optional<std::size_t>(worst.body) : std::nullopt;
     // In a very short time step a small force is lost in the tolerance, though it adds up. One iteration finds it.
     return {0, linearised_ || step_.length == 0 || scaled == 0 ? scaled : max(scaled, 2.0)};

@@ -12,7 +12,7 @@ from pathlib import Path
 
 BUILD = Path(os.environ["PLIANT_BUILD"])
 ROOT = Path(__file__).resolve().parents[2]
-PARTS = "auto rates drop seal wheel hourglass finger tests bench memcheck initcheck racecheck synccheck"
+PARTS = "auto rates drop seal wheel hourglass finger arm rover tests bench memcheck initcheck racecheck synccheck"
 
 
 class Bundle(unittest.TestCase):
