@@ -40,6 +40,7 @@ struct Joint {
     Index leader = max_items; ///< The joint that it mimics.
     double multiplier = 1, offset = 0;
     double mass = 0, size = 0; ///< Of all the bodies that joints connect it to.
+    double least_stiffness = 0;
 
     /// Its position, if it is a hinge or a slider.
     PL_HD int free_coordinate() const { return type == JointType::hinge ? int{first_rotation} : 0; }
@@ -93,8 +94,10 @@ struct DriveValue {
 /// At the end of a time step.
 struct JointState {
     double position = 0;
-    Vec3 move; ///< Of the position in that step. For a ball joint it is the rotation, in the scene's axes.
+    double drive_error = 0; ///< That a velocity drive has yet to make up. It is zero at its greatest force.
+    Vec3 move;              ///< Of the position in that step. For a ball joint it is the rotation, in the scene's axes.
     Multiplier multipliers[row_count];
+    double drive_impulse = 0, drive_impulse_sum = 0;
     Wrench impulse, impulse_sum; ///< On its body, about its point: in that step, and since they were last read.
 };
 
@@ -110,14 +113,17 @@ struct JointIterate {
     double steady_forces[coordinate_count]; ///< Without the passing part that the error of an iterate causes.
     double stiffnesses[coordinate_count];
     double servo_stiffness;
+    double drive_error;
+    bool violated;
 };
 
 /// A joint in one time step.
 struct JointStep {
     /// A drive that has fallen behind keeps this much of its lag at each step. At its full force it would overshoot.
     static constexpr double kept_lag = 0.8;
-    /// The penalty stiffness, relative to that of the bodies' inertia and loads.
-    static constexpr double penalty_factor = 1e3;
+    /// The penalty stiffness, relative to that of the bodies' inertia, and to that of their loads. A static body may
+    /// have to swing far, and a stiffer penalty would shorten each Newton step along that arc.
+    static constexpr double penalty_factor = 1e3, static_penalty_factor = 20;
 
     const Joint& joint;
     const JointState& start;
@@ -133,8 +139,10 @@ struct JointStep {
                             : row == high_limit    ? joint.high < HUGE_VAL
                             : row == dry_friction  ? joint.friction > 0
                                                    : drive.has_target || joint.leader != max_items;
-        own.stiffness =
-            exists ? penalty_factor * lever * lever * (step.inertia() * joint.mass + typical_force / joint.size) : 0;
+        own.stiffness = exists ? (step.length > 0 ? penalty_factor : static_penalty_factor) * lever * lever *
+                                     (step.inertia() * joint.mass + typical_force / joint.size)
+                               : 0;
+        own.stiffness = exists ? max(own.stiffness, joint.least_stiffness * lever * lever) : 0;
         own.rounding =
             4 * std::numeric_limits<double>::epsilon() * ((joint.size + reach) / lever + abs(start.position));
         const double most = row == dry_friction ? joint.friction : row == servo ? drive.max_force : HUGE_VAL;
@@ -157,7 +165,7 @@ struct JointStep {
         }
         const double lag =
             step.length > 0 && drive.max_force < HUGE_VAL ? start.position - within_limits(drive.before) : 0;
-        return value - (drive.relative ? within_limits(start.position + drive.target)
+        return value - (drive.relative ? within_limits(start.position - start.drive_error + drive.target)
                                        : within_limits(drive.target) + kept_lag * lag);
     }
 

@@ -112,6 +112,7 @@ struct JointForces {
         const double reach = max(max_norm(own.poses[0].displacement), max_norm(own.poses[1].displacement));
         start_forces(j);
         JointSums sums;
+        own.violated = false;
         for (int row = 0; row < row_count; ++row) {
             const Constraint constraint = law.constraint(row, reach);
             Multiplier& multiplier = own.multipliers[row];
@@ -134,8 +135,13 @@ struct JointForces {
             own.steady_forces[c] += multiplier.value;
             own.stiffnesses[c] += constraint.stiffness_with(multiplier);
             own.servo_stiffness = constraint.stiffness_with(multiplier); // That row is the last.
+            own.drive_error = multiplier.side == 0 ? error : 0;
+            own.violated =
+                own.violated || constraint.is_violated(multiplier, error, view.typical_force * joint.lever(c),
+                                                       joint.size / joint.lever(c));
             const double noise = constraint.noise(multiplier) / joint.lever(c);
-            sums = sums + JointSums{noise * noise, constraint.side_for(multiplier, error) != multiplier.side};
+            sums = sums +
+                   JointSums{noise * noise, own.violated || constraint.side_for(multiplier, error) != multiplier.side};
         }
         return sums;
     }

@@ -71,7 +71,7 @@ struct HitsLimit {
 
 struct AcceptJoint {
     Joints::View view;
-    double duration, carry; ///< The duration is zero in a static step.
+    dynamics::ImpulseRule rule;
 
     PL_HD void operator()(Index j) const {
         const Joint& joint = view.joints[j];
@@ -82,20 +82,23 @@ struct AcceptJoint {
                          : joint.type == JointType::ball ? 2 * std::atan2(length(turn.v), abs(turn.w))
                                                          : 0;
         state.move = own.move;
+        state.drive_error = own.drive_error;
         for (int row = 0; row < row_count; ++row) {
             state.multipliers[row] = {own.row_forces[row], own.multipliers[row].side,
                                       max(own.multipliers[row].boost / 2, 1.0)};
         }
         Wrench wrench = view.wrench(j, 0);
         wrench.angular -= cross(own.now.arm, wrench.linear);
-        state.impulse = duration > 0 ? duration * wrench + carry * state.impulse : wrench;
-        state.impulse_sum = duration > 0 ? state.impulse_sum + state.impulse : wrench;
+        rule.add(wrench, state.impulse, state.impulse_sum);
+        rule.add(view.drives[j].force + (view.drives[j].has_target ? own.row_forces[servo] : 0), state.drive_impulse,
+                 state.drive_impulse_sum);
     }
 };
 
 void describe_joint(JointState& state, Columns& column) {
     column("position", state.position);
     column("move", state.move);
+    column("drive_error", state.drive_error);
     double values[row_count], boosts[row_count];
     int sides[row_count];
     for (int row = 0; row < row_count; ++row) {
@@ -109,6 +112,8 @@ void describe_joint(JointState& state, Columns& column) {
     for (int row = 0; row < row_count; ++row) {
         state.multipliers[row] = {values[row], sides[row], boosts[row]};
     }
+    column("drive_impulse", state.drive_impulse);
+    column("drive_impulse_sum", state.drive_impulse_sum);
     column("impulse", state.impulse.linear);
     column("moment", state.impulse.angular);
     column("impulse_sum", state.impulse_sum.linear);
@@ -138,10 +143,10 @@ Lists neighbours_of(std::span<const JointSetup> joints, Index count) {
 }
 
 Joints::Joints(std::vector<JointSetup> joints, const rigid::Setup& setup, const rigid::Bodies& bodies,
-               Index first_point, std::size_t first_body, Scratch& scratch)
+               Index first_point, std::size_t first_body, bool takes_means, Scratch& scratch)
     : scratch_(&scratch), bodies_(&bodies), setups_(std::move(joints)), first_point_(first_point),
-      first_body_(first_body), typical_force_(setup.typical_force), joints_(scratch.executor()),
-      drives_(scratch.executor()), states_(scratch.executor()),
+      first_body_(first_body), typical_force_(setup.typical_force), takes_means_(takes_means),
+      joints_(scratch.executor()), drives_(scratch.executor()), states_(scratch.executor()),
       iterates_(scratch.executor(), std::vector<JointIterate>(count())), last_(scratch.executor(), count()),
       geometric_(scratch.executor(), count()),
       sides_of_(scratch.executor(), sides_of_bodies(setups_, bodies.view().count)),
@@ -229,32 +234,39 @@ bool Joints::has_inelastic_impact() {
     return reduce(*scratch_, count(), Index{0}, HitsLimit{view()}) > 0;
 }
 
-/// A joint that cannot be met has had its stiffness raised again and again.
 std::optional<dynamics::Culprit> Joints::culprit() const {
+    constexpr int most_named = 4;
     std::optional<dynamics::Culprit> found;
-    double most = 1e3;
+    int named = 0;
     for (Index j = 0; const JointIterate& own : iterates_.download()) {
-        if (const double boost = std::ranges::max(own.multipliers, {}, &Multiplier::boost).boost; boost > most) {
-            most = boost;
-            found = {first_body_ + setups_[j].joint.sides[0].body, setups_[j].label};
+        const JointSetup& setup = setups_[j++];
+        // The multiplier of a constraint that cannot be met grows without end, or its stiffness does.
+        bool runs_away = false;
+        for (int row = 0; row < row_count; ++row) {
+            const double typical = typical_force_ * setup.joint.lever(setup.joint.coordinate_of(row));
+            runs_away =
+                runs_away || own.multipliers[row].boost > 100 || abs(own.multipliers[row].value) > 100 * typical;
         }
-        ++j;
+        if (own.violated && runs_away && named++ < most_named) {
+            found = found ? dynamics::Culprit{found->body, found->against + " and " + setup.label}
+                          : dynamics::Culprit{first_body_ + setup.joint.sides[0].body, setup.label};
+        }
     }
     return found;
 }
 
 void Joints::accept(const dynamics::Step& step) {
     for_each<Grain::medium>(scratch_->executor(), count(),
-                            AcceptJoint{view(), step.length > 0 ? step.rate.time : 0, step.rate.carry});
+                            AcceptJoint{view(), dynamics::ImpulseRule(step, takes_means_)});
     time_ = step.to.time;
 }
 
-std::vector<Wrench> Joints::take_impulses() {
+std::vector<JointImpulse> Joints::take_impulses() {
     std::vector<JointState> all = states_.download();
-    std::vector<Wrench> sums;
+    std::vector<JointImpulse> sums;
     sums.reserve(all.size());
     for (JointState& state : all) {
-        sums.push_back(std::exchange(state.impulse_sum, {}));
+        sums.push_back({std::exchange(state.impulse_sum, {}), std::exchange(state.drive_impulse_sum, 0)});
     }
     states_.upload(all);
     return sums;

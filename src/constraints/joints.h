@@ -22,16 +22,21 @@ struct GeometricStiffness {
     Mat3 blocks[4][4];
 };
 
+struct JointImpulse {
+    Wrench whole; ///< On its body, about its point.
+    double drive;
+};
+
 class Joints final : public dynamics::Term {
 public:
     /// The bodies must outlive it. Their points and bodies start at `first_point` and `first_body` of the system's.
     Joints(std::vector<JointSetup> joints, const rigid::Setup& setup, const rigid::Bodies& bodies, Index first_point,
-           std::size_t first_body, Scratch& scratch);
+           std::size_t first_body, bool takes_means, Scratch& scratch);
 
     void set_drive(std::size_t joint, const Drive& drive) { setups_[joint].drive = drive; }
     std::vector<JointState> states() const { return states_.download(); }
-    /// On each joint's body, about its point: the impulse since the last call or, after a static step, the force.
-    std::vector<Wrench> take_impulses();
+    /// Since the last call: see dynamics::ImpulseRule.
+    std::vector<JointImpulse> take_impulses();
     void serialize(const Archive& archive);
 
     bool joins() const override { return true; }
@@ -59,6 +64,7 @@ private:
     Index first_point_;
     std::size_t first_body_;
     double typical_force_;
+    bool takes_means_;
     Buffer<Joint> joints_;
     Buffer<DriveValue> drives_;
     Buffer<JointState> states_;

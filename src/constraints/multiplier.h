@@ -24,6 +24,14 @@ struct Constraint {
     PL_HD double force(const Multiplier& own, double error) const { return own.value - stiffness_with(own) * error; }
     PL_HD double noise(const Multiplier& own) const { return stiffness_with(own) * rounding; }
 
+    /// Whether the error is too large beside the forces, or beside the size of the bodies in its own units. Constraints
+    /// that conflict can be in equilibrium with any error.
+    PL_HD bool is_violated(const Multiplier& own, double error, double typical_force, double size) const {
+        return own.side == 0 &&
+               (stiffness_with(own) * abs(error) > 1e-3 * (typical_force + abs(own.value)) + 100 * noise(own) ||
+                abs(error) > 1e-5 * size);
+    }
+
     /// The side that this error calls for. It never goes from one bound straight to the other.
     PL_HD int side_for(const Multiplier& own, double error) const {
         if (own.side != 0) {
@@ -47,7 +55,9 @@ struct Constraint {
                                  abs(error) < 1.01 * abs(own.residual);
             // A force that only drifts looks slow too, so its rounding error must be kept small beside it.
             const bool has_digits = 10 * noise(own) < 1e-8 * abs(next.value);
-            next.boost = is_slow && has_digits ? min(10 * own.boost, 1e12) : own.boost;
+            next.boost = is_slow && has_digits
+                             ? min((abs(error) > 0.9 * abs(own.residual) ? 100 : 10) * own.boost, 1e16)
+                             : own.boost;
         }
         return next;
     }

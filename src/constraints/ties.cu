@@ -125,7 +125,7 @@ struct TieFrameBlock {
 
 struct AcceptTie {
     Ties::View view;
-    double duration, carry; ///< The duration is zero in a static step.
+    dynamics::ImpulseRule rule;
 
     PL_HD void operator()(Index r) const {
         const TieIterate& own = view.iterates[r];
@@ -136,15 +136,14 @@ struct AcceptTie {
         }
         const Wrench wrench{weight * own.force, cross(own.moment, own.force)};
         state.multiplier = own.force;
-        state.impulse = duration > 0 ? duration * wrench + carry * state.impulse : wrench;
-        state.impulse_sum = duration > 0 ? state.impulse_sum + state.impulse : wrench;
+        rule.add(wrench, state.impulse, state.impulse_sum);
     }
 };
 
 } // namespace
 
-Ties::Ties(const TieSetup& setup, Scratch& scratch)
-    : scratch_(&scratch), ties_(setup.ties), bodies_(setup.rows_of_bodies.size()),
+Ties::Ties(const TieSetup& setup, bool takes_means, Scratch& scratch)
+    : scratch_(&scratch), ties_(setup.ties), takes_means_(takes_means), bodies_(setup.rows_of_bodies.size()),
       rows_(scratch.executor(), setup.rows), entries_(scratch.executor(), setup.entries), points_(scratch.executor()),
       entries_of_points_(scratch.executor()), rows_of_bodies_(scratch.executor(), setup.rows_of_bodies),
       states_(scratch.executor(), std::vector<TieState>(count())), iterates_(scratch.executor(), count()),
@@ -204,7 +203,7 @@ void Ties::add_blocks(const dynamics::Blocks& blocks) {
 
 void Ties::accept(const dynamics::Step& step) {
     for_each<Grain::medium>(scratch_->executor(), count(),
-                            AcceptTie{view(), step.length > 0 ? step.rate.time : 0, step.rate.carry});
+                            AcceptTie{view(), dynamics::ImpulseRule(step, takes_means_)});
 }
 
 std::vector<Wrench> Ties::take_impulses() {

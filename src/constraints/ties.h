@@ -42,10 +42,9 @@ struct TieIterate {
 
 class Ties final : public dynamics::Term {
 public:
-    Ties(const TieSetup& setup, Scratch& scratch);
+    Ties(const TieSetup& setup, bool takes_means, Scratch& scratch);
 
-    /// On the first side of each tie, about the origin: the impulse since the last call or, after a static step, the
-    /// force.
+    /// On the first side of each tie, about the origin: since the last call. See dynamics::ImpulseRule.
     std::vector<Wrench> take_impulses();
     void serialize(const Archive& archive);
 
@@ -68,6 +67,7 @@ private:
 
     Scratch* scratch_;
     std::size_t ties_;
+    bool takes_means_;
     Index bodies_;
     Buffer<TieRow> rows_;
     Buffer<TieEntry> entries_;

@@ -178,7 +178,8 @@ Contacts::Contacts(const Setup& setup, Index points, bool penalty, Scratch& scra
         labels_.push_back(part.label);
     }
     // In a time step, the inertia of a body that cannot deform far outweighs that stiffness.
-    rocks_ = mesh_.has_sphere() && (!dynamic_ || std::ranges::any_of(setup.parts, [](const PartSetup& part) { return part.size > 0; }));
+    rocks_ = mesh_.has_sphere() &&
+             (!dynamic_ || std::ranges::any_of(setup.parts, [](const PartSetup& part) { return part.size > 0; }));
     solve::Vector at_rest(scratch.executor(), points);
     at_rest.zero();
     for_each(scratch.executor(), mesh_.view().vertex_count,

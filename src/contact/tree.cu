@@ -44,7 +44,7 @@ struct FitLeaf {
             const Vertex& vertex = mesh.vertices[v];
             const Vec3 pad = splat(mesh.reach / 2 + search_margin * vertex.size + vertex.radius);
             box = {box.from.with(Bounds{sweep.from[v] - pad, sweep.from[v] + pad}),
-                   box.to.with(Bounds{sweep.to[v] - pad, sweep.to[v] + pad})};
+                   box.to.with(Bounds{sweep.to[v] - pad, sweep.to[v] + pad}), vertex.part};
         }
         leaves[leaf] = box;
     }
@@ -57,7 +57,8 @@ struct FitNode {
     PL_HD void operator()(Index i) const {
         const std::size_t node = first + i;
         const MovingBox left = boxes[2 * node], right = boxes[2 * node + 1];
-        boxes[node] = {left.from.with(right.from), left.to.with(right.to)};
+        boxes[node] = {left.from.with(right.from), left.to.with(right.to),
+                       right.part == left.part || right.part == MovingBox::none ? left.part : MovingBox::several};
     }
 };
 
@@ -70,11 +71,12 @@ struct Search {
     Index* starts;
     FacePair* pairs;
 
-    PL_HD Index part_of(Index leaf) const { return mesh.vertices[mesh.faces[faces[leaf]].vertices[0]].part; }
+    PL_HD bool may_meet(const MovingBox& own, const MovingBox& other) const {
+        return boxes_overlap(own, other) && (other.part == MovingBox::several || mesh.may_touch(own.part, other.part));
+    }
 
     PL_HD void operator()(Index leaf) const {
         const MovingBox own = boxes[leaves + leaf];
-        const Index part = part_of(leaf);
         Index count = 0;
         for (Index node = leaves + leaf;;) {
             while (node % 2 == 1) {
@@ -83,16 +85,14 @@ struct Search {
             if (node == 0) {
                 break;
             }
-            for (++node; boxes_overlap(own, boxes[node]); node *= 2) {
+            for (++node; may_meet(own, boxes[node]); node *= 2) {
                 if (node < leaves) {
                     continue;
                 }
-                if (mesh.may_touch(part, part_of(node - leaves))) {
-                    if (pairs != nullptr && starts[leaf] + count < starts[leaf + 1]) {
-                        pairs[starts[leaf] + count] = {faces[leaf], faces[node - leaves]};
-                    }
-                    ++count;
+                if (pairs != nullptr && starts[leaf] + count < starts[leaf + 1]) {
+                    pairs[starts[leaf] + count] = {faces[leaf], faces[node - leaves]};
                 }
+                ++count;
                 break;
             }
         }

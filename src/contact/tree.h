@@ -17,7 +17,10 @@ struct Sweep {
 
 /// A box that moves with its faces. Unlike a box around the whole sweep, it does not grow with the body's speed.
 struct MovingBox {
+    static constexpr Index several = max_items, none = max_items - 1;
+
     Bounds from, to;
+    Index part = none; ///< Of its faces.
 };
 
 using FacePair = std::array<Index, 2>;

@@ -23,6 +23,8 @@ struct Settings {
     bool solves_system = false;
 
     bool has_inertia() const { return integrator != Integrator::statics; }
+    /// Whether forces are reported as means over time. That of particles is noisy, even in a static analysis.
+    bool takes_means() const { return has_inertia() || meets_particles; }
     bool is_explicit() const { return integrator == Integrator::explicit_steps; }
 
     /// Adds the times at which a time step must end for this value.

@@ -33,4 +33,24 @@ struct Step {
     Step with_duration() const { return duration > 0 ? Step{to, duration, {duration}} : *this; }
 };
 
+/// How a force adds to the sum that is reported: as its impulse or, where no means are taken, in place of the last
+/// force.
+class ImpulseRule {
+public:
+    ImpulseRule(const Step& step, bool takes_means)
+        : takes_means_(takes_means), duration_(step.length > 0 ? step.rate.time : step.duration),
+          carry_(step.rate.carry) {}
+
+    /// `impulse` is that of the last step, and then of this one.
+    template <class Force>
+    PL_HD void add(const Force& force, Force& impulse, Force& sum) const {
+        impulse = duration_ * force + carry_ * impulse;
+        sum = takes_means_ ? sum + impulse : force;
+    }
+
+private:
+    bool takes_means_;
+    double duration_, carry_;
+};
+
 } // namespace pl::dynamics

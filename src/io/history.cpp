@@ -54,6 +54,7 @@ struct Row {
         for (const JointSnapshot& joint : snapshot.joints) {
             add(joint.name + ".position", joint.position);
             add(joint.name, joint.reaction);
+            add(joint.name + ".drive_force", joint.drive_force);
         }
         for (const TieSnapshot& tie : snapshot.ties) {
             add(tie.name, tie.reaction);

@@ -106,6 +106,8 @@ public:
     Reaction reaction(SupportId support) const;
     Reaction reaction(JointId joint) const; ///< On its body, about its point.
     Reaction reaction(TieId tie) const;     ///< On its body, about the origin.
+    /// The force or the torque of its drive alone, likewise.
+    double drive_force(JointId joint) const;
     /// What `other` exerts on `body`, likewise.
     Vec3 contact_force(BodyId body, BodyId other) const;
     /// The force at the moment within that interval when it was greatest.

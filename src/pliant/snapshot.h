@@ -104,8 +104,9 @@ struct SupportSnapshot {
 
 struct JointSnapshot {
     std::string name;
-    double position = 0; ///< That of a ball joint is the angle by which it has turned.
-    Reaction reaction;   ///< On its body, about its point.
+    double position = 0;    ///< That of a ball joint is the angle by which it has turned.
+    Reaction reaction;      ///< On its body, about its point.
+    double drive_force = 0; ///< The force or the torque of its drive alone.
 };
 
 struct TieSnapshot {

@@ -179,7 +179,9 @@ double Bodies::begin(const dynamics::Step& step, Vec3* x, Vec3* prescribed) {
         find_loads(step.to);
     }
     const double gravity = length(settings_.gravity.at(step.to.time));
-    return reduce(*scratch_, count(), 0.0, Predict{view(), step_, gravity, x, prescribed}, Greatest{});
+    // A body may have far to swing or to slide before anything holds it, however small the first load is.
+    const bool goes_on = step_.length == 0 && step.growth == 0 && step.cutbacks >= 2;
+    return reduce(*scratch_, count(), 0.0, Predict{view(), step_, gravity, goes_on, x, prescribed}, Greatest{});
 }
 
 void Bodies::apply_increment(const Vec3* x, Vec3* increment) {
@@ -250,10 +252,15 @@ void Bodies::accept(const dynamics::Step& /*step*/) {
 
 std::string Bodies::cause_of_failure(std::size_t /*body*/, solve::Outcome /*outcome*/, const std::string& reached,
                                      const std::string& against) const {
-    return "finds no equilibrium" + reached + (against.empty() ? "" : " against " + against) +
-           (settings_.has_inertia()
-                ? "; check that no drive or collider forces it where it cannot go, or give the drive a \"max_force\""
-                : "; if it can slip, spin or fall, add friction, a joint or a drive, or use \"bdf2\"");
+    const std::string start = "finds no equilibrium" + reached + (against.empty() ? "" : " against " + against);
+    if (against.starts_with("joint")) {
+        return start +
+               "; a closed loop must fit exactly, with parallel axes or with ball joints, and a drive that may be "
+               "blocked needs a \"max_force\"";
+    }
+    return start + (settings_.has_inertia()
+                        ? "; check that no drive or collider forces it where it cannot go"
+                        : "; if it can slip, spin or fall, add friction, a joint or a drive, or use \"bdf2\"");
 }
 
 void Bodies::read_points(Vec3* displacements, Vec3* velocities) {

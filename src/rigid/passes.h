@@ -10,12 +10,17 @@ struct Predict {
     BodiesView view;
     dynamics::Step step;
     double gravity;
+    bool goes_on; ///< From where the last solve ended.
     Vec3 *x, *prescribed;
 
     PL_HD double operator()(Index b) const {
         const Twist velocity = view.states[b].velocity;
         x[2 * b] = step.length * velocity.linear;
         x[2 * b + 1] = (step.length * view.bodies[b].size) * velocity.angular;
+        if (goes_on) {
+            x[2 * b] = view.trials[b].move.linear;
+            x[2 * b + 1] = view.bodies[b].size * view.trials[b].move.angular;
+        }
         prescribed[2 * b] = prescribed[2 * b + 1] = {};
         return max(length(x[2 * b]), length(x[2 * b + 1])) + step.length * step.length * gravity;
     }

@@ -24,7 +24,8 @@ DynamicsMethod::DynamicsMethod(const Scene& scene, Scratch& scratch)
     }
     if (!plan_.ties.empty()) {
         const auto points = [this](BodyId body, Index node) { return point_of(body, node); };
-        terms.push_back(&ties_.emplace(tie_setup_of(plan_.ties, scene, plan_.solids, points), scratch));
+        terms.push_back(&ties_.emplace(tie_setup_of(plan_.ties, scene, plan_.solids, points),
+                                       plan_.settings.takes_means(), scratch));
     }
     const bool by_impulses =
         plan_.settings.is_explicit() && !plan_.settings.solves_system && scene.def().contact.enabled;
@@ -86,7 +87,7 @@ void DynamicsMethod::find_reactions(double elapsed, Reactions& reactions) {
     if (solids_) {
         solids_->find_reactions(elapsed, reactions);
     }
-    const double to_force = plan_.settings.has_inertia() ? 1 / elapsed : 1;
+    const double to_force = plan_.settings.takes_means() ? 1 / elapsed : 1;
     if (rigid_) {
         rigid_->find_reactions(to_force, reactions);
     }
@@ -94,7 +95,7 @@ void DynamicsMethod::find_reactions(double elapsed, Reactions& reactions) {
         add_tie_reactions(ties_->take_impulses(), to_force, reactions);
     }
     if (contact_) {
-        contact_->add_reactions(to_force, reactions);
+        contact_->add_reactions(plan_.settings.has_inertia() ? to_force : 1, reactions);
     }
 }
 

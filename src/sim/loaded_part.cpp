@@ -65,7 +65,11 @@ struct Patch {
 
 /// Whether a shape that was drawn loosely around `main` has only taken a strip of `side`, along the sharp edge of this
 /// length between them. A strip of whole faces must be far narrower to count, since the mesh then resolves it.
-bool is_grazed(const Patch& side, const Patch& main, double edge) {
+/// The triangles of a bare surface may be of any size, so there only the areas tell.
+bool is_grazed(const Patch& side, const Patch& main, double edge, bool is_bare) {
+    if (is_bare) {
+        return side.whole_area < side.area && side.area < 0.2 * main.area;
+    }
     if (side.is_mostly_whole()) {
         return side.area < 0.05 * main.area && side.open_border > 0.7 * edge;
     }
@@ -100,7 +104,8 @@ void drop_grazed_sides(const Selector& selector, std::vector<FaceShare>& shares)
     }
     std::vector<bool> grazed(patches.size());
     for (const auto& [pair, edge] : sharp_edges) {
-        grazed[pair.first] = grazed[pair.first] || is_grazed(patches[pair.first], patches[pair.second], edge);
+        grazed[pair.first] =
+            grazed[pair.first] || is_grazed(patches[pair.first], patches[pair.second], edge, selector.faces().empty());
     }
     for (Index face = 0; face < shares.size(); ++face) {
         shares[face].area = grazed[smooth.find(face)] ? 0 : shares[face].area;

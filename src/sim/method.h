@@ -25,6 +25,7 @@ struct Reactions {
     std::vector<ForceReading> joints, ties; ///< These have no peaks.
     /// What the later of two bodies exerts on the earlier.
     std::map<std::pair<std::size_t, std::size_t>, ForceReading> contacts;
+    std::vector<double> drives{}; ///< Of each joint.
 
     void add_collider(std::size_t collider, const ForceReading& part) { add(colliders[collider], 1, part); }
     void add_support(std::size_t support, const ForceReading& part) { add(supports[support], 1, part); }

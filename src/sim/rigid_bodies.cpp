@@ -13,7 +13,8 @@ RigidBodies::RigidBodies(const Scene& scene, const DynamicsPlan& plan, Index fir
       bodies_(plan_->setup, plan.settings, scratch), executor_(&scratch.executor()) {
     require_probes_inside();
     if (!plan_->joints.joints.empty()) {
-        joints_.emplace(plan_->joints.joints, plan_->setup, bodies_, first_point, first_body, scratch);
+        joints_.emplace(plan_->joints.joints, plan_->setup, bodies_, first_point, first_body,
+                        plan.settings.takes_means(), scratch);
     }
 }
 
@@ -181,11 +182,12 @@ void RigidBodies::follow(const Steering& steering) {
 }
 
 void RigidBodies::find_reactions(double to_force, Reactions& reactions) {
-    const std::vector<Wrench> impulses = joints_ ? joints_->take_impulses() : std::vector<Wrench>{};
+    const auto impulses = joints_ ? joints_->take_impulses() : std::vector<constraints::JointImpulse>{};
     for (std::size_t j = 0; j < impulses.size(); ++j) {
-        const auto [force, torque] = to_force * impulses[j];
+        const auto [force, torque] = to_force * impulses[j].whole;
         if (j < scene_->joints().size()) {
             reactions.joints[j] = {force, torque};
+            reactions.drives[j] = to_force * impulses[j].drive;
         } else { // A tie's torque is about the origin, and its joint is at its body's centre.
             const std::size_t tie = plan_->joint_ties[j - scene_->joints().size()];
             reactions.ties[tie] = {force, torque + cross(totals(scene_->ties()[tie].body).center, force)};

@@ -172,11 +172,29 @@ double static_stiffness(const Scene& scene, double typical_force, double margin)
     return stiffness;
 }
 
+/// In a static analysis, a mechanism that has nothing to swing can be far stiffer than what it presses on from the
+/// start.
+void stiffen_joints(double stiffness, JointPlan& plan) {
+    std::vector<bool> swings(plan.starts.size() + 1);
+    const auto assembly_of = [&](const constraints::Joint& joint) {
+        return plan.mechanisms.assemblies[joint.sides[0].body];
+    };
+    for (const auto& [label, joint, drive] : plan.joints) {
+        if (joint.type == JointType::hinge || joint.type == JointType::ball) {
+            swings[assembly_of(joint)] = true;
+        }
+    }
+    for (constraints::JointSetup& own : plan.joints) {
+        own.joint.least_stiffness = swings[assembly_of(own.joint)] ? 0 : 100 * stiffness;
+    }
+}
+
 void add_surfaces(const Scene& scene, const dynamics::Settings& settings, RigidPlan& plan) {
     const Mechanisms& mechanisms = plan.joints.mechanisms;
     const double smallest = std::ranges::min(plan.setup.bodies, {}, &rigid::BodySetup::size).size;
     const double margin = margin_share * smallest, gravity = greatest_of(scene.def().gravity);
     const double stiffness = settings.has_inertia() ? 0 : static_stiffness(scene, plan.setup.typical_force, margin);
+    stiffen_joints(stiffness, plan.joints);
     for (std::size_t b = 0; b < plan.ids.size(); ++b) {
         const RigidDef& def = scene.rigid_bodies()[b];
         rigid::BodySetup& body = plan.setup.bodies[b];

@@ -122,6 +122,10 @@ Reaction Simulation::reaction(JointId joint) const {
     return state_->reactions.joints[checked(joint, state_->reactions.joints.size(), "joint")].mean();
 }
 
+double Simulation::drive_force(JointId joint) const {
+    return state_->reactions.drives[checked(joint, state_->reactions.drives.size(), "joint")];
+}
+
 Reaction Simulation::reaction(TieId tie) const {
     return state_->reactions.ties[checked(tie, state_->reactions.ties.size(), "tie")].mean();
 }

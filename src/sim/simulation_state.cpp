@@ -91,6 +91,7 @@ void Simulation::State::clear_reactions() {
                  Readings(scene.joints().size()),
                  Readings(scene.ties().size()),
                  {}};
+    reactions.drives.resize(scene.joints().size());
 }
 
 void Simulation::State::gather_warnings() {
@@ -211,7 +212,7 @@ Snapshot Simulation::State::snapshot(const OutputDef& output) {
     for (const double position :
          rigid_bodies() != nullptr ? rigid_bodies()->joint_positions() : std::vector<double>{}) {
         const std::size_t j = snapshot.joints.size();
-        snapshot.joints.push_back({scene.joints()[j].name, position, reactions.joints[j].mean()});
+        snapshot.joints.push_back({scene.joints()[j].name, position, reactions.joints[j].mean(), reactions.drives[j]});
     }
     for (const ForceReading& reaction : reactions.ties) {
         snapshot.ties.push_back({scene.ties()[snapshot.ties.size()].name, reaction.mean()});

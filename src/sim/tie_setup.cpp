@@ -23,6 +23,18 @@ double tie_tolerance(double secondary, double main) {
     return 0.1 * secondary + 0.05 * min(main, 3 * secondary);
 }
 
+/// About how far the faces are from the smooth surface that they stand for.
+double sag_of(const Selector& selector) {
+    double sag = 0;
+    for (const SurfaceEdge& edge : selector.surface().edges) {
+        const auto [from, to, middle] = selector.surface().nodes_of(edge.one);
+        const double width = 2 * area_of(selector.mesh(), selector.surface().faces[edge.one.face]) /
+                             length(selector.mesh().nodes[to] - selector.mesh().nodes[from]);
+        sag = edge.is_sharp() ? sag : max(sag, width * abs(edge.degrees) * std::numbers::pi / 180 / 4);
+    }
+    return sag;
+}
+
 /// One body's side of a tie.
 class TieSide {
 public:
@@ -216,7 +228,10 @@ private:
                 if (intersect(padded(bounds, 1e-3 * max_norm(bounds.size())), other_bounds) &&
                     !is_set_apart(id, other)) {
                     const MortarSurface secondary = side(id).surface({}, ""), main = side(other).surface({}, "");
-                    const auto touching = [](double size, double /*other*/) { return 2e-3 * size; };
+                    const double sag = sag_of(side(id).selector()) + sag_of(side(other).selector());
+                    const auto touching = [&](double size, double other_size) {
+                        return min(2e-3 * size + sag, tie_tolerance(size, other_size));
+                    };
                     add(side(id), secondary, other,
                         find_mortar(secondary, main, touching, [](const Vec3&, const Vec3&) { return true; }), {});
                 }

@@ -125,6 +125,7 @@ TEST_CASE("a joint that mimics another is a gear, which passes its load on", "[j
     const Simulation simulation = run_to(1, scene, EACH_DEVICE());
     CHECK(simulation.position(follower) == Approx(-0.07).margin(1e-7));
     CHECK_WITHIN(simulation.reaction(follower).force.x, -5, 1e-4);
+    CHECK_WITHIN(simulation.drive_force(first_joint), 5 * 0.002 / degree, 1e-4);
     CHECK(length(simulation.reaction(first_joint).torque) < 1e-4); // The drive and the gear cancel on the bar.
 }
 
@@ -171,4 +172,23 @@ TEST_CASE("a driven ball and the block that it dents carry the same force", "[jo
     CHECK(force > 300); // Hertz's is 328, and a coarse block of this depth is stiffer.
     CHECK_WITHIN(simulation.reaction(first_joint).force.y, -force, 2e-3);
     CHECK_WITHIN(simulation.contact_force(ball, pad).y, force, 2e-3);
+}
+
+TEST_CASE("two hinges whose axes miss each other are named", "[joints]") {
+    const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::statics);
+    Scene scene = hinged_bar({.gravity = downward, .fem = {integrator}},
+                             [](JointDef& pin) { pin.drive = {Drive::Kind::velocity, 40.0}; });
+    scene.add_joint(hinge("second", first_body, {1e-4, 0, 0.01}));
+    CHECK_THAT(message_of<SimulationError>([&] { run_to(1, scene); }), Mentions("joint \"second\""));
+}
+
+TEST_CASE("a static chain swings down from the level, and hangs", "[joints]") {
+    Scene scene(statics(downward));
+    std::optional<BodyId> last;
+    for (int link = 0; link < 3; ++link) {
+        const Vec3 top{0.5 * link, 0, 0};
+        const BodyId body = scene.add_rigid(hard("link" + std::to_string(link), {half_metre_bar, {.translate = top}}));
+        scene.add_joint(hinge("pin" + std::to_string(link), body, top, std::exchange(last, body)));
+    }
+    CHECK(distance(run_to(1, scene).totals({2}).center, {0, -1.25, 0}) < 1e-3);
 }

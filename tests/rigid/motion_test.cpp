@@ -86,3 +86,15 @@ TEST_CASE("a rigid body is drawn as its surface, and its points can be read", "[
     CHECK(distance(points.displacement(3), {0, 0, 1}) < 1e-9);
     CHECK(distance(points.position(3), body.points[3]) < 1e-12);
 }
+
+TEST_CASE("a load takes the parts of a rigid body's faces that are in its shape, but no grazed sides", "[rigid]") {
+    const auto area_from = [](double x) {
+        Scene scene;
+        scene.add_load({.body = scene.add_rigid(hard("bar", half_metre_bar)),
+                        .where = Shape{Box{{x, -1, -1}, {1, 1, 1}}},
+                        .pressure = 1.0});
+        return Simulation(scene, Device::cpu(1)).load_areas()[0];
+    };
+    CHECK_WITHIN(area_from(0.25), 0.08 * 0.25 + 0.0004, 1e-4);
+    CHECK_WITHIN(area_from(0.499), 0.0004, 1e-4);
+}

@@ -9,8 +9,8 @@ from benchmarks.race import ALL_CORES, Bench
 PITCH, LAYERS = 0.075, 5
 
 
-def shape(number: int, center: list[float], turns: random.Random) -> dict[str, Any]:
-    if number % 2 == 0:
+def shape(center: list[float], turns: random.Random) -> dict[str, Any]:
+    if turns.randrange(2) == 0:
         return {"type": "sphere", "center": center, "radius": 0.025}
     rotate = {"axis": [turns.gauss(0, 1) for _ in range(3)], "degrees": turns.uniform(0, 90)}
     return {"type": "box", "min": [-0.02] * 3, "max": [0.02] * 3, "rotate": rotate, "translate": center}
@@ -23,7 +23,7 @@ def scene(across: int, along: int) -> dict[str, Any]:
     centers = [[(i + 0.5) * PITCH, (layer + 0.5) * PITCH, (k + 0.5) * PITCH] for layer, i, k in places]
     walls = {"type": "box", "min": [0, 0, 0], "max": [across * PITCH, 1, along * PITCH]}
     return {
-        "time": {"end": 0.5, "frames": 1, "step": 0.004},
+        "time": {"end": 0.2, "frames": 1, "step": 0.004},
         "gravity": [0, -9.81, 0],
         "materials": {"wood": {"model": "rigid", "density": 700}},
         "bodies": [
@@ -31,7 +31,7 @@ def scene(across: int, along: int) -> dict[str, Any]:
                 "name": f"body{number}",
                 "method": "rigid",
                 "material": "wood",
-                "shape": shape(turns.randrange(2), [x + turns.uniform(-0.002, 0.002) for x in center], turns),
+                "shape": shape([x + turns.uniform(-0.002, 0.002) for x in center], turns),
             }
             for number, center in enumerate(centers)
         ],
@@ -47,7 +47,9 @@ def rigid(bench: Bench) -> None:
         name: bench.command("run", bench.scene(f"rigid{across}", scene(across, along)), threads=ALL_CORES)
         for name, (across, along) in sizes.items()
     }
-    results = bench.race("A pile of rigid bodies, all cores", runners, "steps", "newton_iterations", "linear_iterations")
+    results = bench.race(
+        "A pile of rigid bodies, all cores", runners, "steps", "newton_iterations", "linear_iterations"
+    )
     seconds = {name: [r["parts"]["simulate"] for r in records] for name, records in zip(sizes, results, strict=True)}
     bench.score("Pile of 1,000 rigid bodies: seconds", seconds["1,000"])
     for fewer, more in itertools.pairwise(sizes):
