@@ -17,7 +17,7 @@ def shape(center: list[float], turns: random.Random) -> dict[str, Any]:
 
 
 def scene(across: int, along: int) -> dict[str, Any]:
-    """Layers of balls and of cubes, each turned its own way, fall into a bin. A wider bin has the same depth of them."""
+    """Layers of balls and of cubes, each turned its own way, fall into a bin. A wider bin is as deep."""
     turns = random.Random(1)
     places = itertools.product(range(LAYERS), range(across), range(along))
     centers = [[(i + 0.5) * PITCH, (layer + 0.5) * PITCH, (k + 0.5) * PITCH] for layer, i, k in places]
