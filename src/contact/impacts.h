@@ -5,7 +5,7 @@
 
 namespace pl::contact {
 
-/// Sets each pair's force, and the slip that is left for the next step. See solve::Obstacles::find_impacts.
+/// Sets each pair's force, and the slip that is left for the next step. See dynamics::ImpulseTerm::find_impacts.
 void resolve_impacts(Buffer<Pair>& pairs, const IncidenceView& incidence, const CollisionMeshView& mesh,
                      const Vec3* inverse_mass, double scale, Scratch& scratch);
 
