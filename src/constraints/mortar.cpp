@@ -113,6 +113,7 @@ public:
         for (const auto& [owner, row] : rows_) {
             const auto scaled = [area = row.area](const std::map<Index, double>& weights) {
                 std::vector<WeightedNode> list;
+                list.reserve(weights.size());
                 for (const auto& [node, weight] : weights) {
                     list.push_back({node, weight / area});
                 }
@@ -142,6 +143,7 @@ Mortar find_mortar(const MortarSurface& secondary, const MortarSurface& main,
         return mortar;
     }
     std::vector<Triangle> triangles;
+    triangles.reserve(main.faces.size());
     for (const FaceNodes& face : main.faces) {
         triangles.push_back({face[0], face[1], face[2]});
     }

@@ -96,9 +96,9 @@ Bodies::Bodies(const Setup& setup, const dynamics::Settings& settings, Scratch& 
       matrix_(executor(), pattern_of(setup.neighbours)), factor_(executor(), matrix_.pattern()) {
     std::vector<Body> bodies;
     std::vector<State> states;
-    std::vector<BodyPoint> points;
-    for (Index p = 0; p < 2 * setup.bodies.size(); ++p) {
-        points.push_back({p / 2, {}, p % 2 == 1});
+    std::vector<BodyPoint> points(2 * setup.bodies.size());
+    for (Index p = 0; p < points.size(); ++p) {
+        points[p] = {p / 2, {}, p % 2 == 1};
     }
     for (const BodySetup& own : setup.bodies) {
         first_points_.push_back(static_cast<Index>(points.size()));

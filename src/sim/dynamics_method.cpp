@@ -35,8 +35,7 @@ DynamicsMethod::DynamicsMethod(const Scene& scene, Scratch& scratch)
         }
         terms.push_back(&contact_.emplace(scene, plan_, surfaces_, subsystems, !by_impulses, scratch).term());
     }
-    system_.emplace(subsystems, terms, monitor_, scratch);
-    make_stepper(by_impulses);
+    make_stepper(system_.emplace(subsystems, terms, monitor_, scratch), by_impulses);
     if (solids_) {
         solids_->attach(*stepper_, contact_ ? &*contact_ : nullptr);
     }
@@ -52,8 +51,7 @@ Index DynamicsMethod::point_of(BodyId body, Index node) {
                : rigid_bodies()->first_point(b) + node;
 }
 
-void DynamicsMethod::make_stepper(bool by_impulses) {
-    dynamics::System& system = system_.value();
+void DynamicsMethod::make_stepper(dynamics::System& system, bool by_impulses) {
     stepper_ = plan_.settings.is_explicit()
                    ? fem::make_explicit_stepper(system, solids()->subsystem(),
                                                 by_impulses && contact_ ? &contact_->term() : nullptr, plan_.settings,

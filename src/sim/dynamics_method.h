@@ -33,7 +33,7 @@ public:
 
 private:
     Index point_of(BodyId body, Index node);
-    void make_stepper(bool by_impulses);
+    void make_stepper(dynamics::System& system, bool by_impulses);
     void add_tie_reactions(std::span<const Wrench> impulses, double to_force, Reactions& reactions) const;
 
     const Scene* scene_;

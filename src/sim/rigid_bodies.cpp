@@ -114,7 +114,7 @@ PointView RigidBodies::points(BodyId id) {
     if (!stored) {
         std::vector<Index> places(rest.size());
         std::iota(places.begin(), places.end(), 0);
-        stored.reset(new StoredPoints{Field(*executor_), Buffer<Index>(*executor_, places)});
+        stored = std::make_unique<StoredPoints>(StoredPoints{Field(*executor_), Buffer<Index>(*executor_, places)});
         stored->field.add("points", {entry<Vec3>("rest"), entry<Vec3>("displacement"), entry<Vec3>("velocity")})
             .resize(static_cast<Index>(rest.size()));
     }

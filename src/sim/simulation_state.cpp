@@ -65,10 +65,10 @@ void Simulation::State::add_particles() {
         }
     }
     const std::span<const double> key_times =
-        proxies.empty() ? std::span<const double>{} : system->stepper().key_times();
+        system && !proxies.empty() ? system->stepper().key_times() : std::span<const double>{};
     methods.insert(methods.begin(), &particles.emplace(scene, proxies, std::move(ids), key_times, scratch));
     kinds[BodyPlace::Method::mpm] = kinds[BodyPlace::Method::emitter] = &*particles;
-    if (!proxies.empty()) {
+    if (system && !proxies.empty()) {
         exchange.emplace(particles->solver(), system->stepper(), links, scratch);
     }
 }

@@ -38,15 +38,13 @@ double sag_of(const Selector& selector) {
 /// One body's side of a tie.
 class TieSide {
 public:
-    TieSide(const Scene& scene, const SolidPlan& solids, const RigidPlan& rigid, BodyId id) : id_(id) {
+    TieSide(const Scene& scene, const SolidPlan& solids, const RigidPlan& rigid, BodyId id)
+        : id_(id), selector_(make_selector(scene, solids)) {
         const auto [method, b] = scene.bodies()[id.index];
         if (method == BodyPlace::Method::fem) {
-            selector_.emplace(solids.bodies[b].mesh, solids.bodies[b].name);
             return;
         }
-        // The corners come first, so that a row has the body's own points. A selection is made where it is drawn.
-        drawn_ = triangles_of(scene.rigid_bodies()[b].shapes, {}, 128);
-        selector_.emplace(drawn_.points, drawn_.triangles, scene.rigid_bodies()[b].name);
+        // The corners come first, so that a row has the body's own points.
         start_ = rigid.joints.starts[b];
         for (Index k = 0; k < RigidPlan::corner_count; ++k) {
             placed_.push_back(rigid.setup.bodies[b].points[k].position);
@@ -58,26 +56,26 @@ public:
 
     BodyId id() const { return id_; }
     bool is_rigid() const { return !placed_.empty(); }
-    const Selector& selector() const { return *selector_; }
+    const Selector& selector() const { return selector_; }
     Vec3 as_drawn(const Vec3& point) const { return (point - start_.offset) * start_.linear; }
     const ElementFace& element_face(const FaceNodes& face) const {
-        return *find_face(selector_->faces(), {face[0], face[1], face[2]});
+        return *find_face(selector_.faces(), {face[0], face[1], face[2]});
     }
 
     MortarSurface surface(const std::optional<Selection>& where, const std::string& place) const {
-        MortarSurface own{is_rigid() ? placed_ : selector_->mesh().nodes, selector_->mesh().order, {}, {}, is_rigid()};
+        MortarSurface own{is_rigid() ? placed_ : selector_.mesh().nodes, selector_.mesh().order, {}, {}, is_rigid()};
         if (where) {
-            std::ranges::transform(loaded_part(*selector_, *where, false, place).faces, std::back_inserter(own.faces),
+            std::ranges::transform(loaded_part(selector_, *where, false, place).faces, std::back_inserter(own.faces),
                                    &fem::LoadedFace::nodes);
         } else {
-            own.faces = selector_->surface().faces;
+            own.faces = selector_.surface().faces;
         }
         for (FaceNodes& face : own.faces) {
             if (is_rigid()) {
                 std::ranges::for_each(face, [](Index& node) { node += RigidPlan::corner_count; });
                 own.corners.push_back({0, 1, 2, 3});
             } else {
-                std::copy_n(selector_->mesh().element(element_face(face).element).begin(), 4,
+                std::copy_n(selector_.mesh().element(element_face(face).element).begin(), 4,
                             own.corners.emplace_back().begin());
             }
         }
@@ -85,9 +83,19 @@ public:
     }
 
 private:
+    /// A rigid body's selections are made where it is drawn.
+    Selector make_selector(const Scene& scene, const SolidPlan& solids) {
+        const auto [method, b] = scene.bodies()[id_.index];
+        if (method == BodyPlace::Method::fem) {
+            return {solids.bodies[b].mesh, solids.bodies[b].name};
+        }
+        drawn_ = triangles_of(scene.rigid_bodies()[b].shapes, {}, 128);
+        return {drawn_.points, drawn_.triangles, scene.rigid_bodies()[b].name};
+    }
+
     BodyId id_;
     TriangleSurface drawn_;
-    std::optional<Selector> selector_;
+    Selector selector_;
     Affine start_;
     std::vector<Vec3> placed_; ///< A rigid body's corners, and then its vertices at the start.
 };
@@ -216,6 +224,7 @@ private:
     /// Each solid is bonded to the later bodies that it touches. Two rigid bodies are left to contact.
     void add_stuck_surfaces() {
         std::vector<std::pair<BodyId, Bounds>> bodies;
+        bodies.reserve(solids_->bodies.size() + rigid_->surfaces.size());
         for (std::size_t b = 0; b < solids_->bodies.size(); ++b) {
             bodies.emplace_back(solids_->ids[b], bounds_of(solids_->bodies[b].mesh));
         }
