@@ -13,6 +13,10 @@ namespace {
 constexpr double wanted_lag = 0.002;
 /// In one coupling step, a particle and a solid approach each other by at most this many cells.
 constexpr double most_travel = 0.5;
+/// A rigid body has no time step that resolves an impact. If one ends within a few coupling steps, the correction of
+/// the lag adds energy, in the same proportion at any speed. An impact lasts at least as long as a wave takes to cross
+/// a few cells, so the coupling step is at most this many of the particles' steps.
+constexpr double most_steps_at_rigid_bodies = 3;
 constexpr int coupling_steps_per_restart_point = 16;
 
 struct LagAndSpeed {
@@ -64,7 +68,8 @@ Exchange::Exchange(mpm::Solver& particles, dynamics::TimeStepper& solids, std::s
                    Scratch& scratch)
     : particles_(&particles), solids_(&solids), scratch_(&scratch), links_(scratch.executor(), links),
       displacements_(scratch.executor()), velocities_(scratch.executor()),
-      forces_(scratch.executor(), solids.system().point_count()) {
+      forces_(scratch.executor(), solids.system().point_count()),
+      has_rigid_bodies_(std::ranges::any_of(links, &PointLink::is_on_free_rigid_body)) {
     forces_.zero();
     solids.system().set_particle_forces(forces_);
     choose_coupling_step();
@@ -89,6 +94,8 @@ void Exchange::choose_coupling_step() {
     coupling_step_ = min(max(coupling_step_, step), undamped ? solids_->step() : solids_->settings().longest_step);
     if (!solids_->settings().has_inertia()) { // Such solids may have no time step of their own.
         coupling_step_ = min(coupling_step_, 16 * step);
+    } else if (has_rigid_bodies_) {
+        coupling_step_ = min(coupling_step_, most_steps_at_rigid_bodies * step);
     }
 }
 

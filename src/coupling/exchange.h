@@ -19,6 +19,8 @@ struct PointLink {
     Vec3 rest;
     double least_mass, most_mass; ///< Bounds on its effective mass. Both are infinite at a fixed point.
     double impedance;             ///< The mass that a shear wave sets moving in unit time.
+
+    bool is_on_free_rigid_body() const { return impedance == 0 && std::isfinite(most_mass); }
 };
 
 class Exchange {
@@ -49,6 +51,7 @@ private:
     Scratch* scratch_;
     Buffer<PointLink> links_;
     solve::Vector displacements_, velocities_, forces_; ///< Of the system's points.
+    bool has_rigid_bodies_;
     double coupling_step_ = HUGE_VAL, last_lag_ = 0, proxy_speed_ = 0;
     std::int64_t coupling_step_count_ = 0;
     std::function<void()> on_restart_point_;

@@ -172,9 +172,8 @@ class Command(unittest.TestCase):
     def test_every_gallery_scene_passes_its_check_and_nothing_is_written(self):
         for scene in SCENES.glob("*.json"):
             done = self.call("check", scene)
-            self.assertRegex(
-                done.stdout, r"([1-9]\d* (particles|nodes)|poured), about \d+ MB.*\n(loads.*\n)*About \d+ steps"
-            )
+            size = r"([1-9]\d* (particles|nodes|rigid bod(y|ies))|poured), about \d+ MB"
+            self.assertRegex(done.stdout, size + r".*\n(loads.*\n)*About \d+ steps")
             self.assertEqual(done.stderr, "")
         self.assertEqual(list(self.folder.iterdir()), [])
 
@@ -225,7 +224,8 @@ class Command(unittest.TestCase):
         facts = json.loads(self.call("info", mesh, "--json").stdout)
         self.assertAlmostEqual(facts.pop("quality")["worst"], 4 / 3 * 0.5 ** (2 / 3))
         counts = {"kind": "tets", "vertices": 4, "tets": 1, "order": 1, "closed": True, "volume": 4.5}
-        self.assertEqual(facts, {**counts, "min": [0, 0, 0], "max": [3, 3, 3], "sets": ["K\ufffdrper"], "warnings": []})
+        lists = {"sets": ["K\ufffdrper"], "ties": [], "warnings": []}
+        self.assertEqual(facts, {**counts, "min": [0, 0, 0], "max": [3, 3, 3], **lists})
         mesh.write_bytes(nodes + b"*ELEMENT,TYPE=C3D4,ELSET=body\n1,1,2,3,4\n*NSET,NSET=body\n1,2\n")
         self.assertIn("body: 2 nodes, 1 element\n", self.call("info", mesh).stdout)
 

@@ -135,3 +135,14 @@ TEST_CASE("particles and a rigid body share their momentum", "[rigid][device]") 
     CHECK(other.momentum.x > 0.25 * one.mass);
     CHECK(one.kinetic_energy + one.strain_energy + other.kinetic_energy < 1.01 * one.mass / 2);
 }
+
+TEST_CASE("a slow impact of particles on a rigid body adds no energy", "[rigid]") {
+    const double speed = GENERATE(0.03, 0.1), density = GENERATE(100, 1000, 10000), gap = 0.007;
+    Scene scene = block_scene({.time = {.end = gap / speed + 0.1, .frames = 1}}, {.velocity = {speed, 0, 0}});
+    const BodyId ball = scene.add_rigid(hard("ball", Sphere{{0.06 + gap, 0.03, 0.02}, 0.02}, density));
+    const Simulation simulation = run_to(scene.def().time.end, scene);
+    const Totals one = simulation.totals(first_body), other = simulation.totals(ball);
+    CAPTURE(speed, density);
+    CHECK(other.momentum.x / other.mass > one.momentum.x / one.mass);
+    CHECK(one.kinetic_energy + one.strain_energy + other.kinetic_energy < 1.01 * one.mass * speed * speed / 2);
+}
