@@ -9,10 +9,10 @@ function(pliant_portable_sources target)
     endif()
 endfunction()
 
-# pliant_batch_loops(SOURCE...) gives each loop of fem and solve a second kernel, with which tasks share a launch: see
+# pliant_batch_loops(SOURCE...) gives each loop of fem and linalg a second kernel, with which tasks share a launch: see
 # exec/tasks.h. The other folders would only take longer to compile.
 function(pliant_batch_loops)
-    list(FILTER ARGN INCLUDE REGEX "/(fem|solve)\\.cu$")
+    list(FILTER ARGN INCLUDE REGEX "/(fem|linalg)\\.cu$")
     set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_DEFINITIONS PLIANT_BATCHED_LOOPS)
 endfunction()
 

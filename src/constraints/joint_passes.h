@@ -194,7 +194,7 @@ struct FindGeometricStiffness {
 struct AssembleJointRows {
     Joints::View view;
     const GeometricStiffness* geometric;
-    solve::BlockRows tangent;
+    linalg::BlockRows tangent;
     dynamics::Blocks blocks;
     Index first_point;
 
@@ -255,7 +255,7 @@ struct AssembleJointRows {
 };
 
 struct AddJointProduct {
-    solve::BlockRows tangent;
+    linalg::BlockRows tangent;
     const Vec3* x;
     Vec3* to;
 

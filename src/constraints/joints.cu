@@ -139,7 +139,7 @@ Lists neighbours_of(std::span<const JointSetup> joints, Index count) {
         cliques.items.push_back(body);
         cliques.close();
     }
-    return solve::product_pattern(solve::transposed_pattern(cliques, count), cliques, count);
+    return linalg::product_pattern(linalg::transposed_pattern(cliques, count), cliques, count);
 }
 
 Joints::Joints(std::vector<JointSetup> joints, const rigid::Setup& setup, const rigid::Bodies& bodies,
@@ -199,7 +199,7 @@ void Joints::begin(const dynamics::Step& step) {
     drives_.upload(drives);
 }
 
-solve::ConstraintStatus Joints::detect(const solve::Vector& /*x*/, double step_fraction) {
+dynamics::ConstraintStatus Joints::detect(const linalg::Vector& /*x*/, double step_fraction) {
     for_each<Grain::medium>(scratch_->executor(), count(), MeasureJoint{view(), step_fraction});
     const JointSums sums = reduce(*scratch_, count(), JointSums{}, JointForces{view(), step_fraction});
     return {.noise = sqrt(sums.noise), .infeasible = sums.infeasible};
@@ -210,7 +210,7 @@ void Joints::take_iterate() {
     scratch_->executor().copy(last_.data(), iterates_.data(), count() * sizeof(JointIterate));
 }
 
-void Joints::add_forces(solve::Vector& to) {
+void Joints::add_forces(linalg::Vector& to) {
     for_each<Grain::medium>(scratch_->executor(), bodies_->view().count,
                             GatherJointForces{view(), to.data() + first_point_});
 }
@@ -221,7 +221,7 @@ void Joints::add_blocks(const dynamics::Blocks& blocks) {
                            AssembleJointRows{view(), geometric_.data(), tangent_.rows(), blocks, first_point_});
 }
 
-void Joints::add_product(const solve::Vector& x, solve::Vector& to) {
+void Joints::add_product(const linalg::Vector& x, linalg::Vector& to) {
     for_each(scratch_->executor(), tangent_.size(),
              AddJointProduct{tangent_.rows(), x.data() + first_point_, to.data() + first_point_});
 }

@@ -42,10 +42,10 @@ public:
     bool joins() const override { return true; }
     double longest_share(const dynamics::LoadPoint& from, const dynamics::LoadPoint& to) const override;
     void begin(const dynamics::Step& step) override;
-    solve::ConstraintStatus detect(const solve::Vector& x, double step_fraction) override;
+    dynamics::ConstraintStatus detect(const linalg::Vector& x, double step_fraction) override;
     void take_iterate() override;
-    void add_forces(solve::Vector& to) override;
-    void add_product(const solve::Vector& x, solve::Vector& to) override;
+    void add_forces(linalg::Vector& to) override;
+    void add_product(const linalg::Vector& x, linalg::Vector& to) override;
     void add_blocks(const dynamics::Blocks& blocks) override;
     dynamics::EnergyChange energy_change(const dynamics::Step& step) override;
     bool has_inelastic_impact() override;
@@ -72,7 +72,7 @@ private:
     Buffer<GeometricStiffness> geometric_;
     DeviceLists sides_of_; ///< For each body. Item 2 j + s is side s of joint j.
     DeviceLists followers_;
-    solve::BlockMatrix tangent_;
+    linalg::BlockMatrix tangent_;
     dynamics::Step step_;
     double time_ = 0;   ///< Of the last accepted step.
     bool first_ = true; ///< Until the first `take_iterate` of a time step.

@@ -172,7 +172,7 @@ void Ties::begin(const dynamics::Step& step) {
     for_each(scratch_->executor(), count(), SetMultiplier{view(), false});
 }
 
-solve::ConstraintStatus Ties::detect(const solve::Vector& x, double /*step_fraction*/) {
+dynamics::ConstraintStatus Ties::detect(const linalg::Vector& x, double /*step_fraction*/) {
     return {.noise = sqrt(reduce(*scratch_, count(), 0.0, TieForce{view(), x.data()}))};
 }
 
@@ -185,11 +185,11 @@ bool Ties::refine() {
     return true;
 }
 
-void Ties::add_forces(solve::Vector& to) {
+void Ties::add_forces(linalg::Vector& to) {
     for_each<Grain::medium>(to.executor(), static_cast<Index>(points_.size()), GatherTies{view(), nullptr, to.data()});
 }
 
-void Ties::add_product(const solve::Vector& x, solve::Vector& to) {
+void Ties::add_product(const linalg::Vector& x, linalg::Vector& to) {
     for_each<Grain::medium>(to.executor(), count(), TieProduct{view(), x.data(), products_.data()});
     for_each<Grain::medium>(to.executor(), static_cast<Index>(points_.size()),
                             GatherTies{view(), products_.data(), to.data()});

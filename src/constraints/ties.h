@@ -50,11 +50,11 @@ public:
 
     bool joins() const override { return true; }
     void begin(const dynamics::Step& step) override;
-    solve::ConstraintStatus detect(const solve::Vector& x, double step_fraction) override;
+    dynamics::ConstraintStatus detect(const linalg::Vector& x, double step_fraction) override;
     void take_iterate() override {}
     bool refine() override;
-    void add_forces(solve::Vector& to) override;
-    void add_product(const solve::Vector& x, solve::Vector& to) override;
+    void add_forces(linalg::Vector& to) override;
+    void add_product(const linalg::Vector& x, linalg::Vector& to) override;
     void add_blocks(const dynamics::Blocks& blocks) override;
     std::optional<dynamics::Culprit> culprit() const override { return {}; }
     void accept(const dynamics::Step& step) override;
@@ -75,7 +75,7 @@ private:
     DeviceLists entries_of_points_, rows_of_bodies_;
     Buffer<TieState> states_;
     Buffer<TieIterate> iterates_;
-    solve::Vector products_;
+    linalg::Vector products_;
     double inertia_ = 0;
     int updates_left_ = 0; ///< Of the multipliers, in this time step.
 };

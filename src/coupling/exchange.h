@@ -50,7 +50,7 @@ private:
     dynamics::TimeStepper* solids_;
     Scratch* scratch_;
     Buffer<PointLink> links_;
-    solve::Vector displacements_, velocities_, forces_; ///< Of the system's points.
+    linalg::Vector displacements_, velocities_, forces_; ///< Of the system's points.
     bool has_rigid_bodies_;
     double coupling_step_ = HUGE_VAL, last_lag_ = 0, proxy_speed_ = 0;
     std::int64_t coupling_step_count_ = 0;

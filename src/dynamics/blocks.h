@@ -1,7 +1,7 @@
 // The parts of the terms' tangents that subsystems put into their preconditioners.
 #pragma once
 
-#include "solve/block_matrix.h"
+#include "linalg/block_matrix.h"
 
 namespace pl::dynamics {
 
@@ -30,7 +30,7 @@ struct Blocks {
     Mat3* diagonal = nullptr; ///< For each point that is not carried.
     Index first_carried = 0, carried_count = 0;
     const CarriedPoint* carried = nullptr;
-    solve::BlockRows frames{}; ///< Two rows for each frame.
+    linalg::BlockRows frames{}; ///< Two rows for each frame.
 
     PL_HD bool is_carried(Index point) const { return point - first_carried < carried_count; }
     PL_HD const CarriedPoint& of(Index point) const { return carried[point - first_carried]; }

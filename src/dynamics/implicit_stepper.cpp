@@ -107,7 +107,7 @@ private:
         // Past a collapse, further cutbacks only narrow down its load.
         const bool collapsed = cuts_.line_search_from > Cutbacks::most;
         if (cuts_.count == Cutbacks::most || (collapsed && cuts_.count >= Cutbacks::after_collapse)) {
-            failure.outcome = collapsed ? solve::Outcome::runs_away : failure.outcome;
+            failure.outcome = collapsed ? Outcome::runs_away : failure.outcome;
             throw SimulationError(time(), system().name_of(failure.body),
                                   system().cause_of(failure, {time(), load_factor_}));
         }

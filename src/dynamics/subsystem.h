@@ -6,8 +6,8 @@
 
 #include "dynamics/blocks.h"
 #include "dynamics/impact_control.h"
+#include "dynamics/newton.h"
 #include "dynamics/step.h"
-#include "solve/newton.h"
 
 #include <optional>
 
@@ -16,7 +16,7 @@ namespace pl::dynamics {
 struct WorkCounts {
     std::int64_t steps = 0, newton_iterations = 0, linear_iterations = 0;
 
-    void add(const solve::Newton& newton) {
+    void add(const Newton& newton) {
         newton_iterations += newton.total_iterations();
         linear_iterations += newton.total_linear_iterations();
     }
@@ -33,11 +33,11 @@ struct Cutbacks {
 
 /// How Newton's method ended and, if it failed, in which body.
 struct Result {
-    solve::Outcome outcome = solve::Outcome::converged;
+    Outcome outcome = Outcome::converged;
     std::size_t body = 0;
     int iterations = 0;
 
-    bool converged() const { return outcome == solve::Outcome::converged; }
+    bool converged() const { return outcome == Outcome::converged; }
 };
 
 class Subsystem {
@@ -46,7 +46,7 @@ public:
     struct Traits {
         double extent = 0; ///< The size of the largest body.
         int max_linear_iterations = 0;
-        bool conservative = true, yields = false; ///< See solve::Problem.
+        bool conservative = true, yields = false; ///< See Problem.
         bool floating = false;                    ///< Whether a static body may have nothing to hold it yet.
         bool may_buckle = false;                  ///< Whether a static equilibrium may be unstable.
         bool may_tip = false;    ///< Whether a body rests on a few vertices, from which it could always tip a little.
@@ -82,7 +82,7 @@ public:
     virtual void move_points(const Vec3* increment, Vec3* points) = 0;
 
     /// Sets the residual, with the terms' forces on the points. `noise` is the norm of their rounding error.
-    virtual solve::Problem::State evaluate(const Vec3* x, const Vec3* point_forces, double noise, Vec3* force) = 0;
+    virtual Problem::State evaluate(const Vec3* x, const Vec3* point_forces, double noise, Vec3* force) = 0;
     /// Before the terms add to the blocks. Its points start at `first_point`.
     virtual void prepare(Blocks& /*blocks*/, Index /*first_point*/) {}
     /// After they have. `diagonal` is that of its points.
@@ -90,7 +90,7 @@ public:
     /// y is its own tangent times x, plus the Jacobian's transpose times `point_products`.
     virtual void multiply(const Vec3* x, const Vec3* point_products, Vec3* y) = 0;
 
-    // See solve::Problem.
+    // See Problem.
     virtual void regularise(double /*share*/) {}
     virtual void precondition(const Vec3* b, Vec3* x) = 0;
     virtual bool improve_preconditioner() { return false; }
@@ -105,11 +105,11 @@ public:
     virtual void refresh(const LoadPoint& /*load_point*/) {}
 
     /// The body to blame for this outcome, if it has one.
-    virtual std::optional<std::size_t> failed_body(solve::Outcome /*outcome*/) const { return {}; }
+    virtual std::optional<std::size_t> failed_body(Outcome /*outcome*/) const { return {}; }
     /// The next solve is shorter, since this body has failed.
     virtual void note_failure(std::size_t /*body*/) {}
     /// Why it failed, in words. `reached` says when, and `against` what term it struggles with. Both may be empty.
-    virtual std::string cause_of_failure(std::size_t body, solve::Outcome outcome, const std::string& reached,
+    virtual std::string cause_of_failure(std::size_t body, Outcome outcome, const std::string& reached,
                                          const std::string& against) const = 0;
 
     // These two serve particles, between time steps.

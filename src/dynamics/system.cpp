@@ -4,8 +4,6 @@
 
 namespace pl::dynamics {
 
-using solve::Outcome;
-
 System::System(std::vector<Subsystem*> subsystems, std::vector<Term*> terms, Monitor& monitor, Scratch& scratch)
     : subsystems_(std::move(subsystems)), terms_(std::move(terms)), starts_(starts_of(subsystems_)), monitor_(&monitor),
       newton_(*this, scratch, may_solve_together() ? starts_.back().unknown : 0), x_(scratch.executor()),
@@ -106,9 +104,9 @@ Result System::solve_together(const Step& step) {
     }
     const Subsystem::Traits all = traits();
     Outcome outcome = newton_.solve_constrained(x_, prescribed_, *this, all.extent + 2 * travel,
-                                                all.floating     ? solve::Caution::accurate
-                                                : all.overshoots ? solve::Caution::line_search
-                                                                 : solve::Caution::none);
+                                                all.floating     ? Caution::accurate
+                                                : all.overshoots ? Caution::line_search
+                                                                 : Caution::none);
     const bool in_doubt = step.length == 0 && all.may_buckle && !all.may_tip && newton_.iterations() > 0;
     if (outcome == Outcome::converged && in_doubt && newton_.perturb_if_unstable(x_)) {
         prescribed_.zero();
@@ -187,7 +185,7 @@ void System::set_particle_forces(const Vector& forces) {
         [&](Subsystem& own, const Start& start) { own.set_particle_forces(forces.data() + start.point); });
 }
 
-solve::ConstraintStatus System::detect(const Vector& x, double step_fraction) {
+dynamics::ConstraintStatus System::detect(const Vector& x, double step_fraction) {
     points_.reset(point_count());
     for_each_subsystem([&](Subsystem& own, const Start& start) {
         own.place_points(x.data() + start.unknown, points_.data() + start.point);
@@ -215,7 +213,7 @@ void System::stiffen() {
     std::ranges::for_each(terms_, &Term::stiffen);
 }
 
-solve::Problem::State System::evaluate(const Vector& x, Vector& force) {
+dynamics::Problem::State System::evaluate(const Vector& x, Vector& force) {
     point_forces_.reset(point_count());
     point_forces_.zero();
     for (Term* term : terms_) {

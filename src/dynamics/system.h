@@ -7,7 +7,7 @@
 
 namespace pl::dynamics {
 
-class System final : private solve::Problem, private solve::Constraints {
+class System final : private Problem, private Constraints {
 public:
     /// All that it is given must outlive it.
     System(std::vector<Subsystem*> subsystems, std::vector<Term*> terms, Monitor& monitor, Scratch& scratch);
@@ -39,8 +39,8 @@ public:
     void refresh(const LoadPoint& load_point);
 
     // These two serve particles, between time steps.
-    void read_points(solve::Vector& displacements, solve::Vector& velocities);
-    void set_particle_forces(const solve::Vector& forces);
+    void read_points(Vector& displacements, Vector& velocities);
+    void set_particle_forces(const Vector& forces);
 
     WorkCounts work_counts() const;
     void drop_caches();
@@ -48,8 +48,6 @@ public:
     void describe(Columns& column);
 
 private:
-    using Vector = solve::Vector;
-
     /// Where a subsystem's part begins.
     struct Start {
         Index unknown = 0, point = 0;
@@ -64,9 +62,9 @@ private:
     bool are_apart(const Step& step);
     Result solve_together(const Step& step);
     Culprit culprit() const;
-    std::size_t failed_body(solve::Outcome outcome) const;
+    std::size_t failed_body(Outcome outcome) const;
 
-    solve::ConstraintStatus detect(const Vector& x, double step_fraction) override;
+    ConstraintStatus detect(const Vector& x, double step_fraction) override;
     void take_iterate() override;
     bool adapt_gaps(int iteration) override;
     bool refine() override;
@@ -90,11 +88,11 @@ private:
     std::vector<Term*> terms_;
     std::vector<Start> starts_; ///< Of each subsystem, and then the ends.
     Monitor* monitor_;
-    solve::Newton newton_; ///< It has no unknowns if the bodies are always solved alone.
+    Newton newton_; ///< It has no unknowns if the bodies are always solved alone.
     Vector x_, prescribed_;
     Vector points_, point_forces_;
     Buffer<Mat3> diagonal_;
-    solve::ConstraintStatus status_;
+    ConstraintStatus status_;
     double scaled_residual_ = 0; ///< Of the last evaluation.
     bool together_ = false;
 };

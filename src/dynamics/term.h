@@ -2,9 +2,9 @@
 #pragma once
 
 #include "dynamics/blocks.h"
+#include "dynamics/constraints.h"
 #include "dynamics/impact_control.h"
 #include "dynamics/step.h"
-#include "solve/constraints.h"
 
 #include <optional>
 
@@ -16,7 +16,7 @@ struct Culprit {
     std::string against = "nothing";
 };
 
-class Term : public solve::Constraints {
+class Term : public Constraints {
 public:
     /// Whether it acts between bodies even while they do not touch.
     virtual bool joins() const = 0;
@@ -27,9 +27,9 @@ public:
     virtual void begin(const Step& step) = 0;
 
     // These are at the displacements of the last `detect`.
-    virtual void add_forces(solve::Vector& to) = 0;
+    virtual void add_forces(Vector& to) = 0;
     /// The tangent is symmetric.
-    virtual void add_product(const solve::Vector& x, solve::Vector& to) = 0;
+    virtual void add_product(const Vector& x, Vector& to) = 0;
     virtual void add_blocks(const Blocks& blocks) = 0;
     /// The work that it does in the time step.
     virtual EnergyChange energy_change(const Step& /*step*/) { return {}; }
@@ -54,7 +54,7 @@ class ImpulseTerm : public Term {
 public:
     /// After `detect` and `take_iterate`, finds the forces that would restore every gap, if a force moved each point by
     /// `scale` times its `inverse_mass` along each axis.
-    virtual void find_impacts(const solve::Vector& inverse_mass, double scale, solve::Vector& to) = 0;
+    virtual void find_impacts(const Vector& inverse_mass, double scale, Vector& to) = 0;
 };
 
 } // namespace pl::dynamics

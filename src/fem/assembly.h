@@ -3,7 +3,7 @@
 
 #include "fem/element_data.h"
 #include "fem/supports.h"
-#include "solve/block_matrix.h"
+#include "linalg/block_matrix.h"
 
 namespace pl::fem {
 
@@ -17,7 +17,7 @@ PL_HD Mat3 free_part(const Mat3& block, AxisBits rows, AxisBits columns) {
 }
 
 struct KeepFreePart {
-    solve::BlockRows matrix;
+    linalg::BlockRows matrix;
     const AxisBits* constrained;
 
     PL_HD void operator()(Index row) const {

@@ -57,7 +57,7 @@ void set_initial_velocity(const Body& body, Vec3 velocity, Vec3 angular_velocity
 
 void load_all(const View<Vec3>& entry, Buffer<Vec3>& to) {
     Vec3* values = to.data();
-    for_each(to.executor(), solve::size_of(to), [=] PL_KERNEL(Index node) { values[node] = entry.load(node); });
+    for_each(to.executor(), linalg::size_of(to), [=] PL_KERNEL(Index node) { values[node] = entry.load(node); });
 }
 
 Body::Body(const BodySetup& setup, const Settings& settings, Scratch& working_memory)

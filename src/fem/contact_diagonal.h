@@ -1,7 +1,7 @@
 // What contact adds to the diagonal of a body's tangent, for its preconditioners.
 #pragma once
 
-#include "solve/vectors.h"
+#include "linalg/vectors.h"
 
 namespace pl::fem {
 

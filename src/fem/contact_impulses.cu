@@ -58,8 +58,8 @@ bool ContactImpulses::apply(std::span<Vector* const> x, double time, double kick
     contact_->begin({{time}});
     bool safe = false;
     for (int iteration = 0; iteration < max_iterations && !safe; ++iteration) {
-        solids_->for_each_body([&](Index b) { solve::copy_into(x_.data() + solids_->first_node(b), *x[b]); });
-        const solve::ConstraintStatus status = contact_->detect(x_, 0);
+        solids_->for_each_body([&](Index b) { linalg::copy_into(x_.data() + solids_->first_node(b), *x[b]); });
+        const dynamics::ConstraintStatus status = contact_->detect(x_, 0);
         contact_->take_iterate();
         safe = status.is_safe();
         if (!status.touching) {

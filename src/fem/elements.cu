@@ -96,7 +96,7 @@ MaterialPass Elements::pass_for(const Group& group) const {
 }
 
 void Elements::sum_shares(double factor, Vector& to) const {
-    const auto sum = [&](const auto& body) { for_each<Grain::medium>(to.executor(), solve::size_of(to), body); };
+    const auto sum = [&](const auto& body) { for_each<Grain::medium>(to.executor(), linalg::size_of(to), body); };
     if (data_.tile == gpu_tile) {
         sum(SumShares<gpu_tile>{data_.share, links(), factor, to.data()});
     } else {

@@ -5,12 +5,12 @@
 #include "fem/element_data.h"
 #include "fem/numbering.h"
 #include "fem/viscosity.h"
+#include "linalg/vectors.h"
 #include "pliant/field/field.h"
-#include "solve/vectors.h"
 
 namespace pl::fem {
 
-using solve::Vector;
+using linalg::Vector;
 
 struct MaterialPass;
 

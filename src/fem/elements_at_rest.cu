@@ -200,7 +200,7 @@ void Elements::measure(View<Vec3> rest, View<double> node_mass) {
     Vector sums(executor, numbering_->nodes.size());
     sum_shares(1, sums);
     const Vec3* masses = sums.data();
-    for_each(executor, solve::size_of(sums), [=] PL_KERNEL(Index node) { node_mass.store(node, masses[node].x); });
+    for_each(executor, linalg::size_of(sums), [=] PL_KERNEL(Index node) { node_mass.store(node, masses[node].x); });
 }
 
 void Elements::make_precise(Field& field) {

@@ -122,7 +122,7 @@ void Equilibrium::begin(const Step& step) {
     // Particles would sink into a solid that has no mass to push back with, or fling it about. So a static one has
     // inertia and damping from when they first press on it.
     carries_particles_ = carries_particles_ || (step.duration > 0 && body_->particle_forces.size() > 0 &&
-                                                solve::largest(*body_->scratch, body_->particle_forces) > 0);
+                                                linalg::largest(*body_->scratch, body_->particle_forces) > 0);
     const Step moving = carries_particles_ ? step_.with_duration() : step;
     inertia_ = moving.length > 0 ? (1 / moving.rate.time + (step.length > 0 ? drag_ : 0)) / moving.rate.time : 0;
     body_->move_to(step.to);
@@ -130,18 +130,18 @@ void Equilibrium::begin(const Step& step) {
     for_each(x_.executor(), body_->nodes.count, Predict{body_->nodes, moving, inertia_, x_.data(), predictor_.data()});
     body_->supports.find_prescribed_increment(x_, prescribed_);
     displacement_cap_ =
-        solve::largest(*body_->scratch, x_) + solve::largest(*body_->scratch, prescribed_) + 100 * body_->extent;
+        linalg::largest(*body_->scratch, x_) + linalg::largest(*body_->scratch, prescribed_) + 100 * body_->extent;
 
     // BDF2 carries part of the last impulse into this step, and the total must equal the particles' impulse.
-    solve::assign(particle_forces_, body_->particle_forces);
+    linalg::assign(particle_forces_, body_->particle_forces);
     if (step.to.time == reached_.time) { // The initial loads are ramped up before any particle has moved.
         particle_forces_.reset(0);
     }
     if (step.length > 0 && particle_forces_.size() > 0) {
         const bool carries = last_particle_impulses_.size() > 0;
-        solve::combine(particle_forces_, step.length / step.rate.time, particle_forces_,
-                       carries ? -step.rate.carry / step.rate.time : 0,
-                       carries ? last_particle_impulses_ : particle_forces_);
+        linalg::combine(particle_forces_, step.length / step.rate.time, particle_forces_,
+                        carries ? -step.rate.carry / step.rate.time : 0,
+                        carries ? last_particle_impulses_ : particle_forces_);
     }
 }
 
@@ -193,16 +193,16 @@ void Equilibrium::extrapolate(bool in_contact) {
     Scratch& scratch = *body_->scratch;
     Vector& last = predictor_;
     load_all(body_->nodes.last_displacement, last);
-    solve::combine(last, 1, x_, -1, last);
+    linalg::combine(last, 1, x_, -1, last);
     double share = step_.growth;
-    if (const double along = solve::inner(scratch, prescribed_, last); step_.at_key && along != 0) {
-        share = solve::inner(scratch, prescribed_, prescribed_) / along;
+    if (const double along = linalg::inner(scratch, prescribed_, last); step_.at_key && along != 0) {
+        share = linalg::inner(scratch, prescribed_, prescribed_) / along;
     } else if (step_.at_key) {
         evaluate(x_, tangent_at_); // Without the contact forces, its sign would mean nothing.
-        share = !in_contact && solve::inner(scratch, tangent_at_, last) > 0 ? share : 0;
+        share = !in_contact && linalg::inner(scratch, tangent_at_, last) > 0 ? share : 0;
     }
     if (share > 0 && share <= 4) {
-        solve::combine(x_, 1, x_, share, last);
+        linalg::combine(x_, 1, x_, share, last);
         body_->supports.find_prescribed_increment(x_, prescribed_);
         on_path_ = first_static_tangent_ = false;
     }
@@ -217,11 +217,11 @@ void Equilibrium::regularise(double share) {
 double Equilibrium::expected_travel() const {
     const double speed = reduce(*body_->scratch, body_->nodes.count, 0.0, Speed{body_->nodes.velocity}, Greatest{});
     return step_.length * (speed + step_.length * length(body_->gravity)) +
-           solve::largest(*body_->scratch, prescribed_);
+           linalg::largest(*body_->scratch, prescribed_);
 }
 
 void Equilibrium::set_contact_forces(const Vec3* forces, double noise) {
-    solve::copy_part(contact_, forces);
+    linalg::copy_part(contact_, forces);
     contact_noise_ = noise;
 }
 
@@ -257,17 +257,17 @@ void Equilibrium::set_contact_diagonal(const Mat3* contact_diagonal, double grea
     }
 }
 
-solve::Outcome Equilibrium::solve_full_steps(const Step& step) {
+dynamics::Outcome Equilibrium::solve_full_steps(const Step& step) {
     on_path_ = std::exchange(accepted_, false);
     first_static_tangent_ = step.length == 0;
     begin_alone(step);
     extrapolate(false);
-    const solve::Outcome outcome = newton_.solve_full_steps(x_, prescribed_);
+    const dynamics::Outcome outcome = newton_.solve_full_steps(x_, prescribed_);
     first_static_tangent_ = false;
     return outcome;
 }
 
-solve::Outcome Equilibrium::solve_line_search(const Step& step) {
+dynamics::Outcome Equilibrium::solve_line_search(const Step& step) {
     accepted_ = false;
     first_static_tangent_ = false;
     begin_alone(step);
@@ -275,13 +275,13 @@ solve::Outcome Equilibrium::solve_line_search(const Step& step) {
     return newton_.solve_line_search(x_, prescribed_);
 }
 
-solve::Stability Equilibrium::stability() {
+dynamics::Stability Equilibrium::stability() {
     return newton_.stability(x_);
 }
 
 void Equilibrium::find_net_force(Vector& to) const {
     to.reset(x_.size());
-    solve::combine(to, -1, inertial_, contact_.size() > 0 ? -1 : 0, contact_.size() > 0 ? contact_ : inertial_);
+    linalg::combine(to, -1, inertial_, contact_.size() > 0 ? -1 : 0, contact_.size() > 0 ? contact_ : inertial_);
 }
 
 /// The work is by the trapezoidal rule.
@@ -289,14 +289,14 @@ EnergyChange Equilibrium::energy_change() {
     Scratch& scratch = *body_->scratch;
     const auto kinetic_energy = [&](const Vector& velocity) {
         body_->elements.multiply(0, 0.5, velocity, applied_);
-        return solve::inner(scratch, velocity, applied_);
+        return linalg::inner(scratch, velocity, applied_);
     };
     find_net_force(applied_);
-    solve::combine(applied_, 0.5, applied_, 0.5, last_net_force_.size() > 0 ? last_net_force_ : applied_);
+    linalg::combine(applied_, 0.5, applied_, 0.5, last_net_force_.size() > 0 ? last_net_force_ : applied_);
     spare_.reset(x_.size());
     load_all(body_->nodes.displacement, spare_);
-    solve::combine(spare_, 1, x_, -1, spare_);
-    EnergyChange change{.strain = summary_.energy, .work = solve::inner(scratch, applied_, spare_)};
+    linalg::combine(spare_, 1, x_, -1, spare_);
+    EnergyChange change{.strain = summary_.energy, .work = linalg::inner(scratch, applied_, spare_)};
     load_all(body_->nodes.velocity, spare_);
     change.kinetic_before = kinetic_energy(spare_);
     for_each(x_.executor(), body_->nodes.count, FindVelocity{{body_->nodes, step_, x_.data()}, spare_.data()});
@@ -319,7 +319,7 @@ void Equilibrium::accept() {
     body_->supports.record(residual_force_, duration > 0 ? duration : step_.rate.time, step_.rate.carry);
     body_->time_under_particles += duration;
     body_->strain_energy = summary_.energy;
-    solve::combine(last_particle_impulses_, step_.length, body_->particle_forces, 0, body_->particle_forces);
+    linalg::combine(last_particle_impulses_, step_.length, body_->particle_forces, 0, body_->particle_forces);
     reached_ = step_.to;
     accepted_ = true;
 }
@@ -337,7 +337,7 @@ void Equilibrium::abandon() {
     accepted_ = false;
 }
 
-solve::Problem::State Equilibrium::evaluate(const Vector& x, Vector& force) {
+dynamics::Problem::State Equilibrium::evaluate(const Vector& x, Vector& force) {
     Elements& elements = body_->elements;
     body_->loads.move_to(step_.to);
     elements.find_forces(x, residual_force_, Elements::Wanted::summary);
@@ -346,18 +346,18 @@ solve::Problem::State Equilibrium::evaluate(const Vector& x, Vector& force) {
     body_->loads.add_forces(x, applied_);
     for (const Vector* other : {&contact_, &particle_forces_}) {
         if (other->size() > 0) {
-            solve::combine(applied_, 1, applied_, 1, *other);
+            linalg::combine(applied_, 1, applied_, 1, *other);
         }
     }
     if (inertia_ > 0) {
-        solve::combine(inertial_, 1, predictor_, -1, x);
+        linalg::combine(inertial_, 1, predictor_, -1, x);
         elements.multiply(0, inertia_, inertial_, inertial_);
     }
     const ForceSums sums =
         reduce(*body_->scratch, body_->nodes.count, ForceSums{},
                SumForces{body_->nodes.mass, body_->gravity, x.data(), predictor_.data(), applied_.data(),
                          inertia_ > 0 ? inertial_.data() : nullptr, residual_force_.data()});
-    solve::assign(force, residual_force_);
+    linalg::assign(force, residual_force_);
     body_->supports.clear(force);
 
     // The elastic force is mostly reactions, which in a slender body are far larger than the loads, so it counts for
@@ -371,7 +371,7 @@ solve::Problem::State Equilibrium::evaluate(const Vector& x, Vector& force) {
     if (neutral_modes_ && relieved_ && balanced) {
         neutral_modes_->remove_from_force(force);
     }
-    residual_ = sqrt(solve::inner(*body_->scratch, force, force));
+    residual_ = sqrt(linalg::inner(*body_->scratch, force, force));
     const double scaled = residual_ / (tolerance * typical + rounding_ + contact_noise_);
     // However small the force that makes a body slide, no tolerance may pass it.
     const bool slides = neutral_modes_ && inertia_ == 0 && !balanced;
@@ -383,18 +383,18 @@ double Equilibrium::work(const Vector& from, const Vector& to) {
     double sum = 0;
     spare_.reset(x_.size());
     if (particle_forces_.size() > 0) {
-        solve::combine(spare_, 1, to, -1, from);
-        sum = 6 * solve::inner(*body_->scratch, particle_forces_, spare_);
+        linalg::combine(spare_, 1, to, -1, from);
+        sum = 6 * linalg::inner(*body_->scratch, particle_forces_, spare_);
     }
     if (body_->loads.empty()) {
         return sum / 6;
     }
     for (const double share : {0.0, 0.5, 1.0}) {
-        solve::combine(spare_, 1 - share, from, share, to);
+        linalg::combine(spare_, 1 - share, from, share, to);
         applied_.zero();
         body_->loads.add_forces(spare_, applied_);
-        solve::combine(spare_, 1, to, -1, from);
-        sum += (share == 0.5 ? 4 : 1) * solve::inner(*body_->scratch, applied_, spare_);
+        linalg::combine(spare_, 1, to, -1, from);
+        sum += (share == 0.5 ? 4 : 1) * linalg::inner(*body_->scratch, applied_, spare_);
     }
     return sum / 6;
 }
@@ -409,7 +409,7 @@ void Equilibrium::linearise(const Vector& x, bool exact) {
         set_contact_diagonal(nullptr, 0);
     }
     const double drift = body_->elements.linearise(std::exchange(on_path_, true) && !exact, regularisation_);
-    solve::assign(tangent_at_, x);
+    linalg::assign(tangent_at_, x);
     preconditioner_.follow(x, inertia_, drift);
 }
 
@@ -421,7 +421,7 @@ void Equilibrium::precondition(const Vector& b, Vector& x) {
         preconditioner_.apply(b, x);
         return;
     }
-    solve::assign(spare_, b);
+    linalg::assign(spare_, b);
     neutral_modes_->remove_from_force(spare_);
     preconditioner_.apply(spare_, x);
     neutral_modes_->remove_from_motion(x);
@@ -431,7 +431,7 @@ void Equilibrium::multiply(const Vector& x, Vector& y) {
     body_->elements.multiply(1, inertia_, x, y);
     body_->loads.add_product(tangent_at_, x, y);
     if (stabilisation_ > 0) {
-        solve::combine(y, 1, y, stabilisation_, x);
+        linalg::combine(y, 1, y, stabilisation_, x);
     }
     body_->supports.clear(y);
 }

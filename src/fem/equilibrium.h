@@ -1,9 +1,9 @@
 #pragma once
 
 #include "dynamics/impact_control.h"
+#include "dynamics/newton.h"
 #include "fem/neutral_modes.h"
 #include "fem/preconditioner.h"
-#include "solve/newton.h"
 
 #include <functional>
 
@@ -13,18 +13,18 @@ using dynamics::EnergyChange;
 using dynamics::Step;
 
 /// The equilibrium of one body at the end of a step, inertia included. The unknowns are the nodes' displacements.
-class Equilibrium final : private solve::Problem {
+class Equilibrium final : private dynamics::Problem {
 public:
     /// `on_iteration` is called in each iteration of a linear solve, and may throw to abort the solve.
     Equilibrium(Body& body, const Settings& settings, std::function<void()> on_iteration);
 
-    // These two start from the body's state, and do not change it. See solve::Newton.
-    solve::Outcome solve_full_steps(const Step& step);
-    solve::Outcome solve_line_search(const Step& step);
+    // These two start from the body's state, and do not change it. See dynamics::Newton.
+    dynamics::Outcome solve_full_steps(const Step& step);
+    dynamics::Outcome solve_line_search(const Step& step);
 
     // These let a dynamics::System solve for this body together with others.
     void begin_coupled(const Step& step);
-    solve::Problem& problem() { return *this; }
+    dynamics::Problem& problem() { return *this; }
     Vector& guess() { return x_; }
     const Vector& prescribed() const { return prescribed_; }
     /// How far a node would go in the step if nothing stopped it.
@@ -39,11 +39,11 @@ public:
     const Body& body() const { return *body_; }
 
     /// Of the equilibrium just found.
-    solve::Stability stability();
+    dynamics::Stability stability();
     const ElementSummary& summary() const { return summary_; }
     /// Of the dynamic step just solved.
     EnergyChange energy_change();
-    const solve::Newton& newton() const { return newton_; }
+    const dynamics::Newton& newton() const { return newton_; }
 
     /// Makes that equilibrium the body's state.
     void accept();
@@ -83,7 +83,7 @@ private:
     double drag_;
     RoundingNoise noise_;
     Preconditioner preconditioner_;
-    solve::Newton newton_;
+    dynamics::Newton newton_;
 
     Step step_;
     LoadPoint reached_{0, 0}; ///< The end of the last accepted step.

@@ -134,8 +134,8 @@ private:
         if (!has_particle_forces && !copied) {
             return work.force;
         }
-        solve::combine(work.spare, 1, work.force, has_particle_forces ? 1 : 0,
-                       has_particle_forces ? work.body->particle_forces : work.force);
+        linalg::combine(work.spare, 1, work.force, has_particle_forces ? 1 : 0,
+                        has_particle_forces ? work.body->particle_forces : work.force);
         return work.spare;
     }
 
@@ -172,7 +172,8 @@ private:
         dynamics::Cutbacks none;
         // The step cannot be taken again. A few nodes may chatter, so it is enough that no surfaces cross.
         const dynamics::Result result = system().solve(step, none);
-        if (!result.converged() && (result.outcome != solve::Outcome::not_converged || !system().is_only_unsettled())) {
+        if (!result.converged() &&
+            (result.outcome != dynamics::Outcome::not_converged || !system().is_only_unsettled())) {
             throw SimulationError(now, system().name_of(result.body), system().cause_of(result, {now}));
         }
         system().accept(step);

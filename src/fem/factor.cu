@@ -25,7 +25,7 @@ struct AssembleWholeRow {
     ElementData data;
     ListsView links;
     double inertia;
-    solve::BlockRows matrix;
+    linalg::BlockRows matrix;
     const Mat3* contact_diagonal;
     Vec3 slopes[node_count(2)][point_count(2)];
 
@@ -73,12 +73,12 @@ Factor::Factor(Body& body, FactorPlan plan)
     : body_(&body), host_(make_executor(Device::cpu(body.scratch->executor().device().threads))),
       constrained_(body.scratch->executor(), body.supports.constrained_axes()),
       matrix_(constrained_.executor(),
-              solve::product_pattern(solve::transposed_pattern(plan.elements, body.nodes.count), plan.elements,
-                                     body.nodes.count)),
+              linalg::product_pattern(linalg::transposed_pattern(plan.elements, body.nodes.count), plan.elements,
+                                      body.nodes.count)),
       factor_(std::move(plan.order)) {}
 
 void Factor::update(const Vector& displacement, double inertia) {
-    const solve::BlockRows matrix = matrix_.rows();
+    const linalg::BlockRows matrix = matrix_.rows();
     const ElementData& data = body_->elements.data();
     AssembleWholeRow assemble{data, body_->elements.links(), inertia, matrix, body_->contact_diagonal.blocks(), {}};
     for (int n = 0; n < node_count(data.order); ++n) {

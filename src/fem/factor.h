@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fem/body.h"
-#include "solve/frontal.h"
+#include "linalg/frontal.h"
 
 namespace pl::fem {
 
@@ -14,7 +14,7 @@ struct FactorPlan {
     double cost_in_cycles() const;
 
     Lists elements; ///< The nodes of each.
-    solve::Dissection order;
+    linalg::Dissection order;
 };
 
 /// K + inertia M, assembled where the body is, and factorised on the host. On a GPU each `apply` copies a vector there
@@ -31,8 +31,8 @@ private:
     Body* body_;
     std::unique_ptr<Executor> host_;
     Buffer<AxisBits> constrained_;
-    solve::BlockMatrix matrix_;
-    solve::FrontalFactor factor_;
+    linalg::BlockMatrix matrix_;
+    linalg::FrontalFactor factor_;
 };
 
 } // namespace pl::fem

@@ -11,10 +11,10 @@ namespace pl::fem {
 namespace {
 
 using dynamics::Cutbacks;
-using solve::copy_into;
-using solve::copy_part;
-using solve::Outcome;
-using solve::Stability;
+using dynamics::Outcome;
+using dynamics::Stability;
+using linalg::copy_into;
+using linalg::copy_part;
 
 template <class SomeLaw>
 bool uses(const Body& body) {
@@ -37,7 +37,7 @@ public:
         Traits all;
         for (const BodyBlock& own : blocks_) {
             const Body& body = own.equilibrium->body();
-            const solve::Problem& problem = own.equilibrium->problem();
+            const dynamics::Problem& problem = own.equilibrium->problem();
             all = {max(all.extent, body.extent),
                    max(all.max_linear_iterations, problem.max_linear_iterations()),
                    all.conservative && problem.conservative(),
@@ -81,14 +81,14 @@ public:
         }));
     }
 
-    solve::Problem::State evaluate(const Vec3* x, const Vec3* point_forces, double noise, Vec3* force) override {
+    dynamics::Problem::State evaluate(const Vec3* x, const Vec3* point_forces, double noise, Vec3* force) override {
         for_each_block([&](BodyBlock& own) {
             copy_part(own.equilibrium->guess(), x + own.first);
             own.equilibrium->set_contact_forces(point_forces + own.first, noise);
             own.state = own.equilibrium->problem().evaluate(own.equilibrium->guess(), own.out);
             copy_into(force + own.first, own.out);
         });
-        solve::Problem::State all{0, 0};
+        dynamics::Problem::State all{0, 0};
         for (const BodyBlock& own : blocks_) {
             all = {std::isnan(own.state.scaled_residual) ? NAN : all.energy + own.state.energy,
                    max(all.scaled_residual, own.state.scaled_residual)};
@@ -111,12 +111,12 @@ public:
     }
 
     void multiply(const Vec3* x, const Vec3* point_products, Vec3* y) override {
-        apply(&solve::Problem::multiply, x, y);
+        apply(&dynamics::Problem::multiply, x, y);
         add_and_constrain(point_products, y);
     }
 
-    void precondition(const Vec3* b, Vec3* x) override { apply(&solve::Problem::precondition, b, x); }
-    void find_curvature(const Vec3* step, Vec3* to) override { apply(&solve::Problem::find_curvature, step, to); }
+    void precondition(const Vec3* b, Vec3* x) override { apply(&dynamics::Problem::precondition, b, x); }
+    void find_curvature(const Vec3* step, Vec3* to) override { apply(&dynamics::Problem::find_curvature, step, to); }
 
     bool improve_preconditioner() override {
         return std::ranges::max(collect<int>(
@@ -209,7 +209,7 @@ private:
         Equilibrium* equilibrium;
         Index first; ///< The index of its first node in the subsystem's vectors.
         Vector in, out;
-        solve::Problem::State state{};
+        dynamics::Problem::State state{};
     };
 
     struct Attempt {
@@ -229,7 +229,7 @@ private:
         return found;
     }
 
-    void apply(void (solve::Problem::*operation)(const Vector&, Vector&), const Vec3* in, Vec3* out) {
+    void apply(void (dynamics::Problem::*operation)(const Vector&, Vector&), const Vec3* in, Vec3* out) {
         for_each_block([&](BodyBlock& own) {
             copy_part(own.in, in + own.first);
             (own.equilibrium->problem().*operation)(own.in, own.out);

@@ -107,8 +107,8 @@ public:
         return 0;
     }
 
-    solve::Problem::State evaluate(const Vec3* x, const Vec3* point_forces, double noise, Vec3* force) override {
-        solve::copy_part(forces_, point_forces);
+    dynamics::Problem::State evaluate(const Vec3* x, const Vec3* point_forces, double noise, Vec3* force) override {
+        linalg::copy_part(forces_, point_forces);
         const LumpedSums sums =
             reduce(*scratch_, size(), LumpedSums{}, LumpedResidual{stiffness(), free_.data(), x, point_forces, force});
         return {0,
@@ -128,7 +128,7 @@ public:
 
     void accept(const dynamics::Step& step) override { impulses_.apply(forces_, step.length, step.length); }
 
-    std::string cause_of_failure(std::size_t /*body*/, solve::Outcome /*outcome*/, const std::string& /*reached*/,
+    std::string cause_of_failure(std::size_t /*body*/, dynamics::Outcome /*outcome*/, const std::string& /*reached*/,
                                  const std::string& against) const override {
         return "cannot be held against " + (against.empty() ? "the other bodies" : against) +
                R"( by explicit time steps; check that it has room, or use "bdf2")";

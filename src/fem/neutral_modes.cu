@@ -12,7 +12,7 @@ constexpr double most_imbalance = 0.01;
 constexpr double least_resistance = 1e-3;
 
 /// A node's block of a matrix, as a rigid motion meets it.
-PL_HD solve::Mat6 at_arm(const Mat3& block, const Vec3& arm) {
+PL_HD linalg::Mat6 at_arm(const Mat3& block, const Vec3& arm) {
     return {block, block * skew(-arm), skew(arm) * block * skew(-arm)};
 }
 
@@ -58,24 +58,24 @@ void NeutralModes::find(const Vector& displacement, const Mat3* contact_diagonal
     const AxisBits* constrained = constrained_.data();
     Vec3* arms = arms_.data();
     const double size = body_->extent, turns = body_->small_strain ? 0 : 1;
-    const auto sum = [&](const auto& term) { return reduce(*body_->scratch, nodes.count, solve::Mat6{}, term); };
-    const solve::Mat6 mass = sum([=] PL_KERNEL(Index node) {
+    const auto sum = [&](const auto& term) { return reduce(*body_->scratch, nodes.count, linalg::Mat6{}, term); };
+    const linalg::Mat6 mass = sum([=] PL_KERNEL(Index node) {
         arms[node] = (nodes.rest.load(node) - nodes.rest.load(0) + turns * (x[node] - x[0])) / size;
         return at_arm(Mat3::diagonal(nodes.mass.load(node)), arms[node]);
     });
-    const solve::Mat6 supports = sum([=] PL_KERNEL(Index node) {
+    const linalg::Mat6 supports = sum([=] PL_KERNEL(Index node) {
         const Vec3 axes = along(constrained[node], splat(1.0));
         return at_arm({{axes.x, 0, 0}, {0, axes.y, 0}, {0, 0, axes.z}}, arms[node]);
     });
     // Only the directions of contact count, since a soft contact holds a body as well as a stiff one does.
-    const solve::Mat6 contact = sum([=] PL_KERNEL(Index node) {
+    const linalg::Mat6 contact = sum([=] PL_KERNEL(Index node) {
         const Mat3 block = contact_diagonal != nullptr ? contact_diagonal[node] : Mat3{};
         return at_arm(trace(block) > 0 ? (1 / trace(block)) * block : Mat3{}, arms[node]);
     });
     touches_ = trace(contact.first) > 0;
-    modes_ = solve::soft_modes((1e6 / max(trace(supports.first), 1.0)) * supports +
-                                   (1 / max(trace(contact.first), 1.0)) * contact,
-                               (1 / mass_) * mass, least_resistance);
+    modes_ = linalg::soft_modes((1e6 / max(trace(supports.first), 1.0)) * supports +
+                                    (1 / max(trace(contact.first), 1.0)) * contact,
+                                (1 / mass_) * mass, least_resistance);
 }
 
 Wrench NeutralModes::resultant(const Vector& values, bool weighted) const {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "fem/body.h"
-#include "solve/dense.h"
+#include "linalg/dense.h"
 
 namespace pl::fem {
 
@@ -37,8 +37,8 @@ private:
     const Body* body_;
     double mass_;
     Buffer<AxisBits> constrained_;
-    Vector arms_;       ///< From the first node, over the body's size.
-    solve::Mat6 modes_; ///< The sum of their outer products.
+    Vector arms_;        ///< From the first node, over the body's size.
+    linalg::Mat6 modes_; ///< The sum of their outer products.
     bool touches_ = false;
 };
 

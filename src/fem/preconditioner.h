@@ -17,7 +17,7 @@ public:
     void mark_stale() { drift_ = HUGE_VAL; }
     void apply(const Vector& b, Vector& x);
 
-    // See solve::Problem.
+    // See dynamics::Problem.
     int max_linear_iterations() const { return max_linear_iterations_; }
     bool improve_preconditioner(const Vector& displacement);
 

@@ -26,7 +26,7 @@ Movement movement_of(Body& body, const Vec3& center) {
     for_each(executor, nodes.count, [=] PL_KERNEL(Index node) {
         momentum[node] = (lumped ? nodes.mass.load(node) : 1) * nodes.velocity.load(node);
     });
-    if (!lumped && solve::largest(*body.scratch, momenta) > 0) {
+    if (!lumped && linalg::largest(*body.scratch, momenta) > 0) {
         body.elements.multiply(0, 1, momenta, momenta);
     }
     const Mat3 sums = reduce(*body.scratch, nodes.count, Mat3{}, [=] PL_KERNEL(Index node) {
@@ -128,7 +128,7 @@ std::vector<Vec3> probe_displacements(const Body& body) {
     const Vector found(body.scratch->executor(), body.probes.size());
     const MeshPlace* places = body.probes.data();
     Vec3* out = found.data();
-    for_each(found.executor(), solve::size_of(found),
+    for_each(found.executor(), linalg::size_of(found),
              [=] PL_KERNEL(Index p) { out[p] = data.gather(places[p].element, displacement).value(places[p].at); });
     return found.download();
 }

@@ -152,7 +152,7 @@ void Solids::read_points(Vec3* displacements, Vec3* velocities) {
 void Solids::set_particle_forces(const Vec3* forces) {
     for_each_body([&](Index b) {
         bodies_[b].particle_forces.reset(bodies_[b].nodes.count);
-        solve::copy_part(bodies_[b].particle_forces, forces + starts_[b]);
+        linalg::copy_part(bodies_[b].particle_forces, forces + starts_[b]);
     });
 }
 

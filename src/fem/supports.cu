@@ -73,13 +73,13 @@ std::vector<AxisBits> Supports::constrained_axes() const {
     return axes;
 }
 
-void Supports::clear(solve::Vector& x) const {
+void Supports::clear(linalg::Vector& x) const {
     Vec3* values = x.data();
     for_each_constraint(constraints_,
                         [=] PL_KERNEL(Index, const NodeConstraint& constraint) { assign(constraint, {}, values); });
 }
 
-void Supports::find_prescribed_increment(const solve::Vector& x, solve::Vector& prescribed) const {
+void Supports::find_prescribed_increment(const linalg::Vector& x, linalg::Vector& prescribed) const {
     prescribed.zero();
     const Pose* poses = poses_.data();
     const View<Vec3> rest = nodes_.rest;
@@ -91,7 +91,7 @@ void Supports::find_prescribed_increment(const solve::Vector& x, solve::Vector& 
     });
 }
 
-void Supports::record(const solve::Vector& net, double duration, double carry) {
+void Supports::record(const linalg::Vector& net, double duration, double carry) {
     const Pose* poses = poses_.data();
     const Nodes nodes = nodes_;
     const Vec3* force = net.data();
@@ -104,7 +104,7 @@ void Supports::record(const solve::Vector& net, double duration, double carry) {
     });
 }
 
-void Supports::enforce(double step, solve::Vector& x) {
+void Supports::enforce(double step, linalg::Vector& x) {
     const Pose* poses = poses_.data();
     const Nodes nodes = nodes_;
     Vec3* copy = x.data();

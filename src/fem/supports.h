@@ -5,9 +5,9 @@
 #include "fem/numbering.h"
 #include "field/archive.h"
 #include "geometry/pose.h"
+#include "linalg/vectors.h"
 #include "math/peak_force.h"
 #include "math/wrench.h"
-#include "solve/vectors.h"
 
 namespace pl::fem {
 
@@ -32,16 +32,16 @@ public:
     /// The constrained axes of each node.
     std::vector<AxisBits> constrained_axes() const;
     /// Sets the constrained components to zero.
-    void clear(solve::Vector& x) const;
+    void clear(linalg::Vector& x) const;
     /// The increment that takes the constrained components of x to their prescribed values. The others are zero.
-    void find_prescribed_increment(const solve::Vector& x, solve::Vector& prescribed) const;
+    void find_prescribed_increment(const linalg::Vector& x, linalg::Vector& prescribed) const;
 
     /// Adds the reactions of an implicit step, which are minus the residual `net` at the constrained nodes. Their
     /// impulse is that force times `duration`, plus `carry` times the last impulse, as in the integrator's update of
     /// momentum.
-    void record(const solve::Vector& net, double duration, double carry);
+    void record(const linalg::Vector& net, double duration, double carry);
     /// After an explicit step of this length has moved all nodes freely, resets the constrained ones, in x too.
-    void enforce(double step, solve::Vector& x);
+    void enforce(double step, linalg::Vector& x);
     /// Removes from constrained nodes the velocity that `force` has given them in `duration`.
     void cancel_force(const Vec3* force, double duration);
 

@@ -146,7 +146,7 @@ bool SurfaceLoads::follows() const {
                        [](const Load& load) { return load.total && load.total->follows(); });
 }
 
-void SurfaceLoads::add_shares(const solve::Vector& displacement, const Vec3* x, solve::Vector& to) {
+void SurfaceLoads::add_shares(const linalg::Vector& displacement, const Vec3* x, linalg::Vector& to) {
     const auto each_face = [&](const auto& body) {
         for_each<Grain::medium>(to.executor(), static_cast<Index>(faces_.size()), body);
     };
@@ -164,18 +164,18 @@ void SurfaceLoads::add_shares(const solve::Vector& displacement, const Vec3* x, 
     }
 }
 
-void SurfaceLoads::add_forces(const solve::Vector& displacement, solve::Vector& to) {
+void SurfaceLoads::add_forces(const linalg::Vector& displacement, linalg::Vector& to) {
     add_shares(displacement, nullptr, to);
 }
 
-void SurfaceLoads::add_product(const solve::Vector& displacement, const solve::Vector& x, solve::Vector& to) {
+void SurfaceLoads::add_product(const linalg::Vector& displacement, const linalg::Vector& x, linalg::Vector& to) {
     if (follows()) {
         add_shares(displacement, x.data(), to);
     }
 }
 
-void SurfaceLoads::add_stiffness(const solve::Vector& displacement, solve::BlockMatrix& to) const {
-    const solve::BlockRows matrix = to.rows();
+void SurfaceLoads::add_stiffness(const linalg::Vector& displacement, linalg::BlockMatrix& to) const {
+    const linalg::BlockRows matrix = to.rows();
     const Face* faces = faces_.data();
     const Value* values = values_.data();
     const Index* loaded = loaded_.data();

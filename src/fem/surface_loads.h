@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fem/total_load.h"
-#include "solve/block_matrix.h"
+#include "linalg/block_matrix.h"
 
 #include <optional>
 
@@ -33,12 +33,12 @@ public:
     /// Whether the forces now depend on the displacement.
     bool follows() const;
 
-    void add_forces(const solve::Vector& displacement, solve::Vector& to);
+    void add_forces(const linalg::Vector& displacement, linalg::Vector& to);
     /// Adds the load stiffness times x: minus the derivative of the forces along x.
-    void add_product(const solve::Vector& displacement, const solve::Vector& x, solve::Vector& to);
+    void add_product(const linalg::Vector& displacement, const linalg::Vector& x, linalg::Vector& to);
     /// Adds the symmetric part of the stiffness of pressure to a matrix over the corner nodes, treating the faces as
     /// flat.
-    void add_stiffness(const solve::Vector& displacement, solve::BlockMatrix& to) const;
+    void add_stiffness(const linalg::Vector& displacement, linalg::BlockMatrix& to) const;
 
 private:
     struct Load {
@@ -47,7 +47,7 @@ private:
         std::optional<TotalLoad> total{}; ///< Once it has a force or a torque.
     };
 
-    void add_shares(const solve::Vector& displacement, const Vec3* x, solve::Vector& to);
+    void add_shares(const linalg::Vector& displacement, const Vec3* x, linalg::Vector& to);
 
     int order_;
     const Numbering* numbering_;

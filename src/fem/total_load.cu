@@ -118,7 +118,7 @@ TotalLoad::TotalLoad(const LoadedPart& part, int order, bool follows, const Numb
                      Scratch& scratch)
     : scratch_(&scratch), rest_(nodes.rest), follows_(follows), has_area_(!part.faces.empty()),
       nodes_(scratch.executor()), neighbours_(scratch.executor()), overlaps_(scratch.executor()) {
-    solve::Vector copy(scratch.executor(), nodes.count);
+    linalg::Vector copy(scratch.executor(), nodes.count);
     load_all(nodes.rest, copy);
     const std::vector<Vec3> rest = copy.download();
     std::vector<Index> rows;
@@ -139,7 +139,7 @@ TotalLoad::TotalLoad(const LoadedPart& part, int order, bool follows, const Numb
     overlaps_.upload(overlaps);
 }
 
-void TotalLoad::add(const solve::Vector& displacement, const Vec3* x, solve::Vector& to) const {
+void TotalLoad::add(const linalg::Vector& displacement, const Vec3* x, linalg::Vector& to) const {
     if (x != nullptr && !follows()) {
         return;
     }

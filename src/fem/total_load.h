@@ -5,7 +5,7 @@
 #include "exec/device_lists.h"
 #include "fem/nodes.h"
 #include "fem/numbering.h"
-#include "solve/vectors.h"
+#include "linalg/vectors.h"
 
 namespace pl::fem {
 
@@ -23,7 +23,7 @@ public:
     bool follows() const { return follows_ && torque_ != Vec3{}; }
 
     /// Adds the forces or, given x, minus their derivative along it.
-    void add(const solve::Vector& displacement, const Vec3* x, solve::Vector& to) const;
+    void add(const linalg::Vector& displacement, const Vec3* x, linalg::Vector& to) const;
 
 private:
     Scratch* scratch_;

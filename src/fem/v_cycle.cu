@@ -14,7 +14,7 @@ struct AssembleRow {
     ElementData data;
     ListsView links;
     double inertia;
-    solve::BlockRows matrix;
+    linalg::BlockRows matrix;
 
     PL_HD void operator()(Index row) const {
         matrix.clear(row);
@@ -64,7 +64,7 @@ struct AddContactToRow {
     const Mat3* contact_diagonal;
     ListsView midsides;
     const std::array<Index, 2>* ends;
-    solve::BlockRows matrix;
+    linalg::BlockRows matrix;
 
     PL_HD void operator()(Index corner) const {
         matrix.at(corner, corner) = matrix.at(corner, corner) + contact_diagonal[corner];
@@ -124,7 +124,7 @@ struct VCycle::Corners {
             }
             of_elements.close();
         }
-        pattern = solve::product_pattern(solve::transposed_pattern(of_elements, count), of_elements, count);
+        pattern = linalg::product_pattern(linalg::transposed_pattern(of_elements, count), of_elements, count);
 
         // A corner is constrained if a midside node next to it is, so that no coarse correction moves that node.
         corners_constrained.assign(constrained.begin(), constrained.begin() + count);
@@ -161,7 +161,7 @@ VCycle::VCycle(Body& body, Corners corners)
 void VCycle::multiply(const Vector& x, Vector& y) {
     body_->elements.multiply(1, inertia_, x, y);
     if (const Mat3* contact_diagonal = body_->contact_diagonal.blocks(); contact_diagonal != nullptr) {
-        for_each(y.executor(), solve::size_of(y), AddContactProduct{contact_diagonal, x.data(), y.data()});
+        for_each(y.executor(), linalg::size_of(y), AddContactProduct{contact_diagonal, x.data(), y.data()});
     }
     body_->supports.clear(y);
 }
@@ -170,7 +170,7 @@ void VCycle::update(const Vector& displacement, double inertia) {
     inertia_ = inertia;
     Executor& executor = constrained_.executor();
     const Elements& elements = body_->elements;
-    const solve::BlockRows matrix = linear_.matrix().rows();
+    const linalg::BlockRows matrix = linear_.matrix().rows();
     const Index corners = linear_.matrix().size();
     for_each<Grain::heavy>(executor, corners, AssembleRow{elements.data(), elements.links(), inertia, matrix});
     if (body_->loads.follows()) {
@@ -208,10 +208,10 @@ void VCycle::apply(const Vector& b, Vector& x) {
         return;
     }
     const auto correct = [this](const Vector& residual, Vector& change) {
-        for_each<Grain::medium>(change.executor(), solve::size_of(corner_b_),
+        for_each<Grain::medium>(change.executor(), linalg::size_of(corner_b_),
                                 Restrict{midsides_.view(), residual.data(), corner_b_.data()});
         linear_.cycle(corner_b_, corner_x_);
-        for_each(change.executor(), solve::size_of(change), Prolong{ends_.data(), corner_x_.data(), change.data()});
+        for_each(change.executor(), linalg::size_of(change), Prolong{ends_.data(), corner_x_.data(), change.data()});
     };
     quadratic_->cycle([this](const Vector& in, Vector& out) { multiply(in, out); }, correct, b, x);
 }

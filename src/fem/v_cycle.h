@@ -1,8 +1,8 @@
 #pragma once
 
 #include "fem/body.h"
-#include "solve/multigrid.h"
-#include "solve/smoother.h"
+#include "linalg/multigrid.h"
+#include "linalg/smoother.h"
 
 #include <optional>
 
@@ -32,8 +32,8 @@ private:
     Buffer<AxisBits> constrained_, corners_constrained_;
     DeviceLists midsides_; ///< The midside nodes next to each corner.
     Buffer<std::array<Index, 2>> ends_;
-    solve::Multigrid linear_;
-    std::optional<solve::Smoother> quadratic_;
+    linalg::Multigrid linear_;
+    std::optional<linalg::Smoother> quadratic_;
     Vector corner_b_, corner_x_;
 };
 

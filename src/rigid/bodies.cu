@@ -202,7 +202,7 @@ void Bodies::move_points(const Vec3* increment, Vec3* points) {
     for_each(executor(), point_count(), MovePoint{carried_.data(), increment, points});
 }
 
-solve::Problem::State Bodies::evaluate(const Vec3* /*x*/, const Vec3* point_forces, double noise, Vec3* force) {
+dynamics::Problem::State Bodies::evaluate(const Vec3* /*x*/, const Vec3* point_forces, double noise, Vec3* force) {
     const Vec3 gravity = step_.to.load_factor * settings_.gravity.at(step_.to.time);
     const double drag = settings_.has_inertia() ? settings_.damping.mass : 0;
     const GreatestForces greatest = reduce(
@@ -250,7 +250,7 @@ void Bodies::accept(const dynamics::Step& /*step*/) {
     executor().copy(states_.data(), trials_.data(), count() * sizeof(State));
 }
 
-std::string Bodies::cause_of_failure(std::size_t /*body*/, solve::Outcome /*outcome*/, const std::string& reached,
+std::string Bodies::cause_of_failure(std::size_t /*body*/, dynamics::Outcome /*outcome*/, const std::string& reached,
                                      const std::string& against) const {
     const std::string start = "finds no equilibrium" + reached + (against.empty() ? "" : " against " + against);
     if (against.starts_with("joint")) {

@@ -4,9 +4,9 @@
 #pragma once
 
 #include "dynamics/subsystem.h"
+#include "linalg/block_factor.h"
 #include "rigid/body.h"
 #include "rigid/setup.h"
-#include "solve/block_factor.h"
 
 #include <map>
 
@@ -62,7 +62,7 @@ public:
     double longest_multiple(const Vec3* step) override;
     void place_points(const Vec3* x, Vec3* points) override;
     void move_points(const Vec3* increment, Vec3* points) override;
-    solve::Problem::State evaluate(const Vec3* x, const Vec3* point_forces, double noise, Vec3* force) override;
+    dynamics::Problem::State evaluate(const Vec3* x, const Vec3* point_forces, double noise, Vec3* force) override;
     void prepare(dynamics::Blocks& blocks, Index first_point) override;
     void linearise(const Mat3* diagonal, bool exact) override;
     void multiply(const Vec3* x, const Vec3* point_products, Vec3* y) override;
@@ -70,8 +70,8 @@ public:
     void precondition(const Vec3* b, Vec3* x) override { factor_.solve(b, x); }
     dynamics::EnergyChange energy_change() override;
     void accept(const dynamics::Step& step) override;
-    std::optional<std::size_t> failed_body(solve::Outcome /*outcome*/) const override { return worst_; }
-    std::string cause_of_failure(std::size_t body, solve::Outcome outcome, const std::string& reached,
+    std::optional<std::size_t> failed_body(dynamics::Outcome /*outcome*/) const override { return worst_; }
+    std::string cause_of_failure(std::size_t body, dynamics::Outcome outcome, const std::string& reached,
                                  const std::string& against) const override;
     void read_points(Vec3* displacements, Vec3* velocities) override;
     void set_particle_forces(const Vec3* forces) override;
@@ -100,8 +100,8 @@ private:
     DeviceLists points_of_;
     Buffer<Load> summed_loads_;
     Buffer<Wrench> particle_forces_;
-    solve::BlockMatrix matrix_;
-    solve::BlockFactor factor_;
+    linalg::BlockMatrix matrix_;
+    linalg::BlockFactor factor_;
 
     dynamics::Step step_; ///< As the velocities see it.
     double regularisation_ = 0;

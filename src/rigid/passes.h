@@ -174,7 +174,7 @@ struct OwnTangent {
     BodiesView view;
     double inertia; ///< The stiffness of a unit mass, with its damping.
     double typical_force, least_force, regularising_force;
-    solve::BlockRows matrix;
+    linalg::BlockRows matrix;
 
     PL_HD void operator()(Index b) const {
         const Body& body = view.bodies[b];

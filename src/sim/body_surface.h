@@ -1,7 +1,7 @@
 // What contact and particles need of a body in the system of dynamics, whatever its kind.
 #pragma once
 
-#include "contact/setup.h"
+#include "collision/setup.h"
 #include "coupling/exchange.h"
 #include "pliant/ids.h"
 
@@ -15,8 +15,8 @@ struct BodySurface {
     double spacing = HUGE_VAL; ///< Between vertices that move against each other.
     double sag = 0;            ///< How far its flat triangles are from its curved faces.
 
-    contact::PartSetup part{};
-    std::vector<contact::Vertex> vertices{};
+    collision::PartSetup part{};
+    std::vector<collision::Vertex> vertices{};
     std::vector<Triangle> triangles{};
 
     // These are filled only if there are particles.

@@ -1,7 +1,7 @@
 #include "sim/contact_setup.h"
 
 #include "base/text.h"
-#include "contact/start.h"
+#include "collision/start.h"
 #include "geometry/placed_shape.h"
 #include "geometry/surface_of.h"
 #include "pliant/error.h"
@@ -55,15 +55,15 @@ double narrowest_gap(Surfaces surfaces) {
     return gap;
 }
 
-void add_body(const BodySurface& surface, const Scene& scene, contact::Setup& setup) {
+void add_body(const BodySurface& surface, const Scene& scene, collision::Setup& setup) {
     const auto first = static_cast<Index>(setup.vertices.size());
-    for (const contact::Vertex& vertex : surface.vertices) {
+    for (const collision::Vertex& vertex : surface.vertices) {
         setup.vertices.emplace_back(vertex).part = setup.bodies;
     }
     for (const Triangle& triangle : surface.triangles) {
         setup.triangles.push_back({first + triangle[0], first + triangle[1], first + triangle[2]});
     }
-    contact::PartSetup& part = setup.parts.emplace_back(surface.part);
+    collision::PartSetup& part = setup.parts.emplace_back(surface.part);
     part.label = "body " + quote(surface.name);
     part.friction = scene.def().contact.friction.value_or(0);
     part.stick = scene.def().contact.stick && scene.defaults_version().value_or(3) > 2;
@@ -71,7 +71,7 @@ void add_body(const BodySurface& surface, const Scene& scene, contact::Setup& se
 }
 
 /// For the scene's pairs, for bodies that are joined, and for the faces that are tied.
-void add_rules(const Scene& scene, const DynamicsPlan& plan, Surfaces surfaces, contact::Setup& setup) {
+void add_rules(const Scene& scene, const DynamicsPlan& plan, Surfaces surfaces, collision::Setup& setup) {
     std::vector<Index> part_of(scene.bodies().size(), max_items), first_vertices{0};
     for (const BodySurface& surface : surfaces) {
         part_of[surface.id.index] = static_cast<Index>(first_vertices.size() - 1);
@@ -79,13 +79,13 @@ void add_rules(const Scene& scene, const DynamicsPlan& plan, Surfaces surfaces, 
     }
     for (const auto& [body, other, friction, enabled] : scene.contact_pairs()) {
         if (part_of[body.index] != max_items && part_of[other.index] != max_items) {
-            setup.rules.push_back({contact::key_of_parts(part_of[body.index], part_of[other.index]),
+            setup.rules.push_back({collision::key_of_parts(part_of[body.index], part_of[other.index]),
                                    friction.value_or(scene.def().contact.friction.value_or(0)), enabled});
         }
     }
     for (const auto& [body, other] : plan.rigid.joints.mechanisms.neighbours) {
         setup.rules.push_back(
-            {contact::key_of_parts(part_of[plan.rigid.ids[body].index], part_of[plan.rigid.ids[other].index])});
+            {collision::key_of_parts(part_of[plan.rigid.ids[body].index], part_of[plan.rigid.ids[other].index])});
     }
     for (const PlannedTie& tie : plan.ties) {
         for (Index v = first_vertices[tie.solid]; const Index node : plan.solids.surface_meshes[tie.solid].nodes) {
@@ -117,13 +117,13 @@ Mesh mesh_of(const Shape& shape, double gap) {
 }
 
 /// `size` is that of the bodies' faces.
-void add_collider(const ColliderDef& def, double size, Executor& executor, contact::Setup& setup) {
+void add_collider(const ColliderDef& def, double size, Executor& executor, collision::Setup& setup) {
     const auto part = static_cast<Index>(setup.parts.size()), first = static_cast<Index>(setup.vertices.size());
-    contact::PartSetup& own = setup.parts.emplace_back(contact::PartSetup{.label = "collider " + quote(def.name),
-                                                                          .friction = def.friction,
-                                                                          .stick = def.stick,
-                                                                          .inside_out = def.inside_out,
-                                                                          .motion = def.motion});
+    collision::PartSetup& own = setup.parts.emplace_back(collision::PartSetup{.label = "collider " + quote(def.name),
+                                                                              .friction = def.friction,
+                                                                              .stick = def.stick,
+                                                                              .inside_out = def.inside_out,
+                                                                              .motion = def.motion});
     const Shape::Form& form = def.shape.form;
     const Vec3& scale = def.shape.transform.scale;
     const auto* sphere = std::get_if<Sphere>(&form);
@@ -149,12 +149,12 @@ void add_collider(const ColliderDef& def, double size, Executor& executor, conta
     }
 }
 
-contact::Setup with_parts(const Scene& scene, const DynamicsPlan& plan, Surfaces surfaces,
-                          std::span<const ColliderDef> colliders, Executor& executor) {
+collision::Setup with_parts(const Scene& scene, const DynamicsPlan& plan, Surfaces surfaces,
+                            std::span<const ColliderDef> colliders, Executor& executor) {
     const ContactDef& def = scene.def().contact;
-    contact::Setup setup{.gap = def.gap.value_or(widest_gap(scene, plan, surfaces)),
-                         .first_load_factor = plan.settings.has_inertia() ? 1.0 : 0.0,
-                         .is_explicit = plan.settings.is_explicit()};
+    collision::Setup setup{.gap = def.gap.value_or(widest_gap(scene, plan, surfaces)),
+                           .first_load_factor = plan.settings.has_inertia() ? 1.0 : 0.0,
+                           .is_explicit = plan.settings.is_explicit()};
     // Up to format version 2, the gap was always the widest.
     const bool fixed = def.gap || scene.defaults_version().value_or(3) <= 2;
     setup.first_gap = fixed ? setup.gap : min(narrowest_gap(surfaces), setup.gap);
@@ -164,7 +164,7 @@ contact::Setup with_parts(const Scene& scene, const DynamicsPlan& plan, Surfaces
     }
     add_rules(scene, plan, surfaces, setup);
     double size = 0;
-    for (const contact::Vertex& vertex : setup.vertices) {
+    for (const collision::Vertex& vertex : setup.vertices) {
         size += vertex.size / static_cast<double>(setup.vertices.size());
     }
     for (const ColliderDef& collider : colliders) {
@@ -209,15 +209,15 @@ void start_where_drawn(std::size_t collider, const Scene& scene, DynamicsPlan& p
 /// In a static analysis, the constant motion of a collider that is drawn touching a body is a prescribed displacement.
 void move_touching_colliders(const Scene& scene, DynamicsPlan& plan, Surfaces surfaces, Scratch& scratch) {
     for (const std::size_t c : placed_by_constant_motion(scene, plan)) {
-        contact::Setup alone = with_parts(scene, plan, surfaces, {&scene.colliders()[c], 1}, scratch.executor());
-        if (const auto start = contact::open_initial_gaps(alone, scratch); start.touches_collider && !start.overlap) {
+        collision::Setup alone = with_parts(scene, plan, surfaces, {&scene.colliders()[c], 1}, scratch.executor());
+        if (const auto start = collision::open_initial_gaps(alone, scratch); start.touches_collider && !start.overlap) {
             start_where_drawn(c, scene, plan);
         }
     }
 }
 
 /// So is any motion that puts a collider inside a body at time 0. Returns whether that applies.
-bool press_in(const contact::Overlap& overlap, const Scene& scene, DynamicsPlan& plan, Surfaces surfaces) {
+bool press_in(const collision::Overlap& overlap, const Scene& scene, DynamicsPlan& plan, Surfaces surfaces) {
     const std::size_t c = overlap.other - surfaces.size();
     if (plan.settings.has_inertia() || overlap.other < surfaces.size() || !starts_moved(plan, c)) {
         return false;
@@ -242,7 +242,7 @@ void warn_of_constant_motions(const Scene& scene, DynamicsPlan& plan) {
 
 } // namespace
 
-contact::Setup plan_contact(const Scene& scene, DynamicsPlan& plan, Surfaces surfaces, Scratch& scratch) {
+collision::Setup plan_contact(const Scene& scene, DynamicsPlan& plan, Surfaces surfaces, Scratch& scratch) {
     if (const double thinnest = std::ranges::min_element(surfaces, {}, &BodySurface::thickness)->thickness;
         scene.def().contact.gap > 0.5 * thinnest) {
         throw InputError(
@@ -252,11 +252,11 @@ contact::Setup plan_contact(const Scene& scene, DynamicsPlan& plan, Surfaces sur
                 thinnest));
     }
     move_touching_colliders(scene, plan, surfaces, scratch);
-    contact::Setup setup;
-    contact::InitialOverlaps start;
+    collision::Setup setup;
+    collision::InitialOverlaps start;
     do {
         setup = with_parts(scene, plan, surfaces, placed_colliders(scene, plan), scratch.executor());
-        start = contact::open_initial_gaps(setup, scratch);
+        start = collision::open_initial_gaps(setup, scratch);
     } while (start.overlap && press_in(*start.overlap, scene, plan, surfaces));
     warn_of_constant_motions(scene, plan);
     if (start.overlap) {
@@ -278,7 +278,7 @@ contact::Setup plan_contact(const Scene& scene, DynamicsPlan& plan, Surfaces sur
                         "pass through each other; list them in contact.pairs with \"enabled\": false if that is meant",
                         quote(surfaces[body].name), quote(surfaces[other].name), format_point(point)));
     }
-    for (const contact::Overlap& self_intersection : start.self_intersections) {
+    for (const collision::Overlap& self_intersection : start.self_intersections) {
         plan.warnings.push_back(fmt::format("the mesh of body {} passes through itself near {}, so its self-contact is "
                                             "turned off; repair the mesh there",
                                             quote(surfaces[self_intersection.body].name),

@@ -8,7 +8,7 @@
 namespace pl {
 
 /// Its parts are the surfaces and then the colliders, and so are its vertices. Throws InputError.
-contact::Setup plan_contact(const Scene& scene, DynamicsPlan& plan, std::span<const BodySurface> surfaces,
-                            Scratch& scratch);
+collision::Setup plan_contact(const Scene& scene, DynamicsPlan& plan, std::span<const BodySurface> surfaces,
+                              Scratch& scratch);
 
 } // namespace pl

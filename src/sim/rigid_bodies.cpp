@@ -35,7 +35,7 @@ void RigidBodies::require_probes_inside() const {
 void RigidBodies::add_surfaces(std::vector<BodySurface>& surfaces) const {
     for (std::size_t b = 0; b < plan_->surfaces.size(); ++b) {
         BodySurface& surface = surfaces.emplace_back(plan_->surfaces[b]);
-        for (contact::Vertex& vertex : surface.vertices) {
+        for (collision::Vertex& vertex : surface.vertices) {
             vertex.point += first_point(b);
             vertex.rotation += vertex.rotation != max_items ? first_point(b) : 0;
         }

@@ -206,7 +206,7 @@ void add_surfaces(const Scene& scene, const dynamics::Settings& settings, RigidP
         surface.id = plan.ids[b];
         surface.bounds =
             surface.bounds.with(Bounds{body.center - splat(smallest / 2), body.center + splat(smallest / 2)});
-        for (contact::Vertex& vertex : surface.vertices) { // It sets the margin of the search for contact.
+        for (collision::Vertex& vertex : surface.vertices) { // It sets the margin of the search for contact.
             vertex.size = std::clamp(vertex.size, 0.02 * smallest, 0.4 * smallest);
         }
         surface.part.mass = mechanisms.groups[b] == 0 ? 0 : mechanisms.masses[b];

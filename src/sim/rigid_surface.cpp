@@ -120,7 +120,7 @@ BodySurface surface_of_rigid(std::span<const Shape> shapes, const Affine& place,
                                         .rotation = add_point({center, true}, body)});
         }
     }
-    for (const contact::Vertex& vertex : surface.vertices) {
+    for (const collision::Vertex& vertex : surface.vertices) {
         surface.bounds =
             surface.bounds.with(Bounds{vertex.rest - splat(vertex.radius), vertex.rest + splat(vertex.radius)});
     }
@@ -156,15 +156,15 @@ void add_rigid_proxy(std::span<const Shape> shapes, const Affine& place, double 
     }
 }
 
-TriangleSurface drawn_surface(const BodySurface& surface, std::span<const contact::Vertex> vertices) {
+TriangleSurface drawn_surface(const BodySurface& surface, std::span<const collision::Vertex> vertices) {
     TriangleSurface drawn;
-    for (const contact::Vertex& vertex : vertices) {
+    for (const collision::Vertex& vertex : vertices) {
         if (vertex.radius == 0) {
             drawn.points.nodes.push_back(vertex.rest);
         }
     }
     for (const Triangle& triangle : surface.triangles) { // The spheres come last.
-        if (const contact::Vertex& first = vertices[triangle[0]]; first.radius > 0) {
+        if (const collision::Vertex& first = vertices[triangle[0]]; first.radius > 0) {
             add_triangles(Sphere{first.rest, first.radius}, {}, drawn_sphere_sides, drawn);
         } else {
             drawn.triangles.push_back(triangle);

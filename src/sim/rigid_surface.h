@@ -26,6 +26,6 @@ void add_rigid_proxy(std::span<const Shape> shapes, const Affine& place, double 
                      double least_mass, rigid::BodySetup& body, BodySurface& surface);
 
 /// What to draw: its contact surface, with these vertices, and triangles for each sphere.
-TriangleSurface drawn_surface(const BodySurface& surface, std::span<const contact::Vertex> vertices);
+TriangleSurface drawn_surface(const BodySurface& surface, std::span<const collision::Vertex> vertices);
 
 } // namespace pl

@@ -6,7 +6,7 @@ namespace pl {
 
 SceneContact::SceneContact(const Scene& scene, DynamicsPlan& plan, std::span<const BodySurface> surfaces,
                            std::span<dynamics::Subsystem* const> subsystems, bool penalty, Scratch& scratch) {
-    const contact::Setup setup = plan_contact(scene, plan, surfaces, scratch);
+    const collision::Setup setup = plan_contact(scene, plan, surfaces, scratch);
     for (const BodySurface& surface : surfaces) {
         ids_.push_back(surface.id);
         starts_.push_back(starts_.back() + surface.vertices.size());
@@ -15,11 +15,11 @@ SceneContact::SceneContact(const Scene& scene, DynamicsPlan& plan, std::span<con
     for (const dynamics::Subsystem* subsystem : subsystems) {
         points += subsystem->point_count();
     }
-    contacts_ = std::make_unique<contact::Contacts>(setup, points, penalty, scratch);
+    contacts_ = std::make_unique<collision::Contacts>(setup, points, penalty, scratch);
 }
 
 void SceneContact::add_reactions(double to_force, Reactions& reactions) {
-    std::map<contact::ImpulseAccumulator::Parts, ForceReading> found;
+    std::map<collision::ImpulseAccumulator::Parts, ForceReading> found;
     for (const auto& [parts, force] : contacts_->accumulator().take_peak_forces()) {
         if (force != Vec3{}) {
             found[parts].peak_force = force;

@@ -1,7 +1,7 @@
 // Contact among the bodies of the system of dynamics and the colliders, in the scene's terms.
 #pragma once
 
-#include "contact/contacts.h"
+#include "collision/contacts.h"
 #include "sim/body_surface.h"
 #include "sim/dynamics_plan.h"
 #include "sim/method.h"
@@ -10,16 +10,16 @@ namespace pl {
 
 class SceneContact {
 public:
-    /// Throws InputError. See contact::Contacts for `penalty`.
+    /// Throws InputError. See collision::Contacts for `penalty`.
     SceneContact(const Scene& scene, DynamicsPlan& plan, std::span<const BodySurface> surfaces,
                  std::span<dynamics::Subsystem* const> subsystems, bool penalty, Scratch& scratch);
 
-    contact::Contacts& term() const { return *contacts_; }
+    collision::Contacts& term() const { return *contacts_; }
 
     /// See Method::find_reactions. `to_force` converts the term's impulses.
     void add_reactions(double to_force, Reactions& reactions);
     /// Those of a surface, which may have been moved at rest to open the gap.
-    std::span<const contact::Vertex> vertices(std::size_t surface) const {
+    std::span<const collision::Vertex> vertices(std::size_t surface) const {
         return part_of(contacts_->vertices(), surface);
     }
     /// On each vertex of a surface, in the last time step.
@@ -33,7 +33,7 @@ private:
 
     std::vector<BodyId> ids_;
     std::vector<std::size_t> starts_{0}; ///< Of each surface's vertices.
-    std::unique_ptr<contact::Contacts> contacts_;
+    std::unique_ptr<collision::Contacts> contacts_;
     std::vector<Vec3> normal_forces_; ///< On all the vertices. They are fetched once for each time.
 };
 

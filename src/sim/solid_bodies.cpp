@@ -175,7 +175,7 @@ void SolidBodies::add_arrays(BodyId id, const OutputDef& output, BodySnapshot& s
     }
     std::ranges::transform(snapshot.points, mesh.nodes, snapshot.points.begin(), std::plus{});
     if (contact_ != nullptr) {
-        for (std::size_t v = 0; const contact::Vertex& vertex : contact_->vertices(index_of(id))) {
+        for (std::size_t v = 0; const collision::Vertex& vertex : contact_->vertices(index_of(id))) {
             const Index node = plan_->surface_meshes[index_of(id)].nodes[v++];
             snapshot.points[node] += vertex.rest - mesh.nodes[node];
         }

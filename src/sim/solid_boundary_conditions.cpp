@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "fem/neutral_modes.h"
 #include "geometry/pose.h"
+#include "linalg/dense.h"
 #include "pliant/error.h"
-#include "solve/dense.h"
 
 #include <fmt/core.h>
 
@@ -82,7 +82,7 @@ std::string freedom_of(const std::array<ConstrainedNodes, 3>& spreads, double si
     if (!free_axes.empty()) {
         return free_axes.size() > 7 ? "move in any direction" : "slide along " + free_axes;
     }
-    const auto [value, axis] = solve::least_eigenpair(spreads[0].squares + spreads[1].squares + spreads[2].squares);
+    const auto [value, axis] = linalg::least_eigenpair(spreads[0].squares + spreads[1].squares + spreads[2].squares);
     if (value > 1e-12 * size * size * (spreads[0].count + spreads[1].count + spreads[2].count)) {
         return "";
     }

@@ -33,7 +33,7 @@ void add_proxy(const fem::BodySetup& setup, const fem::Body& body, const couplin
     const bool has_light_nodes = setup.mesh.order == 2 && !body.lumped;
     to.proxy.triangles = surface_mesh.triangles;
     for (std::size_t v = 0; v < surface_mesh.nodes.size(); ++v) {
-        const contact::Vertex& vertex = to.vertices[v];
+        const collision::Vertex& vertex = to.vertices[v];
         const double area = surface_mesh.areas[v], typical = 0.1 * vertex.density * area * sqrt(area);
         const double least = has_light_nodes ? min(typical, 0.2 * lumped[surface_mesh.nodes[v]]) : typical;
         const double impedance = (has_light_nodes ? 0.35 * sqrt(least / typical) : 0.7) * area *

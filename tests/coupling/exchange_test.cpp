@@ -1,4 +1,4 @@
-#include "contact/blocks.h"
+#include "collision/blocks.h"
 
 #include <algorithm>
 

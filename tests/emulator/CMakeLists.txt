@@ -37,9 +37,9 @@ set_source_files_properties(emulator_test.cpp PROPERTIES
 
 # The tests of collision detection compile its headers themselves, so they are built again with fused multiply-add.
 if(PLIANT_PROCESSOR_HAS_FMA)
-    add_executable(pliant-fma-tests ../contact/ccd_test.cpp ../contact/closest_test.cpp)
+    add_executable(pliant-fma-tests ../collision/ccd_test.cpp ../collision/closest_test.cpp)
     target_link_libraries(pliant-fma-tests PRIVATE pliant_test_main)
-    set_source_files_properties(../contact/ccd_test.cpp ../contact/closest_test.cpp PROPERTIES
+    set_source_files_properties(../collision/ccd_test.cpp ../collision/closest_test.cpp PROPERTIES
         COMPILE_OPTIONS "-O2;-mfma;-ffp-contract=fast")
     add_test(NAME emulator.fma COMMAND pliant-fma-tests)
 endif()

@@ -1,6 +1,6 @@
 // Tasks that run as if at the same time.
 #include "exec/tasks.h"
-#include "solve/vectors.h"
+#include "linalg/vectors.h"
 #include "support/testing.h"
 
 #include <numeric>
@@ -15,15 +15,15 @@ TEST_CASE("tasks of different lengths and kinds each get what plain arithmetic g
     std::vector<std::vector<char>> letters(sizes.size());
     for_each_task(*executor, static_cast<Index>(sizes.size()), [&](Index task) {
         Scratch scratch(*executor);
-        solve::Vector x(*executor, std::vector<Vec3>(sizes[task], {1, 2, 1.0 * task})), y(*executor, sizes[task]);
+        linalg::Vector x(*executor, std::vector<Vec3>(sizes[task], {1, 2, 1.0 * task})), y(*executor, sizes[task]);
         y.zero();
         for (Index round = 0; round <= task % 4; ++round) {
-            solve::combine(y, 1, y, 1, x);
-            sums[task] += task % 2 == 0 ? solve::inner(scratch, x, y) : solve::largest(scratch, y);
+            linalg::combine(y, 1, y, 1, x);
+            sums[task] += task % 2 == 0 ? linalg::inner(scratch, x, y) : linalg::largest(scratch, y);
         }
         for_each_task(*executor, 2, [&](Index part) {
             if (part == 1) {
-                solve::assign(x, y);
+                linalg::assign(x, y);
             }
         });
         vectors[task] = x.download();

@@ -4,7 +4,7 @@
 #include "geometry/tet_topology.h"
 
 using namespace pl;
-using solve::Vector;
+using linalg::Vector;
 
 TEST_CASE("forces are the gradient of the energy, and the tangent that of the forces", "[fem][device]") {
     const std::unique_ptr<Executor> executor = make_executor(EACH_DEVICE());
@@ -33,11 +33,11 @@ TEST_CASE("forces are the gradient of the energy, and the tangent that of the fo
 
     const auto zeros = [&] { return Vector(*executor, std::vector<Vec3>(body.nodes.count)); };
     Vector x = zeros(), along = zeros(), near = zeros(), ahead = zeros(), behind = zeros(), found = zeros();
-    solve::fill_with_noise(x, 1);
-    solve::combine(x, 0.03, x, 0, x);
-    solve::fill_with_noise(along, 2);
+    linalg::fill_with_noise(x, 1);
+    linalg::combine(x, 0.03, x, 0, x);
+    linalg::fill_with_noise(along, 2);
     const auto energy_at = [&](double distance, Vector& force) {
-        solve::combine(near, 1, x, distance, along);
+        linalg::combine(near, 1, x, distance, along);
         body.elements.find_forces(near, force, fem::Elements::Wanted::summary);
         return body.elements.summary().energy;
     };
@@ -47,12 +47,12 @@ TEST_CASE("forces are the gradient of the energy, and the tangent that of the fo
     const double fall = energy_at(-h, behind);
     body.loads.add_forces(near, behind);
     energy_at(0, found);
-    CHECK_WITHIN(-solve::inner(scratch, found, along), (rise - fall) / (2 * h), 1e-6);
+    CHECK_WITHIN(-linalg::inner(scratch, found, along), (rise - fall) / (2 * h), 1e-6);
 
     body.elements.linearise(false);
     body.elements.multiply(1, 0, along, found);
     body.loads.add_product(x, along, found);
-    solve::combine(behind, 0.5 / h, behind, -0.5 / h, ahead);
-    solve::combine(found, 1, found, -1, behind);
-    CHECK(solve::largest(scratch, found) < 1e-6 * solve::largest(scratch, behind));
+    linalg::combine(behind, 0.5 / h, behind, -0.5 / h, ahead);
+    linalg::combine(found, 1, found, -1, behind);
+    CHECK(linalg::largest(scratch, found) < 1e-6 * linalg::largest(scratch, behind));
 }

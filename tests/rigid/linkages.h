@@ -1,7 +1,7 @@
 // What the tests of rigid bodies, joints and ties share.
 #pragma once
 
-#include "contact/blocks.h"
+#include "collision/blocks.h"
 
 #include <numbers>
 

@@ -1,4 +1,4 @@
-#include "contact/blocks.h"
+#include "collision/blocks.h"
 #include "io/history.h"
 #include "pliant/files.h"
 #include "pliant/run.h"

@@ -1,5 +1,5 @@
 // Where a collider is drawn does not matter: it starts where its motion has it at time 0.
-#include "contact/blocks.h"
+#include "collision/blocks.h"
 
 using namespace pl;
 

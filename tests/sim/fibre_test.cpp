@@ -1,5 +1,5 @@
 // A free muscle shortens along its fibre to 1 / sqrt(1 + tension / mu) of its length.
-#include "contact/blocks.h"
+#include "collision/blocks.h"
 
 using namespace pl;
 

@@ -1,5 +1,5 @@
 // Values that change faster than a time step. The momentum that they give is the area under their curve.
-#include "contact/blocks.h"
+#include "collision/blocks.h"
 
 #include <algorithm>
 

@@ -5,7 +5,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-METHOD_BASIS = ["field", "sampling", "geometry", "material", "solve"]
+METHOD_BASIS = ["field", "sampling", "geometry", "material", "linalg"]
 
 # Each layer may include these, and all that they may.
 LAYERS = {
@@ -16,17 +16,17 @@ LAYERS = {
     "sampling": ["exec"],
     "geometry": ["exec"],
     "material": ["math"],
-    "solve": ["exec"],
+    "linalg": ["exec"],
     "mpm": METHOD_BASIS,
-    "dynamics": ["field", "geometry", "solve"],
+    "dynamics": ["field", "geometry", "linalg"],
     "fem": ["dynamics", "material"],
     "rigid": ["dynamics"],
     "constraints": ["rigid"],
-    "contact": ["dynamics"],
+    "collision": ["dynamics"],
     "coupling": ["mpm", "fem"],
     "scene": ["geometry", "material"],
     "snapshot": ["math"],
-    "sim": ["coupling", "constraints", "contact", "scene", "snapshot"],
+    "sim": ["coupling", "constraints", "collision", "scene", "snapshot"],
     "io": ["scene", "field", "snapshot"],
     "render": ["io"],
     "run": ["sim", "render"],

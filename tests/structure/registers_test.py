@@ -30,8 +30,8 @@ BUDGETS = {
         "batched_kernel.*TangentPassILb0E": (1664, 1280),
     },
     "fem/cinv.cu": {"CinvOfItem": (0, 0)},
-    "solve/block_matrix.cu": {"MultiplyRow": (0, 0)},
-    "solve/smoother.cu": {"ChebyshevStep": (0, 0)},
+    "linalg/block_matrix.cu": {"MultiplyRow": (0, 0)},
+    "linalg/smoother.cu": {"ChebyshevStep": (0, 0)},
 }
 
 

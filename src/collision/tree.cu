@@ -1,0 +1,184 @@
+#include "collision/tree.h"
+
+#include "pliant/exec/reduce.cuh"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace pl::collision {
+namespace {
+
+constexpr int searches_per_rebuild = 32;
+
+/// Whether there is one time at which they overlap along all three axes.
+PL_HD bool boxes_overlap(const MovingBox& a, const MovingBox& b) {
+    const Vec3 gaps[4] = {a.from.min - b.from.max, a.to.min - b.to.max, b.from.min - a.from.max, b.to.min - a.to.max};
+    const Vec3 lasting = max(min(gaps[0], gaps[1]), min(gaps[2], gaps[3]));
+    if (max(lasting.x, max(lasting.y, lasting.z)) > 0) {
+        return false;
+    }
+    double first = 0, last = 1;
+    PL_UNROLL
+    for (int k = 0; k < 6; ++k) {
+        const double before = gaps[k / 3 * 2][k % 3], after = gaps[k / 3 * 2 + 1][k % 3];
+        if (before > 0) {
+            first = max(first, before / (before - after));
+        } else if (after > 0) {
+            last = min(last, before / (before - after));
+        }
+    }
+    return first <= last;
+}
+
+struct FitLeaf {
+    CollisionMeshView mesh;
+    Sweep sweep;
+    const Index* faces;
+    MovingBox* leaves;
+
+    PL_HD void operator()(Index leaf) const {
+        MovingBox box;
+        for (int k = 0; k < 3 && leaf < mesh.face_count; ++k) {
+            const Index v = mesh.faces[faces[leaf]].vertices[k];
+            const Vertex& vertex = mesh.vertices[v];
+            const Vec3 pad = splat(mesh.reach / 2 + search_margin * vertex.size + vertex.radius);
+            box = {box.from.with(Bounds{sweep.from[v] - pad, sweep.from[v] + pad}),
+                   box.to.with(Bounds{sweep.to[v] - pad, sweep.to[v] + pad}), vertex.part};
+        }
+        leaves[leaf] = box;
+    }
+};
+
+struct FitNode {
+    MovingBox* boxes;
+    Index first;
+
+    PL_HD void operator()(Index i) const {
+        const std::size_t node = first + i;
+        const MovingBox left = boxes[2 * node], right = boxes[2 * node + 1];
+        boxes[node] = {left.from.with(right.from), left.to.with(right.to),
+                       right.part == left.part || right.part == MovingBox::none ? left.part : MovingBox::several};
+    }
+};
+
+/// Counts the later leaves that overlap a body's leaf or, given `pairs`, lists them.
+struct Search {
+    CollisionMeshView mesh;
+    const MovingBox* boxes;
+    const Index* faces;
+    Index leaves;
+    Index* starts;
+    FacePair* pairs;
+
+    PL_HD bool may_meet(const MovingBox& own, const MovingBox& other) const {
+        return boxes_overlap(own, other) && (other.part == MovingBox::several || mesh.may_touch(own.part, other.part));
+    }
+
+    PL_HD void operator()(Index leaf) const {
+        const MovingBox own = boxes[leaves + leaf];
+        Index count = 0;
+        for (Index node = leaves + leaf;;) {
+            while (node % 2 == 1) {
+                node /= 2;
+            }
+            if (node == 0) {
+                break;
+            }
+            for (++node; may_meet(own, boxes[node]); node *= 2) {
+                if (node < leaves) {
+                    continue;
+                }
+                if (pairs != nullptr && starts[leaf] + count < starts[leaf + 1]) {
+                    pairs[starts[leaf] + count] = {faces[leaf], faces[node - leaves]};
+                }
+                ++count;
+                break;
+            }
+        }
+        if (pairs == nullptr) {
+            starts[leaf] = count;
+        }
+    }
+};
+
+/// Splits the faces at the median of their longest axis, recursively. `room` is the number of leaves for them.
+void split(std::span<Index> faces, std::size_t room, std::span<const Vec3> centers, Index body_faces) {
+    if (faces.size() < 2) {
+        return;
+    }
+    const std::size_t half = min(room / 2, faces.size());
+    const bool has_body = std::ranges::min(faces) < body_faces;
+    Bounds bounds;
+    for (const Index face : faces) {
+        bounds = has_body == (face < body_faces) ? bounds.with(centers[face]) : bounds;
+    }
+    const int axis = bounds.longest_axis();
+    std::nth_element(
+        faces.begin(), faces.begin() + static_cast<std::ptrdiff_t>(half), faces.end(), [&](Index a, Index b) {
+            return std::pair(a >= body_faces, centers[a][axis]) < std::pair(b >= body_faces, centers[b][axis]);
+        });
+    split(faces.first(half), room / 2, centers, body_faces);
+    split(faces.subspan(half), room / 2, centers, body_faces);
+}
+
+/// With more pairs of faces, those of their edges and vertices would overflow an Index.
+constexpr double most_pairs = 0.05 * max_items;
+
+struct CountOf {
+    const Index* counts;
+
+    PL_HD double operator()(Index face) const { return counts[face]; }
+};
+
+} // namespace
+
+Tree::Tree(const CollisionMesh& mesh, Scratch& scratch)
+    : mesh_(&mesh), scratch_(&scratch), leaves_(std::bit_ceil(mesh.view().face_count)), faces_(scratch.executor()),
+      boxes_(scratch.executor(), 2 * std::size_t{leaves_}), pairs_(scratch.executor()) {}
+
+void Tree::rebuild(const Vec3* positions) {
+    const CollisionMeshView& mesh = mesh_->on_host();
+    std::vector<Vec3> points(mesh.vertex_count), centers;
+    scratch_->executor().download(points.data(), positions, points.size() * sizeof(Vec3));
+    for (const Face& face : std::span(mesh.faces, mesh.face_count)) {
+        centers.push_back(points[face.vertices[0]] + points[face.vertices[1]] + points[face.vertices[2]]);
+    }
+    std::vector<Index> order(mesh.face_count);
+    std::iota(order.begin(), order.end(), 0);
+    split(order, leaves_, centers, mesh.body_faces);
+    faces_.upload(order);
+}
+
+void Tree::refit(const Sweep& sweep) {
+    Executor& executor = scratch_->executor();
+    for_each<Grain::medium>(executor, leaves_, FitLeaf{mesh_->view(), sweep, faces_.data(), boxes_.data() + leaves_});
+    for (Index level = leaves_ / 2; level > 0; level /= 2) {
+        for_each(executor, level, FitNode{boxes_.data(), level});
+    }
+}
+
+const Buffer<FacePair>& Tree::find_pairs(const Sweep& sweep) {
+    Executor& executor = scratch_->executor();
+    if (searches_++ % searches_per_rebuild == 0) {
+        rebuild(sweep.from);
+    }
+    refit(sweep);
+    const Index count = mesh_->view().body_faces;
+    const auto starts = scratch_->borrow<Index>(count + 1);
+    Search search{mesh_->view(), boxes_.data(), faces_.data(), leaves_, starts.data(), nullptr};
+    for_each<Grain::heavy>(executor, count, search);
+    if (reduce(*scratch_, count, 0.0, CountOf{starts.data()}) > most_pairs) {
+        throw std::bad_alloc();
+    }
+    executor.zero(starts.data() + count, sizeof(Index));
+    executor.exclusive_sum(starts.data(), count + 1, *scratch_);
+    pairs_.reset(executor.read(starts.data() + count));
+    if (pairs_.size() > 0) {
+        search.pairs = pairs_.data();
+        for_each<Grain::heavy>(executor, count, search);
+    }
+    return pairs_;
+}
+
+} // namespace pl::collision
