@@ -3,6 +3,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "geometry/bounds.h"
+#include "geometry/mesh_ties.h"
 #include "geometry/weld.h"
 #include "pliant/error.h"
 
@@ -188,63 +189,6 @@ void tidy_sets(Tetrahedra& mesh) {
     }
 }
 
-/// Those whose corners are all among the nodes. Both lists are in order.
-std::vector<Triangle> faces_covered(std::span<const ElementFace> faces, std::span<const Index> nodes) {
-    const auto is_listed = [&](Index node) { return std::ranges::binary_search(nodes, node); };
-    std::vector<Triangle> covered;
-    for (const Index node : nodes) {
-        for (const ElementFace& face :
-             std::ranges::equal_range(faces, node, {}, [](const ElementFace& own) { return own.key[0]; })) {
-            if (std::ranges::all_of(face.key, is_listed)) {
-                covered.push_back(face.key);
-            }
-        }
-    }
-    return covered;
-}
-
-/// Gives a tied set that lists only nodes the outer faces that they cover, and drops a tie that then has none.
-void tidy_ties(Tetrahedra& mesh) {
-    if (mesh.ties.empty()) {
-        return;
-    }
-    std::vector<ElementFace> outer = faces_of(mesh);
-    std::erase_if(outer, [](const ElementFace& face) { return !face.outer; });
-    std::map<std::string, MeshSet*> sets;
-    for (MeshSet& set : mesh.sets) {
-        sets[set.name] = &set;
-    }
-    std::map<std::string, bool> is_surface;
-    const auto has_outer_faces = [&](const MeshTie& tie, const std::string& name) {
-        if (!sets.contains(name)) {
-            throw InputError("tie " + quote(tie.name), fmt::format("the mesh has no set {}", quote(name)));
-        }
-        const auto [known, fresh] = is_surface.try_emplace(name);
-        if (MeshSet& set = *sets[name]; fresh) {
-            set.faces = set.faces.empty() ? faces_covered(outer, set.nodes) : set.faces;
-            known->second = std::ranges::any_of(set.faces, [&](const Triangle& f) { return find_face(outer, f); });
-        }
-        return known->second;
-    };
-    std::vector<std::string> losses;
-    for (MeshTie& tie : std::exchange(mesh.ties, {})) {
-        if (tie.tolerance && !(*tie.tolerance > 0 && *tie.tolerance < 1e30)) {
-            throw InputError("tie " + quote(tie.name), "its tolerance must be positive and below 1e30");
-        }
-        const bool has_secondary = has_outer_faces(tie, tie.secondary), has_main = has_outer_faces(tie, tie.main);
-        if (has_secondary && has_main) {
-            mesh.ties.push_back(std::move(tie));
-        } else {
-            losses.push_back(fmt::format("{} (set {})", quote(tie.name), quote(has_main ? tie.secondary : tie.main)));
-        }
-    }
-    if (!losses.empty()) {
-        mesh.warnings.push_back(fmt::format("ties whose surface covers no outer face of a tetrahedron are left out, so "
-                                            "what they join is free: {}; tie faces of solids",
-                                            fmt::join(losses, ", ")));
-    }
-}
-
 /// Which of the new nodes belong to a set that lists only corners? Those on the outer faces that the set covers, those
 /// in the elements that it covers if it is a volume, and those between its other nodes, which lie along lines. Joining
 /// every pair would bridge holes and bends.
@@ -410,26 +354,6 @@ std::vector<Index> pieces_of(const Tetrahedra& mesh) {
         pieces[node] = piece = piece == max_items ? count++ : piece;
     }
     return pieces;
-}
-
-std::size_t count_tied_pieces(const Tetrahedra& mesh) {
-    const std::vector<Index> pieces = pieces_of(mesh);
-    const std::size_t count = std::ranges::max(pieces) + 1;
-    boost::disjoint_sets_with_storage<> joined(count);
-    for (const MeshTie& tie : mesh.ties) {
-        std::optional<Index> first;
-        for (const std::string& name : {tie.secondary, tie.main}) {
-            for (const Triangle& face : std::ranges::find(mesh.sets, name, &MeshSet::name)->faces) {
-                first = first.value_or(pieces[face[0]]);
-                joined.union_set(*first, pieces[face[0]]);
-            }
-        }
-    }
-    std::size_t groups = 0;
-    for (std::size_t piece = 0; piece < count; ++piece) {
-        groups += joined.find_set(piece) == piece ? 1 : 0;
-    }
-    return groups;
 }
 
 std::array<Index, 6> ElementFace::nodes(const Tetrahedra& mesh) const {

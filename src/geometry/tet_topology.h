@@ -32,8 +32,6 @@ const ElementFace* find_face(std::span<const ElementFace> faces, Triangle corner
 
 /// For each node, which of the mesh's unconnected pieces it is in, numbered from 0.
 std::vector<Index> pieces_of(const Tetrahedra& mesh);
-/// How many there are, if those that a tie names count as one.
-std::size_t count_tied_pieces(const Tetrahedra& mesh);
 
 /// Checks a mesh as a file has it, and makes it regular: see Mesh's constructor. Throws InputError.
 Tetrahedra tidied(Tetrahedra mesh);

@@ -1,6 +1,7 @@
 #include "sim/solid_mesh.h"
 
 #include "base/text.h"
+#include "geometry/mesh_ties.h"
 #include "geometry/meshing/fill.h"
 #include "material/stress.h"
 #include "pliant/error.h"

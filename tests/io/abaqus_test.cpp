@@ -1,3 +1,4 @@
+#include "geometry/mesh_ties.h"
 #include "geometry/tet_topology.h"
 #include "io/volume_samples.h"
 #include "support/testing.h"
