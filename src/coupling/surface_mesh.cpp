@@ -1,7 +1,6 @@
 #include "coupling/surface_mesh.h"
 
 #include "base/lists.h"
-#include "fem/element_data.h"
 #include "geometry/triangle.h"
 #include "material/law.h"
 
@@ -19,8 +18,8 @@ std::vector<double> lumped_masses(const fem::BodySetup& body) {
     std::vector<double> masses(mesh.nodes.size());
     for (std::size_t e = 0; e < mesh.size(); ++e) {
         const double mass = density_of(body.materials[body.material_of[e]]) * volume_of(positions_of(mesh, e));
-        for (int n = 0; n < node_count(mesh.order); ++n) {
-            masses[mesh.element(e)[n]] += mass * fem::lumped_share(mesh.order, n);
+        for (int n = 0; n < node_count(basis_of(mesh.order)); ++n) {
+            masses[mesh.element(e)[n]] += mass * lumped_share(basis_of(mesh.order), n);
         }
     }
     return masses;

@@ -87,8 +87,9 @@ void Body::move_to(const LoadPoint& load_point) {
 Vec3 Body::place_of(Index slot) const {
     const ElementData data = elements.data();
     const View<Vec3> rest = nodes.rest;
-    return reduce(*scratch, 4, Vec3{}, [=] PL_KERNEL(Index corner) {
-        return 0.25 * rest.load(data.node.load(data.link(slot, static_cast<int>(corner))));
+    const int corners = corner_count(data.basis);
+    return reduce(*scratch, corners, Vec3{}, [=] PL_KERNEL(Index corner) {
+        return (1.0 / corners) * rest.load(data.node.load(data.link(slot, static_cast<int>(corner))));
     });
 }
 

@@ -34,7 +34,7 @@ void serialize_entry(const Archive& archive, const char* name, const View<T>& vi
 }
 
 std::vector<Index> point_places(const Numbering& numbering, const ElementData& data) {
-    const int points = point_count(data.order);
+    const int points = point_count(data.basis);
     std::vector<Index> places(points * (numbering.elements.size() - std::ranges::count(numbering.elements, max_items)));
     for (Index slot = 0; slot < numbering.elements.size(); ++slot) {
         for (int q = 0; q < points && numbering.elements[slot] != max_items; ++q) {

@@ -1,7 +1,7 @@
 // The view of a body's elements that kernels use.
 #pragma once
 
-#include "geometry/tetrahedron.h"
+#include "geometry/basis/basis.h"
 #include "pliant/field/view.h"
 
 namespace pl::fem {
@@ -9,23 +9,9 @@ namespace pl::fem {
 /// Elements in a tile: a cache line of doubles, or a warp.
 constexpr Index cpu_tile = 8, gpu_tile = 32;
 
-PL_HD constexpr int point_count(int order) {
-    return order == 1 ? 1 : 4;
-}
-
-/// The barycentric coordinates of a quadratic element's Gauss point q: the first for corner q, the second for the
-/// others.
-constexpr double gauss_near = 0.58541019662496845446, gauss_far = 0.13819660112501051518;
-
 /// The index of an entry of a symmetric matrix, of which one triangle is stored.
 PL_HD constexpr int packed(int row, int column) {
     return row < column ? column * (column + 1) / 2 + row : row * (row + 1) / 2 + column;
-}
-
-/// A node's fraction of its element's lumped mass, by diagonal scaling (Hinton, Rock and Zienkiewicz 1976). Row sums
-/// would give the corners of a quadratic element a negative mass.
-PL_HD constexpr double lumped_share(int order, int node) {
-    return order == 1 ? 1.0 / 4 : node < 4 ? 1.0 / 36 : 4.0 / 27;
 }
 
 /// Each element has `count` items in some subfield. The k-th items of a tile of elements make a tile there.
@@ -47,7 +33,7 @@ struct PlasticHistory {
 /// "Slopes" are derivatives with respect to the three reference coordinates, one in each row. "Flux" is their work
 /// conjugate: row a is the quadrature weight times P times the gradient of coordinate a.
 struct ElementData {
-    int order = 1;
+    AnyBasis basis;
     Index tile = 0;
     double tangent_unit = 1;
     bool precise = false;
@@ -80,38 +66,21 @@ struct ElementData {
     /// The consistent mass matrix, packed.
     View<double> pair_mass;
 
-    PL_HD Index link(Index slot, int n) const { return item_of(slot, n, node_count(order), tile); }
-    PL_HD Index point(Index slot, int q) const { return item_of(slot, q, point_count(order), tile); }
+    PL_HD Index link(Index slot, int n) const { return item_of(slot, n, node_count(basis), tile); }
+    PL_HD Index point(Index slot, int q) const { return item_of(slot, q, point_count(basis), tile); }
     PL_HD Index pair(Index slot, int m, int n) const {
-        return item_of(slot, packed(m, n), packed(node_count(order), 0), tile);
+        return item_of(slot, packed(m, n), packed(node_count(basis), 0), tile);
     }
 
-    PL_HD Index slot_of(Index link) const { return link / tile / node_count(order) * tile + link % tile; }
-    PL_HD int place_of(Index link) const { return static_cast<int>(link / tile % node_count(order)); }
-
-    PL_HD Barycentric gauss_point(int q) const {
-        const double near = order == 1 ? 0.25 : double{gauss_near}, far = order == 1 ? 0.25 : double{gauss_far};
-        return {q == 0 ? near : far, q == 1 ? near : far, q == 2 ? near : far, q == 3 ? near : far};
-    }
-
-    /// The slopes of node n's shape function at Gauss point q.
-    PL_HD Vec3 shape_slopes(int n, int q) const {
-        const Barycentric at = gauss_point(q);
-        double partials[4];
-        for (int a = 0; a < 4; ++a) {
-            partials[a] = n != a ? 0 : order == 1 ? 1 : -1;
-            for (int b = 0; b < 4; ++b) {
-                partials[a] += order == 2 && node_between(a, b) == n ? 4 * at[b] : 0;
-            }
-        }
-        return {partials[1] - partials[0], partials[2] - partials[0], partials[3] - partials[0]};
-    }
+    PL_HD Index slot_of(Index link) const { return link / tile / node_count(basis) * tile + link % tile; }
+    PL_HD int place_of(Index link) const { return static_cast<int>(link / tile % node_count(basis)); }
 
     /// The values of a node entry at one element.
-    PL_HD ElementVectors gather(Index slot, const View<Vec3>& entry) const {
-        ElementVectors values{.order = order};
-        for (int n = 0; n < node_count(order); ++n) {
-            values.at_node[n] = entry.load(node.load(link(slot, n)));
+    template <class Basis>
+    PL_HD std::array<Vec3, Basis::nodes> gather(Index slot, const View<Vec3>& entry) const {
+        std::array<Vec3, Basis::nodes> values;
+        for (int n = 0; n < Basis::nodes; ++n) {
+            values[n] = entry.load(node.load(link(slot, n)));
         }
         return values;
     }

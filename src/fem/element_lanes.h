@@ -45,68 +45,19 @@ struct ElementLanes {
         store(to, value.z, 6);
     }
 
-    template <int Order>
+    template <class Basis>
     PL_HD void gather(const ElementData& data, const Vec3* values, Vector* at_nodes) const {
-        constexpr int count = node_count(Order);
         PL_UNROLL
-        for (int n = 0; n < count; ++n) {
-            at_nodes[n] = Lanes::gather(values, address(data.node, n, count));
+        for (int n = 0; n < Basis::nodes; ++n) {
+            at_nodes[n] = Lanes::gather(values, address(data.node, n, Basis::nodes));
         }
     }
 
-    template <int Order>
+    template <class Basis>
     PL_HD void store_shares(const ElementData& data, const Vector* at_nodes) const {
-        constexpr int count = node_count(Order);
         PL_UNROLL
-        for (int n = 0; n < count; ++n) {
-            store(address(data.share, n, count), at_nodes[n]);
-        }
-    }
-
-    /// From values at the nodes to their slopes at the Gauss points. Along barycentric coordinate a, at point q, a
-    /// quadratic has the derivative 4 sum_b at_b u_ab - u_a, of which only the term of b = q differs between the
-    /// points.
-    template <int Order>
-    PL_HD static void differentiate(const Vector* u, Matrix* slopes) {
-        if constexpr (Order == 1) {
-            slopes[0] = {u[1] - u[0], u[2] - u[0], u[3] - u[0]};
-        } else {
-            Matrix common{u[0] - u[1], u[0] - u[2], u[0] - u[3]};
-            PL_UNROLL
-            for (int q = 0; q < 4; ++q) {
-                const Vector& base = u[node_between(0, q)];
-                slopes[q] = {u[node_between(1, q)] - base, u[node_between(2, q)] - base, u[node_between(3, q)] - base};
-                common = common + Real(4 * gauss_far) * slopes[q];
-            }
-            PL_UNROLL
-            for (int q = 0; q < 4; ++q) {
-                slopes[q] = common + Real(4 * (gauss_near - gauss_far)) * slopes[q];
-            }
-        }
-    }
-
-    /// The transpose of `differentiate`: from flux at the Gauss points to the energy's gradient at the nodes.
-    template <int Order>
-    PL_HD static void spread(const Matrix* flux, Vector* to) {
-        if constexpr (Order == 1) {
-            to[0] = -(flux[0].x + flux[0].y + flux[0].z);
-            to[1] = flux[0].x;
-            to[2] = flux[0].y;
-            to[3] = flux[0].z;
-        } else {
-            Matrix sum = flux[0] + flux[1] + flux[2] + flux[3];
-            PL_UNROLL
-            for (int n = 0; n < 10; ++n) {
-                to[n] = n == 0 ? sum.x + sum.y + sum.z : n < 4 ? -sum[n - 1] : Vector{Real(0.0), Real(0.0), Real(0.0)};
-            }
-            PL_UNROLL
-            for (int q = 0; q < 4; ++q) {
-                Matrix part = Real(4 * gauss_far) * sum + Real(4 * (gauss_near - gauss_far)) * flux[q];
-                to[node_between(0, q)] -= part.x + part.y + part.z;
-                to[node_between(1, q)] += part.x;
-                to[node_between(2, q)] += part.y;
-                to[node_between(3, q)] += part.z;
-            }
+        for (int n = 0; n < Basis::nodes; ++n) {
+            store(address(data.share, n, Basis::nodes), at_nodes[n]);
         }
     }
 };

@@ -17,14 +17,14 @@ struct ElementPerThread {
 };
 
 template <class Pass>
-void run(Executor& executor, CpuKernel<Pass> CpuKernels::* kernel, const Pass& pass, Index begin, Index end) {
+void run(Executor& executor, const Pass& pass, Index begin, Index end) {
 #if PLIANT_CUDA
     if (executor.on_gpu()) {
         for_each_on_gpu(executor, end - begin, ElementPerThread<Pass>{begin, pass});
         return;
     }
 #endif
-    const CpuKernel<Pass> chosen = fem_kernels_for(executor.device().instruction_set).*kernel;
+    const auto chosen = std::get<CpuKernel<Pass>>(fem_kernels_for(executor.device().instruction_set).passes);
     parallel_ranges(executor, (end - begin) / cpu_tile, 64,
                     [&](Index first, Index last) { chosen(pass, begin + first * cpu_tile, begin + last * cpu_tile); });
 }
@@ -78,7 +78,7 @@ struct NodeFrequency {
             const Index slot = data.slot_of(links.items[k]);
             stiffness += data.laplacian_bound.load(slot) * data.stiffness.load(slot);
         }
-        return stiffness * lumped_share(data.order, data.place_of(links.items[links.starts[node]])) / mass.load(node);
+        return stiffness * lumped_share(data.basis, data.place_of(links.items[links.starts[node]])) / mass.load(node);
     }
 };
 
@@ -106,13 +106,16 @@ void Elements::sum_shares(double factor, Vector& to) const {
 
 void Elements::find_forces(const Vector& displacement, Vector& force, Wanted wanted) {
     for (const Group& group : numbering_->groups) {
-        const auto with = [&]<class Pass>(CpuKernel<Pass> CpuKernels::* kernel) {
-            run(scratch_->executor(), kernel,
+        const auto with = [&]<class Pass>(std::type_identity<Pass>) {
+            run(scratch_->executor(),
                 Pass{pass_for(group), displacement.data(), wanted != Wanted::forces,
                      wanted == Wanted::summary_and_stiffness},
                 group.begin, group.end);
         };
-        is_interpreted(group.law) ? with(&CpuKernels::formula_forces) : with(&CpuKernels::forces);
+        visit_basis(data_.basis, [&]<class Basis>(Basis) {
+            is_interpreted(group.law) ? with(std::type_identity<ForcePass<Basis, true>>{})
+                                      : with(std::type_identity<ForcePass<Basis, false>>{});
+        });
     }
     sum_shares(-1, force);
 }
@@ -128,30 +131,26 @@ double Elements::highest_frequency_squared(View<double> node_mass) const {
 }
 
 double Elements::linearise(bool predict_stress, double regularisation) {
-    const double change = reduce(*scratch_, slot_count() * point_count(data_.order), 0.0,
+    const double change = reduce(*scratch_, slot_count() * point_count(data_.basis), 0.0,
                                  StrainChange{data_.strain, data_.tangent_strain}, Greatest{});
     for (const Group& group : numbering_->groups) {
         const bool turns = domain_of(group.law) != detail::Domain::small_strain;
-        const auto with = [&]<class Pass>(CpuKernel<Pass> CpuKernels::* kernel) {
-            run(scratch_->executor(), kernel,
+        const auto with = [&]<class Pass>(std::type_identity<Pass>) {
+            run(scratch_->executor(),
                 Pass{pass_for(group), predict_stress && turns && !is_plastic(group.law), turns ? regularisation : 0,
                      0.01 * lame_at_rest(group.law).mu},
                 group.begin, group.end);
         };
-        is_interpreted(group.law) ? with(&CpuKernels::formula_tangents) : with(&CpuKernels::tangents);
+        is_interpreted(group.law) ? with(std::type_identity<TangentPass<true>>{})
+                                  : with(std::type_identity<TangentPass<false>>{});
     }
     return sqrt(change);
 }
 
 void Elements::multiply(double stiffness, double inertia, const Vector& x, Vector& y) {
-    Executor& executor = scratch_->executor();
-    if (data_.order == 1) {
-        run(executor, &CpuKernels::linear_product, ProductPass<1>{data_, x.data(), stiffness, inertia}, 0,
-            slot_count());
-    } else {
-        run(executor, &CpuKernels::quadratic_product, ProductPass<2>{data_, x.data(), stiffness, inertia}, 0,
-            slot_count());
-    }
+    visit_basis(data_.basis, [&]<class Basis>(Basis) {
+        run(scratch_->executor(), ProductPass<Basis>{data_, x.data(), stiffness, inertia}, 0, slot_count());
+    });
     sum_shares(1, y);
 }
 
@@ -160,7 +159,7 @@ void Elements::end_step() {
     if (damping_time_ == 0) {
         return;
     }
-    const Index points = point_count(data_.order);
+    const Index points = point_count(data_.basis);
     for (const Group& group : numbering_->groups) {
         const Viscosity viscosity = pass_for(group).viscosity;
         const View<Mat3> strain = data_.strain, last = data_.measure, earlier = data_.earlier_measure;

@@ -21,7 +21,7 @@ double damping_time_of(const BodySetup& body, const Settings& settings) {
 
 ElementData lay_out(const BodySetup& body, std::span<const Group> groups, const Settings& settings, Field& field,
                     Index tile) {
-    const int order = body.mesh.order;
+    const AnyBasis basis = basis_of(body.mesh.order);
     const Index slots = groups.back().end;
     const auto add = [&](const char* name, std::vector<Member> entries, int per_element) -> Subfield& {
         return add_tiled(field, name, std::move(entries), slots * per_element, tile);
@@ -31,7 +31,7 @@ ElementData lay_out(const BodySetup& body, std::span<const Group> groups, const 
         view = add(name, {entry<T>(name)}, per_element).template view<T>(name);
     };
     ElementData data;
-    data.order = order;
+    data.basis = basis;
     data.tile = tile;
     const Subfield& elements = add("elements",
                                    {entry<double>("mass"), entry<double>("sharpness"), entry<double>("energy"),
@@ -42,10 +42,10 @@ ElementData lay_out(const BodySetup& body, std::span<const Group> groups, const 
     data.energy = elements.view<double>("energy");
     data.least_volume = elements.view<double>("least_volume");
     data.stiffness = elements.view<double>("stiffness");
-    add_one(data.node, "node", node_count(order));
-    add_one(data.share, "share", node_count(order));
+    add_one(data.node, "node", node_count(basis));
+    add_one(data.share, "share", node_count(basis));
 
-    const int count = point_count(order);
+    const int count = point_count(basis);
     const Subfield& points =
         add("points", {entry<Mat3>("to_reference"), entry<double>("weight"), entry<Mat3>("strain")}, count);
     data.to_reference = points.view<Mat3>("to_reference");
@@ -56,7 +56,7 @@ ElementData lay_out(const BodySetup& body, std::span<const Group> groups, const 
         add_one(data.tangent, "tangent", count);
     }
     if ((settings.has_inertia() || settings.meets_particles) && !settings.is_explicit()) {
-        add_one(data.pair_mass, "pair_mass", packed(node_count(order), 0));
+        add_one(data.pair_mass, "pair_mass", packed(node_count(basis), 0));
     }
     if (damping_time_of(body, settings) > 0) {
         add_one(data.measure, "measure", count);
@@ -83,7 +83,10 @@ ElementData lay_out(const BodySetup& body, std::span<const Group> groups, const 
 }
 
 /// Leaves each node's mass in the x of its share.
+template <class Basis>
 struct MeasureElement {
+    static constexpr int nodes = Basis::nodes;
+
     ElementData data;
     View<Vec3> rest;
     Index first;
@@ -92,28 +95,27 @@ struct MeasureElement {
 
     PL_HD void operator()(Index i) const {
         const Index slot = first + i;
-        const ElementVectors positions = data.gather(slot, rest);
+        const auto positions = data.gather<Basis>(slot, rest);
         if (data.node.load(data.link(slot, 0)) == data.node.load(data.link(slot, 1))) {
             return; // The slot is padding.
         }
-        for (int q = 0; q < point_count(data.order); ++q) {
-            const Mat3 slopes = positions.slopes(data.gauss_point(q));
+        for (int q = 0; q < Basis::gauss_points; ++q) {
+            const Mat3 slopes = Basis::slopes(positions.data(), Basis::gauss_point(q));
             data.to_reference.store(data.point(slot, q), inverse(transpose(slopes)));
-            data.weight.store(data.point(slot, q), determinant(slopes) / (6 * point_count(data.order)));
+            data.weight.store(data.point(slot, q), Basis::gauss_weight(q, determinant(slopes)));
         }
-        integrate_mass(slot, positions);
+        integrate_mass(slot, positions.data());
         if (lumped) {
             data.laplacian_bound.store(slot, laplacian_bound(slot));
         }
     }
 
-    PL_HD void integrate_mass(Index slot, const ElementVectors& positions) const {
-        const int nodes = node_count(data.order);
-        double mass = 0, rows[10]{}, pairs[packed(10, 0)]{};
-        for (int point = 0; point < fine_rule_size; ++point) {
-            const QuadraturePoint sample = fine_rule(point);
-            const double part = density * sample.weight * determinant(positions.slopes(sample.at));
-            const std::array<double, 10> values = shape_values(data.order, sample.at);
+    PL_HD void integrate_mass(Index slot, const Vec3* positions) const {
+        double mass = 0, rows[nodes]{}, pairs[packed(nodes, 0)]{};
+        for (int point = 0; point < Basis::fine_rule_size; ++point) {
+            const auto sample = Basis::fine_rule(point);
+            const double part = density * sample.weight * determinant(Basis::slopes(positions, sample.at));
+            const auto values = Basis::shape_values(sample.at);
             mass += part;
             for (int m = 0; m < nodes; ++m) {
                 rows[m] += part * values[m];
@@ -124,7 +126,7 @@ struct MeasureElement {
         }
         data.mass.store(slot, mass);
         for (int m = 0; m < nodes; ++m) {
-            data.share.store(data.link(slot, m), {lumped ? mass * lumped_share(data.order, m) : rows[m], 0, 0});
+            data.share.store(data.link(slot, m), {lumped ? mass * Basis::lumped_share(m) : rows[m], 0, 0});
             for (int n = 0; has_pairs && n <= m; ++n) {
                 data.pair_mass.store(data.pair(slot, m, n), pairs[packed(m, n)]);
             }
@@ -134,21 +136,21 @@ struct MeasureElement {
     /// An upper bound on the largest eigenvalue of the element's Laplacian, scaled by its lumped masses: the eighth
     /// root of the sum of the eigenvalues' eighth powers, which is only a little larger.
     PL_HD double laplacian_bound(Index slot) const {
-        const int nodes = node_count(data.order);
-        double matrix[packed(10, 0)]{}, trace = 0;
-        for (int q = 0; q < point_count(data.order); ++q) {
+        double matrix[packed(nodes, 0)]{}, trace = 0;
+        for (int q = 0; q < Basis::gauss_points; ++q) {
             const Mat3 to_reference = data.to_reference.load(data.point(slot, q));
             const double weight = data.weight.load(data.point(slot, q));
-            Vec3 gradients[10];
+            Vec3 gradients[nodes];
             for (int m = 0; m < nodes; ++m) {
-                gradients[m] = sqrt(weight / lumped_share(data.order, m)) * (data.shape_slopes(m, q) * to_reference);
+                gradients[m] = sqrt(weight / Basis::lumped_share(m)) *
+                               (Basis::shape_slopes(m, Basis::gauss_point(q)) * to_reference);
                 trace += dot(gradients[m], gradients[m]);
                 for (int n = 0; n <= m; ++n) {
                     matrix[packed(m, n)] += dot(gradients[m], gradients[n]);
                 }
             }
         }
-        double square[packed(10, 0)], sum = 0;
+        double square[packed(nodes, 0)], sum = 0;
         for (int m = 0; m < nodes; ++m) {
             for (int n = 0; n <= m; ++n) {
                 square[packed(m, n)] = entry_of_square(matrix, m, n) / (trace * trace);
@@ -163,7 +165,7 @@ struct MeasureElement {
 
     PL_HD double entry_of_square(const double* matrix, int m, int n) const {
         double sum = 0;
-        for (int k = 0; k < node_count(data.order); ++k) {
+        for (int k = 0; k < nodes; ++k) {
             sum += matrix[packed(m, k)] * matrix[packed(k, n)];
         }
         return sum;
@@ -178,9 +180,9 @@ Elements::Elements(const BodySetup& body, const Numbering& numbering, const Sett
       data_(lay_out(body, numbering.groups, settings, field, tile_for(scratch.executor()))), links_(scratch.executor()),
       lumped_(settings.is_explicit()), damping_time_(damping_time_of(body, settings)) {
     const Tetrahedra& mesh = body.mesh;
-    std::vector<Index> nodes(std::size_t{slot_count()} * node_count(mesh.order), max_items);
+    std::vector<Index> nodes(std::size_t{slot_count()} * node_count(data_.basis), max_items);
     for (Index slot = 0; slot < slot_count(); ++slot) {
-        for (int n = 0; n < node_count(mesh.order) && numbering.elements[slot] != max_items; ++n) {
+        for (int n = 0; n < node_count(data_.basis) && numbering.elements[slot] != max_items; ++n) {
             nodes[data_.link(slot, n)] = numbering.nodes[mesh.element(numbering.elements[slot])[n]];
         }
     }
@@ -194,8 +196,10 @@ void Elements::measure(View<Vec3> rest, View<double> node_mass) {
     Executor& executor = scratch_->executor();
     const bool has_pairs = data_.pair_mass.address(0) != nullptr;
     for (const Group& group : numbering_->groups) {
-        for_each<Grain::heavy>(executor, group.end - group.begin,
-                               MeasureElement{data_, rest, group.begin, group.density, lumped_, has_pairs});
+        visit_basis(data_.basis, [&]<class Basis>(Basis) {
+            for_each<Grain::heavy>(executor, group.end - group.begin,
+                                   MeasureElement<Basis>{data_, rest, group.begin, group.density, lumped_, has_pairs});
+        });
     }
     Vector sums(executor, numbering_->nodes.size());
     sum_shares(1, sums);
@@ -205,14 +209,14 @@ void Elements::measure(View<Vec3> rest, View<double> node_mass) {
 
 void Elements::make_precise(Field& field) {
     const char* name = "tangent_rest";
-    const Index points = slot_count() * point_count(data_.order);
+    const Index points = slot_count() * point_count(data_.basis);
     data_.tangent_rest = add_tiled(field, name, {entry<Tangent>(name)}, points, data_.tile).view<Tangent>(name);
     data_.precise = true;
 }
 
 RoundingNoise Elements::noise() const {
     const ElementData data = data_;
-    const Index points = point_count(data.order);
+    const Index points = point_count(data.basis);
     Vec3 squares;
     for (const Group& group : numbering_->groups) {
         const double stiffness = stiffness_at_rest(group.law);

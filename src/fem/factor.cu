@@ -12,7 +12,7 @@ Lists nodes_of_elements(Body& body) {
     Lists lists;
     for (Index slot = 0; slot < body.elements.slot_count(); ++slot) {
         if (body.numbering.elements[slot] != max_items) {
-            for (int n = 0; n < node_count(data.order); ++n) {
+            for (int n = 0; n < node_count(data.basis); ++n) {
                 lists.items.push_back(nodes[data.link(slot, n)]);
             }
             lists.close();
@@ -21,13 +21,14 @@ Lists nodes_of_elements(Body& body) {
     return lists;
 }
 
+template <class Basis>
 struct AssembleWholeRow {
     ElementData data;
     ListsView links;
     double inertia;
     linalg::BlockRows matrix;
     const Mat3* contact_diagonal;
-    Vec3 slopes[node_count(2)][point_count(2)];
+    Vec3 slopes[Basis::nodes][Basis::gauss_points];
 
     PL_HD void operator()(Index row) const {
         matrix.clear(row);
@@ -37,13 +38,13 @@ struct AssembleWholeRow {
         for (Index k = links.starts[row]; k < links.starts[row + 1]; ++k) {
             const Index slot = data.slot_of(links.items[k]);
             const int own = data.place_of(links.items[k]);
-            Coupling couplings[point_count(2)];
-            for (int q = 0; q < point_count(data.order); ++q) {
+            Coupling couplings[Basis::gauss_points];
+            for (int q = 0; q < Basis::gauss_points; ++q) {
                 couplings[q].add(data, data.point(slot, q), slopes[own][q]);
             }
-            for (int other = 0; other < node_count(data.order); ++other) {
+            for (int other = 0; other < Basis::nodes; ++other) {
                 Mat3& block = matrix.at(row, data.node.load(data.link(slot, other)));
-                for (int q = 0; q < point_count(data.order); ++q) {
+                for (int q = 0; q < Basis::gauss_points; ++q) {
                     block = block + couplings[q].along(slopes[other][q]);
                 }
                 block =
@@ -52,6 +53,18 @@ struct AssembleWholeRow {
         }
     }
 };
+
+template <class Basis>
+void assemble_whole(const Body& body, double inertia, linalg::BlockMatrix& matrix) {
+    AssembleWholeRow<Basis> assemble{body.elements.data(), body.elements.links(),          inertia,
+                                     matrix.rows(),        body.contact_diagonal.blocks(), {}};
+    for (int n = 0; n < Basis::nodes; ++n) {
+        for (int q = 0; q < Basis::gauss_points; ++q) {
+            assemble.slopes[n][q] = Basis::shape_slopes(n, Basis::gauss_point(q));
+        }
+    }
+    for_each<Grain::heavy>(body.scratch->executor(), matrix.size(), assemble);
+}
 
 } // namespace
 
@@ -79,14 +92,8 @@ Factor::Factor(Body& body, FactorPlan plan)
 
 void Factor::update(const Vector& displacement, double inertia) {
     const linalg::BlockRows matrix = matrix_.rows();
-    const ElementData& data = body_->elements.data();
-    AssembleWholeRow assemble{data, body_->elements.links(), inertia, matrix, body_->contact_diagonal.blocks(), {}};
-    for (int n = 0; n < node_count(data.order); ++n) {
-        for (int q = 0; q < point_count(data.order); ++q) {
-            assemble.slopes[n][q] = data.shape_slopes(n, q);
-        }
-    }
-    for_each<Grain::heavy>(constrained_.executor(), matrix_.size(), assemble);
+    visit_basis(body_->elements.data().basis,
+                [&]<class Basis>(Basis) { assemble_whole<Basis>(*body_, inertia, matrix_); });
     if (body_->loads.follows()) {
         body_->loads.add_stiffness(displacement, matrix_);
     }

@@ -23,15 +23,16 @@ std::uint64_t morton_code(const Vec3& point) {
 Numbering::Numbering(const BodySetup& body, Index tile, Executor& executor)
     : programs(executor), nodes(body.mesh.nodes.size(), max_items) {
     const Tetrahedra& mesh = body.mesh;
+    const int corners = pl::corner_count(basis_of(mesh.order));
     const Bounds bounds = bounds_of(mesh);
     std::vector<std::tuple<Index, std::uint64_t, Index>> keys;
     keys.reserve(mesh.size());
     for (Index e = 0; e < mesh.size(); ++e) {
         Vec3 sum;
-        for (const Index corner : mesh.element(e).first(4)) {
+        for (const Index corner : mesh.element(e).first(corners)) {
             sum += mesh.nodes[corner] - bounds.min;
         }
-        keys.emplace_back(body.material_of[e], morton_code(sum / (4 * max_norm(bounds.size()))), e);
+        keys.emplace_back(body.material_of[e], morton_code(sum / (corners * max_norm(bounds.size()))), e);
     }
     std::ranges::sort(keys);
 
@@ -54,7 +55,7 @@ Numbering::Numbering(const BodySetup& body, Index tile, Executor& executor)
             }
         }
     };
-    number_nodes(4);
+    number_nodes(corners);
     corner_count = count;
     number_nodes(mesh.nodes_per_element());
 }

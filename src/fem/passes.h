@@ -32,7 +32,7 @@ struct MaterialPass {
 
     template <class E>
     PL_HD PlasticPoint<typename E::Real> plastic_point(const E& e, int q, const typename E::Matrix& h) const {
-        const int points = point_count(data.order);
+        const int points = point_count(data.basis);
         const PlasticHistory& from = data.history;
         return {law,
                 h,
@@ -42,7 +42,7 @@ struct MaterialPass {
 
     template <class E>
     PL_HD typename E::Matrix past_measure(const E& e, int q) const {
-        const int points = point_count(data.order);
+        const int points = point_count(data.basis);
         auto last = E::load_matrix(e.address(data.measure, q, points));
         return last +
                typename E::Real(viscosity.carry) * (last - E::load_matrix(e.address(data.earlier_measure, q, points)));
@@ -50,7 +50,7 @@ struct MaterialPass {
 };
 
 /// Finds the strain and the energy from the displacements, and writes each element's internal forces to `share`.
-template <bool ForFormula>
+template <class Basis, bool ForFormula>
 struct ForcePass : MaterialPass {
     const Vec3* displacement;
     bool summary;        ///< Whether the energy and the least volume are wanted.
@@ -58,26 +58,18 @@ struct ForcePass : MaterialPass {
 
     template <class E>
     PL_HD void operator()(const E& e) const {
-        typename E::Vector at_nodes[10];
-        typename E::Matrix at_points[4];
-        if (data.order == 1) {
-            e.template gather<1>(data, displacement, at_nodes);
-            E::template differentiate<1>(at_nodes, at_points);
-        } else {
-            e.template gather<2>(data, displacement, at_nodes);
-            E::template differentiate<2>(at_nodes, at_points);
-        }
+        typename E::Vector at_nodes[Basis::nodes];
+        typename E::Matrix at_points[points];
+        e.template gather<Basis>(data, displacement, at_nodes);
+        Basis::differentiate(at_nodes, at_points);
         slopes_to_flux(e, at_points);
-        if (data.order == 1) {
-            E::template spread<1>(at_points, at_nodes);
-            e.template store_shares<1>(data, at_nodes);
-        } else {
-            E::template spread<2>(at_points, at_nodes);
-            e.template store_shares<2>(data, at_nodes);
-        }
+        Basis::spread(at_points, at_nodes);
+        e.template store_shares<Basis>(data, at_nodes);
     }
 
 private:
+    static constexpr int points = Basis::gauss_points;
+
     /// The energy is set only if `summary` is, and the stiffness only if `with_stiffness` is.
     template <class T>
     struct PointResponse {
@@ -94,7 +86,6 @@ private:
                     with_stiffness ? visit<ForFormula>([&](const auto& model) { return model.stiffness(h); })
                                    : Real(0.0)};
         }
-        const int points = point_count(data.order);
         PlasticPoint<Real> point = plastic_point(e, q, h);
         PlasticState<Real> next = point.next();
         E::store(e.address(data.next_history.plastic_inverse, q, points), next.plastic_inverse);
@@ -107,9 +98,8 @@ private:
     PL_HD void slopes_to_flux(const E& e, typename E::Matrix* at_points) const {
         using Real = typename E::Real;
         using Matrix = typename E::Matrix;
-        const int points = point_count(data.order);
         // A GPU cannot index its registers, so there the array is rotated to bring each point to the front.
-        constexpr bool rotating = std::is_same_v<Real, double>;
+        constexpr bool rotating = points > 1 && std::is_same_v<Real, double>;
         Real energy(0.0), least_volume(HUGE_VAL), stiffness(0.0);
         for (int q = 0; q < points; ++q) {
             Matrix to_reference = E::load_matrix(e.address(data.to_reference, q, points));
@@ -124,13 +114,13 @@ private:
                 energy = energy + weight * viscosity.energy(change);
             }
             at_points[rotating ? 0 : q] = weight * (to_reference * transpose(stress));
-            if (rotating && points > 1) {
+            if constexpr (rotating) {
                 Matrix first = at_points[0];
                 PL_UNROLL
-                for (int next = 1; next < 4; ++next) {
+                for (int next = 1; next < points; ++next) {
                     at_points[next - 1] = at_points[next];
                 }
-                at_points[3] = first;
+                at_points[points - 1] = first;
             }
             if (summary) {
                 energy = energy + weight * found.energy;
@@ -155,7 +145,7 @@ private:
     }
 };
 
-/// Differentiates the stress at the strain of the last ForcePass.
+/// Differentiates the stress at the strain of the last ForcePass. It is pointwise, so one kernel serves every basis.
 template <bool ForFormula>
 struct TangentPass : MaterialPass {
     /// A Newton step that rotates or shears an element also stretches it, to second order. In a slender or nearly
@@ -171,8 +161,8 @@ struct TangentPass : MaterialPass {
 
     template <class E>
     PL_HD void operator()(const E& e) const {
-        for (int q = 0; q < point_count(data.order); ++q) {
-            differentiate(e, q, point_count(data.order));
+        for (int q = 0; q < point_count(data.basis); ++q) {
+            differentiate(e, q, point_count(data.basis));
         }
     }
 
@@ -254,7 +244,7 @@ private:
     template <class E>
     PL_HD void store_tangent(const E& e, int q, const typename E::Matrix* columns) const {
         using Real = typename E::Real;
-        const int points = point_count(data.order);
+        const int points = point_count(data.basis);
         float* rounded = e.address(data.tangent, q, points);
         PL_UNROLL
         for (int row = 0; row < 9; ++row) {
@@ -276,7 +266,7 @@ private:
 };
 
 /// Writes each element's contribution to (stiffness K + inertia M) x.
-template <int Order>
+template <class Basis>
 struct ProductPass {
     ElementData data;
     const Vec3* x;
@@ -286,7 +276,7 @@ struct ProductPass {
     PL_HD void operator()(const E& e) const {
         using Real = typename E::Real;
         typename E::Vector in[nodes], out[nodes]{};
-        e.template gather<Order>(data, x, in);
+        e.template gather<Basis>(data, x, in);
         if (inertia != 0) { // The mass term is parked in `share`, since a GPU has too few registers for both terms.
             const double* masses = e.address(data.pair_mass, 0, packed(nodes, 0));
             PL_UNROLL
@@ -301,7 +291,7 @@ struct ProductPass {
         }
         if (stiffness != 0) {
             typename E::Matrix at_points[points];
-            E::template differentiate<Order>(in, at_points);
+            Basis::differentiate(in, at_points);
             PL_UNROLL
             for (int q = 0; q < points; ++q) {
                 typename E::Matrix flux = times_tangent<E>(e.address(data.tangent, q, points), at_points[q]);
@@ -313,7 +303,7 @@ struct ProductPass {
                 }
                 at_points[q] = Real(stiffness * data.tangent_unit) * flux;
             }
-            E::template spread<Order>(at_points, out);
+            Basis::spread(at_points, out);
         }
         if (inertia != 0) {
             PL_UNROLL
@@ -321,11 +311,11 @@ struct ProductPass {
                 out[m] += E::load_vector(e.address(data.share, m, nodes));
             }
         }
-        e.template store_shares<Order>(data, out);
+        e.template store_shares<Basis>(data, out);
     }
 
 private:
-    static constexpr int nodes = node_count(Order), points = point_count(Order);
+    static constexpr int nodes = Basis::nodes, points = Basis::gauss_points;
 
     template <class E, bool Skew = false>
     PL_HD static typename E::Matrix times_tangent(const float* tangent, const typename E::Matrix& slopes) {

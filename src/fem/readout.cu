@@ -6,6 +6,25 @@
 #include <algorithm>
 
 namespace pl::fem {
+namespace {
+
+PL_HD double present_volume(const ElementData& data, const Nodes& nodes, Index slot) {
+    return visit_inline(data.basis, [&]<class Basis>(Basis) {
+        Vec3 positions[Basis::nodes];
+        for (int n = 0; n < Basis::nodes; ++n) {
+            positions[n] = nodes.position(data.node.load(data.link(slot, n)));
+        }
+        return Basis::volume(positions);
+    });
+}
+
+PL_HD Vec3 value_at(const ElementData& data, const View<Vec3>& entry, const MeshPlace& place) {
+    return visit_inline(data.basis, [&]<class Basis>(Basis) {
+        return interpolate<Basis>(data.gather<Basis>(place.element, entry).data(), place.at);
+    });
+}
+
+} // namespace
 
 Mass mass_of(const Body& body) {
     const Nodes nodes = body.nodes;
@@ -43,16 +62,12 @@ Deformation deformation_of(const Body& body) {
     for (const Group& group : body.numbering.groups) {
         sums = reduce(*body.scratch, group.end - group.begin, sums, [=] PL_KERNEL(Index i) {
             const Index slot = group.begin + i;
-            ElementVectors positions{.order = data.order};
-            for (int n = 0; n < node_count(data.order); ++n) {
-                positions.at_node[n] = nodes.position(data.node.load(data.link(slot, n)));
-            }
             double energy = 0;
-            for (int q = 0; q < point_count(data.order); ++q) {
+            for (int q = 0; q < point_count(data.basis); ++q) {
                 energy +=
                     data.weight.load(data.point(slot, q)) * report_at(data, group.law, data.point(slot, q)).energy;
             }
-            return Vec3{volume_of(positions), energy, 0};
+            return Vec3{present_volume(data, nodes, slot), energy, 0};
         });
     }
     return {sums.x, sums.y};
@@ -60,7 +75,7 @@ Deformation deformation_of(const Body& body) {
 
 double greatest_small_strain(const Body& body) {
     const View<Mat3> strain = body.elements.data().strain;
-    const Index points = point_count(body.elements.data().order);
+    const Index points = point_count(body.elements.data().basis);
     double greatest = 0;
     for (const Group& group : body.numbering.groups) {
         if (domain_of(group.law) == detail::Domain::small_strain) {
@@ -97,7 +112,7 @@ Buffer<ElementState> element_states(const Body& body) {
             }
             Mat3 stress;
             double rest = 0, now = 0, counted = 0, plastic_strain = 0;
-            for (int q = 0; q < point_count(data.order); ++q) {
+            for (int q = 0; q < point_count(data.basis); ++q) {
                 const Mat3 h = data.strain.load(data.point(slot, q));
                 const double weight = data.weight.load(data.point(slot, q)), j = 1 + detail::volume_change(h);
                 const double part = domain_of(group.law) == detail::Domain::small_strain ? weight : weight * abs(j);
@@ -129,7 +144,7 @@ std::vector<Vec3> probe_displacements(const Body& body) {
     const MeshPlace* places = body.probes.data();
     Vec3* out = found.data();
     for_each(found.executor(), linalg::size_of(found),
-             [=] PL_KERNEL(Index p) { out[p] = data.gather(places[p].element, displacement).value(places[p].at); });
+             [=] PL_KERNEL(Index p) { out[p] = value_at(data, displacement, places[p]); });
     return found.download();
 }
 

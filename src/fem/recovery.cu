@@ -35,25 +35,19 @@ struct GroupElements {
     const Index* element_in_slot;
 };
 
+template <class Basis>
 struct Extrapolate : GroupElements {
     bool strain, bounded;
     Tensor* corners;
-
-    /// The linear field through the four Gauss points.
-    template <class T>
-    PL_HD T at_corner(const T (&values)[4], int corner) const {
-        const T sum = values[0] + values[1] + values[2] + values[3];
-        return data.order == 1 ? sum : (1 / (gauss_near - gauss_far)) * (values[corner] + -gauss_far * sum);
-    }
 
     PL_HD void operator()(Index i) const {
         const Index slot = first + i, element = element_in_slot[slot];
         if (element == max_items) {
             return;
         }
-        Tensor values[4]{};
-        double plastic_strains[4]{};
-        for (int q = 0; q < point_count(data.order); ++q) {
+        Tensor values[Basis::gauss_points]{};
+        double plastic_strains[Basis::gauss_points]{};
+        for (int q = 0; q < Basis::gauss_points; ++q) {
             if (strain) {
                 values[q] = strain_of(law, data.strain.load(data.point(slot, q)));
                 continue;
@@ -62,23 +56,24 @@ struct Extrapolate : GroupElements {
             values[q] = Tensor::of(cauchy_stress(law, point));
             plastic_strains[q] = point.plastic_strain;
         }
-        for (int corner = 0; corner < 4; ++corner) {
-            const Tensor value = at_corner(values, corner);
-            corners[4 * element + corner] =
-                bounded ? within_yield(law, value, at_corner(plastic_strains, corner)) : value;
+        for (int corner = 0; corner < Basis::corners; ++corner) {
+            const Tensor value = Basis::extrapolate(values, corner);
+            corners[Basis::corners * element + corner] =
+                bounded ? within_yield(law, value, Basis::extrapolate(plastic_strains, corner)) : value;
         }
     }
 };
 
 /// An element's own value at its node n.
+template <class Basis>
 PL_HD Tensor own_value(const Tensor* corners, int n) {
-    const std::array<int, 2> ends = corners_beside(n);
+    const std::array<int, 2> ends = Basis::corners_beside(n);
     return 0.5 * (corners[ends[0]] + corners[ends[1]]);
 }
 
+template <class Basis>
 struct Average {
     ListsView links;
-    Index per_element;
     const Tensor* corners;
     Tensor* to;
 
@@ -86,7 +81,8 @@ struct Average {
         Tensor sum;
         for (Index k = links.starts[node]; k < links.starts[node + 1]; ++k) {
             const Index link = links.items[k];
-            sum = sum + own_value(corners + 4 * (link / per_element), static_cast<int>(link % per_element));
+            sum = sum + own_value<Basis>(corners + Basis::corners * (link / Basis::nodes),
+                                         static_cast<int>(link % Basis::nodes));
         }
         to[node] = (1.0 / (links.starts[node + 1] - links.starts[node])) * sum;
     }
@@ -105,6 +101,7 @@ struct ErrorSums {
     }
 };
 
+template <class Basis>
 struct EstimateError : GroupElements {
     detail::Lame lame;
     const Index* elements;
@@ -118,58 +115,51 @@ struct EstimateError : GroupElements {
         return {1.5 * dot(rest, rest) + 3 * dot(stress.shear, stress.shear), mean * mean, 0};
     }
 
-    /// The mean of those over an element, from the stresses at its corners.
-    PL_HD static Vec3 linear_mean_square(const Tensor* at_corners) {
-        Tensor sum;
-        Vec3 squares;
-        for (int k = 0; k < 4; ++k) {
-            sum = sum + at_corners[k];
-            squares += squares_of(at_corners[k]);
-        }
-        return (squares + squares_of(sum)) / 20.0;
-    }
-
-    PL_HD static Vec3 quadratic_mean_square(const Tensor* at_nodes) {
-        Vec3 mean;
-        for (int point = 0; point < fine_rule_size; ++point) {
-            const QuadraturePoint sample = fine_rule(point);
-            const std::array<double, 10> shapes = shape_values(2, sample.at);
-            Tensor stress;
-            for (int n = 0; n < 10; ++n) {
-                stress = stress + shapes[n] * at_nodes[n];
-            }
-            mean += 6 * sample.weight * squares_of(stress);
-        }
-        return mean;
-    }
-
     PL_HD ErrorSums operator()(Index i) const {
         const Index slot = first + i, element = element_in_slot[slot];
         if (element == max_items) {
             return {};
         }
-        const int nodes = node_count(data.order);
-        Tensor differences[10];
+        constexpr int nodes = Basis::nodes;
+        Tensor differences[nodes];
         double greatest = 0; // The von Mises stress at its nodes.
         for (int n = 0; n < nodes; ++n) {
-            const Tensor smooth = recovered[elements[element * nodes + n]], own = own_value(corners + 4 * element, n);
+            const Tensor smooth = recovered[elements[element * nodes + n]],
+                         own = own_value<Basis>(corners + Basis::corners * element, n);
             differences[n] = smooth + -1 * own;
             greatest = max(greatest, sqrt(squares_of(smooth).x));
         }
-        const Vec3 whole = linear_mean_square(corners + 4 * element);
+        const auto squares = [](const Tensor& stress) { return squares_of(stress); };
+        const Vec3 whole = Basis::Linear::mean_square(corners + Basis::corners * element, squares);
         if (greatest == 0 && whole == Vec3{}) { // As in the first frame.
             errors[element] = 0;
             return {};
         }
-        const Vec3 error = data.order == 1 ? linear_mean_square(differences) : quadratic_mean_square(differences);
+        const Vec3 error = Basis::mean_square(differences, squares);
         double volume = 0;
-        for (int q = 0; q < point_count(data.order); ++q) {
+        for (int q = 0; q < Basis::gauss_points; ++q) {
             volume += data.weight.load(data.point(slot, q));
         }
         errors[element] = sqrt(error.x);
         const Vec3 compliance{volume / (3 * lame.mu), volume / (lame.lambda + 2 * lame.mu / 3), 0};
         return {dot(compliance, error), dot(compliance, whole), greatest + error_at_corners * sqrt(error.x),
                 sqrt(whole.y)};
+    }
+};
+
+template <class Basis>
+struct InterpolateStress {
+    const MeshPlace* places;
+    const Index* elements;
+    const Tensor* stresses;
+    Tensor* to;
+
+    PL_HD void operator()(Index p) const {
+        Tensor at_nodes[Basis::nodes];
+        for (int n = 0; n < Basis::nodes; ++n) {
+            at_nodes[n] = stresses[elements[places[p].element * Basis::nodes + n]];
+        }
+        to[p] = interpolate<Basis>(at_nodes, places[p].at);
     }
 };
 
@@ -212,24 +202,28 @@ Recovery::Recovery(const BodySetup& setup, const Body& body)
 }
 
 Buffer<Tensor> Recovery::extrapolate(bool strain) const {
-    Buffer<Tensor> corners(errors_.executor(), 4 * errors_.size());
     const ElementData& data = body_->elements.data();
+    Buffer<Tensor> corners(errors_.executor(), corner_count(data.basis) * errors_.size());
     for (const Group& group : body_->numbering.groups) {
         // Snow hardens in all its moduli, so its strain cannot be told from its stress alone.
-        const bool bounded =
-            !strain && data.order == 2 && is_plastic(group.law) && !std::holds_alternative<detail::SnowLaw>(group.law);
-        for_each<Grain::medium>(
-            corners.executor(), group.end - group.begin,
-            Extrapolate{{data, group.law, group.begin, element_in_slot_.data()}, strain, bounded, corners.data()});
+        const bool bounded = !strain && point_count(data.basis) > 1 && is_plastic(group.law) &&
+                             !std::holds_alternative<detail::SnowLaw>(group.law);
+        visit_basis(data.basis, [&]<class Basis>(Basis) {
+            for_each<Grain::medium>(
+                corners.executor(), group.end - group.begin,
+                Extrapolate<Basis>{
+                    {data, group.law, group.begin, element_in_slot_.data()}, strain, bounded, corners.data()});
+        });
     }
     return corners;
 }
 
 void Recovery::average(const Buffer<Tensor>& corners, Buffer<Tensor>& to) const {
     to.reset(node_count_ + repeated_.size());
-    const auto per_element = static_cast<Index>(node_count(body_->elements.data().order));
-    for_each<Grain::medium>(to.executor(), static_cast<Index>(to.size()),
-                            Average{links_.view(), per_element, corners.data(), to.data()});
+    visit_basis(body_->elements.data().basis, [&]<class Basis>(Basis) {
+        for_each<Grain::medium>(to.executor(), static_cast<Index>(to.size()),
+                                Average<Basis>{links_.view(), corners.data(), to.data()});
+    });
 }
 
 void Recovery::update() {
@@ -238,13 +232,16 @@ void Recovery::update() {
     average(corners, stresses_);
     ErrorSums sums;
     for (const Group& group : body_->numbering.groups) {
-        sums = reduce(scratch, group.end - group.begin, sums,
-                      EstimateError{{body_->elements.data(), group.law, group.begin, element_in_slot_.data()},
-                                    lame_at_rest(group.law),
-                                    device_elements_.data(),
-                                    corners.data(),
-                                    stresses_.data(),
-                                    errors_.data()});
+        visit_basis(body_->elements.data().basis, [&]<class Basis>(Basis) {
+            sums =
+                reduce(scratch, group.end - group.begin, sums,
+                       EstimateError<Basis>{{body_->elements.data(), group.law, group.begin, element_in_slot_.data()},
+                                            lame_at_rest(group.law),
+                                            device_elements_.data(),
+                                            corners.data(),
+                                            stresses_.data(),
+                                            errors_.data()});
+        });
     }
     const Tensor* stresses = stresses_.data();
     const Peak peak = reduce(scratch, static_cast<Index>(stresses_.size()), Peak{},
@@ -258,18 +255,9 @@ void Recovery::update() {
 
 std::vector<Tensor> Recovery::probe_stresses() const {
     const Buffer<Tensor> found(probes_.executor(), probes_.size());
-    const int order = body_->elements.data().order;
-    const MeshPlace* places = probes_.data();
-    const Index* elements = device_elements_.data();
-    const Tensor* stresses = stresses_.data();
-    Tensor* out = found.data();
-    for_each(found.executor(), static_cast<Index>(found.size()), [=] PL_KERNEL(Index p) {
-        const std::array<double, 10> shapes = shape_values(order, places[p].at);
-        Tensor sum;
-        for (int n = 0; n < node_count(order); ++n) {
-            sum = sum + shapes[n] * stresses[elements[places[p].element * node_count(order) + n]];
-        }
-        out[p] = sum;
+    visit_basis(body_->elements.data().basis, [&]<class Basis>(Basis) {
+        for_each(found.executor(), static_cast<Index>(found.size()),
+                 InterpolateStress<Basis>{probes_.data(), device_elements_.data(), stresses_.data(), found.data()});
     });
     return found.download();
 }

@@ -53,7 +53,7 @@ public:
     std::vector<Tensor> strains() const;
 
 private:
-    /// Four for each element.
+    /// To each corner of each element.
     Buffer<Tensor> extrapolate(bool strain) const;
     void average(const Buffer<Tensor>& corners, Buffer<Tensor>& to) const;
 

@@ -38,12 +38,13 @@ struct ReadNode {
 } // namespace
 
 double bytes_needed(double elements, int order, const Settings& settings, bool loaded, bool plastic) {
-    const double points = point_count(order), nodes = order == 1 ? 0.25 : 1.7;
-    double bytes = 100 + 32 * node_count(order) + (plastic ? 328 : 152) * points + 200 * nodes;
-    bytes += 204 + 8 * node_count(order) + 52 * nodes; // To recover the stress.
+    const AnyBasis basis = basis_of(order);
+    const double points = point_count(basis), nodes = visit_basis(basis, [](auto own) { return own.nodes_in_mesh; });
+    double bytes = 100 + 32 * node_count(basis) + (plastic ? 328 : 152) * points + 200 * nodes;
+    bytes += 204 + 8 * node_count(basis) + 52 * nodes; // To recover the stress.
     if (!settings.is_explicit()) {
         bytes += 432 * points + 500 * nodes + 1100 +
-                 (settings.has_inertia() || settings.meets_particles ? 8 * packed(node_count(order), 0) : 0);
+                 (settings.has_inertia() || settings.meets_particles ? 8 * packed(node_count(basis), 0) : 0);
         bytes += plastic ? 180 * points : 0;
         bytes +=
             loaded || plastic ? 912 * nodes : 0; // They may make the tangent unsymmetric, and Krylov's memory long.

@@ -147,14 +147,11 @@ bool SurfaceLoads::follows() const {
 }
 
 void SurfaceLoads::add_shares(const linalg::Vector& displacement, const Vec3* x, linalg::Vector& to) {
-    const auto each_face = [&](const auto& body) {
-        for_each<Grain::medium>(to.executor(), static_cast<Index>(faces_.size()), body);
-    };
-    if (order_ == 1) {
-        each_face(FaceShares<1>{faces_.data(), values_.data(), nodes_.rest, displacement.data(), x, shares_.data()});
-    } else {
-        each_face(FaceShares<2>{faces_.data(), values_.data(), nodes_.rest, displacement.data(), x, shares_.data()});
-    }
+    visit_basis(basis_of(order_), [&]<class Basis>(Basis) {
+        for_each<Grain::medium>(to.executor(), static_cast<Index>(faces_.size()),
+                                FaceShares<Basis::order>{faces_.data(), values_.data(), nodes_.rest,
+                                                         displacement.data(), x, shares_.data()});
+    });
     for_each(to.executor(), static_cast<Index>(loaded_.size()),
              AddShares{loaded_.data(), around_.view(), shares_.data(), to.data()});
     for (const Load& load : loads_) {

@@ -6,11 +6,11 @@
 namespace pl::fem {
 namespace {
 
-PL_HD Vec3 corner_slopes(int corner) {
-    return corner == 0 ? splat(-1.0) : Vec3{corner == 1 ? 1.0 : 0, corner == 2 ? 1.0 : 0, corner == 3 ? 1.0 : 0};
-}
-
+/// Of the linear elements on the corners.
+template <class Linear>
 struct AssembleRow {
+    static_assert(Linear::nodes == 4, "it takes the slopes to be constant, and has the mass matrix of a simplex");
+
     ElementData data;
     ListsView links;
     double inertia;
@@ -22,18 +22,20 @@ struct AssembleRow {
             const Index slot = data.slot_of(links.items[k]);
             const int own = data.place_of(links.items[k]);
             Coupling coupling;
-            for (int q = 0; q < point_count(data.order); ++q) {
-                coupling.add(data, data.point(slot, q), corner_slopes(own));
+            for (int q = 0; q < point_count(data.basis); ++q) {
+                coupling.add(data, data.point(slot, q), Linear::shape_slopes(own, {}));
             }
             const double mass = inertia * data.mass.load(slot) / 20;
-            for (int other = 0; other < 4; ++other) {
+            for (int other = 0; other < Linear::nodes; ++other) {
                 Mat3& block = matrix.at(row, data.node.load(data.link(slot, other)));
-                block = block + add_diagonal(coupling.along(corner_slopes(other)), other == own ? 2 * mass : mass);
+                block = block +
+                        add_diagonal(coupling.along(Linear::shape_slopes(other, {})), other == own ? 2 * mass : mass);
             }
         }
     }
 };
 
+template <class Basis>
 struct FindDiagonal {
     ElementData data;
     ListsView links;
@@ -47,8 +49,8 @@ struct FindDiagonal {
         for (Index k = links.starts[node]; k < links.starts[node + 1]; ++k) {
             const Index slot = data.slot_of(links.items[k]);
             const int own = data.place_of(links.items[k]);
-            for (int q = 0; q < point_count(data.order); ++q) {
-                const Vec3 slopes = data.shape_slopes(own, q);
+            for (int q = 0; q < Basis::gauss_points; ++q) {
+                const Vec3 slopes = Basis::shape_slopes(own, Basis::gauss_point(q));
                 Coupling coupling;
                 coupling.add(data, data.point(slot, q), slopes);
                 sum = sum + coupling.along(slopes);
@@ -115,11 +117,11 @@ struct VCycle::Corners {
         const std::vector<Index> nodes = body.field.at("node").download<Index>("node");
         Lists of_elements;
         for (Index slot = 0; slot < body.elements.slot_count(); ++slot) {
-            for (int a = 0; a < 4 && body.numbering.elements[slot] != max_items; ++a) {
-                of_elements.items.push_back(nodes[data.link(slot, a)]);
-                for (int b = data.order == 1 ? a : 0; b <= a; ++b) {
-                    ends[nodes[data.link(slot, node_between(a, b))]] = {nodes[data.link(slot, a)],
-                                                                        nodes[data.link(slot, b)]};
+            for (int n = 0; n < node_count(data.basis) && body.numbering.elements[slot] != max_items; ++n) {
+                const auto [a, b] = visit_basis(data.basis, [&](auto basis) { return basis.corners_beside(n); });
+                ends[nodes[data.link(slot, n)]] = {nodes[data.link(slot, b)], nodes[data.link(slot, a)]};
+                if (a == b) {
+                    of_elements.items.push_back(nodes[data.link(slot, n)]);
                 }
             }
             of_elements.close();
@@ -153,7 +155,7 @@ VCycle::VCycle(Body& body, Corners corners)
       linear_(*body.scratch, std::move(corners.pattern)),
       corner_b_(constrained_.executor(), corners_constrained_.size()),
       corner_x_(constrained_.executor(), corners_constrained_.size()) {
-    if (body.elements.data().order == 2) {
+    if (body.numbering.corner_count < body.nodes.count) {
         quadratic_.emplace(*body.scratch, body.nodes.count);
     }
 }
@@ -172,7 +174,10 @@ void VCycle::update(const Vector& displacement, double inertia) {
     const Elements& elements = body_->elements;
     const linalg::BlockRows matrix = linear_.matrix().rows();
     const Index corners = linear_.matrix().size();
-    for_each<Grain::heavy>(executor, corners, AssembleRow{elements.data(), elements.links(), inertia, matrix});
+    visit_basis(elements.data().basis, [&]<class Basis>(Basis) {
+        for_each<Grain::heavy>(executor, corners,
+                               AssembleRow<typename Basis::Linear>{elements.data(), elements.links(), inertia, matrix});
+    });
     if (body_->loads.follows()) {
         body_->loads.add_stiffness(displacement, linear_.matrix());
     }
@@ -195,9 +200,12 @@ void VCycle::update(const Vector& displacement, double inertia) {
     linear_.update(body_->contact_diagonal.blocks() != nullptr ? 1 : 3);
 
     if (quadratic_) {
-        for_each<Grain::heavy>(executor, body_->nodes.count,
-                               FindDiagonal{elements.data(), elements.links(), inertia, constrained_.data(),
-                                            body_->contact_diagonal.blocks(), quadratic_->diagonal().data()});
+        visit_basis(elements.data().basis, [&]<class Basis>(Basis) {
+            for_each<Grain::heavy>(executor, body_->nodes.count,
+                                   FindDiagonal<Basis>{elements.data(), elements.links(), inertia, constrained_.data(),
+                                                       body_->contact_diagonal.blocks(),
+                                                       quadratic_->diagonal().data()});
+        });
         quadratic_->update([this](const Vector& x, Vector& y) { multiply(x, y); }, 2);
     }
 }

@@ -21,7 +21,7 @@ std::optional<Barycentric> coordinates_in(const ElementVectors& element, const V
 
 Bounds padded_bounds(const ElementVectors& element) {
     Bounds bounds;
-    for (int n = 0; n < node_count(element.order); ++n) {
+    for (int n = 0; n < node_count(basis_of(element.order)); ++n) {
         bounds = bounds.with(element.at_node[n]);
     }
     return {bounds.min - 0.3 * bounds.size(), bounds.max + 0.3 * bounds.size()};

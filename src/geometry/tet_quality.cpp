@@ -8,8 +8,8 @@ namespace {
 
 double worst_ratio(const ElementVectors& positions) {
     double worst = mean_ratio(positions.slopes({0.25, 0.25, 0.25, 0.25}));
-    for (int point = 0; positions.order == 2 && point < fine_rule_size; ++point) {
-        worst = min(worst, mean_ratio(positions.slopes(fine_rule(point).at)));
+    for (int point = 0; positions.order == 2 && point < Tet10::fine_rule_size; ++point) {
+        worst = min(worst, mean_ratio(positions.slopes(Tet10::fine_rule(point).at)));
     }
     return worst;
 }

@@ -357,12 +357,11 @@ std::vector<Index> pieces_of(const Tetrahedra& mesh) {
 }
 
 std::array<Index, 6> ElementFace::nodes(const Tetrahedra& mesh) const {
-    const std::array<int, 3> corners = face_corners(opposite);
     std::array<Index, 6> found{};
-    for (int c = 0; c < 3; ++c) {
-        found[c] = mesh.element(element)[corners[c]];
-        found[3 + c] = mesh.order == 2 ? mesh.element(element)[node_between(corners[c], corners[(c + 1) % 3])] : 0;
-    }
+    visit_basis(basis_of(mesh.order), [&]<class Basis>(Basis) {
+        std::ranges::transform(Basis::face_nodes(opposite), found.begin(),
+                               [&](int n) { return mesh.element(element)[n]; });
+    });
     return found;
 }
 

@@ -1,5 +1,6 @@
 #include "io/vtu.h"
 
+#include "geometry/basis/basis.h"
 #include "io/disk.h"
 #include "pliant/error.h"
 
@@ -177,9 +178,12 @@ void write_vtu(const BodySnapshot& body, const std::filesystem::path& file) {
     const vtkNew<vtkUnstructuredGrid> grid;
     if (body.is_rigid) {
         set_shape(*grid, body.points, body.triangles, 3, VTK_TRIANGLE);
+    } else if (body.order == 0) {
+        set_shape(*grid, body.points, body.elements, 1, VTK_VERTEX);
     } else {
-        set_shape(*grid, body.points, body.elements, std::array{1, 4, 10}[body.order],
-                  std::array{VTK_VERTEX, VTK_TETRA, VTK_QUADRATIC_TETRA}[body.order]);
+        visit_basis(basis_of(body.order), [&]<class Basis>(Basis) {
+            set_shape(*grid, body.points, body.elements, Basis::nodes, Basis::vtk_type);
+        });
     }
     for (const DataArray& array : body.element_arrays) {
         grid->GetCellData()->AddArray(to_vtk(array, static_cast<std::size_t>(grid->GetNumberOfCells())));

@@ -20,10 +20,9 @@ BUDGETS = {
         "particle_passILb1E": (2560, 512),  # Walls and formulas: lists of faces, of boxes and of registers.
     },
     "fem/elements.cu": {
-        "for_each_kernel.*ForcePassILb0E": (0, 0),
-        "batched_kernel.*ForcePassILb0E": (96, 96),
-        "ProductPassILi1E": (0, 0),
-        "ProductPassILi2E": (0, 0),
+        "for_each_kernel.*ForcePassI.*ELb0E": (0, 0),
+        "batched_kernel.*ForcePassI.*ELb0E": (96, 96),
+        "ProductPassI": (0, 0),
         "SumSharesILj32E": (0, 0),
         # Its 81 doubles do not fit. It runs once for 40 products or so.
         "for_each_kernel.*TangentPassILb0E": (1536, 1024),

@@ -16,6 +16,11 @@ __attribute__((flatten)) void run(const Pass& shared, Index begin, Index end) {
     }
 }
 
+template <class... Passes>
+constexpr auto kernels_like(const std::tuple<fem::CpuKernel<Passes>...>& /*blank*/) {
+    return std::tuple{&run<Passes>...};
+}
+
 __attribute__((flatten)) void cinv_of_run(const fem::RunRow* in, double* out) {
     using Staged = fem::ElementLanes<DoubleLanes, run_items>;
     for (Index i = 0; i < run_items; i += DoubleLanes::width) {
@@ -32,7 +37,7 @@ __attribute__((flatten)) void cinv_of_run(const fem::RunRow* in, double* out) {
 
 } // namespace
 
-const fem::CpuKernels fem_kernels{run, run, run, run, run, run, cinv_of_run};
+constexpr fem::CpuKernels fem_kernels{kernels_like(fem::CpuKernels{}.passes), cinv_of_run};
 
 } // namespace PLIANT_ISA
 } // namespace pl

@@ -4,6 +4,8 @@
 #include "exec/cpu/instruction_sets.h"
 #include "fem/passes.h"
 
+#include <tuple>
+
 namespace pl::fem {
 
 /// Runs a pass over the slots from `begin` up to `end`, which are whole tiles.
@@ -16,13 +18,18 @@ struct RunRow {
     std::size_t ahead; ///< As in Numbers.
 };
 
+template <class List>
+struct PassKernels;
+
+template <class... Bases>
+struct PassKernels<std::variant<Bases...>> {
+    using Tuple =
+        std::tuple<CpuKernel<ForcePass<Bases, false>>..., CpuKernel<ForcePass<Bases, true>>...,
+                   CpuKernel<TangentPass<false>>, CpuKernel<TangentPass<true>>, CpuKernel<ProductPass<Bases>>...>;
+};
+
 struct CpuKernels {
-    CpuKernel<ForcePass<false>> forces;
-    CpuKernel<ForcePass<true>> formula_forces;
-    CpuKernel<TangentPass<false>> tangents;
-    CpuKernel<TangentPass<true>> formula_tangents;
-    CpuKernel<ProductPass<1>> linear_product;
-    CpuKernel<ProductPass<2>> quadratic_product;
+    PassKernels<AnyBasis>::Tuple passes;
     /// From the 11 rows of F, mu and lambda to a staging buffer of C^-1 and q: see field/runs.h.
     void (*cinv)(const RunRow* in, double* out);
 };
