@@ -63,12 +63,13 @@ void load_all(const View<Vec3>& entry, Buffer<Vec3>& to) {
 Body::Body(const BodySetup& setup, const Settings& settings, Scratch& working_memory)
     : name(setup.name), scratch(&working_memory), extent(max_norm(bounds_of(setup.mesh).size())),
       lumped(settings.is_explicit()), floating(setup.floating), in_one_piece(setup.in_one_piece),
-      may_rest(setup.may_rest), small_strain(all_small_strain(setup.materials)), gravity_curve(settings.gravity),
-      numbering(setup, Elements::tile_for(scratch->executor()), scratch->executor()), field(scratch->executor()),
-      nodes(add_nodes(setup.mesh, numbering, field)), elements(setup, numbering, settings, field, *scratch),
-      supports(setup.supports, numbering, nodes, *scratch), loads(setup, numbering, nodes, *scratch),
-      contact_diagonal(scratch->executor()), particle_forces(scratch->executor()),
-      probes(scratch->executor(), by_slot(setup.probes, numbering)) {
+      may_rest(setup.may_rest), small_strain(all_small_strain(setup.materials)),
+      plastic(std::ranges::any_of(setup.materials, [](const Material& own) { return is_plastic(own); })),
+      gravity_curve(settings.gravity), numbering(setup, Elements::tile_for(scratch->executor()), scratch->executor()),
+      field(scratch->executor()), nodes(add_nodes(setup.mesh, numbering, field)),
+      elements(setup, numbering, settings, field, *scratch), supports(setup.supports, numbering, nodes, *scratch),
+      loads(setup, numbering, nodes, *scratch), contact_diagonal(scratch->executor()),
+      particle_forces(scratch->executor()), probes(scratch->executor(), by_slot(setup.probes, numbering)) {
     elements.measure(nodes.rest, nodes.mass);
     if (settings.has_inertia()) {
         set_initial_velocity(*this, setup.velocity, setup.angular_velocity);

@@ -28,6 +28,7 @@ struct Body {
     double extent; ///< Its greatest length at rest.
     bool lumped, floating, in_one_piece, may_rest;
     bool small_strain; ///< Whether all its materials are for small strains, which makes the problem linear.
+    bool plastic;      ///< Whether any of them is.
     Keyed<Vec3> gravity_curve;
     Keyed<Vec3> thrust; ///< An acceleration that a program has added to gravity.
     Vec3 gravity;       ///< The present sum of those two.

@@ -55,13 +55,10 @@ void Body::serialize(const Archive& archive) {
     serialize(archive, "particle_forces", particle_forces);
 
     const ElementData& data = elements.data();
-    const Buffer<Index> of_points(scratch->executor(), point_places(numbering, data));
-    if (data.plastic) {
-        serialize_entry(archive, "plastic_inverse", data.history.plastic_inverse, of_points);
-        serialize_entry(archive, "plastic_strain", data.history.plastic_strain, of_points);
-        serialize_entry(archive, "plastic_volume", data.history.volume, of_points);
-    }
+    const std::vector<Index> points = point_places(numbering, data);
+    elements.history().serialize(archive, points);
     if (data.measure.address(0) != nullptr) {
+        const Buffer<Index> of_points(scratch->executor(), points);
         serialize_entry(archive, "viscous_strain", data.measure, of_points);
         serialize_entry(archive, "earlier_viscous_strain", data.earlier_measure, of_points);
     }

@@ -24,12 +24,6 @@ PL_HD constexpr Index item_of(Index slot, Index k, Index count, Index tile) {
 /// still converges for all but very slender bodies.
 using Tangent = std::array<float, packed(9, 0)>;
 
-/// A PlasticState for each Gauss point.
-struct PlasticHistory {
-    View<Mat3> plastic_inverse;
-    View<double> plastic_strain, volume;
-};
-
 /// "Slopes" are derivatives with respect to the three reference coordinates, one in each row. "Flux" is their work
 /// conjugate: row a is the quadrature weight times P times the gradient of coordinate a.
 struct ElementData {
@@ -37,7 +31,7 @@ struct ElementData {
     Index tile = 0;
     double tangent_unit = 1;
     bool precise = false;
-    bool plastic = false, unsymmetric = false; ///< Whether any of its constitutive models is.
+    bool unsymmetric = false; ///< Whether any of its constitutive models is.
 
     // For each element:
     View<double> mass;
@@ -60,8 +54,7 @@ struct ElementData {
     View<Tangent> tangent;
     View<Tangent> tangent_rest; ///< The rounding error of `tangent`. It is stored only if `precise`.
     View<Tangent> tangent_skew; ///< The skew-symmetric part, below the diagonal. It is stored only if `unsymmetric`.
-    PlasticHistory history, next_history; ///< At the end of the last step, and at the last evaluation of the forces.
-    View<Mat3> measure, earlier_measure;  ///< The viscous strain measure, at the end of the last two steps.
+    View<Mat3> measure, earlier_measure; ///< The viscous strain measure, at the end of the last two steps.
 
     /// The consistent mass matrix, packed.
     View<double> pair_mass;

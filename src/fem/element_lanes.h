@@ -45,6 +45,27 @@ struct ElementLanes {
         store(to, value.z, 6);
     }
 
+    /// Of any state in material/state.h.
+    template <class State>
+    PL_HD static void load_state(const double* from, State& state) {
+        state.for_each_member([&]<class T>(const char*, T& member) {
+            if constexpr (std::is_same_v<T, Matrix>) {
+                member = load_matrix(from);
+            } else {
+                member = load(from);
+            }
+            from += sizeof(T) / sizeof(Real) * Tile;
+        });
+    }
+
+    template <class State>
+    PL_HD static void store_state(double* to, State state) {
+        state.for_each_member([&]<class T>(const char*, const T& member) {
+            store(to, member);
+            to += sizeof(T) / sizeof(Real) * Tile;
+        });
+    }
+
     template <class Basis>
     PL_HD void gather(const ElementData& data, const Vec3* values, Vector* at_nodes) const {
         PL_UNROLL

@@ -86,11 +86,10 @@ struct NodeFrequency {
 
 MaterialPass Elements::pass_for(const Group& group) const {
     if (damping_time_ == 0) {
-        return {data_, group.law, {}};
+        return {data_of(group), {}};
     }
     const auto [mu, lambda] = lame_at_rest(group.law);
-    return {data_,
-            group.law,
+    return {data_of(group),
             {damping_time_ / rate_.time, rate_.carry, mu, lambda + 2 * mu / 3,
              domain_of(group.law) == detail::Domain::small_strain}};
 }
@@ -137,7 +136,7 @@ double Elements::linearise(bool predict_stress, double regularisation) {
         const bool turns = domain_of(group.law) != detail::Domain::small_strain;
         const auto with = [&]<class Pass>(std::type_identity<Pass>) {
             run(scratch_->executor(),
-                Pass{pass_for(group), predict_stress && turns && !is_plastic(group.law), turns ? regularisation : 0,
+                Pass{pass_for(group), predict_stress && turns && !has_history(group.law), turns ? regularisation : 0,
                      0.01 * lame_at_rest(group.law).mu},
                 group.begin, group.end);
         };
@@ -155,7 +154,7 @@ void Elements::multiply(double stiffness, double inertia, const Vector& x, Vecto
 }
 
 void Elements::end_step() {
-    std::swap(data_.history, data_.next_history);
+    history_.commit();
     if (damping_time_ == 0) {
         return;
     }

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "exec/device_lists.h"
-#include "fem/element_data.h"
-#include "fem/numbering.h"
+#include "fem/history.h"
 #include "fem/viscosity.h"
 #include "linalg/vectors.h"
-#include "pliant/field/field.h"
 
 namespace pl::fem {
 
@@ -59,6 +57,8 @@ public:
     void end_step();
 
     const ElementData& data() const { return data_; }
+    GroupData data_of(const Group& group) const { return {data_, group.law, history_.views_for(group.law)}; }
+    History& history() { return history_; }
     Index slot_count() const { return numbering_->groups.back().end; }
     /// The links that meet at each node.
     ListsView links() const { return links_.view(); }
@@ -70,6 +70,7 @@ private:
     Scratch* scratch_;
     const Numbering* numbering_;
     ElementData data_;
+    History history_;
     DeviceLists links_;
     bool lumped_;
     double damping_time_;

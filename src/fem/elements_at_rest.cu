@@ -63,21 +63,10 @@ ElementData lay_out(const BodySetup& body, std::span<const Group> groups, const 
         add_one(data.earlier_measure, "earlier_measure", count);
     }
     for (const Group& group : groups) {
-        data.plastic = data.plastic || is_plastic(group.law);
         data.unsymmetric = data.unsymmetric || (!is_symmetric(group.law) && !settings.is_explicit());
     }
     if (data.unsymmetric) {
         add_one(data.tangent_skew, "tangent_skew", count);
-    }
-    const auto add_history = [&](const char* name) {
-        const Subfield& history = add(
-            name, {entry<Mat3>("plastic_inverse"), entry<double>("plastic_strain"), entry<double>("volume")}, count);
-        return PlasticHistory{history.view<Mat3>("plastic_inverse"), history.view<double>("plastic_strain"),
-                              history.view<double>("volume")};
-    };
-    if (data.plastic) {
-        data.history = add_history("even_memory");
-        data.next_history = add_history("odd_memory");
     }
     return data;
 }
@@ -177,8 +166,9 @@ struct MeasureElement {
 Elements::Elements(const BodySetup& body, const Numbering& numbering, const Settings& settings, Field& field,
                    Scratch& scratch)
     : scratch_(&scratch), numbering_(&numbering),
-      data_(lay_out(body, numbering.groups, settings, field, tile_for(scratch.executor()))), links_(scratch.executor()),
-      lumped_(settings.is_explicit()), damping_time_(damping_time_of(body, settings)) {
+      data_(lay_out(body, numbering.groups, settings, field, tile_for(scratch.executor()))),
+      history_(numbering.groups, slot_count() * point_count(data_.basis), data_.tile, field),
+      links_(scratch.executor()), lumped_(settings.is_explicit()), damping_time_(damping_time_of(body, settings)) {
     const Tetrahedra& mesh = body.mesh;
     std::vector<Index> nodes(std::size_t{slot_count()} * node_count(data_.basis), max_items);
     for (Index slot = 0; slot < slot_count(); ++slot) {

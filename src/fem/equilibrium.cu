@@ -186,7 +186,7 @@ void Equilibrium::choose_initial_guess() {
 /// The tangent at the start of a static step knows nothing of plastic flow or sliding that is to go on. While the loads
 /// keep their course, the last increment is a far better initial guess.
 void Equilibrium::extrapolate(bool in_contact) {
-    const bool flows = body_->elements.data().plastic || (in_contact && !body_->floating);
+    const bool flows = body_->plastic || (in_contact && !body_->floating);
     if (step_.growth == 0 || inertia_ > 0 || !flows) {
         return;
     }

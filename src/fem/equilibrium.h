@@ -75,7 +75,7 @@ private:
     int max_linear_iterations() const override { return preconditioner_.max_linear_iterations(); }
     bool improve_preconditioner() override { return preconditioner_.improve_preconditioner(tangent_at_); }
     bool conservative() const override { return !body_->loads.follows() && !body_->elements.data().unsymmetric; }
-    bool yields() const override { return body_->elements.data().plastic; }
+    bool yields() const override { return body_->plastic; }
     double extent() const override { return body_->extent; }
 
     Body* body_;

@@ -4,15 +4,13 @@
 #pragma once
 
 #include "fem/element_lanes.h"
+#include "fem/group_data.h"
 #include "fem/viscosity.h"
-#include "material/plastic_point.h"
 
 namespace pl::fem {
 
 /// What the passes over one group's elements share.
-struct MaterialPass {
-    ElementData data;
-    Law law;
+struct MaterialPass : GroupData {
     Viscosity viscosity;
 
     /// Each pass is compiled separately for formulas, so that the built-in models need no stack.
@@ -30,19 +28,17 @@ struct MaterialPass {
         return visit<ForFormula>([&](const auto& model) { return model.first_piola(h); });
     }
 
-    template <class E>
-    PL_HD PlasticPoint<typename E::Real> plastic_point(const E& e, int q, const typename E::Matrix& h) const {
-        const int points = point_count(data.basis);
-        const PlasticHistory& from = data.history;
-        return {law,
-                h,
-                {E::load_matrix(e.address(from.plastic_inverse, q, points)),
-                 {E::load(e.address(from.plastic_strain, q, points)), E::load(e.address(from.volume, q, points))}}};
+    /// For a law with a history, calls the visitor with the point after a step from its last state.
+    template <class E, class Visitor>
+    PL_HD void visit_step(const E& e, int q, int points, const typename E::Matrix& h, const Visitor& visitor) const {
+        visit_state<typename E::Real>(law, [&](auto state) {
+            E::load_state(e.address(states.last, q, points), state);
+            visitor(state.step(law, h));
+        });
     }
 
     template <class E>
-    PL_HD typename E::Matrix past_measure(const E& e, int q) const {
-        const int points = point_count(data.basis);
+    PL_HD typename E::Matrix past_measure(const E& e, int q, int points) const {
         auto last = E::load_matrix(e.address(data.measure, q, points));
         return last +
                typename E::Real(viscosity.carry) * (last - E::load_matrix(e.address(data.earlier_measure, q, points)));
@@ -80,18 +76,18 @@ private:
     template <class E>
     PL_HD PointResponse<typename E::Real> evaluate_point(const E& e, int q, const typename E::Matrix& h) const {
         using Real = typename E::Real;
-        if (ForFormula || !is_plastic(law)) {
+        if (ForFormula || !has_history(law)) {
             return {first_piola<ForFormula>(h),
                     summary ? visit<ForFormula>([&](const auto& model) { return model.energy(h); }) : Real(0.0),
                     with_stiffness ? visit<ForFormula>([&](const auto& model) { return model.stiffness(h); })
                                    : Real(0.0)};
         }
-        PlasticPoint<Real> point = plastic_point(e, q, h);
-        PlasticState<Real> next = point.next();
-        E::store(e.address(data.next_history.plastic_inverse, q, points), next.plastic_inverse);
-        E::store(e.address(data.next_history.plastic_strain, q, points), next.past.plastic_strain);
-        E::store(e.address(data.next_history.volume, q, points), next.past.volume);
-        return {point.first_piola(), point.potential(), point.stiffness(law)};
+        PointResponse<Real> found;
+        visit_step(e, q, points, h, [&](const auto& point) {
+            E::store_state(e.address(states.next, q, points), point.next());
+            found = {point.first_piola(), point.potential(), point.stiffness(law)};
+        });
+        return found;
     }
 
     template <class E>
@@ -109,7 +105,7 @@ private:
             PointResponse<Real> found = evaluate_point(e, q, h);
             Matrix stress = found.stress;
             if (viscosity.gain > 0) {
-                Matrix change = viscosity.measure(h) - past_measure(e, q);
+                Matrix change = viscosity.measure(h) - past_measure(e, q, points);
                 stress = stress + viscosity.first_piola(h, change);
                 energy = energy + weight * viscosity.energy(change);
             }
@@ -199,7 +195,7 @@ private:
         StressCorrection<Real> extra = predict_stress ? stress_correction(E::load_matrix(tangent_strain), h)
                                                       : StressCorrection<Real>{Real(0.0), zero};
         E::store(tangent_strain, h);
-        Matrix past = viscosity.gain > 0 ? past_measure(e, q) : zero;
+        Matrix past = viscosity.gain > 0 ? past_measure(e, q, points) : zero;
 
         const auto direction = [&](int column) {
             typename E::Vector axis{Real(column % 3 == 0 ? 1.0 : 0), Real(column % 3 == 1 ? 1.0 : 0),
@@ -208,13 +204,14 @@ private:
         };
         Matrix columns[9];
         Matrix piola = zero;
-        if (!ForFormula && is_plastic(law)) {
-            PlasticPoint<Real> point = plastic_point(e, q, h);
-            const auto moduli = point.moduli(law);
-            piola = point.first_piola();
-            for (int column = 0; column < 9; ++column) {
-                columns[column] = point.tangent(moduli, direction(column));
-            }
+        if (!ForFormula && has_history(law)) {
+            visit_step(e, q, points, h, [&](const auto& point) {
+                const auto moduli = point.moduli(law);
+                piola = point.first_piola();
+                for (int column = 0; column < 9; ++column) {
+                    columns[column] = point.tangent(moduli, direction(column));
+                }
+            });
         } else if (regularisation > 0) {
             piola = first_piola<ForFormula>(h);
         }
@@ -228,7 +225,7 @@ private:
         for (int column = 0; column < 9; ++column) {
             Matrix along = direction(column);
             Matrix3<Dual<Real>> path = make_dual(h, along);
-            Matrix stress = !ForFormula && is_plastic(law)
+            Matrix stress = !ForFormula && has_history(law)
                                 ? columns[column]
                                 : slopes_of(first_piola<ForFormula>(path)) + along * extra.rest +
                                       extra.tension * slopes_of(cofactor(add_diagonal(path, Dual<Real>(1.0))));

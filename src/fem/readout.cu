@@ -1,6 +1,5 @@
 #include "fem/readout.h"
 
-#include "fem/point_report.h"
 #include "pliant/exec/reduce.cuh"
 
 #include <algorithm>
@@ -56,16 +55,17 @@ Movement movement_of(Body& body, const Vec3& center) {
 }
 
 Deformation deformation_of(const Body& body) {
-    const ElementData data = body.elements.data();
     const Nodes nodes = body.nodes;
     Vec3 sums;
     for (const Group& group : body.numbering.groups) {
+        const GroupData own = body.elements.data_of(group);
+        const Index first = group.begin;
         sums = reduce(*body.scratch, group.end - group.begin, sums, [=] PL_KERNEL(Index i) {
-            const Index slot = group.begin + i;
+            const ElementData& data = own.data;
+            const Index slot = first + i;
             double energy = 0;
             for (int q = 0; q < point_count(data.basis); ++q) {
-                energy +=
-                    data.weight.load(data.point(slot, q)) * report_at(data, group.law, data.point(slot, q)).energy;
+                energy += data.weight.load(data.point(slot, q)) * own.report_at(data.point(slot, q)).energy;
             }
             return Vec3{present_volume(data, nodes, slot), energy, 0};
         });
@@ -97,7 +97,6 @@ std::vector<Vec3> node_values(Body& body, const char* entry) {
 }
 
 Buffer<ElementState> element_states(const Body& body) {
-    const ElementData data = body.elements.data();
     const std::vector<Index>& in_slots = body.numbering.elements;
     const Buffer<Index> uploaded(body.scratch->executor(), in_slots);
     Buffer<ElementState> states(uploaded.executor(),
@@ -105,8 +104,11 @@ Buffer<ElementState> element_states(const Body& body) {
     const Index* elements = uploaded.data();
     ElementState* out = states.data();
     for (const Group& group : body.numbering.groups) {
+        const GroupData own = body.elements.data_of(group);
+        const Index first = group.begin;
         for_each<Grain::medium>(states.executor(), group.end - group.begin, [=] PL_KERNEL(Index i) {
-            const Index slot = group.begin + i;
+            const ElementData& data = own.data;
+            const Index slot = first + i;
             if (elements[slot] == max_items) {
                 return;
             }
@@ -115,9 +117,9 @@ Buffer<ElementState> element_states(const Body& body) {
             for (int q = 0; q < point_count(data.basis); ++q) {
                 const Mat3 h = data.strain.load(data.point(slot, q));
                 const double weight = data.weight.load(data.point(slot, q)), j = 1 + detail::volume_change(h);
-                const double part = domain_of(group.law) == detail::Domain::small_strain ? weight : weight * abs(j);
-                const PointReport point = report_at(data, group.law, data.point(slot, q));
-                stress = stress + part * cauchy_stress(group.law, point);
+                const double part = domain_of(own.law) == detail::Domain::small_strain ? weight : weight * abs(j);
+                const PointReport point = own.report_at(data.point(slot, q));
+                stress = stress + part * cauchy_stress(own.law, point);
                 plastic_strain += weight * point.plastic_strain;
                 rest += weight;
                 now += weight * j;

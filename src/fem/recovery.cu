@@ -1,6 +1,5 @@
 #include "fem/recovery.h"
 
-#include "fem/point_report.h"
 #include "pliant/exec/reduce.cuh"
 
 #include <map>
@@ -27,10 +26,7 @@ PL_HD Tensor strain_of(const Law& law, const Mat3& h) {
     return Tensor::of(along_axes(stretch.axes, hencky_strain(max(stretch.values, splat(1e-12 - 1)))));
 }
 
-/// The elements of one group.
-struct GroupElements {
-    ElementData data;
-    Law law;
+struct GroupElements : GroupData {
     Index first;
     const Index* element_in_slot;
 };
@@ -52,7 +48,7 @@ struct Extrapolate : GroupElements {
                 values[q] = strain_of(law, data.strain.load(data.point(slot, q)));
                 continue;
             }
-            const PointReport point = report_at(data, law, data.point(slot, q));
+            const PointReport point = report_at(data.point(slot, q));
             values[q] = Tensor::of(cauchy_stress(law, point));
             plastic_strains[q] = point.plastic_strain;
         }
@@ -211,8 +207,10 @@ Buffer<Tensor> Recovery::extrapolate(bool strain) const {
         visit_basis(data.basis, [&]<class Basis>(Basis) {
             for_each<Grain::medium>(
                 corners.executor(), group.end - group.begin,
-                Extrapolate<Basis>{
-                    {data, group.law, group.begin, element_in_slot_.data()}, strain, bounded, corners.data()});
+                Extrapolate<Basis>{{body_->elements.data_of(group), group.begin, element_in_slot_.data()},
+                                   strain,
+                                   bounded,
+                                   corners.data()});
         });
     }
     return corners;
@@ -233,14 +231,13 @@ void Recovery::update() {
     ErrorSums sums;
     for (const Group& group : body_->numbering.groups) {
         visit_basis(body_->elements.data().basis, [&]<class Basis>(Basis) {
-            sums =
-                reduce(scratch, group.end - group.begin, sums,
-                       EstimateError<Basis>{{body_->elements.data(), group.law, group.begin, element_in_slot_.data()},
-                                            lame_at_rest(group.law),
-                                            device_elements_.data(),
-                                            corners.data(),
-                                            stresses_.data(),
-                                            errors_.data()});
+            sums = reduce(scratch, group.end - group.begin, sums,
+                          EstimateError<Basis>{{body_->elements.data_of(group), group.begin, element_in_slot_.data()},
+                                               lame_at_rest(group.law),
+                                               device_elements_.data(),
+                                               corners.data(),
+                                               stresses_.data(),
+                                               errors_.data()});
         });
     }
     const Tensor* stresses = stresses_.data();

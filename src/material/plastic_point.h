@@ -1,16 +1,34 @@
 // A plastic law at a point of an element: its stress, what it will remember, and the consistent tangent.
 #pragma once
 
-#include "material/law.h"
-#include "math/dual.h"
-#include "math/svd.h"
+#include "material/stress.h"
 
 namespace pl {
 
 template <class T>
+class PlasticPoint;
+
+/// See material/state.h.
+template <class T>
 struct PlasticState {
     Matrix3<T> plastic_inverse; ///< The inverse of the plastic part of F, less the identity.
     detail::InternalVariables<T> past;
+
+    template <class Visitor>
+    PL_HD void for_each_member(const Visitor& visit) {
+        visit("plastic_inverse", plastic_inverse);
+        visit("plastic_strain", past.plastic_strain);
+        visit("plastic_volume", past.volume);
+    }
+
+    PL_HD PlasticPoint<T> step(const Law& law, const Matrix3<T>& h) const { return {law, h, *this}; }
+
+    /// Its volume includes any voids that have opened in the material.
+    PL_HD PointReport report(const Law& law, const Mat3& h) const {
+        PointReport found = report_point(law, elastic_part(h), past);
+        found.growth = detail::volume_change(h);
+        return found;
+    }
 
     PL_HD Matrix3<T> elastic_part(const Matrix3<T>& h) const { return h + plastic_inverse + h * plastic_inverse; }
 };

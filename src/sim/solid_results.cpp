@@ -46,7 +46,7 @@ void add_element_arrays(const fem::Body& body, const OutputDef& output, std::vec
     add("stress", [](const State& state) { return components_of(fem::Tensor::of(state.stress)); });
     add("von_mises", [](const State& state) { return std::array{von_mises(state.stress)}; });
     add("J", [](const State& state) { return std::array{state.volume_ratio}; });
-    if (body.elements.data().plastic || lists(output, "plastic_strain")) {
+    if (body.plastic || lists(output, "plastic_strain")) {
         add("plastic_strain", [](const State& state) { return std::array{state.plastic_strain}; });
     }
 }
