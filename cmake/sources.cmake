@@ -12,7 +12,7 @@ endfunction()
 # pliant_batch_loops(SOURCE...) gives each loop of fem and linalg a second kernel, with which tasks share a launch: see
 # exec/tasks.h. The other folders would only take longer to compile.
 function(pliant_batch_loops)
-    list(FILTER ARGN INCLUDE REGEX "/(fem|linalg)\\.cu$")
+    list(FILTER ARGN INCLUDE REGEX "/joined/(fem|fem/[a-z]+|linalg)\\.cu$")
     set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_DEFINITIONS PLIANT_BATCHED_LOOPS)
 endfunction()
 

@@ -1,6 +1,6 @@
 #include "fem/body.h"
 
-#include "fem/readout.h"
+#include "fem/results/readout.h"
 #include "pliant/exec/reduce.cuh"
 
 #include <algorithm>

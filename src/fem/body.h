@@ -1,9 +1,9 @@
 #pragma once
 
+#include "fem/boundary/supports.h"
+#include "fem/boundary/surface_loads.h"
 #include "fem/contact_diagonal.h"
-#include "fem/elements.h"
-#include "fem/supports.h"
-#include "fem/surface_loads.h"
+#include "fem/elements/elements.h"
 
 namespace pl::fem {
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "exec/tasks.h"
-#include "fem/readout.h"
+#include "fem/results/readout.h"
 #include "material/small_strain.h"
 #include "pliant/exec/for_each.cuh"
 

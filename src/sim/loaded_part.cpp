@@ -2,7 +2,7 @@
 
 #include "base/disjoint_sets.h"
 #include "base/text.h"
-#include "fem/total_load.h"
+#include "fem/boundary/total_load.h"
 #include "geometry/face_clipper.h"
 #include "math/key_times.h"
 #include "pliant/error.h"

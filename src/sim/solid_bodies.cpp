@@ -1,6 +1,6 @@
 #include "sim/solid_bodies.h"
 
-#include "fem/readout.h"
+#include "fem/results/readout.h"
 #include "pliant/error.h"
 #include "sim/loaded_part.h"
 #include "sim/solid_boundary_conditions.h"

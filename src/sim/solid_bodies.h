@@ -1,7 +1,7 @@
 // A scene's solids, as a subsystem and as results.
 #pragma once
 
-#include "fem/recovery.h"
+#include "fem/results/recovery.h"
 #include "fem/subsystem.h"
 #include "sim/scene_contact.h"
 #include "sim/stress_watch.h"

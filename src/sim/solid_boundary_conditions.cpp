@@ -2,7 +2,7 @@
 
 #include "base/disjoint_sets.h"
 #include "base/text.h"
-#include "fem/neutral_modes.h"
+#include "fem/implicit/neutral_modes.h"
 #include "geometry/pose.h"
 #include "linalg/dense.h"
 #include "pliant/error.h"

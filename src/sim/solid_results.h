@@ -1,7 +1,7 @@
 // The arrays and the stresses of one solid, as results give them.
 #pragma once
 
-#include "fem/recovery.h"
+#include "fem/results/recovery.h"
 #include "pliant/scene.h"
 #include "pliant/snapshot.h"
 

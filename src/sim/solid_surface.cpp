@@ -1,6 +1,6 @@
 #include "sim/solid_surface.h"
 
-#include "fem/readout.h"
+#include "fem/results/readout.h"
 #include "material/stress.h"
 
 #include <numeric>

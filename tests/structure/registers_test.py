@@ -19,7 +19,7 @@ BUDGETS = {
         "grid_pass": (0, 0),
         "particle_passILb1E": (2560, 512),  # Walls and formulas: lists of faces, of boxes and of registers.
     },
-    "fem/elements.cu": {
+    "fem/elements/elements.cu": {
         "for_each_kernel.*ForcePassI.*ELb0E": (0, 0),
         "batched_kernel.*ForcePassI.*ELb0E": (96, 96),
         "ProductPassI": (0, 0),

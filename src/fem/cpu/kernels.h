@@ -2,7 +2,7 @@
 #pragma once
 
 #include "exec/cpu/instruction_sets.h"
-#include "fem/passes.h"
+#include "fem/elements/passes.h"
 
 #include <tuple>
 

@@ -1,5 +1,5 @@
 // Solids in static and implicit steps.
-#include "fem/equilibrium.h"
+#include "fem/implicit/equilibrium.h"
 #include "fem/subsystem.h"
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 // Pressures, tractions, forces and torques on a body: Neumann boundary conditions.
 #pragma once
 
-#include "fem/total_load.h"
+#include "fem/boundary/total_load.h"
 #include "linalg/block_matrix.h"
 
 #include <optional>

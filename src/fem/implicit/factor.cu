@@ -1,6 +1,6 @@
-#include "fem/factor.h"
+#include "fem/implicit/factor.h"
 
-#include "fem/assembly.h"
+#include "fem/implicit/assembly.h"
 #include "pliant/exec/for_each.cuh"
 
 namespace pl::fem {

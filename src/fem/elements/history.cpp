@@ -1,4 +1,4 @@
-#include "fem/history.h"
+#include "fem/elements/history.h"
 
 #include <algorithm>
 

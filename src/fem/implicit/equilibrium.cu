@@ -1,6 +1,6 @@
-#include "fem/equilibrium.h"
+#include "fem/implicit/equilibrium.h"
 
-#include "fem/readout.h"
+#include "fem/results/readout.h"
 #include "fem/rigid_motion.h"
 #include "material/stress.h"
 #include "pliant/exec/reduce.cuh"

@@ -3,9 +3,9 @@
 // adds little code to compile.
 #pragma once
 
-#include "fem/element_lanes.h"
-#include "fem/group_data.h"
-#include "fem/viscosity.h"
+#include "fem/elements/element_lanes.h"
+#include "fem/elements/group_data.h"
+#include "fem/elements/viscosity.h"
 
 namespace pl::fem {
 

@@ -1,4 +1,4 @@
-#include "fem/elements.h"
+#include "fem/elements/elements.h"
 
 #include "fem/cpu/kernels.h"
 #include "material/stress.h"

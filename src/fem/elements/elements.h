@@ -2,8 +2,8 @@
 #pragma once
 
 #include "exec/device_lists.h"
-#include "fem/history.h"
-#include "fem/viscosity.h"
+#include "fem/elements/history.h"
+#include "fem/elements/viscosity.h"
 #include "linalg/vectors.h"
 
 namespace pl::fem {

@@ -1,6 +1,6 @@
-#include "fem/v_cycle.h"
+#include "fem/implicit/v_cycle.h"
 
-#include "fem/assembly.h"
+#include "fem/implicit/assembly.h"
 #include "pliant/exec/for_each.cuh"
 
 namespace pl::fem {

@@ -1,6 +1,6 @@
 // Central differences with a lumped mass. Velocities are half a time step behind, except when results are read.
 #include "base/text.h"
-#include "fem/contact_impulses.h"
+#include "fem/explicit/contact_impulses.h"
 #include "math/steady_step.h"
 #include "pliant/error.h"
 #include "pliant/exec/for_each.cuh"

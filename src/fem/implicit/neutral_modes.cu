@@ -1,6 +1,6 @@
-#include "fem/neutral_modes.h"
+#include "fem/implicit/neutral_modes.h"
 
-#include "fem/readout.h"
+#include "fem/results/readout.h"
 #include "pliant/exec/reduce.cuh"
 
 namespace pl::fem {

@@ -1,8 +1,8 @@
 // Dirichlet boundary conditions: prescribes the displacements of supported nodes, and sums the reactions.
 #pragma once
 
+#include "fem/elements/numbering.h"
 #include "fem/nodes.h"
-#include "fem/numbering.h"
 #include "field/archive.h"
 #include "geometry/pose.h"
 #include "linalg/vectors.h"

@@ -1,5 +1,5 @@
 // The part of Elements that lays out their data and computes their geometry and mass at rest.
-#include "fem/elements.h"
+#include "fem/elements/elements.h"
 
 #include "pliant/exec/reduce.cuh"
 

@@ -1,4 +1,4 @@
-#include "fem/numbering.h"
+#include "fem/elements/numbering.h"
 
 #include <algorithm>
 #include <tuple>

@@ -1,8 +1,8 @@
 // Chooses the preconditioner for K + inertia M, and when to update it.
 #pragma once
 
-#include "fem/factor.h"
-#include "fem/v_cycle.h"
+#include "fem/implicit/factor.h"
+#include "fem/implicit/v_cycle.h"
 
 namespace pl::fem {
 

@@ -1,4 +1,4 @@
-#include "fem/preconditioner.h"
+#include "fem/implicit/preconditioner.h"
 
 #include "exec/cpu/processor.h"
 #include "material/stress.h"

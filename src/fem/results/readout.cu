@@ -1,4 +1,4 @@
-#include "fem/readout.h"
+#include "fem/results/readout.h"
 
 #include "pliant/exec/reduce.cuh"
 

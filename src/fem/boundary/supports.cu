@@ -1,4 +1,4 @@
-#include "fem/supports.h"
+#include "fem/boundary/supports.h"
 
 #include "exec/refresh.cuh"
 #include "pliant/exec/reduce.cuh"

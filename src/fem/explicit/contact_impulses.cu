@@ -1,4 +1,4 @@
-#include "fem/contact_impulses.h"
+#include "fem/explicit/contact_impulses.h"
 
 #include "pliant/exec/for_each.cuh"
 

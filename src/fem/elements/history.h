@@ -1,8 +1,8 @@
 // Stores, commits and checkpoints the states that a body's laws declare: see material/state.h.
 #pragma once
 
-#include "fem/group_data.h"
-#include "fem/numbering.h"
+#include "fem/elements/group_data.h"
+#include "fem/elements/numbering.h"
 #include "field/archive.h"
 #include "pliant/field/field.h"
 

@@ -1,4 +1,4 @@
-#include "fem/recovery.h"
+#include "fem/results/recovery.h"
 
 #include "pliant/exec/reduce.cuh"
 

@@ -1,8 +1,8 @@
 // Assembly of the tangent stiffness into 3x3 blocks between nodes, for preconditioners.
 #pragma once
 
-#include "fem/element_data.h"
-#include "fem/supports.h"
+#include "fem/boundary/supports.h"
+#include "fem/elements/element_data.h"
 #include "linalg/block_matrix.h"
 
 namespace pl::fem {

@@ -1,4 +1,4 @@
-#include "fem/surface_loads.h"
+#include "fem/boundary/surface_loads.h"
 
 #include "exec/refresh.cuh"
 #include "math/key_times.h"

@@ -1,6 +1,6 @@
 // In an explicit step the nodes first move freely. The terms' forces then move their lumped masses on from there, as in
 // SHAKE (Ryckaert, Ciccotti and Berendsen 1977).
-#include "fem/contact_impulses.h"
+#include "fem/explicit/contact_impulses.h"
 #include "fem/subsystem.h"
 #include "pliant/exec/reduce.cuh"
 

@@ -2,8 +2,8 @@
 
 #include "dynamics/impact_control.h"
 #include "dynamics/newton.h"
-#include "fem/neutral_modes.h"
-#include "fem/preconditioner.h"
+#include "fem/implicit/neutral_modes.h"
+#include "fem/implicit/preconditioner.h"
 
 #include <functional>
 

@@ -1,4 +1,4 @@
-#include "fem/total_load.h"
+#include "fem/boundary/total_load.h"
 
 #include "fem/rigid_motion.h"
 #include "pliant/exec/reduce.cuh"

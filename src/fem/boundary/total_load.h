@@ -3,8 +3,8 @@
 #pragma once
 
 #include "exec/device_lists.h"
+#include "fem/elements/numbering.h"
 #include "fem/nodes.h"
-#include "fem/numbering.h"
 #include "linalg/vectors.h"
 
 namespace pl::fem {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fem/element_data.h"
+#include "fem/elements/element_data.h"
 #include "material/state.h"
 
 namespace pl::fem {
