@@ -6,6 +6,8 @@
 // velocity, and accelerates toward its solid's position. It never jumps, so it cannot skip over a particle. This is a
 // Robin boundary condition on the particles, which unlike a prescribed motion is stable however light the solid is
 // (Badia, Nobile and Vergara 2008).
+//
+// An impact ends a coupling step at once. The next is one time step of the particles, and it grows from there.
 #pragma once
 
 #include "dynamics/time_stepper.h"
@@ -19,9 +21,9 @@ struct PointLink {
     Vec3 rest;
     double least_mass, most_mass; ///< Bounds on its effective mass. Both are infinite at a fixed point.
     double impedance;             ///< The mass that a shear wave sets moving in unit time.
-
-    bool is_on_free_rigid_body() const { return impedance == 0 && std::isfinite(most_mass); }
 };
+
+struct LinkedVertices;
 
 class Exchange {
 public:
@@ -42,7 +44,10 @@ public:
 
 private:
     Index link_count() const { return static_cast<Index>(links_.size()); }
-    void choose_coupling_step();
+    LinkedVertices linked_vertices() const;
+    void read_points();
+    /// The last one had this duration, and may have been ended by an impact.
+    void choose_coupling_step(double duration, bool at_impact);
     void sync_proxies();
     void load_solids(double duration);
 
@@ -51,8 +56,10 @@ private:
     Scratch* scratch_;
     Buffer<PointLink> links_;
     linalg::Vector displacements_, velocities_, forces_; ///< Of the system's points.
-    bool has_rigid_bodies_;
+    linalg::Vector deferred_lags_; ///< Of each proxy vertex: the part of its lag that is not being corrected yet.
+    bool points_are_read_ = false;
     double coupling_step_ = HUGE_VAL, last_lag_ = 0, proxy_speed_ = 0;
+    double recent_acceleration_ = 0; ///< The greatest that particles have given a proxy vertex lately, in cells.
     std::int64_t coupling_step_count_ = 0;
     std::function<void()> on_restart_point_;
 };

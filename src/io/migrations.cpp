@@ -80,6 +80,8 @@ constexpr Migration migrations[] = {
     {4, Migration::entry, "particles.boundary.near", ""},
     {4, Migration::entry, "particles.boundary.proxies.vertices:mass_ratio", ""},
     {4, Migration::entry, "", "particles.boundary.attached.*"},
+    {4, Migration::entry, "", "exchange:recent_acceleration"},
+    {4, Migration::entry, "", "deferred_lags"},
 };
 
 /// Nothing unless `name` fits the pattern `from`. A change to an entry carries its members with it.

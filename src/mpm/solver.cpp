@@ -285,7 +285,7 @@ StepContext Solver::context() const {
             boundary_.view(),       multi_field_.view(), lagrangian_.view(),    body_table_.has_formula};
 }
 
-/// One run of time steps with no sort. Returns false if it was told to stop.
+/// One run of time steps with no sort. Returns false if it was told to stop, or a proxy surface paused it.
 bool Solver::run(double until, FunctionRef<bool()> keep_going) {
     Executor& executor = scratch_->executor();
     const SpeedBound bound = boundary_.place_colliders(control_.time);
@@ -310,7 +310,7 @@ bool Solver::run(double until, FunctionRef<bool()> keep_going) {
     } while (!control_.pass.idle());
     throw_if_failed();
     correct_particles(context);
-    return going;
+    return going && !control_.pausing;
 }
 
 void Solver::advance_to(double time, FunctionRef<bool()> keep_going) {

@@ -33,7 +33,7 @@ public:
     void advance_to(double time, FunctionRef<bool()> keep_going);
 
     /// Steps until `time` or the next key time, whichever comes first, so that a coupling step ends at each key too.
-    /// Returns false if keep_going() said no.
+    /// Returns false if keep_going() said no, or if a proxy surface has passed its limit and so ended it early.
     bool step_to(double time, FunctionRef<bool()> keep_going);
     /// The time of the next frame, for which the pressures of liquids are smoothed.
     void expect_frame(double time) { control_.frame_time = time; }
@@ -75,6 +75,8 @@ public:
     /// Their vertices may be given new velocities and masses between calls of step_to.
     const ProxySurfaces& proxies() const { return boundary_.proxies(); }
     void expect_proxy_speed(double cells) { control_.proxy_speed = static_cast<float>(cells); }
+    /// See ProxySurfaces::set_velocity_change_limit.
+    void limit_proxy_velocity_change(double cells) { boundary_.proxies().set_velocity_change_limit(cells); }
     std::optional<ProxySurfaces::Penetration> find_penetration() const {
         return proxies().find_penetration(particles(), particle_count(), boundary_.view(), *scratch_);
     }

@@ -60,6 +60,49 @@ TEST_CASE("particles that hit a solid pass it their momentum", "[coupling][devic
     CHECK(a.kinetic_energy + a.strain_energy + b.kinetic_energy + b.strain_energy < 0.52 * a.mass);
 }
 
+TEST_CASE("a slow impact of particles on a solid adds no energy under a long time step", "[coupling]") {
+    const double speed = GENERATE(0.003, 0.03, 0.1), end = 0.1 + 0.0008 / speed;
+    const auto [density, young, step] = GENERATE(table<double, double, double>({{1000, 1e7, 0.005}, {100, 1e9, 0.02}}));
+    CAPTURE(speed, density);
+    const auto after_impact = [&, material = NeoHookean{density, young, 0.3}](double longest) {
+        Scene scene = block_scene({.time = {.end = end, .frames = 1, .step = longest}}, {.velocity = {speed, 0, 0}});
+        scene.add_solid({.name = "ball",
+                         .shape = Sphere{{0.06, 0.03, 0.02}, 0.02},
+                         .material = material,
+                         .order = 1,
+                         .element_size = 0.01});
+        const Simulation simulation = run_to(end, scene);
+        return std::pair{simulation.totals(first_body), simulation.totals(second_body)};
+    };
+    const auto [block, ball] = after_impact(step);
+    CHECK(block.kinetic_energy + block.strain_energy + ball.kinetic_energy + ball.strain_energy <
+          1.015 * block.mass * speed * speed / 2);
+    CHECK_WITHIN(ball.momentum.x, after_impact(4e-4).second.momentum.x, 0.15);
+}
+
+TEST_CASE("an impact on a solid does not throw up the particles that rest on it", "[coupling]") {
+    const NeoHookean stiff{.density = 1000, .young = 4e6, .poisson = 0.3};
+    Scene scene({.time = {.step = 0.004}, .gravity = ramp(Vec3{0, -g, 0}, 0.05), .mpm = {.cell = 0.01, .damping = 30}});
+    scene.add_particles({"resting", Box{{-0.05, 0, -0.01}, {-0.03, 0.02, 0.01}}, stiff});
+    const BodyId lump = scene.add_particles({"lump", Box{{0.03, 0.055, -0.01}, {0.05, 0.075, 0.01}}, stiff});
+    const BodyId slab = scene.add_solid({.name = "slab",
+                                         .shape = Box{{-0.06, -0.02, -0.06}, {0.06, 0, 0.06}},
+                                         .material = NeoHookean{7800, 2e11, 0.3},
+                                         .order = 1,
+                                         .element_size = 0.03});
+    scene.add_support({.name = "base", .body = slab, .where = Set{"y_min"}});
+    Simulation simulation = run_to(0.22, scene);
+    REQUIRE(simulation.totals(lump).momentum.y < -0.3 * simulation.totals(lump).mass);
+    double fastest = 0;
+    for (int frame = 1; frame <= 8; ++frame) {
+        simulation.advance_to(0.22 + 0.004 * frame);
+        const Totals resting = simulation.totals(first_body);
+        fastest = max(fastest, abs(resting.momentum.y) / resting.mass);
+    }
+    REQUIRE(simulation.totals(lump).momentum.y > -0.2 * simulation.totals(lump).mass);
+    CHECK(fastest < 0.003);
+}
+
 TEST_CASE("a solid shakes a heap of sand little more than a rigid floor does", "[coupling]") {
     const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::explicit_steps);
     Scene scene({.gravity = {0, -g, 0}, .mpm = {0.008}, .contact = {.friction = 0.6}, .fem = {integrator}});

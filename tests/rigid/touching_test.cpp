@@ -137,7 +137,7 @@ TEST_CASE("particles and a rigid body share their momentum", "[rigid][device]") 
 }
 
 TEST_CASE("a slow impact of particles on a rigid body adds no energy", "[rigid]") {
-    const double speed = GENERATE(0.03, 0.1), density = GENERATE(100, 1000, 10000), gap = 0.007;
+    const double speed = GENERATE(0.003, 0.03, 0.1), density = GENERATE(100, 1000, 10000), gap = 0.07 * speed;
     Scene scene = block_scene({.time = {.end = gap / speed + 0.1, .frames = 1}}, {.velocity = {speed, 0, 0}});
     const BodyId ball = scene.add_rigid(hard("ball", Sphere{{0.06 + gap, 0.03, 0.02}, 0.02}, density));
     const Simulation simulation = run_to(scene.def().time.end, scene);

@@ -46,6 +46,7 @@ public:
     BoundaryView view() const;
 
     const ProxySurfaces& proxies() const { return proxies_; }
+    ProxySurfaces& proxies() { return proxies_; }
 
     /// That of each account since the last call, in the grid's units: see BoundaryView.
     std::vector<Impulse> take_impulses();

@@ -40,12 +40,16 @@ struct Move {
 struct ApplyProxyImpulse {
     ProxiesView view;
     StepControl* control;
+    double velocity_change_limit;
 
     PL_HD void operator()(Index v) const {
         take_impulse(view, v);
         view.vertices[v].contacts += read(view.sums[v].contacts, ProxiesView::contacts_scale);
         if (control->pass.next_dt != 0) {
             atomic_raise(&control->proxy_speed_seen, static_cast<float>(length(view.vertices[v].velocity)));
+            if (view.vertices[v].inverse_mass * length(view.vertices[v].impulse) > velocity_change_limit) {
+                atomic_set(&control->pausing);
+            }
         }
     }
 };
@@ -184,7 +188,7 @@ void ProxySurfaces::drift(double duration) const {
 }
 
 void ProxySurfaces::apply_impulses(StepControl* control) const {
-    for_each(vertices_.executor(), view().vertex_count, ApplyProxyImpulse{view(), control});
+    for_each(vertices_.executor(), view().vertex_count, ApplyProxyImpulse{view(), control, velocity_change_limit_});
 }
 
 std::optional<ProxySurfaces::Penetration> ProxySurfaces::find_penetration(const Particles& particles, Index count,

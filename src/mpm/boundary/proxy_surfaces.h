@@ -27,6 +27,9 @@ public:
     void move(const StepControl* control) const;
     void apply_impulses(StepControl* control) const;
 
+    /// The run of time steps pauses once a vertex's `impulse` has changed its velocity by more than this, in cells.
+    void set_velocity_change_limit(double limit) { velocity_change_limit_ = limit; }
+
     /// Moves them while there are no particles.
     void drift(double duration) const;
 
@@ -43,7 +46,7 @@ public:
 private:
     void refit() const;
 
-    double cell_size_, impulse_scale_;
+    double cell_size_, impulse_scale_, velocity_change_limit_ = HUGE_VAL;
     std::vector<Proxy> list_;
     Buffer<ProxyVertex> vertices_;
     Buffer<ProxySums> sums_;
