@@ -2,6 +2,7 @@
 
 #include "geometry/bounds.h"
 #include "geometry/facet_tree.h"
+#include "geometry/mesh_ties.h"
 #include "geometry/orient.h"
 #include "geometry/repeats.h"
 #include "geometry/shell_union.h"
@@ -11,6 +12,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <optional>
 
 namespace pl {
@@ -100,13 +102,20 @@ Mesh::Mesh(Tetrahedra tetrahedra) {
 }
 
 Mesh Mesh::as_in_version_1() const {
-    if (tetrahedra() != nullptr) {
+    const Tetrahedra* volume = tetrahedra();
+    if (volume != nullptr && volume->ties.empty() && volume->tie_error.empty() &&
+        std::ranges::none_of(volume->sets, &MeshSet::has_faces_for_tie)) {
         return *this;
     }
     Data data = *data_;
+    Mesh mesh = *this;
+    if (data.tetrahedra) {
+        drop_ties(*data.tetrahedra);
+        mesh.data_ = std::make_shared<const Data>(std::move(data));
+        return mesh;
+    }
     drop_repeats(data.vertices, data.triangles, data.warnings); // The copies of patches that shells share.
     data.closed = orient_as_in_version_1(data.vertices, data.triangles);
-    Mesh mesh = *this;
     if (data.triangles != triangles()) {
         data.volume = volume_within(data.vertices, data.triangles, data.bounds.center(), data.closed);
         data.warnings = {"the shells are taken as the earlier release took them, which has since been corrected; to "

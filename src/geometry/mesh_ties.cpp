@@ -49,6 +49,7 @@ void tidy_ties(Tetrahedra& mesh) {
         }
         const auto [known, fresh] = is_surface.try_emplace(name);
         if (MeshSet& set = *sets[name]; fresh) {
+            set.has_faces_for_tie = set.has_faces_for_tie || set.faces.empty();
             set.faces = set.faces.empty() ? faces_covered(outer, set.nodes) : set.faces;
             known->second = std::ranges::any_of(set.faces, [&](const Triangle& f) { return find_face(outer, f); });
         }
@@ -71,6 +72,18 @@ void tidy_ties(Tetrahedra& mesh) {
                                             "what they join is free: {}; tie faces of solids",
                                             fmt::join(losses, ", ")));
     }
+}
+
+void drop_ties(Tetrahedra& mesh) {
+    mesh.ties.clear();
+    mesh.tie_error.clear();
+    for (MeshSet& set : mesh.sets) {
+        if (std::exchange(set.has_faces_for_tie, false)) {
+            set.faces.clear();
+        }
+    }
+    mesh.warnings.emplace_back("*TIE is left out, as the earlier release left it out, so what it joins is free; to "
+                               "start afresh with the ties, leave out --resume");
 }
 
 std::size_t count_tied_pieces(const Tetrahedra& mesh) {

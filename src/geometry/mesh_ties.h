@@ -9,6 +9,9 @@ namespace pl {
 /// The sets must be tidy. Throws InputError.
 void tidy_ties(Tetrahedra& mesh);
 
+/// Leaves the mesh as format version 1 read it, with a warning.
+void drop_ties(Tetrahedra& mesh);
+
 /// How many unconnected pieces the mesh has, if those that a tie names count as one.
 std::size_t count_tied_pieces(const Tetrahedra& mesh);
 

@@ -63,7 +63,8 @@ public:
     /// What was left out, or could be meant in two ways, and could change a result. A Simulation repeats these.
     const std::vector<std::string>& warnings() const;
 
-    /// For a resumed run or study of format version 1, which joined and nested a surface's shells by other rules.
+    /// For a resumed run or study of format version 1, which joined and nested a surface's shells by other rules,
+    /// and read no ties.
     Mesh as_in_version_1() const;
 
 private:

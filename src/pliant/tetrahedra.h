@@ -21,7 +21,8 @@ struct MeshSet {
     std::vector<std::uint32_t> nodes{};
     std::vector<Triangle> faces{}; ///< Each by its three corner nodes, in any order.
     std::vector<std::uint32_t> elements{};
-    std::size_t dropped_nodes = 0; ///< How many of its nodes a Mesh removed because they are in no element.
+    std::size_t dropped_nodes = 0;  ///< How many of its nodes a Mesh removed because they are in no element.
+    bool has_faces_for_tie = false; ///< It listed none, and a Mesh gave it those that its nodes cover, for a tie.
 };
 
 /// Bonds two surfaces of one mesh, whose nodes need not match, as Abaqus's *TIE does.
@@ -44,6 +45,8 @@ struct Tetrahedra {
     /// What the file or the caller gave that was left out and could change a result. A Simulation repeats these.
     std::vector<std::string> warnings{};
     std::vector<MeshTie> ties{};
+    /// Why a tie of the file could not be read, if so. A solid cannot be made of such a mesh.
+    std::string tie_error{};
 
     std::size_t nodes_per_element() const { return order == 1 ? 4 : 10; }
     std::size_t size() const { return elements.size() / nodes_per_element(); }

@@ -97,14 +97,15 @@ private:
         }
     }
 
-    void add(const Mesh& mesh) {
+    void add(const Mesh& given) {
+        const Mesh mesh = first_version_ == 1 ? given.as_in_version_1() : given;
         if (const Tetrahedra* volume = mesh.tetrahedra()) {
             (*this)(volume->nodes, volume->elements, volume->sets);
             for (const auto& [name, secondary, main, tolerance] : volume->ties) {
                 (*this)(name, secondary, main, tolerance);
             }
         } else {
-            (*this)(mesh.vertices(), (first_version_ == 1 ? mesh.as_in_version_1() : mesh).triangles());
+            (*this)(mesh.vertices(), mesh.triangles());
         }
     }
 

@@ -6,7 +6,7 @@
 namespace pl {
 
 /// A line for each part of a scene: a checksum, and the part's path. `time.end` and `time.frames` are left out.
-/// Surfaces count as they were repaired in `first_version`.
+/// Meshes count as they were read in `first_version`.
 std::vector<std::string> fingerprint_of(const Scene& scene, int first_version = format_version);
 
 /// Likewise of a study, and the scene of its median sample. The numbers of samples and replicates are left out.

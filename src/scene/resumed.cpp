@@ -12,7 +12,7 @@ void keep_in_scene_axes(Material& material, Transform transform) {
 }
 
 template <class Def>
-void keep_shells_of_version_1(std::vector<Def>& defs) {
+void keep_meshes_of_version_1(std::vector<Def>& defs) {
     for (Def& def : defs) {
         if (Mesh* mesh = std::get_if<Mesh>(&def.shape.form)) {
             *mesh = mesh->as_in_version_1();
@@ -35,10 +35,10 @@ Scene Scene::with_defaults_of(int format_version) const {
         }
     }
     if (format_version <= 1) {
-        keep_shells_of_version_1(scene.particle_bodies_);
-        keep_shells_of_version_1(scene.solids_);
-        keep_shells_of_version_1(scene.colliders_);
-        keep_shells_of_version_1(scene.sinks_);
+        keep_meshes_of_version_1(scene.particle_bodies_);
+        keep_meshes_of_version_1(scene.solids_);
+        keep_meshes_of_version_1(scene.colliders_);
+        keep_meshes_of_version_1(scene.sinks_);
         for (ParticlesDef& body : scene.particle_bodies_) {
             keep_in_scene_axes(body.material, body.shape.transform);
         }

@@ -103,6 +103,7 @@ DynamicsPlan plan_dynamics(const Scene& scene, Executor& executor) {
             plan.collider_starts.emplace_back(scene.defaults_version() == 1 ? Placement{} : placement_at_start(motion));
         plan.collider_motions.push_back(motion_from(start, motion));
     }
+    require_readable_ties(scene);
     plan.solids = plan_solids(scene, plan.settings, executor, plan.warnings);
     plan.rigid = plan_rigid_bodies(scene, plan.settings);
     plan.ties = plan_ties(scene, plan.solids, plan.rigid);

@@ -8,6 +8,7 @@
 #include "sim/loaded_part.h"
 #include "sim/rigid_surface.h"
 #include "sim/solid_boundary_conditions.h"
+#include "sim/solid_mesh.h"
 
 #include <fmt/core.h>
 
@@ -280,6 +281,14 @@ void hold_tied_solids(const Scene& scene, std::span<const PlannedTie> ties, Soli
 }
 
 } // namespace
+
+void require_readable_ties(const Scene& scene) {
+    for (const SolidDef& def : scene.solids()) {
+        if (const Tetrahedra* mesh = tetrahedra_of(def.shape); mesh != nullptr && !mesh->tie_error.empty()) {
+            throw InputError("bodies." + def.name + ".shape", mesh->tie_error);
+        }
+    }
+}
 
 std::vector<PlannedTie> plan_ties(const Scene& scene, SolidPlan& solids, const RigidPlan& rigid) {
     std::vector<PlannedTie> ties = TiePlanner(scene, solids, rigid).plan();

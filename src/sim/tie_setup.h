@@ -19,6 +19,9 @@ struct PlannedTie {
     std::optional<std::size_t> tie{};
 };
 
+/// Throws InputError for a solid whose mesh file has a tie that could not be read.
+void require_readable_ties(const Scene& scene);
+
 /// Ties that have particles on one side are left out. It frees the solids that the ties hold of being floating. Throws
 /// InputError.
 std::vector<PlannedTie> plan_ties(const Scene& scene, SolidPlan& solids, const RigidPlan& rigid);

@@ -1,6 +1,7 @@
 #include "geometry/mesh_ties.h"
 #include "geometry/tet_topology.h"
 #include "io/volume_samples.h"
+#include "support/scenes.h"
 #include "support/testing.h"
 
 #include <algorithm>
@@ -300,8 +301,15 @@ TEST_CASE("a tied Abaqus surface of nodes stands for the faces that they cover")
 }
 
 TEST_CASE("a bad Abaqus tie is refused at its line") {
-    CHECK_THAT(refusal(tied_deck("*Tie, name=a\nPoints, Up.Top")), Mentions("line 26: there is no surface \"Up.Top\""));
-    CHECK_THAT(refusal(tied_deck("*Tie, name=a\nPoints")), Mentions("line 26") && Mentions("its main one"));
-    CHECK_THAT(refusal(tied_deck("*Tie, name=a, position tolerance=wide\nPoints, Up.Base")), Mentions("line 25"));
-    CHECK_THAT(refusal(tied_deck("*Tie, name=a, position tolerence=1\nPoints, Up.Base")), Mentions("did you mean"));
+    const auto refusal_of = [](const std::string& tie) {
+        const Tetrahedra mesh = read_deck(tied_deck(tie));
+        CHECK_THAT(mesh.warnings.back(), Mentions("*TIE (line 25) cannot be read"));
+        Scene scene;
+        scene.add_solid({.name = "a", .shape = Mesh(mesh), .material = jelly});
+        return message_of([&] { const Simulation simulation(scene); });
+    };
+    CHECK_THAT(refusal_of("*Tie, name=a\nPoints, Up.Top"), Mentions("line 26: there is no surface \"Up.Top\""));
+    CHECK_THAT(refusal_of("*Tie, name=a\nPoints"), Mentions("line 26") && Mentions("its main one"));
+    CHECK_THAT(refusal_of("*Tie, name=a, position tolerance=wide\nPoints, Up.Base"), Mentions("line 25"));
+    CHECK_THAT(refusal_of("*Tie, name=a, position tolerence=1\nPoints, Up.Base"), Mentions("did you mean"));
 }

@@ -368,6 +368,26 @@ TEST_CASE("a run of version 1 resumes on a mesh whose sets are now read otherwis
     CHECK_WITHIN(read_history(folder.path() / "history.csv", 3).at("a.momentum.y")[2], -10 * 0.02 * 1000 / 3, 1e-4);
 }
 
+// The release that wrote it read no *TIE, so it would have written the same for each of these decks.
+TEST_CASE("a run of version 1 goes on without its deck's ties, and says so", "[checkpoint]") {
+    const std::string tie = GENERATE("Points, Up.Base", "Points, Up.Typo", "Points", "Up.Base, Up.Base");
+    CAPTURE(tie);
+    const TemporaryFolder folder;
+    fs::copy(fs::path(PLIANT_TESTS_FOLDER) / "run/version1/tied", folder.path());
+    folder.write("pair.inp", replaced(folder.read("pair.inp"), "Points, Up.Base", tie));
+    for (const int frames : {2, 3}) { // The second time, from a checkpoint of today's format.
+        const Scene scene = read_scene(folder.path() / "scene.json", {"time.end=0.0" + std::to_string(frames),
+                                                                      "time.frames=" + std::to_string(frames)});
+        const Summary summary = run_until(HUGE_VAL, scene, folder);
+        CHECK(summary.resumed_at == Approx(0.01 * (frames - 1)));
+        CHECK(std::ranges::any_of(summary.warnings, [](const std::string& warning) {
+            return warning.find("*TIE is left out, as the earlier release") != std::string::npos;
+        }));
+    }
+    // The lower piece falls freely from the upper one, which is held.
+    CHECK_WITHIN(read_history(folder.path() / "history.csv", 4).at("a.momentum.y")[3], -10 * 0.03 * 1000 / 6, 1e-3);
+}
+
 TEST_CASE("a full disk ends the run, and the last checkpoint serves", "[checkpoint]") {
     const TemporaryFolder folder, whole;
     const Scene scene =

@@ -89,6 +89,14 @@ TEST_CASE("a journal of version 1 resumes", "[study]") {
     CHECK_WITHIN(result.outputs[0].mean.value, run_in(TemporaryFolder(), bar_study()).outputs[0].mean.value, 1e-7);
 }
 
+TEST_CASE("a study of version 1 goes on without its deck's ties", "[study]") {
+    const TemporaryFolder folder;
+    std::filesystem::copy(stored("tied.journal"), folder.path() / "study.journal");
+    const StudyResult result = run_in(folder, read_study(stored("tied.json"), {"study.samples=4"}));
+    CHECK_THAT(folder.read("study.json"), Mentions("*TIE is left out"));
+    CHECK_WITHIN(result.outputs[0].mean.value, -10 * 0.01 * 1000 / 6, 1e-3); // The lower piece falls freely.
+}
+
 TEST_CASE("the outputs of a force leave out its row at time 0, also in a journal of version 1", "[study]") {
     const TemporaryFolder folder, fresh;
     std::filesystem::copy(stored("forces.journal"), folder.path() / "study.journal");

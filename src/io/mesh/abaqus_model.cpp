@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "geometry/tet_topology.h"
+#include "io/mesh/abaqus_review.h"
 #include "io/mesh/text_reader.h"
 
 #include <fmt/core.h>
@@ -225,9 +226,16 @@ void AbaqusModel::add_ties() {
     std::vector<std::string> unread;
     for (const auto& [instance, card] : ties_) {
         std::string problem = card->data.empty() ? "names no surfaces" : "";
-        for (const DeckLine& pair : card->data) {
-            const std::string own = add_tie(instance, *card, pair);
-            problem = problem.empty() ? own : problem;
+        try {
+            refuse_mistyped_parameters(*card);
+            for (const DeckLine& pair : card->data) {
+                const std::string own = add_tie(instance, *card, pair);
+                problem = problem.empty() ? own : problem;
+            }
+        } catch (const InputError& error) { // A run of format version 1 resumes without its ties, so it needs the mesh.
+            mesh_.note_tie_error(error.what());
+            const std::string place = error.place().empty() ? "" : error.place() + ": ";
+            problem = fmt::format("cannot be read ({}{})", place, error.problem());
         }
         if (!problem.empty()) {
             unread.push_back(fmt::format("*TIE ({}) {}", card->head.place(), problem));

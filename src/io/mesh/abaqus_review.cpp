@@ -83,7 +83,7 @@ public:
             listing_ = nullptr;
         }
         if (card.keyword == "tie") {
-            check_parameters(card);
+            note_unknown_parameters(card);
         } else if (card.kind != KeywordKind::output && card.kind != KeywordKind::generator) {
             note(card.kind, card.title, card);
         }
@@ -121,24 +121,16 @@ private:
         }
         listing_ = is_block ? nullptr : &card;
         if (!is_block) {
-            check_parameters(card);
+            refuse_mistyped_parameters(card);
+            note_unknown_parameters(card);
         }
     }
 
-    void check_parameters(const Card& card) {
-        const std::span<const std::string> known = parameters_of(card.keyword);
-        for (const auto& parameter : card.parameters) {
-            const std::string& name = parameter.first;
-            if (std::ranges::count(known, name) > 0) {
-                continue;
+    void note_unknown_parameters(const Card& card) {
+        for (const auto& [name, value] : card.parameters) {
+            if (std::ranges::count(parameters_of(card.keyword), name) == 0) {
+                note(KeywordKind::mesh, fmt::format("{} of {}", quote(name), card.title), card);
             }
-            // A set's data mean something else with GENERATE, so no unknown flag is safe to ignore there.
-            const auto is_near = [&](const std::string& k) { return differ_by_a_typo(name, k) || k.starts_with(name); };
-            if (std::ranges::any_of(known, is_near) || (card.keyword.ends_with("set") && parameter.second.empty())) {
-                card.head.fail(
-                    fmt::format("{} has no parameter {}; {}", card.title, quote(name), suggest(name, known)));
-            }
-            note(KeywordKind::mesh, fmt::format("{} of {}", quote(name), card.title), card);
         }
     }
 
@@ -155,6 +147,21 @@ private:
 };
 
 } // namespace
+
+void refuse_mistyped_parameters(const Card& card) {
+    const std::span<const std::string> known = parameters_of(card.keyword);
+    for (const auto& parameter : card.parameters) {
+        const std::string& name = parameter.first;
+        if (std::ranges::count(known, name) > 0) {
+            continue;
+        }
+        // A set's data mean something else with GENERATE, so no unknown flag is safe to ignore there.
+        const auto is_near = [&](const std::string& k) { return differ_by_a_typo(name, k) || k.starts_with(name); };
+        if (std::ranges::any_of(known, is_near) || (card.keyword.ends_with("set") && parameter.second.empty())) {
+            card.head.fail(fmt::format("{} has no parameter {}; {}", card.title, quote(name), suggest(name, known)));
+        }
+    }
+}
 
 std::vector<std::string> review_cards(const std::vector<Card>& cards) {
     CardReview review;

@@ -42,6 +42,10 @@ public:
     void add_to(MeshSet& set, Cell cell);
     void add_set(MeshSet set) { mesh_.sets.push_back(std::move(set)); }
     void add_tie(MeshTie tie) { mesh_.ties.push_back(std::move(tie)); }
+    /// It keeps the first.
+    void note_tie_error(const std::string& error) {
+        mesh_.tie_error = mesh_.tie_error.empty() ? error : mesh_.tie_error;
+    }
 
     /// Groups are numbered apart in each dimension. Zero means none, unless other tetrahedra are in other groups.
     void add_to_group(std::int64_t number, Cell cell);
