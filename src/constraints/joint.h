@@ -32,6 +32,9 @@ struct Coordinates {
 
 /// Angles are in radians.
 struct Joint {
+    /// How far a redundant constraint may miss, as a share of `size`. Rounded coordinates leave a loop such a misfit.
+    static constexpr double play = 1e-3;
+
     JointType type = JointType::fixed;
     JointSide sides[2]{}; ///< Its body, and the other.
     double start = 0;     ///< Its position at the start.
@@ -41,6 +44,7 @@ struct Joint {
     double multiplier = 1, offset = 0;
     double mass = 0, size = 0; ///< Of all the bodies that joints connect it to.
     double least_stiffness = 0;
+    unsigned redundant = 0; ///< A bit for each coordinate that the other joints of its loops leave no freedom.
 
     /// Its position, if it is a hinge or a slider.
     PL_HD int free_coordinate() const { return type == JointType::hinge ? int{first_rotation} : 0; }
@@ -49,6 +53,10 @@ struct Joint {
     PL_HD bool locks(int coordinate) const {
         return type == JointType::ball ? coordinate < first_rotation
                                        : !has_position() || coordinate != free_coordinate();
+    }
+    PL_HD bool is_redundant(int row) const { return (redundant >> row & 1U) != 0 && locks(row); }
+    PL_HD bool is_within_play(int coordinate, double error) const {
+        return abs(error) * lever(coordinate) <= play * size;
     }
     /// How far a unit of the coordinate moves the bodies.
     PL_HD double lever(int coordinate) const { return coordinate < first_rotation ? 1 : size; }
@@ -114,6 +122,7 @@ struct JointIterate {
     double stiffnesses[coordinate_count];
     double servo_stiffness;
     double drive_error;
+    unsigned beyond_play; ///< A bit for each redundant constraint that has been so in this time step.
     bool violated;
 };
 

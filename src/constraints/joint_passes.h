@@ -103,6 +103,22 @@ struct JointForces {
         }
     }
 
+    /// A redundant constraint shares the load while it agrees with the others. If Newton steps leave its error as it
+    /// is, it cannot be met, and is released. Beyond its play it holds again, for the rest of the time step.
+    PL_HD Multiplier updated_redundant(const Constraint& constraint, const Multiplier& own, Index j, int row) const {
+        JointIterate& iterate = view.iterates[j];
+        const double error = iterate.predicted[row];
+        const bool fits = view.joints[j].is_within_play(row, error);
+        if (own.side != 0) {
+            iterate.beyond_play |= fits ? 0 : 1U << row;
+            return fits ? own : Multiplier{};
+        }
+        const Multiplier next = constraint.updated(own, error, min(step_fraction, 1.0));
+        const bool stalls = abs(next.residual) > 100 * constraint.rounding &&
+                            abs(next.residual - own.residual) < 0.1 * abs(own.residual);
+        return stalls && fits && (iterate.beyond_play >> row & 1U) == 0 ? Multiplier{.side = 1} : next;
+    }
+
     PL_HD JointSums operator()(Index j) const {
         const Joint& joint = view.joints[j];
         JointIterate& own = view.iterates[j];
@@ -110,16 +126,20 @@ struct JointForces {
         const Index leader = joint.leader != max_items ? joint.leader : j;
         const int led = view.joints[leader].free_coordinate();
         const double reach = max(max_norm(own.poses[0].displacement), max_norm(own.poses[1].displacement));
+        const bool has_moved = view.last != nullptr && step_fraction > 0;
         start_forces(j);
         JointSums sums;
         own.violated = false;
+        own.beyond_play = view.last != nullptr ? view.last[j].beyond_play : 0;
         for (int row = 0; row < row_count; ++row) {
             const Constraint constraint = law.constraint(row, reach);
             Multiplier& multiplier = own.multipliers[row];
             multiplier = view.last != nullptr ? view.last[j].multipliers[row] : view.states[j].multipliers[row];
             if (constraint.stiffness == 0) {
                 multiplier = {};
-            } else if (view.last != nullptr && step_fraction > 0) {
+            } else if (joint.is_redundant(row)) {
+                multiplier = has_moved ? updated_redundant(constraint, multiplier, j, row) : multiplier;
+            } else if (has_moved) {
                 multiplier =
                     constraint.updated(multiplier, law.error(row, own.predicted, view.iterates[leader].predicted[led]),
                                        min(step_fraction, 1.0));
@@ -140,8 +160,10 @@ struct JointForces {
                 own.violated || constraint.is_violated(multiplier, error, view.typical_force * joint.lever(c),
                                                        joint.size / joint.lever(c));
             const double noise = constraint.noise(multiplier) / joint.lever(c);
-            sums = sums +
-                   JointSums{noise * noise, own.violated || constraint.side_for(multiplier, error) != multiplier.side};
+            const bool changes_side = joint.is_redundant(row)
+                                          ? multiplier.side != 0 && !joint.is_within_play(row, error)
+                                          : constraint.side_for(multiplier, error) != multiplier.side;
+            sums = sums + JointSums{noise * noise, own.violated || changes_side};
         }
         return sums;
     }

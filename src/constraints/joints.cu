@@ -8,9 +8,6 @@
 namespace pl::constraints {
 namespace {
 
-/// That a drive may turn a hinge in one step.
-constexpr double most_drive_radians = 10 * std::numbers::pi / 180;
-
 Lists sides_of_bodies(std::span<const JointSetup> joints, Index count) {
     std::vector<Index> bodies;
     for (const JointSetup& own : joints) {

@@ -7,6 +7,9 @@
 
 namespace pl::constraints {
 
+/// That a drive may turn a hinge in one step.
+constexpr double most_drive_radians = 10 * std::numbers::pi / 180;
+
 struct JointSetup {
     std::string label{}; ///< Its name in messages.
     Joint joint{};

@@ -41,6 +41,13 @@ struct Constraint {
         return wanted > high + margin ? 1 : wanted < low - margin ? -1 : 0;
     }
 
+    /// Whether a Newton step has left much of the error that the one before it left.
+    PL_HD bool is_slow(const Multiplier& own, const Multiplier& next) const {
+        return abs(next.residual) > 100 * rounding &&
+               next.residual * own.residual > 0.2 * own.residual * own.residual &&
+               abs(next.residual) < 1.01 * abs(own.residual);
+    }
+
     /// After `step_fraction` of a Newton step, which would have left this error if the constraint were linear.
     PL_HD Multiplier updated(const Multiplier& own, double error, double step_fraction) const {
         Multiplier next = own;
@@ -50,12 +57,9 @@ struct Constraint {
             next.value = next.side > 0 ? high : low;
         } else if (own.side == 0) {
             next.value += step_fraction * (force(own, error) - own.value);
-            const bool is_slow = abs(error) > 100 * rounding &&
-                                 next.residual * own.residual > 0.2 * own.residual * own.residual &&
-                                 abs(error) < 1.01 * abs(own.residual);
             // A force that only drifts looks slow too, so its rounding error must be kept small beside it.
             const bool has_digits = 10 * noise(own) < 1e-8 * abs(next.value);
-            next.boost = is_slow && has_digits
+            next.boost = is_slow(own, next) && has_digits
                              ? min((abs(error) > 0.9 * abs(own.residual) ? 100 : 10) * own.boost, 1e16)
                              : own.boost;
         }

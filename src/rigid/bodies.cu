@@ -255,7 +255,7 @@ std::string Bodies::cause_of_failure(std::size_t /*body*/, dynamics::Outcome /*o
     const std::string start = "finds no equilibrium" + reached + (against.empty() ? "" : " against " + against);
     if (against.starts_with("joint")) {
         return start +
-               "; a closed loop must fit exactly, with parallel axes or with ball joints, and a drive that may be "
+               "; a closed loop must fit to 0.1%, with parallel axes or with ball joints, and a drive that may be "
                "blocked needs a \"max_force\"";
     }
     return start + (settings_.has_inertia()

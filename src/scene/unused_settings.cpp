@@ -129,6 +129,8 @@ private:
             warn_if(joint.axis && (is_fixed || joint.type == JointType::ball), setting + ".axis",
                     "it is for a hinge or a slider");
             warn_if(joint.damping > 0 && is_fixed, setting + ".damping", "a fixed joint does not move");
+            warn_if(joint.damping > 0 && !is_fixed && is_static_ && !(has_particles_ && solids_touch_),
+                    setting + ".damping", "the analysis is static");
             if (joint.drive) {
                 warn_if(joint.drive->max_force && joint.drive->kind == Drive::Kind::force, setting + ".drive.max_force",
                         "it is for a drive of position or velocity");

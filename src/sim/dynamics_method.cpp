@@ -113,9 +113,10 @@ void DynamicsMethod::add_tie_reactions(std::span<const Wrench> impulses, double 
 Statistics DynamicsMethod::statistics() const {
     const dynamics::WorkCounts work_counts = stepper_->work_counts();
     const TimeDef& time = scene_->def().time;
+    const double step = std::isfinite(stepper_->step()) ? stepper_->step() : time.end / time.frames;
     return {.elements = plan_.solids.elements,
             .steps = work_counts.steps,
-            .step = std::isfinite(stepper_->step()) ? stepper_->step() : time.end / time.frames,
+            .step = plan_.rigid.driven_steps > 0 ? min(step, time.end / plan_.rigid.driven_steps) : step,
             .memory = plan_.solids.memory + plan_.rigid.memory,
             .nodes = plan_.solids.nodes,
             .newton_iterations = work_counts.newton_iterations,

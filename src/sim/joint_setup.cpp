@@ -2,6 +2,7 @@
 
 #include "base/disjoint_sets.h"
 #include "base/text.h"
+#include "constraints/loops.h"
 #include "geometry/across.h"
 #include "pliant/error.h"
 
@@ -67,36 +68,17 @@ Affine motion_of(const Joint& joint, double position) {
 
 /// Outward along a spanning tree. The world is the last.
 std::vector<Affine> place_bodies(std::span<const JointSetup> joints, Index world) {
-    std::vector<Index> ends;
-    for (const JointSetup& own : joints) {
-        ends.insert(ends.end(), {own.joint.sides[0].body, min(own.joint.sides[1].body, world)});
-    }
-    const Lists ends_of = Lists::group(world + 1, ends, [](Index end) { return end; });
     std::vector<Affine> starts(world + 1);
-    std::vector<bool> placed(world + 1);
-    for (Index n = 0; n <= world; ++n) {
-        const Index root = (n + world) % (world + 1);
-        std::vector<Index> queue(placed[root] ? 0 : 1, root);
-        placed[root] = true;
-        for (std::size_t next = 0; next < queue.size(); ++next) {
-            for (const Index end : ends_of[queue[next]]) {
-                if (const Index far = ends[end ^ 1]; !placed[far]) {
-                    const Joint& joint = joints[end / 2].joint;
-                    starts[far] =
-                        composed(motion_of(joint, end % 2 == 1 ? joint.start : -joint.start), starts[queue[next]]);
-                    placed[far] = true;
-                    queue.push_back(far);
-                }
-            }
-        }
+    for (const Index end : constraints::spanning_tree(joints, world)) {
+        const Joint& joint = joints[end / 2].joint;
+        const Index near = min(joint.sides[end % 2].body, world), far = joint.sides[1 - end % 2].body;
+        starts[far] = composed(motion_of(joint, end % 2 == 1 ? joint.start : -joint.start), starts[near]);
     }
     return starts;
 }
 
-/// Moves the joint's frames with its bodies. One that closes a loop then starts wherever the others have put it.
-void place_joint(JointSetup& setup, const JointDef& def, std::span<const Affine> starts,
-                 std::span<const rigid::BodySetup> bodies) {
-    Joint& joint = setup.joint;
+/// Moves the joint's frames with its bodies.
+void place_joint(Joint& joint, std::span<const Affine> starts, std::span<const rigid::BodySetup> bodies) {
     for (constraints::JointSide& side : joint.sides) {
         if (side.body != max_items) {
             const Affine& start = starts[side.body];
@@ -104,13 +86,18 @@ void place_joint(JointSetup& setup, const JointDef& def, std::span<const Affine>
                     side.axes * transpose(start.linear)};
         }
     }
+}
+
+/// A joint that closes a loop starts wherever the others have put it.
+void settle_start(JointSetup& setup, const JointDef& def) {
+    Joint& joint = setup.joint;
     const rigid::Pose at_rest[2];
     const constraints::Coordinates found = joint.coordinates(at_rest, joint.type == JointType::hinge ? joint.start : 0);
     for (int c = 0; c < constraints::coordinate_count; ++c) {
         const bool is_position = joint.has_position() && c == joint.free_coordinate();
         const bool is_given = is_position && (joint.start != 0 || setup.drive);
-        if ((joint.locks(c) || is_given) &&
-            abs(found.values[c] - (is_position ? joint.start : 0)) * joint.lever(c) > 1e-6 * joint.size) {
+        if ((joint.locks(c) || is_given) && abs(found.values[c] - (is_position ? joint.start : 0)) * joint.lever(c) >
+                                                (joint.is_redundant(c) ? Joint::play : 1e-6) * joint.size) {
             throw InputError(
                 "joints." + def.name,
                 "it is in a closed loop that comes apart when its joints start at their drives' first positions, "
@@ -192,7 +179,11 @@ JointPlan plan_joints(const Scene& scene, std::span<const JointDef> joints, std:
         const Index assembly = assemblies[joint.sides[0].body];
         joint.mass = masses[assembly];
         joint.size = length(bounds[assembly].with(joint.sides[0].point).size());
-        place_joint(plan.joints[j], joints[j], plan.starts, bodies);
+        place_joint(joint, plan.starts, bodies);
+    }
+    constraints::find_redundant_constraints(plan.joints, assemblies);
+    for (std::size_t j = 0; j < joints.size(); ++j) {
+        settle_start(plan.joints[j], joints[j]);
     }
     return plan;
 }

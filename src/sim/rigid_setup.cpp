@@ -242,6 +242,37 @@ double natural_step_of(const Scene& scene, const RigidPlan& plan) {
     return step;
 }
 
+/// How far a drive of position or velocity goes until `end`.
+double travel_of(const Drive& drive, double end) {
+    double travel = 0, from = 0;
+    const auto go_to = [&](double to) {
+        const double first = drive.value.at(from), last = drive.value.at(to);
+        travel += drive.kind == Drive::Kind::position ? abs(last - first) : (to - from) * (abs(first) + abs(last)) / 2;
+        from = to;
+    };
+    for (const Key<double>& key : drive.value.keys()) {
+        go_to(std::clamp(key.time, 0.0, end));
+    }
+    go_to(end);
+    return travel;
+}
+
+double driven_steps_of(const Scene& scene, const dynamics::Settings& settings, const RigidPlan& plan) {
+    double steps = 0;
+    for (const auto& [label, joint, drive] : plan.joints.joints) {
+        if (joint.type == JointType::hinge && drive && drive->kind != Drive::Kind::force) {
+            const double travel = travel_of(*drive, scene.def().time.end);
+            // A body that has stopped at a limit leaves the step to the drive.
+            const bool turns =
+                settings.has_inertia() && (drive->kind == Drive::Kind::position || travel <= joint.high - joint.low);
+            const double most = turns ? plan.setup.bodies[joint.sides[0].body].most_degrees * std::numbers::pi / 180
+                                      : constraints::most_drive_radians;
+            steps = max(steps, travel / most);
+        }
+    }
+    return steps;
+}
+
 void find_loose_bodies(const Scene& scene, RigidPlan& plan) {
     std::vector<bool> is_tied(scene.bodies().size());
     for (const TieDef& tie : scene.ties()) {
@@ -287,6 +318,7 @@ RigidPlan plan_rigid_bodies(const Scene& scene, const dynamics::Settings& settin
     plan.setup.typical_force = typical_force_of(scene, plan);
     plan.natural_step = natural_step_of(scene, plan);
     add_surfaces(scene, settings, plan);
+    plan.driven_steps = driven_steps_of(scene, settings, plan);
     for (const rigid::BodySetup& body : bodies) { // Most of it is for the search for contact.
         plan.memory += 10'000 + 1500 * body.points.size();
     }

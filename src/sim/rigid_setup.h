@@ -20,6 +20,7 @@ struct RigidPlan {
     std::vector<std::vector<std::size_t>> loads; ///< The scene's, on each body.
     std::size_t memory = 0;
     double natural_step = HUGE_VAL; ///< A time step that resolves their swinging and falling.
+    double driven_steps = 0;        ///< About how many time steps the turning of driven hinges takes, until time.end.
 };
 
 /// Throws InputError.

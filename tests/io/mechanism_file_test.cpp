@@ -25,6 +25,7 @@ const std::string mechanism = R"({
              {"name": "arm/pin", "type": "hinge", "body": "arm/base", "point": [0, 0, 0], "axis": [0, 1, 0],
               "limits": [-10, 20], "friction": 6, "drive": {"velocity": {"keys": [[0, 0], [1, 8]]}, "max_force": 9}}],
   "ties": [{"name": "glue", "body": "pad", "select": {"set": "y_min"}, "other": "arm/base"}],
+  "colliders": [{"name": "floor", "shape": {"type": "plane", "point": [0, -5, 0], "normal": [0, 1, 0]}}],
   "loads": [{"body": "weight", "force": [1, 0, 0]}],
   "contact": {"pairs": [{"body": "pad", "other": "wheel", "friction": 0.7}]}
 })";
@@ -71,6 +72,10 @@ TEST_CASE("a bad rigid body, joint, tie or pair in a file is refused with its pl
         {"bodies.weight.inertial.inertia=[1, 2, 3]", "bodies.weight.inertial.inertia: must be six numbers"},
         {"joints.gear.type=revolute", "joints.gear.type: unknown type \"revolute\"; use one of: fixed, hinge"},
         {"joints.gear.other=weel", "joints.gear.other: no body is named \"weel\"; did you mean wheel?"},
+        {"joints.gear.other=World", R"(joints.gear.other: no body is named "World"; leave out "other")"},
+        {"joints.gear.other=floor", R"("floor" is a collider, not a body; leave out "other")"},
+        {"ties.glue.other=floor", R"(ties.glue.other: "floor" is a collider, not a body; give the collider "stick")"},
+        {"contact.pairs.0.other=floor", R"(is a collider, not a body; set a collider's own "friction")"},
         {"joints.gear.limits=[1]", "joints.gear.limits: must be two numbers"},
         {"joints.gear.mimic.joint=none", "joints.gear.mimic.joint: no joint is named"},
         {"joints.gear.mimic.joint=rack", "joints.rack.mimic: the joint would follow itself"},

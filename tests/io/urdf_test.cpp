@@ -169,6 +169,16 @@ TEST_CASE("a link's negative principal moment is taken as zero, with a warning")
     CHECK_THAT(warnings_in(scene), Mentions("negative principal moment"));
 }
 
+TEST_CASE("a link's moments that break the triangle inequality are kept, with a warning") {
+    const auto with = [](const char* moments) {
+        return robot_scene(replaced(urdf_link("a"), R"(ixx="3" iyy="4")", moments));
+    };
+    const Scene scene = with(R"(ixx="1" iyy="3")"); // The third is 5.
+    CHECK(present(scene.rigid_bodies()[0].inertial).inertia.z.z == 5);
+    CHECK_THAT(warnings_in(scene), Mentions("above the sum of the other two"));
+    CHECK_THAT(warnings_in(with(R"(ixx="2" iyy="3")")), !Mentions("inertia")); // A flat plate.
+}
+
 TEST_CASE("a robot's meshes are found as ROS finds them, and without it") {
     const TemporaryFolder folder;
     write_below(folder, "src/arm-main/package.xml", "<package><name> arm </name></package>");

@@ -178,8 +178,63 @@ TEST_CASE("two hinges whose axes miss each other are named", "[joints]") {
     const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::statics);
     Scene scene = hinged_bar({.gravity = downward, .fem = {integrator}},
                              [](JointDef& pin) { pin.drive = {Drive::Kind::velocity, 40.0}; });
-    scene.add_joint(hinge("second", first_body, {1e-4, 0, 0.01}));
+    scene.add_joint(hinge("second", first_body, {2e-3, 0, 0.01}));
     CHECK_THAT(message_of<SimulationError>([&] { run_to(1, scene); }), Mentions("joint \"second\""));
+}
+
+TEST_CASE("two hinges that nearly line up turn as one", "[joints][device]") {
+    const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::statics);
+    const double misfit = GENERATE(1e-6, 1e-4);
+    CAPTURE(integrator, misfit);
+    Scene scene = hinged_bar({.gravity = downward, .fem = {integrator}},
+                             [](JointDef& pin) { pin.drive = {Drive::Kind::velocity, 60.0}; });
+    const JointId second = scene.add_joint(hinge("second", first_body, {misfit, 0, 0.01}));
+    Simulation simulation = run_to(0.999, scene, EACH_DEVICE());
+    simulation.advance_to(1);
+    CHECK(simulation.position(second) == Approx(60).margin(1e-4));
+    const Vec3 one = simulation.reaction(first_joint).force, other = simulation.reaction(second).force;
+    CHECK_WITHIN(simulation.reaction(first_joint).torque.z, 0.2 * g * 0.25 * 0.5, 5e-3);
+    CHECK(length(one) + length(other) < 1.1 * 0.2 * g); // They do not strain against each other.
+}
+
+TEST_CASE("a parallelogram with a third crank turns, though its lengths and axes are rounded", "[joints]") {
+    const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::statics);
+    const auto [longer, tilt] = GENERATE(table<double, double>({{0, 0}, {1e-6, 0}, {0, 1e-6}, {1e-6, 1e-4}}));
+    CAPTURE(integrator, longer, tilt);
+    Scene scene({.gravity = downward, .contact = {.enabled = false}, .fem = {integrator}});
+    const BodyId coupler = scene.add_rigid(hard("coupler", Box{{0, 0.09, 0}, {0.4, 0.11, 0.01}}));
+    for (int k = 0; k < 3; ++k) {
+        const Vec3 foot{0.2 * k, k == 1 ? 0.05 : 0, 0}, head = foot + Vec3{0, 0.1 + (k == 2 ? longer : 0), 0};
+        const std::string name = "crank" + std::to_string(k);
+        const BodyId crank = scene.add_rigid(hard(name, Cylinder{foot, head, 0.005}, 1e-3));
+        JointDef low = hinge(name + "_foot", crank, foot), high = hinge(name + "_head", coupler, head, crank);
+        low.drive = k == 0 ? std::optional<Drive>({Drive::Kind::velocity, 420.0}) : std::nullopt;
+        high.axis = Vec3{k == 1 ? tilt : 0, 0, 1};
+        scene.add_joint(low);
+        scene.add_joint(high);
+    }
+    Simulation simulation = run_to(0.999, scene);
+    simulation.advance_to(1);
+    const Totals moved = simulation.totals(coupler);
+    CHECK(distance(moved.center, {0.2 - 0.1 * std::sin(60 * degree), 0.05, 0.005}) < 1e-4);
+    CHECK_WITHIN(simulation.reaction(first_joint).torque.z, -moved.mass * g * 0.1 * std::sin(60 * degree), 0.02);
+}
+
+TEST_CASE("the time step that is announced allows for a fast drive", "[joints]") {
+    const Integrator integrator = GENERATE(Integrator::bdf2, Integrator::statics);
+    const Keyed<double> speed = integrator == Integrator::bdf2 ? ramp(4000.0) : Keyed<double>(4000.0);
+    const Scene scene =
+        hinged_bar({.fem = {integrator}}, [&](JointDef& pin) { pin.drive = {Drive::Kind::velocity, speed}; });
+    CHECK_WITHIN(1 / Simulation(scene).statistics().step, static_cast<double>(run_to(1, scene).statistics().steps),
+                 0.15);
+}
+
+TEST_CASE("a joint's damping in a static analysis gets a warning", "[joints]") {
+    const auto warnings_with = [](Integrator integrator) {
+        return Simulation(hinged_bar({.fem = {integrator}}, [](JointDef& pin) { pin.damping = 1; })).warnings();
+    };
+    CHECK_THAT(warnings_with(Integrator::statics).at(0), Mentions(".damping has no effect"));
+    CHECK(warnings_with(Integrator::bdf2).empty());
 }
 
 TEST_CASE("a static chain swings down from the level, and hangs", "[joints]") {

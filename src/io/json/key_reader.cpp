@@ -22,6 +22,22 @@ Id id_named(const Value& name, const Scene& scene, Id (Scene::*find)(const std::
     }
 }
 
+/// What to write where the world or a collider is named as a body.
+const char* in_place_of_body(const std::string& path, bool is_collider) {
+    if (path.starts_with("joints.")) {
+        return path.ends_with(".other") ? "leave out \"other\" for a joint to the world"
+                                        : "name the body that moves, and leave out \"other\" for a joint to the world";
+    }
+    if (path.starts_with("ties.")) {
+        return is_collider ? "give the collider \"stick\": true, or hold the body with a support or a fixed joint"
+                           : "hold the body with a support or a fixed joint";
+    }
+    if (path.starts_with("contact.pairs.")) {
+        return "set a collider's own \"friction\", or make it a rigid body on a fixed joint, which a pair can name";
+    }
+    return "name one of \"bodies\"";
+}
+
 } // namespace
 
 NamedMaterial KeyReader::read_material(const Value& object) const {
@@ -117,7 +133,19 @@ void KeyReader::get(const Value& value, const Rule& /*rule*/, Mat3& target) cons
 }
 
 void KeyReader::get(const Value& value, const Rule& /*rule*/, BodyId& target) const {
-    target = id_named(value, *scene, &Scene::body);
+    const std::string name = value.text();
+    try {
+        target = scene->body(name);
+    } catch (const InputError& error) {
+        if (std::ranges::count(scene->colliders(), name, &ColliderDef::name) > 0) {
+            value.fail(
+                fmt::format("{} is a collider, not a body; {}", quote(name), in_place_of_body(value.path(), true)));
+        }
+        if (lower_case(name) == "world" || lower_case(name) == "ground") {
+            value.fail(fmt::format("no body is named {}; {}", quote(name), in_place_of_body(value.path(), false)));
+        }
+        value.fail(error.problem());
+    }
 }
 
 void KeyReader::get(const Value& value, const Rule& /*rule*/, JointId& target) const {

@@ -216,6 +216,11 @@ private:
             remark("these links have a negative principal moment of inertia, which is taken as zero: {}; correct "
                    "their <inertia>",
                    link.name);
+        } else if (principal.eigenvalues().sum() <
+                   1.99 * principal.eigenvalues()[2]) { // Beyond rounding to three digits.
+            remark("these links have a principal moment of inertia that is above the sum of the other two, as no body "
+                   "has: {}; it is used as it is, so correct their <inertia>",
+                   link.name);
         }
         const Mat3 turned = frame.linear * inertia * transpose(frame.linear);
         return {link.mass, frame.offset, 0.5 * (turned + transpose(turned))};
