@@ -54,7 +54,7 @@ struct ElementLanes {
             } else {
                 member = load(from);
             }
-            from += sizeof(T) / sizeof(Real) * Tile;
+            from += (std::is_same_v<T, Matrix> ? 9 : 1) * std::ptrdiff_t{Tile};
         });
     }
 
@@ -62,7 +62,7 @@ struct ElementLanes {
     PL_HD static void store_state(double* to, State state) {
         state.for_each_member([&]<class T>(const char*, const T& member) {
             store(to, member);
-            to += sizeof(T) / sizeof(Real) * Tile;
+            to += (std::is_same_v<T, Matrix> ? 9 : 1) * std::ptrdiff_t{Tile};
         });
     }
 
