@@ -89,6 +89,35 @@ struct ListKeys {
     }
 };
 
+/// Item n is a vertex with an analytic collider. The space that one leaves is convex, so the ends of a sweep are
+/// nearest.
+struct FlagNearAnalytic {
+    CollisionMeshView mesh;
+    Sweep sweep;
+    bool all;
+    std::uint8_t* flags;
+
+    PL_HD void operator()(Index n) const {
+        const Index v = n / mesh.analytic_count;
+        const AnalyticCollider& collider = mesh.analytic_colliders[n % mesh.analytic_count];
+        const double far = 1.01 * mesh.reach + mesh.vertices[v].radius + search_margin * mesh.vertices[v].size;
+        flags[n] = all || mesh.parts[collider.part].moves || collider.solid.form_distance(sweep.from[v]).value < far ||
+                           collider.solid.form_distance(sweep.to[v]).value < far
+                       ? 1
+                       : 0;
+    }
+};
+
+struct ListAnalyticKey {
+    CollisionMeshView mesh;
+    const Index* items;
+    PairKey* keys;
+
+    PL_HD void operator()(Index i) const {
+        keys[i] = mesh.key(Kind::vertex_analytic, items[i] / mesh.analytic_count, items[i] % mesh.analytic_count);
+    }
+};
+
 } // namespace
 
 Candidates::Candidates(const CollisionMesh& mesh, Scratch& scratch)
@@ -96,7 +125,7 @@ Candidates::Candidates(const CollisionMesh& mesh, Scratch& scratch)
       keys_(scratch.executor()) {}
 
 const Buffer<PairKey>& Candidates::along(const Sweep& sweep) {
-    if (mesh_->view().face_count > 0 && (from_.size() == 0 || !covers(sweep))) {
+    if (from_.size() == 0 || (mesh_->view().face_count > 0 && !covers(sweep))) {
         search(sweep);
     }
     return keys_;
@@ -126,7 +155,17 @@ void Candidates::search(const Sweep& sweep) {
     for_each<Grain::medium>(executor, count, FilterPairs{mesh, sweep, pairs.data(), masks.data(), starts.data()});
     executor.zero(starts.data() + count, sizeof(Index));
     executor.exclusive_sum(starts.data(), count + 1, *scratch_);
-    keys_.reset(executor.read(starts.data() + count));
+    const Index of_faces = executor.read(starts.data() + count);
+
+    // With no faces there is no other reason to search again, so then every vertex is listed.
+    const Index analytic_pairs = mesh.body_vertices * mesh.analytic_count;
+    const auto flags = scratch_->borrow<std::uint8_t>(analytic_pairs);
+    const auto near = scratch_->borrow<Index>(analytic_pairs);
+    for_each(executor, analytic_pairs, FlagNearAnalytic{mesh, sweep, mesh.face_count == 0, flags.data()});
+    const Index of_analytic = executor.select(flags.data(), analytic_pairs, near.data(), *scratch_);
+
+    keys_.reset(of_faces + of_analytic);
+    for_each(executor, of_analytic, ListAnalyticKey{mesh, near.data(), keys_.data() + of_faces});
     for_each(executor, count, ListKeys{mesh, pairs.data(), masks.data(), starts.data(), keys_.data()});
 }
 

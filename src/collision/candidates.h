@@ -10,8 +10,7 @@ public:
     /// The mesh must outlive it.
     Candidates(const CollisionMesh& mesh, Scratch& scratch);
 
-    /// Every pair that comes within the gap during this sweep, and some more, in any order. Analytic colliders are left
-    /// out.
+    /// Every pair that comes within the gap during this sweep, and some more, in any order.
     const Buffer<PairKey>& along(const Sweep& sweep);
     void drop_cache() { from_.reset(0); }
 

@@ -168,10 +168,10 @@ void Incidence::list(const PairList& pairs, Index vertices, Scratch& scratch) {
 Contacts::Contacts(const Setup& setup, Index points, bool penalty, Scratch& scratch)
     : scratch_(&scratch), penalty_(penalty), dynamic_(setup.is_dynamic()), explicit_(setup.is_explicit),
       mesh_(setup, scratch.executor()), candidates_(mesh_, scratch), gaps_(setup, mesh_, scratch),
-      start_positions_(scratch.executor(), setup.vertices.size()), safe_positions_(scratch.executor()),
-      trial_positions_(scratch.executor(), setup.vertices.size()), accepted_(scratch.executor()),
-      last_(scratch.executor()), pairs_(scratch.executor()), incidence_(scratch.executor()),
-      products_(scratch.executor()), guessed_travel_(scratch.executor()),
+      gauss_seidel_(mesh_, scratch), start_positions_(scratch.executor(), setup.vertices.size()),
+      safe_positions_(scratch.executor()), trial_positions_(scratch.executor(), setup.vertices.size()),
+      accepted_(scratch.executor()), last_(scratch.executor()), pairs_(scratch.executor()),
+      incidence_(scratch.executor()), products_(scratch.executor()), guessed_travel_(scratch.executor()),
       normal_forces_(scratch.executor(), mesh_.view().body_vertices), load_factor_(setup.first_load_factor),
       penalty_factor_(min_penalty_factor), accepted_penalty_factor_(min_penalty_factor), accumulator_(setup.bodies) {
     for (const PartSetup& part : setup.parts) {
@@ -200,6 +200,7 @@ void Contacts::begin(const dynamics::Step& step) {
     const auto [time, load_factor] = step.to;
     inertia_ = step.inertia();
     first_ = inertia_ > 0;
+    keeps_forces_ = may_reuse_pairs_ = false;
     cutbacks_ = step.cutbacks;
     attempts_ += time != time_ ? 1 : 0;
     time_ = time;
@@ -216,12 +217,15 @@ void Contacts::begin(const dynamics::Step& step) {
 dynamics::ConstraintStatus Contacts::detect(const linalg::Vector& x, double step_fraction) {
     const auto start = std::chrono::steady_clock::now();
     const CollisionMeshView& mesh = mesh_.view();
+    const std::uint8_t* moved = keeps_forces_ && may_reuse_pairs_ ? gauss_seidel_.moved() : nullptr;
     for_each(scratch_->executor(), mesh.vertex_count, PlaceVertex{mesh, x.data(), trial_positions_.data()});
     const Sweep sweep{safe_positions_.data(), trial_positions_.data()};
-    status_ =
-        find_pairs({mesh, gaps_.view(), x.data(), start_positions_.data(), sweep, list_of(accepted_), list_of(last_),
-                    penalty_factor_, inertia_, step_fraction, penalty_, dynamic_ && attempts_ < 2, first_},
-                   candidates_.along(sweep), mesh_.key_bits(), pairs_, *scratch_);
+    const NarrowPhaseResult found = find_pairs(
+        {mesh, gaps_.view(), x.data(), start_positions_.data(), sweep, list_of(accepted_), list_of(last_),
+         penalty_factor_, inertia_, step_fraction, penalty_, dynamic_ && attempts_ < 2, first_, keeps_forces_, moved},
+        candidates_.along(sweep), mesh_.key_bits(), pairs_, *scratch_);
+    status_ = found.status;
+    may_reuse_pairs_ = keeps_forces_ && found.lists_all_impacts && status_.free_fraction > 0;
     if (pairs_.size() > 0) {
         incidence_.list(list_of(pairs_), mesh.body_vertices, *scratch_);
     }
@@ -306,7 +310,7 @@ void Contacts::add_forces(linalg::Vector& to) {
 }
 
 void Contacts::add_product(const linalg::Vector& x, linalg::Vector& to) {
-    first_ = false;
+    first_ = keeps_forces_ = false;
     if (pairs_.size() > 0) {
         const CollisionMeshView& mesh = mesh_.view();
         products_.reset(pairs_.size());
@@ -330,6 +334,13 @@ void Contacts::add_blocks(const dynamics::Blocks& blocks) {
         for_each<Grain::medium>(scratch_->executor(), blocks.carried_count > 0 ? mesh_.view().bodies : 0,
                                 GatherFrameBlock{incidence_.view(list_of(pairs_)), mesh_.view(), blocks});
     }
+}
+
+dynamics::Sweeps Contacts::relax(const dynamics::Blocks& frames, const linalg::Vector& residual,
+                                 linalg::Vector& increment, int most_sweeps) {
+    first_ = false;
+    keeps_forces_ = true;
+    return gauss_seidel_.solve(last_, gaps_.view(), frames, residual, increment, most_sweeps);
 }
 
 bool Contacts::adapt_gaps(int iteration) {

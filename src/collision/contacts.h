@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collision/candidates.h"
-#include "collision/gaps.h"
+#include "collision/gauss_seidel.h"
 #include "collision/impulse_accumulator.h"
 #include "collision/incidence.h"
 #include "dynamics/term.h"
@@ -23,6 +23,9 @@ public:
     void add_forces(linalg::Vector& to) override;
     void add_product(const linalg::Vector& x, linalg::Vector& to) override;
     void add_blocks(const dynamics::Blocks& blocks) override;
+    bool can_relax() const override { return true; }
+    dynamics::Sweeps relax(const dynamics::Blocks& frames, const linalg::Vector& residual, linalg::Vector& increment,
+                           int most_sweeps) override;
     bool adapt_gaps(int iteration) override;
     void stiffen() override;
     void find_impacts(const linalg::Vector& inverse_mass, double scale, linalg::Vector& to) override;
@@ -42,7 +45,10 @@ public:
     double seconds() const { return seconds_; }
 
     // These are called between time steps.
-    void set_motion(std::size_t part, const Motion& motion) { mesh_.set_motion(part, motion); }
+    void set_motion(std::size_t part, const Motion& motion) {
+        mesh_.set_motion(part, motion);
+        candidates_.drop_cache();
+    }
     void serialize(const Archive& archive);
 
 private:
@@ -58,6 +64,7 @@ private:
     CollisionMesh mesh_;
     Candidates candidates_;
     Gaps gaps_;
+    GaussSeidel gauss_seidel_;
     Buffer<Vec3> start_positions_, safe_positions_, trial_positions_; ///< Of the vertices.
     /// At the start of the time step, at the last `take_iterate`, and at the last `detect`.
     Buffer<Pair> accepted_, last_, pairs_;
@@ -70,6 +77,8 @@ private:
     double inertia_ = 0;
     double accepted_time_ = 0, collider_work_ = 0; ///< Of the last accepted step.
     bool first_ = false;                           ///< Until the first Newton step of a time step.
+    bool keeps_forces_ = false;                    ///< From a `relax` until the next Newton step.
+    bool may_reuse_pairs_ = false;                 ///< See NarrowPhaseInput::moved.
     double depth_ = 0; ///< How far into their gaps the pairs of an explicit step came, before any force.
     double penalty_factor_, accepted_penalty_factor_;
     bool recorded_ = false; ///< Whether this time step has added forces to the accumulator.

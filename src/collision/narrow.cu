@@ -15,8 +15,8 @@ struct PairGeometry {
     Corners corners;
     double reach, radius;
 
-    PL_HD PairGeometry(const NarrowPhaseInput& given, PairKey key)
-        : input(given), corners(given.mesh.corners(key)), reach(given.gaps.between(part(0), part(1))),
+    PL_HD PairGeometry(const NarrowPhaseInput& given, const Corners& of_pair)
+        : input(given), corners(of_pair), reach(given.gaps.between(part(0), part(1))),
           radius(given.mesh.radius_of(corners)) {}
 
     PL_HD bool is_analytic() const { return corners.analytic != max_items; }
@@ -60,32 +60,25 @@ struct SweepResult {
     double listed_from = never; ///< The pair is listed unless the earliest impact of all comes before this time.
 };
 
-/// All candidates, in this order: the previous pairs, those of the broad phase, and each vertex with each analytic
-/// collider.
+/// The previous pairs, and then those of the broad phase.
 struct CandidateList {
     NarrowPhaseInput input;
     const PairKey* keys;
     Index key_count;
 
-    PL_HD Index count() const {
-        return input.last.count + key_count + input.mesh.body_vertices * input.mesh.analytic_count;
-    }
-
+    PL_HD Index count() const { return input.last.count + key_count; }
     PL_HD PairKey operator[](Index i) const {
-        if (i < input.last.count + key_count) {
-            return i < input.last.count ? input.last.pairs[i].key : keys[i - input.last.count];
-        }
-        const Index n = i - input.last.count - key_count, analytic_colliders = input.mesh.analytic_count;
-        return input.mesh.key(Kind::vertex_analytic, n / analytic_colliders, n % analytic_colliders);
+        return i < input.last.count ? input.last.pairs[i].key : keys[i - input.last.count];
     }
 };
 
 struct FirstImpacts {
     /// An analytic collider never blocks: its distance has a sign, so a vertex can be pushed back out.
     double any = never, blocking = never;
+    double last_listed = 0; ///< The greatest SweepResult::listed_from of those that have an impact.
 
     PL_HD friend FirstImpacts operator+(const FirstImpacts& a, const FirstImpacts& b) {
-        return {min(a.any, b.any), min(a.blocking, b.blocking)};
+        return {min(a.any, b.any), min(a.blocking, b.blocking), max(a.last_listed, b.last_listed)};
     }
 };
 
@@ -130,7 +123,12 @@ struct TestCandidate {
     PL_HD FirstImpacts operator()(Index i) const {
         const NarrowPhaseInput& input = list.input;
         const PairKey key = list[i];
-        PairGeometry geometry(input, key);
+        const Corners corners = input.mesh.corners(key);
+        if (!input.has_moved(corners) && (i >= input.last.count || !input.last.pairs[i].blocked)) {
+            results[i] = {never, i < input.last.count ? 0 : never};
+            return {};
+        }
+        PairGeometry geometry(input, corners);
         const Approach found = geometry.is_analytic() ? approach_analytic(geometry) : approach(geometry);
         SweepResult result{found.impact, found.distance < (1 + 1e-3) * geometry.reach ? 0 : never};
         if (found.impact < never) {
@@ -141,14 +139,16 @@ struct TestCandidate {
         }
         if (i < input.last.count) {
             const Pair& last = input.last.pairs[i];
-            const bool kept = last.blocked || last.bonded || last.multiplier > 0 || last.limit.value > 0 ||
-                              last.limit.reversals > 0 || (input.first && last.normal_force > 0);
+            const bool kept = input.keeps_forces || last.blocked || last.bonded || last.multiplier > 0 ||
+                              last.limit.value > 0 || last.limit.reversals > 0 ||
+                              (input.first && last.normal_force > 0);
             result.listed_from = kept || result.listed_from < never ? 0 : never;
         } else if (result.listed_from < never && input.last.find(key) != nullptr) {
             result.listed_from = never;
         }
         results[i] = result;
-        return {found.impact, geometry.is_analytic() ? never : found.impact};
+        return {found.impact, geometry.is_analytic() ? never : found.impact,
+                result.listed_from < never ? result.listed_from : 0};
     }
 };
 
@@ -282,10 +282,20 @@ struct BuildPair {
         const NarrowPhaseInput& input = list.input;
         const Index i = listed[n];
         const Pair* last = i < input.last.count ? input.last.pairs + i : nullptr;
-        PairGeometry geometry(input, list[i]);
+        const Corners corners = input.mesh.corners(list[i]);
+        const bool is_unchanged =
+            last != nullptr && !input.has_moved(corners) && (blocked || !last->blocked) && results[i].impact == never;
+        const Pair pair = is_unchanged ? *last : build(list[i], corners, results[i].impact, last);
+        pairs[n] = pair;
+        return sums_of(pair, last);
+    }
+
+    PL_HD Pair build(PairKey key, const Corners& corners, double impact, const Pair* last) const {
+        const NarrowPhaseInput& input = list.input;
+        PairGeometry geometry(input, corners);
         geometry.allow_for_rest();
         Pair pair{};
-        pair.key = list[i];
+        pair.key = key;
         for (int k = 0; k < 4; ++k) {
             pair.parts[k / 2] = geometry.part(k / 2);
             pair.vertices[k] = geometry.corners.vertices[k];
@@ -293,7 +303,7 @@ struct BuildPair {
         if (geometry.is_analytic()) {
             place_analytic(geometry, pair);
         } else {
-            place(geometry, results[i].impact, pair);
+            place(geometry, impact, pair);
         }
         pair.sum = pair.sum_in(input.sweep.to);
         if (blocked && last != nullptr && last->blocked && !pair.blocked) {
@@ -307,19 +317,32 @@ struct BuildPair {
         pair.reach = geometry.reach;
         pair.stiffness = input.penalty_factor * mollifier(geometry) * stiffness_under(geometry);
         pair.friction_normal = pair.normal;
-        if (input.penalty && last != nullptr) {
+        const bool keeps_force = input.keeps_forces && last != nullptr;
+        if (keeps_force) {
+            pair.lag_plane(*last, input.sweep.to);
+        } else if (input.penalty && last != nullptr) {
             pair.relax_friction_normal(*last, min(input.step_fraction, 1.0));
         }
         set_friction(geometry, pair);
         pair.active = pair.bonded || pair.gap() < pair.reach;
         if (input.penalty) {
-            if (last != nullptr) {
+            if (keeps_force) {
+                pair.keep_force(*last);
+            } else if (last != nullptr) {
                 pair.follow(*last, min(input.step_fraction, 1.0), input.augmented || (pair.hard && input.inertia > 0));
             }
             pair.respond(last != nullptr ? last->predicted_friction(input.sweep.to, pair.roll) : Vec3{},
                          input.first && last != nullptr && stays_closed(geometry, pair, *last));
         }
-        pairs[n] = pair;
+        if (keeps_force &&
+            length(pair.force - last->force) < force_tolerance(pair.normal_force, pair.stiffness, pair.reach)) {
+            pair.force = last->force;
+        }
+        return pair;
+    }
+
+    PL_HD PairSums sums_of(const Pair& pair, const Pair* last) const {
+        const NarrowPhaseInput& input = list.input;
         const double left = pair.gap() / pair.reach, noise = pair.active ? pair.stiffness * pair.rounding() : 0;
         const double error = pair.friction_error(), limit = pair.friction * pair.normal_force + noise;
         return {pair.active ? 1U : 0U,
@@ -329,7 +352,7 @@ struct BuildPair {
                 error * error,
                 limit * limit,
                 pair.reach - pair.gap(),
-                pair.normal_force < 0 && !pair.bonded};
+                (pair.normal_force < 0 && !pair.bonded) || (input.keeps_forces && !pair.is_gap_in_bounds())};
     }
 };
 
@@ -343,8 +366,8 @@ struct CopyKey {
 
 } // namespace
 
-dynamics::ConstraintStatus find_pairs(const NarrowPhaseInput& input, const Buffer<PairKey>& candidates, int key_bits,
-                                      Buffer<Pair>& pairs, Scratch& scratch) {
+NarrowPhaseResult find_pairs(const NarrowPhaseInput& input, const Buffer<PairKey>& candidates, int key_bits,
+                             Buffer<Pair>& pairs, Scratch& scratch) {
     Executor& executor = scratch.executor();
     const CandidateList list{input, candidates.data(), static_cast<Index>(candidates.size())};
     const auto results = scratch.borrow<SweepResult>(list.count());
@@ -364,10 +387,9 @@ dynamics::ConstraintStatus find_pairs(const NarrowPhaseInput& input, const Buffe
     const bool blocked = first.blocking < never;
     const PairSums found =
         reduce(scratch, count, PairSums{}, BuildPair{list, results.data(), listed.data(), blocked, pairs.data()});
-    return {found.active > 0,  blocked ? min(first.blocking, 0.999) : 1,
-            found.min_gap,     found.min_loaded_gap,
-            sqrt(found.noise), sqrt(found.friction_error / (found.friction_limit + 1e-300)),
-            found.depth,       found.pulls};
+    return {{found.active > 0, blocked ? min(first.blocking, 0.999) : 1, found.min_gap, found.min_loaded_gap,
+             sqrt(found.noise), sqrt(found.friction_error / (found.friction_limit + 1e-300)), found.depth, found.pulls},
+            first.last_listed <= min(first.any, 1.0)};
 }
 
 } // namespace pl::collision

@@ -21,10 +21,24 @@ struct NarrowPhaseInput {
     bool penalty;                ///< Whether penalty forces are wanted.
     bool augmented;              ///< Whether to use the augmented Lagrangian: see Pair::max_gap_use.
     bool first;                  ///< Whether this is the initial guess of a time step.
+    bool keeps_forces; ///< Whether the last pairs have the forces that Gauss-Seidel found for this trial state.
+    /// Whether each vertex has moved since the last pairs were found. If this is given, the sweep of the others must be
+    /// a part of the last one, and the pairs among them are left as they are.
+    const std::uint8_t* moved;
+
+    PL_HD bool has_moved(const Corners& corners) const {
+        const Index(&v)[4] = corners.vertices;
+        return moved == nullptr || (moved[v[0]] | moved[v[1]] | moved[v[2]] | moved[v[3]]) != 0;
+    }
+};
+
+struct NarrowPhaseResult {
+    dynamics::ConstraintStatus status;
+    bool lists_all_impacts = true; ///< Those that lie deep behind the first may be left out.
 };
 
 /// Fills `pairs`, in the order of their keys.
-dynamics::ConstraintStatus find_pairs(const NarrowPhaseInput& input, const Buffer<PairKey>& candidates, int key_bits,
-                                      Buffer<Pair>& pairs, Scratch& scratch);
+NarrowPhaseResult find_pairs(const NarrowPhaseInput& input, const Buffer<PairKey>& candidates, int key_bits,
+                             Buffer<Pair>& pairs, Scratch& scratch);
 
 } // namespace pl::collision

@@ -22,6 +22,17 @@ struct FrictionLimit {
     }
 };
 
+/// How far the force that Gauss-Seidel finds for a pair may be from that of its law.
+PL_HD double force_tolerance(double normal_force, double stiffness, double reach) {
+    return 2e-3 * (abs(normal_force) + 0.01 * stiffness * reach);
+}
+
+/// Whether Gauss-Seidel may leave a pair with this share of its gap. `load` is the share that its force would close on
+/// its spring alone. No multiplier may push across a wide gap.
+PL_HD bool is_gap_in_bounds(double left, double load) {
+    return left > 0.3 && load >= 0 && (left < 0.8 || load < max(1 - left, 0.0) + 0.1);
+}
+
 /// A pair's gap is linearised in the positions of its vertices. It is exact at the positions where the pair was
 /// detected.
 struct Pair {
@@ -44,6 +55,7 @@ struct Pair {
     Vec3 friction_normal; ///< The normal, under-relaxed for friction.
     int age;              ///< The number of Newton iterations for which it has been active in this time step.
     Vec3 slip;            ///< The elastic slip: the tangential displacement from where it stuck.
+    Vec3 trial_slip;      ///< What that would be if it could not slip.
     bool blocked;         ///< It has blocked the sweep. Its plane is kept until nothing blocks.
     bool hard;            ///< Neither part deforms.
     bool bonded;          ///< The parts stick, and have touched here.
@@ -141,6 +153,37 @@ struct Pair {
         }
     }
 
+    /// Gauss-Seidel does not foresee how a contact plane turns, so under a great load it may overshoot without end.
+    /// From its third iteration, a pair keeps its plane while that gives nearly the right gap. Otherwise the plane is
+    /// under-relaxed more with each iteration. The gap stays exact.
+    PL_HD void lag_plane(const Pair& last, const Vec3* positions) {
+        age = last.age + (last.active ? 1 : 0);
+        if (last.age < 2 || dot(normal, last.normal) <= 0) {
+            return;
+        }
+        const double exact = gap(), of_last = dot(last.normal, last.sum_in(positions)) + last.offset;
+        const bool is_kept = last.normal_force > 0 && abs(of_last - exact) < 0.15 * reach;
+        const double share = is_kept ? 0 : min(9.0 / (last.age * last.age), 1.0);
+        normal = is_kept ? last.normal : normalized(last.normal + share * (normal - last.normal));
+        friction_normal = normal;
+        for (int k = 0; k < 4; ++k) {
+            weights[k] = last.weights[k] + share * (weights[k] - last.weights[k]);
+        }
+        sum = sum_in(positions);
+        offset = exact - dot(normal, sum);
+        stiffness = is_kept ? last.stiffness : stiffness;
+    }
+
+    /// Takes the multiplier that gives it the normal force of `last`, if its spring alone gives no more.
+    PL_HD void keep_force(const Pair& last) {
+        multiplier = bonded || last.normal_force <= 0 ? 0 : max(last.normal_force / stiffness - (reach - gap()), 0.0);
+        limit = last.limit;
+    }
+
+    PL_HD bool is_gap_in_bounds() const {
+        return bonded || collision::is_gap_in_bounds(gap() / reach, normal_force / (stiffness * reach));
+    }
+
     /// How far the friction force is from what Coulomb's law gives for the present normal force.
     PL_HD double friction_error() const {
         const double trial_force = stiffness * length(slip), allowed = friction * normal_force;
@@ -163,6 +206,7 @@ struct Pair {
             friction_tangent = friction_tangent - 0.5 * (turn + transpose(turn));
         }
         friction_tangent = (share * stiffness) * friction_tangent;
+        trial_slip = slip;
         slip = share * slip;
         force = normal_force * normal - stiffness * slip;
     }

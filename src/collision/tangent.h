@@ -78,26 +78,27 @@ struct GatherDiagonal {
     }
 };
 
+/// Of the pair's relative displacement, by the frame that carries one of its parts.
+PL_HD dynamics::Jacobian frame_jacobian(const Pair& pair, Index part, const CollisionMeshView& mesh,
+                                        const dynamics::Blocks& blocks) {
+    dynamics::Jacobian sum;
+    for (int k = 0; k < 4; ++k) {
+        const Vertex& vertex = mesh.vertices[pair.vertices[k]];
+        if (vertex.part == part && pair.weights[k] != 0) {
+            sum = sum + pair.weights[k] * blocks.of(vertex.point).jacobian();
+            if (vertex.rotation != max_items) {
+                sum = sum + skew(vertex.radius * pair.normal) * blocks.of(vertex.rotation).jacobian();
+            }
+        }
+    }
+    return sum;
+}
+
 /// For a part whose points are carried by a frame.
 struct GatherFrameBlock {
     IncidenceView incidence;
     CollisionMeshView mesh;
     dynamics::Blocks blocks;
-
-    /// Of the pair's relative displacement.
-    PL_HD dynamics::Jacobian jacobian(const Pair& pair, Index part) const {
-        dynamics::Jacobian sum;
-        for (int k = 0; k < 4; ++k) {
-            const Vertex& vertex = mesh.vertices[pair.vertices[k]];
-            if (vertex.part == part && pair.weights[k] != 0) {
-                sum = sum + pair.weights[k] * blocks.of(vertex.point).jacobian();
-                if (vertex.rotation != max_items) {
-                    sum = sum + skew(vertex.radius * pair.normal) * blocks.of(vertex.rotation).jacobian();
-                }
-            }
-        }
-        return sum;
-    }
 
     PL_HD void operator()(Index part) const {
         const Index first = part > 0 ? mesh.parts[part - 1].vertex_end : 0, end = mesh.parts[part].vertex_end;
@@ -105,7 +106,7 @@ struct GatherFrameBlock {
             const Index frame = blocks.of(mesh.vertices[v].point).frame;
             // The weights of a pair's vertices in one part add up to one.
             incidence.for_each_at(v, [&](Index p, double weight) {
-                const dynamics::Jacobian own = jacobian(incidence.pairs[p], part);
+                const dynamics::Jacobian own = frame_jacobian(incidence.pairs[p], part, mesh, blocks);
                 blocks.add(frame, frame, own, (abs(weight) * incidence.pairs[p].tangent()) * own);
             });
         }

@@ -62,13 +62,16 @@ struct FitNode {
     }
 };
 
+/// The first search keeps this many faces for each leaf, so that few leaves need a second.
+constexpr Index kept_faces = 16;
+
 /// Counts the later leaves that overlap a body's leaf or, given `pairs`, lists them.
 struct Search {
     CollisionMeshView mesh;
     const MovingBox* boxes;
     const Index* faces;
     Index leaves;
-    Index* starts;
+    Index *starts, *kept;
     FacePair* pairs;
 
     PL_HD bool may_meet(const MovingBox& own, const MovingBox& other) const {
@@ -76,6 +79,13 @@ struct Search {
     }
 
     PL_HD void operator()(Index leaf) const {
+        Index* const own_kept = kept + std::size_t{leaf} * kept_faces;
+        if (pairs != nullptr && starts[leaf + 1] - starts[leaf] <= kept_faces) {
+            for (Index k = starts[leaf]; k < starts[leaf + 1]; ++k) {
+                pairs[k] = {faces[leaf], own_kept[k - starts[leaf]]};
+            }
+            return;
+        }
         const MovingBox own = boxes[leaves + leaf];
         Index count = 0;
         for (Index node = leaves + leaf;;) {
@@ -91,6 +101,8 @@ struct Search {
                 }
                 if (pairs != nullptr && starts[leaf] + count < starts[leaf + 1]) {
                     pairs[starts[leaf] + count] = {faces[leaf], faces[node - leaves]};
+                } else if (count < kept_faces) {
+                    own_kept[count] = faces[node - leaves];
                 }
                 ++count;
                 break;
@@ -160,13 +172,17 @@ void Tree::refit(const Sweep& sweep) {
 
 const Buffer<FacePair>& Tree::find_pairs(const Sweep& sweep) {
     Executor& executor = scratch_->executor();
+    if (mesh_->view().face_count == 0) {
+        return pairs_;
+    }
     if (searches_++ % searches_per_rebuild == 0) {
         rebuild(sweep.from);
     }
     refit(sweep);
     const Index count = mesh_->view().body_faces;
     const auto starts = scratch_->borrow<Index>(count + 1);
-    Search search{mesh_->view(), boxes_.data(), faces_.data(), leaves_, starts.data(), nullptr};
+    const auto kept = scratch_->borrow<Index>(std::size_t{count} * kept_faces);
+    Search search{mesh_->view(), boxes_.data(), faces_.data(), leaves_, starts.data(), kept.data(), nullptr};
     for_each<Grain::heavy>(executor, count, search);
     if (reduce(*scratch_, count, 0.0, CountOf{starts.data()}) > most_pairs) {
         throw std::bad_alloc();

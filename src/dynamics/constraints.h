@@ -36,6 +36,12 @@ struct ConstraintStatus {
     }
 };
 
+/// What Gauss-Seidel has done.
+struct Sweeps {
+    int count = 0;
+    double work = 0; ///< Each sweep counts for the share of the constraints that it visited.
+};
+
 class Constraints {
 public:
     virtual ~Constraints() = default;

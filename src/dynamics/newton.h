@@ -4,6 +4,8 @@
 #include "dynamics/constraints.h"
 #include "linalg/krylov.h"
 
+#include <optional>
+
 namespace pl::dynamics {
 
 /// Some degrees of freedom may be constrained. Their rows of every force and product are zero.
@@ -26,6 +28,9 @@ public:
     virtual void apply_increment(const Vector& x, Vector& increment) { linalg::combine(increment, 1, x, 1, increment); }
     /// The multiple of a Newton step beyond which its linearisation is of no use.
     virtual double longest_multiple(const Vector& /*step*/) { return HUGE_VAL; }
+
+    /// Only `solve_by_relaxation` uses this, to find its steps: see Subsystem::prepare_relaxation and Term::relax.
+    virtual Sweeps relax(Vector& /*force*/, double /*tolerance*/, Vector& /*step*/, int /*most_sweeps*/) { return {}; }
 
     /// Prepares `multiply` and `precondition` at the x last evaluated. Unless `exact`, the tangent may be modified to
     /// converge better far from the solution, so long as it tends to the exact one.
@@ -74,6 +79,11 @@ enum class Caution {
     accurate,    ///< At once, with accurate linear solves.
 };
 
+struct Relaxation {
+    bool converged = false;
+    double work = 0; ///< See Sweeps.
+};
+
 /// Each solve starts at x. `prescribed` is the increment of the constrained degrees of freedom, and is zero for the
 /// others. When a solve has converged, the solution is the x that the problem evaluated last.
 class Newton {
@@ -93,7 +103,10 @@ public:
     /// `Caution::accurate` if the length of a Newton step means little, as for a floating body that touches nothing
     /// yet.
     Outcome solve_constrained(Vector& x, Vector& prescribed, Constraints& constraints, double furthest,
-                              Caution caution = Caution::none);
+                              Caution caution = Caution::none, std::optional<int> most_iterations = {});
+
+    /// The same, with steps that Gauss-Seidel finds. Either of the two can go on from where the other gave up.
+    Relaxation solve_by_relaxation(Vector& x, Constraints& constraints, double most_work);
 
     /// Of the equilibrium just found.
     Stability stability(const Vector& x);

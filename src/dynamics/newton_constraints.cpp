@@ -108,7 +108,7 @@ bool Newton::find_direction(const Vector& x, const Vector* prescribed, bool accu
 }
 
 Outcome Newton::solve_constrained(Vector& x, Vector& prescribed, Constraints& constraints, double furthest,
-                                  Caution caution) {
+                                  Caution caution, std::optional<int> most_iterations) {
     iterations_ = 0;
     regularisation_ = 0;
     if (!evaluate_constrained(constraints, x, 0)) {
@@ -139,7 +139,7 @@ Outcome Newton::solve_constrained(Vector& x, Vector& prescribed, Constraints& co
             evaluate_constrained(constraints, x, 0);
             continue;
         }
-        if (iterations_ >= max_iterations) {
+        if (iterations_ >= most_iterations.value_or(max_iterations)) {
             return Outcome::not_converged;
         }
         const bool careful = iterations_ >= (caution == Caution::none          ? full_steps
@@ -163,6 +163,32 @@ Outcome Newton::solve_constrained(Vector& x, Vector& prescribed, Constraints& co
             prescribing = share < 1;
         }
     }
+}
+
+Relaxation Newton::solve_by_relaxation(Vector& x, Constraints& constraints, double most_work) {
+    Relaxation done;
+    evaluate_constrained(constraints, x, 0);
+    for (iterations_ = 0; iterations_ < max_iterations / 2 && done.work < most_work && !done.converged;) {
+        constraints.take_iterate();
+        constraints.adapt_gaps(iterations_);
+        // The first sweeps are few, since the contact planes will still change. They move every body, since a small
+        // force adds up over the time steps. Later ones leave those that are well within the tolerance.
+        const Sweeps sweeps =
+            problem_->relax(force_, iterations_ > 0 ? 0.3 * max_tolerance_factor : 0, step_, 32 << min(iterations_, 5));
+        linalg::combine(trial_, min(problem_->longest_multiple(step_), 1.0), step_, 0, step_);
+        problem_->apply_increment(x, trial_);
+        std::swap(x, trial_);
+        evaluate_constrained(constraints, x, 1);
+        ++iterations_;
+        ++total_iterations_;
+        total_linear_iterations_ += static_cast<std::int64_t>(std::ceil(sweeps.work));
+        done = {status_.is_safe() && !status_.infeasible && state_.scaled_residual <= max_tolerance_factor,
+                done.work + sweeps.work};
+    }
+    if (done.converged) {
+        constraints.take_iterate();
+    }
+    return done;
 }
 
 bool Newton::perturb_if_unstable(Vector& x) {

@@ -49,8 +49,9 @@ public:
         bool conservative = true, yields = false; ///< See Problem.
         bool floating = false;                    ///< Whether a static body may have nothing to hold it yet.
         bool may_buckle = false;                  ///< Whether a static equilibrium may be unstable.
-        bool may_tip = false;    ///< Whether a body rests on a few vertices, from which it could always tip a little.
-        bool overshoots = false; ///< Whether a full Newton step may throw a body far, as one from a wedge does.
+        bool may_tip = false;     ///< Whether a body rests on a few vertices, from which it could always tip a little.
+        bool overshoots = false;  ///< Whether a full Newton step may throw a body far, as one from a wedge does.
+        bool frames_only = false; ///< Whether all its unknowns are those of frames: see Blocks.
     };
 
     virtual ~Subsystem() = default;
@@ -85,6 +86,8 @@ public:
     virtual Problem::State evaluate(const Vec3* x, const Vec3* point_forces, double noise, Vec3* force) = 0;
     /// Before the terms add to the blocks. Its points start at `first_point`.
     virtual void prepare(Blocks& /*blocks*/, Index /*first_point*/) {}
+    /// In place of that, before Term::relax. It clears the residual of each body whose scaled one is below `tolerance`.
+    virtual void prepare_relaxation(Blocks& /*blocks*/, double /*tolerance*/, Vec3* /*residual*/) {}
     /// After they have. `diagonal` is that of its points.
     virtual void linearise(const Mat3* diagonal, bool exact) = 0;
     /// y is its own tangent times x, plus the Jacobian's transpose times `point_products`.

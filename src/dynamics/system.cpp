@@ -93,7 +93,37 @@ bool System::are_apart(const Step& step) {
     return terms_.empty() || (!detect(x_, 0).touching && status_.is_safe());
 }
 
-Result System::solve_together(const Step& step) {
+/// For a few bodies Newton's method is quick enough, and its tolerance is tighter.
+bool System::may_relax() const {
+    constexpr std::size_t least_bodies = 32;
+    return subsystems_.size() == 1 && subsystems_[0]->traits().frames_only && terms_.size() == 1 &&
+           terms_[0]->can_relax() && starts_.back().body >= least_bodies;
+}
+
+/// Returns whether it converged.
+bool System::solve_free_frames(const Step& step, double furthest) {
+    choice_.begin_solve();
+    if (!choice_.relaxes()) {
+        return false;
+    }
+    if (choice_.tries_newton_first()) {
+        const bool converged = newton_.solve_constrained(x_, prescribed_, *this, furthest, Caution::line_search,
+                                                         SolverChoice::quick_iterations) == Outcome::converged;
+        choice_.note_quick_newton(converged);
+        if (converged) {
+            return true;
+        }
+    }
+    const auto [converged, work] = newton_.solve_by_relaxation(x_, *this, SolverChoice::most_work);
+    choice_.note_relaxation(converged, work);
+    if (!converged && work >= SolverChoice::most_work) { // Newton's method goes on only from a failure in a few places.
+        begin(step);
+    }
+    return converged;
+}
+
+/// Sets the initial guess. Returns how far one iteration may move an unknown.
+double System::begin(const Step& step) {
     prescribed_.reset(x_.size());
     double travel = 0;
     for_each_subsystem([&](Subsystem& own, const Start& start) {
@@ -102,8 +132,16 @@ Result System::solve_together(const Step& step) {
     for (Term* term : terms_) {
         term->begin(step);
     }
+    return traits().extent + 2 * travel;
+}
+
+Result System::solve_together(const Step& step) {
+    const double furthest = begin(step);
+    if (step.length > 0 && may_relax() && solve_free_frames(step, furthest)) {
+        return {Outcome::converged, 0, newton_.iterations()};
+    }
     const Subsystem::Traits all = traits();
-    Outcome outcome = newton_.solve_constrained(x_, prescribed_, *this, all.extent + 2 * travel,
+    Outcome outcome = newton_.solve_constrained(x_, prescribed_, *this, furthest,
                                                 all.floating     ? Caution::accurate
                                                 : all.overshoots ? Caution::line_search
                                                                  : Caution::none);
@@ -244,6 +282,13 @@ double System::longest_multiple(const Vector& step) {
     return longest;
 }
 
+Sweeps System::relax(Vector& force, double tolerance, Vector& step, int most_sweeps) {
+    monitor_->on_iteration();
+    Blocks blocks;
+    subsystems_[0]->prepare_relaxation(blocks, tolerance, force.data());
+    return terms_[0]->relax(blocks, force, step, most_sweeps);
+}
+
 void System::linearise(const Vector& /*x*/, bool exact) {
     diagonal_.reset(point_count());
     diagonal_.zero();
@@ -317,6 +362,9 @@ void System::drop_caches() {
 void System::describe(Columns& column) {
     if (!terms_.empty()) {
         newton_.describe(column);
+    }
+    if (may_relax()) {
+        choice_.describe(column);
     }
 }
 

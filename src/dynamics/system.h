@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dynamics/monitor.h"
+#include "dynamics/solver_choice.h"
 #include "dynamics/subsystem.h"
 #include "dynamics/term.h"
 
@@ -61,6 +62,9 @@ private:
     Result solve_alone(const Step& step, Cutbacks& cutbacks);
     bool are_apart(const Step& step);
     Result solve_together(const Step& step);
+    bool may_relax() const;
+    double begin(const Step& step);
+    bool solve_free_frames(const Step& step, double furthest);
     Culprit culprit() const;
     std::size_t failed_body(Outcome outcome) const;
 
@@ -73,6 +77,7 @@ private:
     State evaluate(const Vector& x, Vector& force) override;
     void apply_increment(const Vector& x, Vector& increment) override;
     double longest_multiple(const Vector& step) override;
+    Sweeps relax(Vector& force, double tolerance, Vector& step, int most_sweeps) override;
     void linearise(const Vector& x, bool exact) override;
     void regularise(double share) override;
     void multiply(const Vector& x, Vector& y) override;
@@ -89,6 +94,7 @@ private:
     std::vector<Start> starts_; ///< Of each subsystem, and then the ends.
     Monitor* monitor_;
     Newton newton_; ///< It has no unknowns if the bodies are always solved alone.
+    SolverChoice choice_;
     Vector x_, prescribed_;
     Vector points_, point_forces_;
     Buffer<Mat3> diagonal_;

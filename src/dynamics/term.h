@@ -31,6 +31,13 @@ public:
     /// The tangent is symmetric.
     virtual void add_product(const Vector& x, Vector& to) = 0;
     virtual void add_blocks(const Blocks& blocks) = 0;
+    /// Whether it can find its forces by Gauss-Seidel, if it is the only term and acts on frames alone.
+    virtual bool can_relax() const { return false; }
+    /// After `take_iterate`, finds new forces, which the next `detect` keeps, and the frames' increment under them.
+    virtual Sweeps relax(const Blocks& /*frames*/, const Vector& /*residual*/, Vector& /*increment*/,
+                         int /*most_sweeps*/) {
+        return {};
+    }
     /// The work that it does in the time step.
     virtual EnergyChange energy_change(const Step& /*step*/) { return {}; }
     /// Whether it has stopped a motion in this time step, with nothing to store the energy.

@@ -143,7 +143,8 @@ dynamics::Subsystem::Traits Bodies::traits() const {
             .max_linear_iterations = 100,
             .floating = step_.length == 0,
             .may_tip = has_loose_body_,
-            .overshoots = has_loose_body_};
+            .overshoots = has_loose_body_,
+            .frames_only = true};
 }
 
 double Bodies::longest_share(const dynamics::LoadPoint& from, const dynamics::LoadPoint& to) {
@@ -230,6 +231,12 @@ void Bodies::prepare(dynamics::Blocks& blocks, Index first_point) {
     blocks.carried_count = point_count();
     blocks.carried = carried_.data();
     blocks.frames = matrix_.rows();
+}
+
+void Bodies::prepare_relaxation(dynamics::Blocks& blocks, double tolerance, Vec3* residual) {
+    linearised_ = true;
+    prepare(blocks, 0);
+    for_each(executor(), count(), ClearSmallResidual{evaluations_.data(), tolerance, residual});
 }
 
 void Bodies::linearise(const Mat3* /*diagonal*/, bool /*exact*/) {

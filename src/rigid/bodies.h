@@ -16,7 +16,7 @@ namespace pl::rigid {
 struct Evaluation {
     Mat3 turn;    ///< The rotation, less the identity.
     Mat3 moments; ///< See Load.
-    double residual, typical_force, inertial_force;
+    double residual, scaled_residual, typical_force, inertial_force;
     double translation_stiffness;
     Mat3 rotation_stiffness;
 };
@@ -64,6 +64,7 @@ public:
     void move_points(const Vec3* increment, Vec3* points) override;
     dynamics::Problem::State evaluate(const Vec3* x, const Vec3* point_forces, double noise, Vec3* force) override;
     void prepare(dynamics::Blocks& blocks, Index first_point) override;
+    void prepare_relaxation(dynamics::Blocks& blocks, double tolerance, Vec3* residual) override;
     void linearise(const Mat3* diagonal, bool exact) override;
     void multiply(const Vec3* x, const Vec3* point_products, Vec3* y) override;
     void regularise(double share) override { regularisation_ = share; }

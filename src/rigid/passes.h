@@ -35,6 +35,10 @@ struct ApplyIncrement {
     PL_HD void operator()(Index b) const {
         const double size = bodies[b].size;
         increment[2 * b] += x[2 * b];
+        if (increment[2 * b + 1] == Vec3{}) { // A body that is left alone keeps its pose to the bit.
+            increment[2 * b + 1] = x[2 * b + 1];
+            return;
+        }
         increment[2 * b + 1] =
             size * (Quaternion::from_vector(increment[2 * b + 1] / size) * Quaternion::from_vector(x[2 * b + 1] / size))
                        .vector();
@@ -158,13 +162,26 @@ struct Imbalance {
 };
 
 struct ScaleResidual {
-    const Evaluation* evaluations;
+    Evaluation* evaluations;
     double least_force, noise;
 
     PL_HD Imbalance operator()(Index b) const {
         const double scaled =
             evaluations[b].residual / (1e-5 * max(evaluations[b].typical_force, least_force) + noise + 1e-300);
+        evaluations[b].scaled_residual = scaled;
         return {scaled * scaled, scaled, b};
+    }
+};
+
+struct ClearSmallResidual {
+    const Evaluation* evaluations;
+    double tolerance;
+    Vec3* residual;
+
+    PL_HD void operator()(Index b) const {
+        if (evaluations[b].scaled_residual < tolerance) {
+            residual[2 * b] = residual[2 * b + 1] = {};
+        }
     }
 };
 
