@@ -1,4 +1,4 @@
-// Projected Gauss-Seidel for the contact forces between free frames (Moreau 1994; Jean 1999).
+// Projected Gauss-Seidel for the contact forces between free frames, as in nonsmooth contact dynamics.
 //
 // Each pair in turn takes the force that meets its own law, so contacts open, close and slip where they are, with no
 // line search over the whole pile. A pair is visited only while one of its frames is moving.
