@@ -125,7 +125,7 @@ struct RelaxPair : LinearPairs {
         const double unloaded = gap - row.normal_compliance * row.normal_force;
         const double of_spring = (row.reach - unloaded) / (1 / row.stiffness + row.normal_compliance);
         const double held = ((1 - Pair::max_gap_use) * row.reach - unloaded) / row.normal_compliance;
-        return row.bonded ? of_spring : max(max(of_spring, held), 0.0);
+        return max(max(of_spring, held), row.bonded ? -HUGE_VAL : 0.0);
     }
 
     /// A return map, which is damped by the frames' compliance.
@@ -141,7 +141,7 @@ struct RelaxPair : LinearPairs {
         const double give = row.stiffness * max(row.slip_compliance, row.normal_compliance + 1 / row.stiffness);
         const double least = 0.5 * force_tolerance(row.normal_force, row.stiffness, row.reach) / give;
         return dot(change, change) < least * least &&
-               (row.bonded || is_gap_in_bounds(gap / row.reach, row.normal_force / (row.stiffness * row.reach)));
+               is_gap_in_bounds(gap / row.reach, max(row.normal_force, 0.0) / (row.stiffness * row.reach));
     }
 
     PL_HD void operator()(Index i) const {

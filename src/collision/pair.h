@@ -145,8 +145,9 @@ struct Pair {
         const double predicted = last.gap() + (gap() - last.gap()) / step_fraction;
         const double depth = last.active ? max(reach + multiplier - predicted, 0.0) : 0;
         const bool is_met = hard && abs(1 - predicted / reach - max_gap_use) < max_gap_use / 2;
-        multiplier +=
-            augmented && !bonded && !is_met ? step_fraction * (max(depth - max_gap_use * reach, 0.0) - multiplier) : 0;
+        multiplier += augmented && (hard || !bonded) && !is_met
+                          ? step_fraction * (max(depth - max_gap_use * reach, 0.0) - multiplier)
+                          : 0;
         const double wanted = friction * stiffness * min(depth, reach + multiplier);
         if (!is_settling() || abs(wanted - limit.value) > 0.003 * wanted) {
             limit = limit.toward(wanted, step_fraction);
@@ -176,12 +177,13 @@ struct Pair {
 
     /// Takes the multiplier that gives it the normal force of `last`, if its spring alone gives no more.
     PL_HD void keep_force(const Pair& last) {
-        multiplier = bonded || last.normal_force <= 0 ? 0 : max(last.normal_force / stiffness - (reach - gap()), 0.0);
+        multiplier = last.normal_force <= 0 ? 0 : max(last.normal_force / stiffness - (reach - gap()), 0.0);
         limit = last.limit;
     }
 
     PL_HD bool is_gap_in_bounds() const {
-        return bonded || collision::is_gap_in_bounds(gap() / reach, normal_force / (stiffness * reach));
+        const double push = bonded ? max(normal_force, 0.0) : normal_force;
+        return collision::is_gap_in_bounds(gap() / reach, push / (stiffness * reach));
     }
 
     /// How far the friction force is from what Coulomb's law gives for the present normal force.

@@ -23,8 +23,8 @@ std::vector<Vec3> heap_of(int count) {
     return centers;
 }
 
-Scene pile_in_a_bin(const std::vector<Vec3>& centers, bool with_cubes) {
-    Scene scene({.time = {.step = 0.004}, .gravity = downward, .contact = {.friction = 0.4}});
+Scene pile_in_a_bin(const std::vector<Vec3>& centers, bool with_cubes, bool stick = false) {
+    Scene scene({.time = {.step = 0.004}, .gravity = downward, .contact = {.friction = 0.4, .stick = stick}});
     for (std::size_t n = 0; n < centers.size(); ++n) {
         const Shape small_cube{
             Box{splat(-0.018), splat(0.018)},
@@ -115,6 +115,11 @@ TEST_CASE("a pile takes a few iterations a time step, and its bin gives it its m
     const double volume = 27 * (std::pow(0.036, 3) + 4 * std::numbers::pi / 3 * std::pow(ball_radius, 3));
     CHECK_WITHIN(simulation.reaction(first_collider).force.y, 1000 * volume * g + (momentum() - before) / 0.5, 1e-4);
     CHECK(simulation.statistics().newton_iterations < 6 * simulation.statistics().steps);
+}
+
+TEST_CASE("bodies that stick as they land need no shorter time step, whichever method solves them", "[rigid]") {
+    const Simulation simulation = run_to(0.4, pile_in_a_bin(heap_of(GENERATE(27, 54)), true, true));
+    CHECK(simulation.statistics().steps < 115);
 }
 
 TEST_CASE("bodies that crash together in space keep their momentum, and lose energy", "[rigid]") {
