@@ -94,17 +94,16 @@ struct ListKeys {
 struct FlagNearAnalytic {
     CollisionMeshView mesh;
     Sweep sweep;
-    bool all;
     std::uint8_t* flags;
 
     PL_HD void operator()(Index n) const {
         const Index v = n / mesh.analytic_count;
         const AnalyticCollider& collider = mesh.analytic_colliders[n % mesh.analytic_count];
         const double far = 1.01 * mesh.reach + mesh.vertices[v].radius + search_margin * mesh.vertices[v].size;
-        flags[n] = all || mesh.parts[collider.part].moves || collider.solid.form_distance(sweep.from[v]).value < far ||
-                           collider.solid.form_distance(sweep.to[v]).value < far
-                       ? 1
-                       : 0;
+        const auto is_near = [&](const Vec3& point) { return collider.solid.form_distance(point).value < far; };
+        // With no faces the search is never repeated, so then every vertex is listed.
+        const bool always = mesh.face_count == 0 || mesh.parts[collider.part].moves;
+        flags[n] = always || is_near(sweep.from[v]) || is_near(sweep.to[v]) ? 1 : 0;
     }
 };
 
@@ -157,11 +156,10 @@ void Candidates::search(const Sweep& sweep) {
     executor.exclusive_sum(starts.data(), count + 1, *scratch_);
     const Index of_faces = executor.read(starts.data() + count);
 
-    // With no faces there is no other reason to search again, so then every vertex is listed.
     const Index analytic_pairs = mesh.body_vertices * mesh.analytic_count;
     const auto flags = scratch_->borrow<std::uint8_t>(analytic_pairs);
     const auto near = scratch_->borrow<Index>(analytic_pairs);
-    for_each(executor, analytic_pairs, FlagNearAnalytic{mesh, sweep, mesh.face_count == 0, flags.data()});
+    for_each(executor, analytic_pairs, FlagNearAnalytic{mesh, sweep, flags.data()});
     const Index of_analytic = executor.select(flags.data(), analytic_pairs, near.data(), *scratch_);
 
     keys_.reset(of_faces + of_analytic);

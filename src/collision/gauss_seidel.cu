@@ -93,10 +93,18 @@ struct LinearisePair {
     }
 };
 
-struct LinearPairs {
+PL_HD bool has_moved(const FramePair& frames, const int* moved_in, int since) {
+    return (frames[0] != max_items && moved_in[frames[0]] >= since) ||
+           (frames[1] != max_items && moved_in[frames[1]] >= since);
+}
+
+struct RelaxPair {
     const FramePair* frames;
     LinearPair* rows;
     FrameMotion* motions;
+    const Index* listed;
+    int sweep, since; ///< It is visited if a sweep has moved one of its frames `since` then.
+    int* moved_in;
 
     /// Of the first side against the second.
     PL_HD Vec3 displacement(Index r) const {
@@ -108,17 +116,6 @@ struct LinearPairs {
         }
         return sum;
     }
-};
-
-PL_HD bool has_moved(const FramePair& frames, const int* moved_in, int since) {
-    return (frames[0] != max_items && moved_in[frames[0]] >= since) ||
-           (frames[1] != max_items && moved_in[frames[1]] >= since);
-}
-
-struct RelaxPair : LinearPairs {
-    const Index* listed;
-    int sweep, since; ///< It is visited if a sweep has moved one of its frames `since` then.
-    int* moved_in;
 
     /// A load compresses the spring as far as Pair::max_gap_use, and a multiplier carries the rest.
     PL_HD static double normal_force(const LinearPair& row, double gap) {
@@ -226,7 +223,7 @@ struct FlagMovedVertex {
 
     PL_HD void operator()(Index v) const {
         const Index f = v < mesh.body_vertices ? blocks.of(mesh.vertices[v].point).frame : max_items;
-        moved[v] = f != max_items && (moved_in[f] >= 0) ? 1 : 0;
+        moved[v] = f != max_items && moved_in[f] >= 0 ? 1 : 0;
     }
 };
 
@@ -259,12 +256,11 @@ void GaussSeidel::sweep(const Index* listed, Index count, int first, int last) {
     for (Index& start : starts) {
         start = lower_bound(rows.data(), count, start);
     }
-    const LinearPairs linear{frames_.data(), rows_.data(), motions_.data()};
     for (int n = first; n <= last; ++n) {
         for (std::size_t colour = 0; colour + 1 < starts.size(); ++colour) {
-            for_each<Grain::medium>(
-                executor, starts[colour + 1] - starts[colour],
-                RelaxPair{linear, listed + starts[colour], n, n == first ? -1 : n - 1, moved_in_.data()});
+            for_each<Grain::medium>(executor, starts[colour + 1] - starts[colour],
+                                    RelaxPair{frames_.data(), rows_.data(), motions_.data(), listed + starts[colour], n,
+                                              n == first ? -1 : n - 1, moved_in_.data()});
         }
     }
 }
