@@ -1,4 +1,4 @@
-set(lane_sources fem/cpu/kernels.cpp mpm/cpu/kernels.cpp mpm/cpu/contact_kernels.cpp)
+set(lane_sources fem/cpu/kernels.cpp linalg/cpu/kernels.cpp mpm/cpu/kernels.cpp mpm/cpu/contact_kernels.cpp)
 
 # The library is in two parts, so that the tests can link the same host code to emulated kernels.
 pliant_join(host_sources */*.cpp */*/*.cpp EXCEPT ${lane_sources} exec/cuda/absent.cpp study/ranks.cpp)

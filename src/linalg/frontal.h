@@ -6,6 +6,8 @@
 
 namespace pl::linalg {
 
+struct CpuKernels;
+
 /// It is for preconditioning, so there is no pivoting, and negative pivots are made positive.
 class FrontalFactor {
 public:
@@ -19,6 +21,7 @@ public:
 
 private:
     Dissection order_;
+    const CpuKernels* kernels_ = nullptr;
     std::vector<std::vector<double>> panels_; ///< Each front's columns of L, with 1 / |D| on the diagonal.
 };
 

@@ -27,29 +27,59 @@ struct KeepFreePart {
     }
 };
 
-/// The stiffness between one shape function, given by its slopes, and each of the three reference coordinates.
-struct Coupling {
-    Mat3 with[3];
+/// A tangent in double precision, without its unit. It may be the sum of several Gauss points'.
+struct SummedTangent {
+    double entries[packed(9, 0)]{};
 
-    PL_HD void add(const ElementData& data, Index point, const Vec3& slopes) {
-        add(data.tangent.load(point), data.tangent_unit * slopes);
-        if (data.precise) {
-            add(data.tangent_rest.load(point), data.tangent_unit * slopes);
+    PL_HD void add(const ElementData& data, Index point) {
+        for (int part = 0; part < (data.precise ? 2 : 1); ++part) {
+            const float* from = (part == 0 ? data.tangent : data.tangent_rest).address(point);
+            data.tile == cpu_tile ? add<cpu_tile>(from) : add<gpu_tile>(from);
         }
     }
 
-    PL_HD void add(const Tangent& tangent, const Vec3& slopes) {
+    /// The flux when a shape function with these slopes moves along an axis.
+    PL_HD Mat3 flux(const Vec3& slopes, int axis) const {
+        Mat3 found;
         PL_UNROLL
-        for (int row = 0; row < 9; ++row) {
-            const double factor = slopes[row / 3];
-            PL_UNROLL
-            for (int column = 0; column < 9; ++column) {
-                with[column / 3][row % 3][column % 3] += factor * tangent[packed(row, column)];
-            }
+        for (int k = 0; k < 9; ++k) {
+            found[k / 3][k % 3] = slopes.x * entries[packed(axis, k)] + slopes.y * entries[packed(3 + axis, k)] +
+                                  slopes.z * entries[packed(6 + axis, k)];
         }
+        return found;
     }
 
-    PL_HD Mat3 along(const Vec3& slopes) const { return slopes.x * with[0] + slopes.y * with[1] + slopes.z * with[2]; }
+private:
+    template <std::size_t Tile>
+    PL_HD void add(const float* from) {
+        for (int k = 0; k < packed(9, 0); ++k) {
+            entries[k] += from[k * Tile];
+        }
+    }
 };
+
+/// The stiffness between one node of an element and each of its nodes. `tangent_at(q)` gives a SummedTangent.
+template <class Basis, class TangentAt>
+PL_HD std::array<Mat3, Basis::nodes> stiffness_row(int own, double unit, const TangentAt& tangent_at) {
+    Mat3 fluxes[3][Basis::gauss_points];
+    for (int q = 0; q < Basis::gauss_points; ++q) {
+        const SummedTangent& tangent = tangent_at(q);
+        const Vec3 slopes = unit * Basis::shape_slopes(own, Basis::gauss_point(q));
+        PL_UNROLL
+        for (int axis = 0; axis < 3; ++axis) {
+            fluxes[axis][q] = tangent.flux(slopes, axis);
+        }
+    }
+    std::array<Mat3, Basis::nodes> blocks;
+    PL_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+        Vec3 forces[Basis::nodes];
+        Basis::spread(fluxes[axis], forces);
+        for (int other = 0; other < Basis::nodes; ++other) {
+            blocks[other][axis] = forces[other];
+        }
+    }
+    return blocks;
+}
 
 } // namespace pl::fem

@@ -28,7 +28,6 @@ struct AssembleWholeRow {
     double inertia;
     linalg::BlockRows matrix;
     const Mat3* contact_diagonal;
-    Vec3 slopes[Basis::nodes][Basis::gauss_points];
 
     PL_HD void operator()(Index row) const {
         matrix.clear(row);
@@ -38,32 +37,24 @@ struct AssembleWholeRow {
         for (Index k = links.starts[row]; k < links.starts[row + 1]; ++k) {
             const Index slot = data.slot_of(links.items[k]);
             const int own = data.place_of(links.items[k]);
-            Coupling couplings[Basis::gauss_points];
-            for (int q = 0; q < Basis::gauss_points; ++q) {
-                couplings[q].add(data, data.point(slot, q), slopes[own][q]);
-            }
+            const auto stiffness = stiffness_row<Basis>(own, data.tangent_unit, [&](int q) {
+                SummedTangent tangent;
+                tangent.add(data, data.point(slot, q));
+                return tangent;
+            });
             for (int other = 0; other < Basis::nodes; ++other) {
                 Mat3& block = matrix.at(row, data.node.load(data.link(slot, other)));
-                for (int q = 0; q < Basis::gauss_points; ++q) {
-                    block = block + couplings[q].along(slopes[other][q]);
-                }
-                block =
-                    add_diagonal(block, inertia > 0 ? inertia * data.pair_mass.load(data.pair(slot, own, other)) : 0);
+                block = add_diagonal(block + stiffness[other],
+                                     inertia > 0 ? inertia * data.pair_mass.load(data.pair(slot, own, other)) : 0);
             }
         }
     }
 };
 
-template <class Basis>
-void assemble_whole(const Body& body, double inertia, linalg::BlockMatrix& matrix) {
-    AssembleWholeRow<Basis> assemble{body.elements.data(), body.elements.links(),          inertia,
-                                     matrix.rows(),        body.contact_diagonal.blocks(), {}};
-    for (int n = 0; n < Basis::nodes; ++n) {
-        for (int q = 0; q < Basis::gauss_points; ++q) {
-            assemble.slopes[n][q] = Basis::shape_slopes(n, Basis::gauss_point(q));
-        }
-    }
-    for_each<Grain::heavy>(body.scratch->executor(), matrix.size(), assemble);
+Device host_of(const Device& device) {
+    Device host = Device::cpu(device.threads);
+    host.instruction_set = device.instruction_set;
+    return host;
 }
 
 } // namespace
@@ -83,7 +74,7 @@ double FactorPlan::cost_in_cycles() const {
 }
 
 Factor::Factor(Body& body, FactorPlan plan)
-    : body_(&body), host_(make_executor(Device::cpu(body.scratch->executor().device().threads))),
+    : body_(&body), host_(make_executor(host_of(body.scratch->executor().device()))),
       constrained_(body.scratch->executor(), body.supports.constrained_axes()),
       matrix_(constrained_.executor(),
               linalg::product_pattern(linalg::transposed_pattern(plan.elements, body.nodes.count), plan.elements,
@@ -92,13 +83,20 @@ Factor::Factor(Body& body, FactorPlan plan)
 
 void Factor::update(const Vector& displacement, double inertia) {
     const linalg::BlockRows matrix = matrix_.rows();
-    visit_basis(body_->elements.data().basis,
-                [&]<class Basis>(Basis) { assemble_whole<Basis>(*body_, inertia, matrix_); });
+    visit_basis(body_->elements.data().basis, [&]<class Basis>(Basis) {
+        for_each<Grain::heavy>(constrained_.executor(), matrix_.size(),
+                               AssembleWholeRow<Basis>{body_->elements.data(), body_->elements.links(), inertia, matrix,
+                                                       body_->contact_diagonal.blocks()});
+    });
     if (body_->loads.follows()) {
         body_->loads.add_stiffness(displacement, matrix_);
     }
     for_each<Grain::medium>(constrained_.executor(), matrix_.size(), KeepFreePart{matrix, constrained_.data()});
-    factor_.factorise(matrix_.pattern(), matrix_.blocks().download(), *host_);
+    if (constrained_.executor().on_gpu()) {
+        factor_.factorise(matrix_.pattern(), matrix_.blocks().download(), *host_);
+    } else {
+        factor_.factorise(matrix_.pattern(), {matrix.blocks, matrix_.blocks().size()}, *host_);
+    }
 }
 
 void Factor::apply(const Vector& b, Vector& x) const {

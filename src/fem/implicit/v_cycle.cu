@@ -6,6 +6,20 @@
 namespace pl::fem {
 namespace {
 
+/// Each element is in four rows. This puts its numbers side by side, so that they are cheap to read four times.
+struct SumTangents {
+    ElementData data;
+    SummedTangent* sums;
+
+    PL_HD void operator()(Index slot) const {
+        SummedTangent sum;
+        for (int q = 0; q < point_count(data.basis); ++q) {
+            sum.add(data, data.point(slot, q));
+        }
+        sums[slot] = sum;
+    }
+};
+
 /// Of the linear elements on the corners.
 template <class Linear>
 struct AssembleRow {
@@ -13,6 +27,7 @@ struct AssembleRow {
 
     ElementData data;
     ListsView links;
+    const SummedTangent* tangents;
     double inertia;
     linalg::BlockRows matrix;
 
@@ -21,15 +36,12 @@ struct AssembleRow {
         for (Index k = links.starts[row]; k < links.starts[row + 1]; ++k) {
             const Index slot = data.slot_of(links.items[k]);
             const int own = data.place_of(links.items[k]);
-            Coupling coupling;
-            for (int q = 0; q < point_count(data.basis); ++q) {
-                coupling.add(data, data.point(slot, q), Linear::shape_slopes(own, {}));
-            }
+            const auto stiffness = stiffness_row<Linear>(
+                own, data.tangent_unit, [&](int /*only*/) -> const SummedTangent& { return tangents[slot]; });
             const double mass = inertia * data.mass.load(slot) / 20;
             for (int other = 0; other < Linear::nodes; ++other) {
                 Mat3& block = matrix.at(row, data.node.load(data.link(slot, other)));
-                block = block +
-                        add_diagonal(coupling.along(Linear::shape_slopes(other, {})), other == own ? 2 * mass : mass);
+                block = block + add_diagonal(stiffness[other], other == own ? 2 * mass : mass);
             }
         }
     }
@@ -51,9 +63,11 @@ struct FindDiagonal {
             const int own = data.place_of(links.items[k]);
             for (int q = 0; q < Basis::gauss_points; ++q) {
                 const Vec3 slopes = Basis::shape_slopes(own, Basis::gauss_point(q));
-                Coupling coupling;
-                coupling.add(data, data.point(slot, q), slopes);
-                sum = sum + coupling.along(slopes);
+                SummedTangent tangent;
+                tangent.add(data, data.point(slot, q));
+                for (int axis = 0; axis < 3; ++axis) {
+                    sum[axis] += data.tangent_unit * (transpose(tangent.flux(slopes, axis)) * slopes);
+                }
             }
             sum = add_diagonal(sum, inertia > 0 ? inertia * data.pair_mass.load(data.pair(slot, own, own)) : 0);
         }
@@ -175,8 +189,11 @@ void VCycle::update(const Vector& displacement, double inertia) {
     const linalg::BlockRows matrix = linear_.matrix().rows();
     const Index corners = linear_.matrix().size();
     visit_basis(elements.data().basis, [&]<class Basis>(Basis) {
-        for_each<Grain::heavy>(executor, corners,
-                               AssembleRow<typename Basis::Linear>{elements.data(), elements.links(), inertia, matrix});
+        const auto tangents = body_->scratch->borrow<SummedTangent>(elements.slot_count());
+        for_each<Grain::medium>(executor, elements.slot_count(), SumTangents{elements.data(), tangents.data()});
+        for_each<Grain::heavy>(
+            executor, corners,
+            AssembleRow<typename Basis::Linear>{elements.data(), elements.links(), tangents.data(), inertia, matrix});
     });
     if (body_->loads.follows()) {
         body_->loads.add_stiffness(displacement, linear_.matrix());
