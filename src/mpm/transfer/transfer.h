@@ -8,7 +8,7 @@
 // collide(ahead, place, result).
 #pragma once
 
-#include "math/svd.h"
+#include "math/closed_form_eigen.h"
 #include "mpm/grid/node_update.h"
 #include "mpm/step_context.h"
 #include "mpm/transfer/stencil.h"
@@ -85,7 +85,7 @@ template <class T, class Port, Plastic PlasticLaw>
 PL_HD Deformed<T> deform(const Port& port, const Particles& particles, const Body& body, const PlasticLaw& law,
                          float step, const Matrix3<T>& gradient) {
     Matrix3<T> trial = strain_after(port, particles, step, gradient);
-    Principal<T> stretch = principal_of<4>(detail::left_stretch(trial));
+    Principal<T> stretch = closed_form_principal(detail::left_stretch(trial));
     Vector3<T> elastic = hencky_strain(stretch.values);
     detail::InternalVariables<T> past{port.load(particles.plastic_strain), port.load(particles.volume)};
     detail::Flow<T> flow = over_step(law, step).flow(elastic, past);
