@@ -151,6 +151,20 @@ TEST_CASE("a whole scene agrees with the scalar kernel on every back end", "[dev
     }
 }
 
+TEST_CASE("a spinning cube, whose corners reach both ends of its tile, agrees with the scalar kernel", "[device]") {
+    const Scene scene = block_scene({.time = {.step = 1e-4}},
+                                    {.shape = Box{splat(0.015), splat(0.055)}, .angular_velocity = {0, 0, 60}});
+    const double eighth_of_a_turn = 0.013;
+    const Snapshot expected = after(eighth_of_a_turn, scene, narrowest_kernel());
+    for (const Device& device : every_kernel()) {
+        Simulation simulation(scene, device);
+        const std::int64_t sorts = simulation.statistics().sorts;
+        simulation.advance_to(eighth_of_a_turn);
+        CHECK(simulation.statistics().sorts == sorts);
+        CHECK(largest_gap(expected, simulation.snapshot()) < 1e-7);
+    }
+}
+
 TEST_CASE("many waves of bins give the same bits as one") {
     Scene scene =
         block_scene({}, {.shape = Box{{}, {1.6, 0.08, 0.08}}, .velocity = {9, 0, 0}, .angular_velocity = {9, 0, 0}});

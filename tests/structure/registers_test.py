@@ -1,5 +1,6 @@
 """Reads ptxas's account of the hot kernels for sm_90: registers_test.py NVCC [FLAG]..."""
 
+import functools
 import re
 import subprocess
 import sys
@@ -34,10 +35,39 @@ BUDGETS = {
 }
 
 
-def usage_in(source):
+# A kernel with a number of passes through the scatter's inner loop, each for the momentum and forces of one particle.
+SCATTER_LOOP = """
+#include "mpm/cuda/scatter.cuh"
+using namespace pl::mpm;
+template <int Particles>
+__global__ void scatter_loop(const Cell* roles, Node* out) {
+    extern __shared__ StagedDeposits staged[];
+    Node sums[2];
+#pragma unroll
+    for (int p = 0; p < Particles; ++p) {
+        staged[p / StagedDeposits::most].add_to(p % StagedDeposits::most, roles[threadIdx.x], sums);
+    }
+    out[2 * threadIdx.x] = sums[0];
+    out[2 * threadIdx.x + 1] = sums[1];
+}
+template __global__ void scatter_loop<8>(const Cell*, Node*);
+template __global__ void scatter_loop<40>(const Cell*, Node*);
+"""
+INSTRUCTION_BYTES = 16
+
+
+@functools.cache
+def compiled(source):
+    """What ptxas says, and the sections of the machine code."""
     with tempfile.TemporaryDirectory() as folder:
         command = [*sys.argv[1:], *FLAGS, f"-I{SOURCES}", "-Xptxas=-v", "-cubin", "-o", f"{folder}/out"]
         log = subprocess.run([*command, SOURCES / source], capture_output=True, text=True, check=True).stderr
+        sections = subprocess.run(["readelf", "-SW", f"{folder}/out"], capture_output=True, text=True, check=True)
+    return log, sections.stdout
+
+
+def usage_in(source):
+    log, _ = compiled(source)
     found = re.findall(r"Function properties for (\S+)\s+(\d+) bytes stack frame, (\d+) bytes spill stores", log)
     return {name: (int(stack), int(spilled)) for name, stack, spilled in found}
 
@@ -52,6 +82,21 @@ class Registers(unittest.TestCase):
                     stacks, spills = zip(*found, strict=True)
                     self.assertLessEqual(max(stacks), most_stack)
                     self.assertLessEqual(max(spills), most_spilled)
+
+    def test_three_blocks_of_particles_fit_in_100_kib_of_shared_memory(self):
+        log, _ = compiled("mpm/cuda/stepper.cu")
+        sizes = re.findall(r"Function properties for \S+particle_pass.*\n.*\n.* (\d+) bytes smem", log)
+        self.assertEqual(len(sizes), 2)
+        self.assertLessEqual(max(map(int, sizes)), 32768)
+
+    def test_the_scatter_takes_few_instructions_for_each_particle(self):
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder, "loop.cu")
+            source.write_text(SCATTER_LOOP)
+            _, sections = compiled(source)
+        found = re.findall(r"\] \.text\.\S*scatter_loopILi(\d+)E\S* +PROGBITS +\w+ \w+ (\w+)", sections)
+        instructions = {int(particles): int(size, 16) / INSTRUCTION_BYTES for particles, size in found}
+        self.assertLessEqual((instructions[40] - instructions[8]) / 32, 28)
 
 
 if __name__ == "__main__":

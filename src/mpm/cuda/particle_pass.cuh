@@ -1,39 +1,19 @@
 // The fused particle pass on a GPU: one thread block for each bin, one thread for each particle.
 //
-// The bin's tile of velocities is loaded into shared memory once. Each warp then sums its particles' deposits cell by
-// cell, in registers, and adds each cell's sum to a second, fixed-point tile there. That tile goes to the grid at the
-// end. At 8 particles a cell this is 14 shared and under 2 global additions a particle, where a plain scatter has 108.
+// The bin's tile of velocities is loaded into shared memory once. scatter.cuh has the way back to the grid.
 #pragma once
 
 #include "mpm/boundary/particle_contact.h"
-#include "mpm/cuda/fixed_point.cuh"
+#include "mpm/cuda/scatter.cuh"
 #include "mpm/stepper.h"
 #include "mpm/transfer/transfer.h"
 #include "pliant/exec/cuda/scan.cuh"
 
 namespace pl::mpm {
 
-constexpr unsigned particle_threads = 128;
-
-/// A Node that has no constructor, as shared memory requires, and moves in one 16-byte access.
-__device__ inline float4 to_float4(const Vec3f& xyz, float w) {
-    return make_float4(xyz.x, xyz.y, xyz.z, w);
-}
-
-__device__ inline Vec3f xyz_of(const float4& v) {
-    return {v.x, v.y, v.z};
-}
-
 struct SharedTile {
-    /// 67 rather than 64 between sheets, so that the three sheets of a stencil fall in different banks.
-    static constexpr int sheet = tile_side * tile_side + 3, slots = tile_side * sheet;
-
-    __device__ static int slot(int tile_node) { return tile_node / 64 * sheet + tile_node % 64; }
-
-    float velocities[3][tile_nodes]; // With the masses too, it would not fit in 48 KiB.
-    SharedSums<slots> sums[8];
-    /// Each thread's channels: those at the first node, then each row of the slope with that axis's fraction.
-    float4 deposits[4][particle_threads];
+    float velocities[3][tile_nodes];
+    SharedScatter scatter;
 };
 
 struct StencilNodes {
@@ -104,77 +84,37 @@ struct ThreadPort {
     }
 };
 
-/// The warp reduction. Lanes change roles: lane n < 27 stands for node n of a stencil, and sums over the particles of
-/// one cell after another. That takes a third of the instructions of shuffling 108 numbers down a tree, and all 27
-/// lanes then make their atomics at once, on distinct nodes. `first_node` is negative in a lane with no particle.
-__device__ __forceinline__ void scatter_warp(SharedTile& shared, int first_node, const Vec3f& fraction,
-                                             const AffineChannels<float>& channels, int first_channel,
-                                             const FixedScale& scale) {
-    shared.deposits[0][threadIdx.x] = to_float4(channels.xyz, channels.w);
-    shared.deposits[1][threadIdx.x] = to_float4(channels.slope.x, fraction.x);
-    shared.deposits[2][threadIdx.x] = to_float4(channels.slope.y, fraction.y);
-    shared.deposits[3][threadIdx.x] = to_float4(channels.slope.z, fraction.z);
-    const auto lane = static_cast<int>(lane_index());
-    const Cell node{lane / 9, lane / 3 % 3, lane % 3};
-    const unsigned warp_start = threadIdx.x - lane_index();
-    __syncwarp(); // The deposits are written.
-    for (unsigned pending = __ballot_sync(whole_warp, first_node >= 0); pending != 0;) {
-        const int cell = __shfl_sync(whole_warp, first_node, __ffs(static_cast<int>(pending)) - 1);
-        const unsigned group = __ballot_sync(whole_warp, first_node == cell);
-        pending &= ~group;
-        if (lane < 27) {
-            Node sum;
-            for (unsigned rest = group; rest != 0; rest &= rest - 1) {
-                const unsigned from = warp_start + static_cast<unsigned>(__ffs(static_cast<int>(rest)) - 1);
-                const float4 base = shared.deposits[0][from], x = shared.deposits[1][from];
-                const float4 y = shared.deposits[2][from], z = shared.deposits[3][from];
-                const float weight =
-                    spline_weight(node.x, x.w) * spline_weight(node.y, y.w) * spline_weight(node.z, z.w);
-                sum = sum +
-                      weight * Node{xyz_of(base) + cast<float>(node) * Mat3f{xyz_of(x), xyz_of(y), xyz_of(z)}, base.w};
-            }
-            const int slot = SharedTile::slot(cell + tile_index(node));
-            for (int channel = 0; channel < 4; ++channel) {
-                shared.sums[first_channel + channel].add(slot, scale.encode(sum, channel));
-            }
-        }
-    }
-    __syncwarp(); // They are read, and may be written again.
-}
-
 template <bool Heavy, class AnyLaw>
-__device__ __forceinline__ ParticleExtremes<float> pass_bin(const StepContext& context, const Bin& bin,
-                                                            const Body& body, const AnyLaw& law,
-                                                            const PassParameters& pass, SharedTile& shared) {
-    const FixedScale scale(pass);
+__device__ __forceinline__ ParticleExtremes<float>
+pass_bin(const StepContext& context, const Bin& bin, const Body& body, const AnyLaw& law, const PassParameters& pass,
+         const SharedTile& shared, const BinScatter& scatter) {
     const bool near_boundary = context.boundary.is_near(blockIdx.x);
     ParticleExtremes<float> observed;
     // The loop's condition is the same throughout a warp, as its ballots need.
     for (Index i = bin.begin / warp_size * warp_size + threadIdx.x; i - lane_index() < bin.end; i += particle_threads) {
-        int first_node = -1;
+        const bool has_particle = i >= bin.begin && i < bin.end;
         Deposit<float> deposit{};
-        if (i >= bin.begin && i < bin.end) {
+        if (has_particle) {
             deposit = pass_particles(ThreadPort<Heavy>{&shared, &context, context.grid.bins[blockIdx.x].blocks,
                                                        bin.origin, near_boundary, i},
                                      context.particles, body, law, pass, observed);
-            first_node = static_cast<int>(deposit.stencil.tile_index());
         }
-        if (pass.next_dt != 0) {
-            scatter_warp(shared, first_node, deposit.stencil.fraction, deposit.momentum, 0, scale);
-            if (scatters_forces<AnyLaw>(body, pass.next)) {
-                scatter_warp(shared, first_node, deposit.stencil.fraction, deposit.forces, 4, scale);
-            }
+        if (pass.next_dt != 0 && scatters_forces<AnyLaw>(body, pass.next)) {
+            scatter.add<2>(has_particle, deposit, body.mass);
+        } else if (pass.next_dt != 0) {
+            scatter.add<1>(has_particle, deposit, body.mass);
         }
     }
     return observed;
 }
 
-/// Calls visit(block, node of the block, node of the tile) for this thread's share of the tile.
-template <class Visit>
-__device__ void for_each_tile_node(const Bin& bin, const Visit& visit) {
+__device__ inline void load_velocities(const Node* nodes, const Bin& bin, SharedTile& shared) {
     for (auto i = static_cast<int>(threadIdx.x); i < tile_nodes; i += particle_threads) {
         const int octant = i / block_nodes, n = i % block_nodes;
-        visit(bin.blocks[octant], n, tile_index(octant_offset(octant) + block_offset(n)));
+        const Node node = nodes[std::size_t{bin.blocks[octant]} * block_nodes + n];
+        for (int axis = 0; axis < 3; ++axis) {
+            shared.velocities[axis][tile_index(octant_offset(octant) + block_offset(n))] = node.xyz[axis];
+        }
     }
 }
 

@@ -27,15 +27,8 @@ __global__ void __launch_bounds__(particle_threads, Heavy ? 2 : 4)
         (context.boundary.is_near(blockIdx.x) || is_interpreted(context.bodies[bin.body].law)) != Heavy) {
         return;
     }
-    for_each_tile_node(bin, [&](Index block, int n, int t) {
-        const Node node = context.grid.nodes[std::size_t{block} * block_nodes + n];
-        for (int axis = 0; axis < 3; ++axis) {
-            shared.velocities[axis][t] = node.xyz[axis];
-        }
-        for (auto& channel : shared.sums) {
-            channel.clear(SharedTile::slot(t));
-        }
-    });
+    load_velocities(context.grid.nodes, bin, shared);
+    const BinScatter scatter(shared.scatter, context, pass, sums);
     if (Heavy && threadIdx.x == 0) {
         context.boundary.contacts.counts[blockIdx.x] = context.boundary.contacts.reserved[blockIdx.x];
     }
@@ -49,25 +42,15 @@ __global__ void __launch_bounds__(particle_threads, Heavy ? 2 : 4)
     const ParticleExtremes<float> observed =
         visit_inline(context.bodies[bin.body].law, [&]<class AnyLaw>(const AnyLaw law) __attribute__((always_inline)) {
             if constexpr (Heavy || !Interpreted<AnyLaw>) {
-                return pass_bin<Heavy>(context, range, body, at_time(law, context.control->time), pass, shared);
+                return pass_bin<Heavy>(context, range, body, at_time(law, context.control->time), pass, shared,
+                                       scatter);
             } else {
                 return ParticleExtremes<float>{};
             }
         });
     report(observed, bin.body, context.control->seen);
     __syncthreads();
-
-    for_each_tile_node(bin, [&](Index block, int n, int t) {
-        const int slot = SharedTile::slot(t);
-        if (shared.sums[3].total(slot) == 0) {
-            return;
-        }
-        for (int channel = 0; channel < 8; ++channel) {
-            if (const Fixed total = shared.sums[channel].total(slot); total != 0) {
-                atomicAdd(&sums[block].channels[channel][n], total);
-            }
-        }
-    });
+    scatter.finish();
 }
 
 __device__ void report_speed(float own, Extremes& seen) {

@@ -37,6 +37,9 @@ inline float4 make_float4(float x, float y, float z, float w) {
 inline int __ffs(int bits) {
     return __builtin_ffs(bits);
 }
+inline int __popc(unsigned bits) {
+    return std::popcount(bits);
+}
 inline unsigned __float_as_uint(float value) {
     return std::bit_cast<unsigned>(value);
 }
