@@ -12,7 +12,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-from benchmarks import fields, formula, frames, particles, pile, report, rigid, solids, study  # noqa: E402
+from benchmarks import fields, formula, frames, meshing, particles, pile, report, rigid, solids, study  # noqa: E402
 from benchmarks.race import ROOT, Bench  # noqa: E402
 
 PARTS = {
@@ -24,6 +24,7 @@ PARTS = {
         particles.seeding,
         solids.cantilever,
         solids.incompressible,
+        meshing.meshing,
         frames.frames,
         fields.fields,
         formula.formula,

@@ -1,4 +1,5 @@
-#include "geometry/facet_tree.h"
+#include "geometry/affine.h"
+#include "geometry/oriented_tree.h"
 #include "geometry/polygon.h"
 #include "support/scenes.h"
 #include "support/testing.h"
@@ -137,6 +138,44 @@ TEST_CASE("a concave polygon is covered once, from whichever corner it starts") 
         CHECK(triangles.size() == 10);
         CHECK(area == Approx(11));
     }
+}
+
+TEST_CASE("oriented boxes give the distances of a search through all triangles, and the inside of a thin tube") {
+    constexpr Index sides = 200;
+    const Affine place = Affine::from({.rotate = Rotation{{1, 2, 3}, GENERATE(0.0, 37.0), {}}});
+    Soup tube;
+    for (Index v = 0; v < 4 * sides; ++v) {
+        const Index side = v / 4, next = side * 4 + (v + 1) % 4;
+        const double angle = 2 * std::numbers::pi * side / sides, radius = v % 4 < 2 ? 1 : 0.95;
+        tube.vertices.push_back(
+            place({radius * std::cos(angle), radius * std::sin(angle), v % 4 % 3 > 0 ? 1.0 : -1.0}));
+        tube.triangles.push_back({v, (v + 4) % (4 * sides), (next + 4) % (4 * sides)});
+        tube.triangles.push_back({v, (next + 4) % (4 * sides), next});
+    }
+    const OrientedTree tree(tube.vertices, tube.triangles);
+    Random random;
+    for (int trial = 0; trial < 200; ++trial) {
+        const double angle = random.uniform(0, 7), radius = random.uniform(0.85, 1.1), z = random.uniform(-1.2, 1.2);
+        const Vec3 point = place({radius * std::cos(angle), radius * std::sin(angle), z});
+        double nearest = HUGE_VAL;
+        for (const Facet& facet : tree.facets()) {
+            nearest = min(nearest, distance(point, closest_point(facet, point)));
+        }
+        CHECK(tree.nearest(point, HUGE_VAL).distance == Approx(nearest).epsilon(1e-12));
+        CHECK(tree.is_within(point, 1.001 * nearest));
+        CHECK_FALSE(tree.is_within(point, 0.999 * nearest));
+        if (nearest > 2e-4) { // The sides are that far from the circles.
+            CHECK(tree.encloses(point) == (radius > 0.95 && radius < 1 && abs(z) < 1));
+        }
+    }
+}
+
+TEST_CASE("a point is inside or not, even if the rays from it pass through vertices") {
+    const Vec3 rays[] = {{0.5377, 0.6831, 0.4943}, {-0.7219, 0.3163, 0.6155}, {0.3571, -0.8291, 0.4302}};
+    const Mesh corner({rays[0], rays[1], rays[2], {0, 0, -1}}, {{0, 1, 2}, {1, 0, 3}, {2, 1, 3}, {0, 2, 3}});
+    const OrientedTree tree(corner.vertices(), corner.triangles());
+    CHECK(tree.encloses({}));
+    CHECK_FALSE(tree.encloses(-2 * rays[0]));
 }
 
 TEST_CASE("the tree's winding numbers and distances match a sum over all triangles") {

@@ -20,31 +20,57 @@ MeshEditor::MeshEditor(WorkingMesh& mesh) : mesh_(&mesh), around_(mesh.nodes.siz
             around_[node].push_back(e);
         }
     }
+    is_outer_.resize(mesh.elements.size());
+    for (Index e = 0; e < mesh.elements.size(); ++e) {
+        find_outer_faces(e);
+    }
+}
+
+/// Calls visit(other, side) for each other element that has the face opposite a corner, with its own side there.
+template <class Visit>
+void MeshEditor::for_each_across(Index element, int side, const Visit& visit) const {
+    const Triangle face = face_of(mesh_->elements[element], side);
+    for (const Index other : around_[face[0]]) {
+        const Corners& corners = mesh_->elements[other];
+        if (int{has(corners, face[1])} + int{has(corners, face[2])} == 2 && other != element) {
+            visit(other, std::ranges::find_if(corners, [&](Index n) { return !has(face, n); }) - corners.begin());
+        }
+    }
+}
+
+void MeshEditor::find_outer_faces(Index element) {
+    for (int side = 0; side < 4; ++side) {
+        is_outer_[element][side] = true;
+        for_each_across(element, side, [&](Index other, std::ptrdiff_t other_side) {
+            is_outer_[element][side] = is_outer_[other][other_side] = false;
+        });
+    }
 }
 
 std::vector<Index> MeshEditor::elements_with(std::span<const Index> nodes) const {
-    std::vector<Index> found;
-    std::ranges::copy_if(around_[nodes[0]], std::back_inserter(found), [&](Index e) {
-        return std::ranges::all_of(nodes.subspan(1), [&](Index node) { return has(mesh_->elements[e], node); });
-    });
+    std::vector<Index> found = around_[nodes[0]];
+    for (const Index node : nodes.subspan(1)) {
+        std::size_t kept = 0;
+        for (const Index element : found) {
+            found[kept] = element;
+            kept += has(mesh_->elements[element], node) ? 1 : 0;
+        }
+        found.resize(kept);
+    }
     return found;
 }
 
 Cavity MeshEditor::cavity_around(std::vector<Index> core) const {
     Cavity cavity{std::move(core)};
     cavity.elements = elements_with(cavity.core);
+    cavity.kept_faces.reserve(cavity.elements.size() * cavity.core.size());
     for (const Index element : cavity.elements) {
         const Corners& corners = mesh_->elements[element];
         for (int side = 0; side < 4; ++side) {
-            const Triangle face = face_of(corners, side);
-            const auto shares_face = [&](Index other) {
-                const Corners& nodes = mesh_->elements[other];
-                return other != element && has(nodes, face[0]) && has(nodes, face[1]) && has(nodes, face[2]);
-            };
             if (has(cavity.core, corners[side])) {
-                cavity.kept_faces.push_back(face);
-            } else if (std::ranges::none_of(cavity.elements, shares_face)) {
-                add_boundary_face(cavity, face);
+                cavity.kept_faces.push_back(face_of(corners, side));
+            } else if (is_outer_[element][side]) {
+                add_boundary_face(cavity, face_of(corners, side));
             }
         }
     }
@@ -52,11 +78,13 @@ Cavity MeshEditor::cavity_around(std::vector<Index> core) const {
 }
 
 bool MeshEditor::would_repeat_edge(const Cavity& cavity, Index apex) const {
-    const auto is_in_cavity = [&](Index element) { return has(cavity.elements, element); };
     for (const Triangle& wall : cavity.kept_faces) {
         for (const Index node : wall) {
-            const std::vector<Index> joining = elements_with(std::array{apex, node});
-            if (!joining.empty() && std::ranges::none_of(joining, is_in_cavity)) {
+            const auto joins = [&](Index element) { return has(mesh_->elements[element], node); };
+            const auto joins_within = [&](Index element) {
+                return joins(element) && has(mesh_->elements[element], apex);
+            };
+            if (std::ranges::none_of(cavity.elements, joins_within) && std::ranges::any_of(around_[apex], joins)) {
                 return true;
             }
         }
@@ -80,11 +108,17 @@ void MeshEditor::refill(const Cavity& cavity, Index apex) {
             for (const Index node : mesh_->elements.emplace_back(Corners{apex, wall[0], wall[1], wall[2]})) {
                 around_[node].push_back(static_cast<Index>(mesh_->elements.size() - 1));
             }
+            is_outer_.emplace_back();
+            find_outer_faces(static_cast<Index>(mesh_->elements.size() - 1));
         }
     }
 }
 
 void MeshEditor::remove(Index element) {
+    for (int side = 0; side < 4; ++side) {
+        for_each_across(element, side,
+                        [&](Index other, std::ptrdiff_t other_side) { is_outer_[other][other_side] = true; });
+    }
     for (Index& node : mesh_->elements[element]) {
         std::erase(around_[node], element);
         changed_at_[node] = ++edit_count_;

@@ -22,6 +22,8 @@ public:
     explicit MeshEditor(WorkingMesh& mesh);
 
     bool is_alive(Index element) const { return mesh_->elements[element][0] != max_items; }
+    /// Whether the face opposite a corner is on the boundary.
+    bool is_outer(Index element, int side) const { return is_outer_[element][side]; }
     Cavity cavity_around(std::vector<Index> core) const;
 
     /// Whether a cone from this node of the cavity would repeat an edge that the mesh has elsewhere.
@@ -40,12 +42,25 @@ public:
 
 private:
     std::vector<Index> elements_with(std::span<const Index> nodes) const;
+    template <class Visit>
+    void for_each_across(Index element, int side, const Visit& visit) const;
+    void find_outer_faces(Index element);
 
     WorkingMesh* mesh_;
+    std::vector<std::array<bool, 4>> is_outer_;
     std::vector<std::vector<Index>> around_;
     std::vector<std::size_t> changed_at_;
     std::size_t edit_count_ = 0;
 };
+
+/// These two do not branch, since their answers cannot be predicted.
+inline bool has(const Triangle& nodes, Index node) {
+    return (int{nodes[0] == node} | int{nodes[1] == node} | int{nodes[2] == node}) != 0;
+}
+
+inline bool has(const Corners& nodes, Index node) {
+    return (int{nodes[0] == node} | int{nodes[1] == node} | int{nodes[2] == node} | int{nodes[3] == node}) != 0;
+}
 
 template <class Nodes>
 bool has(const Nodes& nodes, Index node) {

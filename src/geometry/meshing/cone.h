@@ -22,9 +22,9 @@ public:
         : mesh_(&mesh), target_(&target), cavity_(&cavity) {}
 
     /// Finds the quality of the cone from `apex`, but gives up once it is below `needed`.
-    Apex evaluate(Apex apex, double needed) const;
+    Apex evaluate(Apex apex, double needed);
     /// The best position near `start` for a new node of this kind.
-    Apex best_near(const Vec3& start, NodeKind kind) const;
+    Apex best_near(const Vec3& start, NodeKind kind);
     /// Whether the cone's boundary faces have at most this misfit, or no more than those that they replace.
     bool fits(const Apex& apex, double allowed) const;
 
@@ -32,6 +32,8 @@ private:
     const WorkingMesh* mesh_;
     const TargetSurface* target_;
     const Cavity* cavity_;
+    /// The two kept faces that last gave the worst element. They are tried first, as they rule out most trials.
+    std::size_t worst_ = 0, next_worst_ = 0;
 };
 
 } // namespace pl

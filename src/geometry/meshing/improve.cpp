@@ -29,7 +29,7 @@ public:
         }
         const auto is_interior = [&](Index node) { return mesh_->kinds[node] == NodeKind::interior; };
         for (Index e = 0; e < mesh_->elements.size(); ++e) {
-            if (std::ranges::none_of(mesh_->elements[e], is_interior) && is_flap(mesh_->elements[e])) {
+            if (std::ranges::none_of(mesh_->elements[e], is_interior) && is_flap(e)) {
                 editor_.remove(e);
             }
         }
@@ -87,7 +87,7 @@ private:
 
     /// Where the surface could not be refined enough, a node that was meant for the inside may be on the boundary.
     void project_if_on_boundary(Index node) {
-        if (mesh_->kinds[node] != NodeKind::interior || target_->distance(mesh_->nodes[node], 1) >= 1) {
+        if (mesh_->kinds[node] != NodeKind::interior || !target_->is_within(mesh_->nodes[node], 1)) {
             return;
         }
         if (const Cavity cavity = editor_.cavity_around({node}); !cavity.boundary_faces.empty()) {
@@ -98,25 +98,24 @@ private:
     }
 
     /// The nodes that all of an element's boundary faces have, and the rest.
-    std::pair<std::vector<Index>, std::vector<Index>> ridge_and_base(const Corners& corners) const {
+    std::pair<std::vector<Index>, std::vector<Index>> ridge_and_base(Index element) const {
         std::vector<Index> ridge, base;
         for (int side = 0; side < 4; ++side) {
-            const auto [a, b, c] = face_of(corners, side);
-            (editor_.cavity_around({a, b, c}).boundary_faces.empty() ? ridge : base).push_back(corners[side]);
+            (editor_.is_outer(element, side) ? base : ridge).push_back(mesh_->elements[element][side]);
         }
         return {ridge, base};
     }
 
     /// Whether the element sticks out, and its tip or ridge touches another part of the mesh.
-    bool is_flap(const Corners& corners) const {
-        const auto [ridge, base] = ridge_and_base(corners);
+    bool is_flap(Index element) const {
+        const auto [ridge, base] = ridge_and_base(element);
         return (ridge.size() == 1 || (ridge.size() == 2 && editor_.cavity_around(base).boundary_faces.empty())) &&
                editor_.cavity_around(ridge).elements.size() > 1;
     }
 
     void improve_element(Index element, bool may_change_nodes) {
         const Corners corners = mesh_->elements[element];
-        if (is_flap(corners)) {
+        if (is_flap(element)) {
             editor_.remove(element);
             return;
         }
@@ -148,7 +147,7 @@ private:
     /// Two boundary faces of one element would open out flat if they were curved to a smooth surface, so it is cut in
     /// two.
     void make_room_to_curve(Index element) {
-        const auto [ridge, base] = ridge_and_base(mesh_->elements[element]);
+        const auto [ridge, base] = ridge_and_base(element);
         if (ridge.size() != 2 || is_crease(ridge[0], ridge[1])) {
             return;
         }
@@ -179,25 +178,33 @@ private:
                (may_drop_detail(core[0], apex) && mesh_->kinds[apex] >= NodeKind::crease);
     }
 
-    std::set<Index> apexes_for(const Cavity& cavity) const {
-        std::set<Index> apexes;
+    /// In ascending order.
+    std::vector<Index> apexes_for(const Cavity& cavity) const {
+        std::vector<Index> apexes;
+        apexes.reserve(3 * cavity.kept_faces.size());
+        const auto add = [&](Index node) {
+            if (!has(cavity.core, node) && !has(apexes, node)) {
+                apexes.push_back(node);
+            }
+        };
         for (std::size_t w = 0; cavity.boundary_faces.empty() && w < cavity.kept_faces.size(); ++w) {
-            apexes.insert(cavity.kept_faces[w].begin(), cavity.kept_faces[w].end());
+            std::ranges::for_each(cavity.kept_faces[w], add);
         }
         for (const auto& [node, next] : cavity.rim) {
             if (keeps_features(cavity, node)) {
-                apexes.insert(node);
+                add(node);
             }
         }
-        std::erase_if(apexes, [&](Index node) { return has(cavity.core, node); });
+        std::ranges::sort(apexes);
         return apexes;
     }
 
     /// Flips an edge or a face, or removes a node.
     bool reconnect(const Cavity& cavity) {
         Apex best{.point = {}, .quality = quality_to_beat(cavity)};
+        Cones trials = cones(cavity);
         for (const Index node : apexes_for(cavity)) {
-            const Apex apex = cones(cavity).evaluate({mesh_->nodes[node], node}, best.quality);
+            const Apex apex = trials.evaluate({mesh_->nodes[node], node}, best.quality);
             if (apex.quality > best.quality && !editor_.would_repeat_edge(cavity, node) && fits(cavity, apex)) {
                 best = apex;
             }
@@ -216,9 +223,11 @@ private:
     }
 
     void smooth(Index node) {
-        if (mesh_->kinds[node] == NodeKind::corner || !smoothed_.insert(node).second) {
+        smoothed_.resize(mesh_->nodes.size());
+        if (mesh_->kinds[node] == NodeKind::corner || smoothed_[node]) {
             return;
         }
+        smoothed_[node] = true;
         const Cavity cavity = editor_.cavity_around({node});
         const Apex apex = cones(cavity).best_near(
             mesh_->nodes[node], cavity.boundary_faces.empty() ? NodeKind::interior : mesh_->kinds[node]);
@@ -253,8 +262,8 @@ private:
     WorkingMesh* mesh_;
     const TargetSurface* target_;
     MeshEditor editor_;
-    std::set<Index> smoothed_; ///< In this pass.
-    bool relaxed_ = false;     ///< Whether fine details may be given up for the current element.
+    std::vector<bool> smoothed_; ///< In this pass.
+    bool relaxed_ = false;       ///< Whether fine details may be given up for the current element.
 };
 
 } // namespace

@@ -114,7 +114,7 @@ void NodeSampler::sample_facet(Facet facet) {
 void NodeSampler::sample_interior(const Vec3& low, int cells, bool inside) {
     const double side = cells * lattice_spacing;
     const Vec3 center = low + splat(side / 2);
-    if (!inside && target_->distance(center, side + min_depth) >= side + min_depth) {
+    if (!inside && !target_->is_within(center, side + min_depth)) {
         if (!target_->contains(center)) {
             return;
         }
@@ -128,7 +128,7 @@ void NodeSampler::sample_interior(const Vec3& low, int cells, bool inside) {
         return;
     }
     for (const Vec3& point : {low, center}) {
-        if (inside || (target_->distance(point, min_depth) >= min_depth && target_->contains(point))) {
+        if (inside || (!target_->is_within(point, min_depth) && target_->contains(point))) {
             add(point, NodeKind::interior, min_spacing);
         }
     }

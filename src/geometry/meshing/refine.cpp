@@ -136,7 +136,7 @@ private:
         const Facet face = facet_of(mesh().nodes, nodes);
         const bool deviates =
             std::ranges::any_of(nodes, [&](Index n) { return mesh().kinds[n] == NodeKind::interior; }) ||
-            target_->deviation(face) > 1;
+            !target_->is_close(face, 1);
         const Vec3 center = circumcenter(face);
         const double radius = length(center - face.a);
         if (!deviates && radius < face_ratio * shortest_side(face)) {
@@ -156,7 +156,7 @@ private:
         const Vec3 center = apex + 0.5 * (inverse(edges) * squares);
         const double radius = length(center - apex), gap = 0.6 * radius;
         const double shortest = min(shortest_side(base), sqrt(std::min({squares.x, squares.y, squares.z})));
-        if (radius > element_ratio * shortest && radius < 2 && target_->distance(center, gap) >= gap &&
+        if (radius > element_ratio * shortest && radius < 2 && !target_->is_within(center, gap) &&
             target_->contains(center)) {
             add(center, NodeKind::interior, gap);
         }

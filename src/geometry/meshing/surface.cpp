@@ -73,13 +73,13 @@ Tetrahedra mesh_of(const WorkingMesh& working, const TargetSurface& target, int 
 
 /// The vertex or centre of a facet that is farthest from the mesh's surface, if any is too far.
 std::optional<Vec3> lost_detail(const TargetSurface& target, const Tetrahedra& mesh) {
-    const FacetTree made(mesh.nodes, mesh.sets[0].faces);
+    const OrientedTree made(mesh.nodes, mesh.sets[0].faces);
     double farthest = allowed_loss;
     std::optional<Vec3> lost;
     for (const Facet& facet : target.facets()) {
         for (const Vec3& point : {facet.a, facet.b, facet.c, facet.center()}) {
-            if (const double distance = made.view().nearest(point, HUGE_VAL).distance; distance > farthest) {
-                farthest = distance;
+            if (!made.is_within(point, farthest)) {
+                farthest = made.nearest(point, HUGE_VAL).distance;
                 lost = point;
             }
         }
@@ -90,7 +90,7 @@ std::optional<Vec3> lost_detail(const TargetSurface& target, const Tetrahedra& m
 std::optional<Vec3> node_off_surface(const TargetSurface& target, const Tetrahedra& mesh) {
     for (const Triangle& face : mesh.sets[0].faces) {
         for (const Index node : face) {
-            if (target.distance(mesh.nodes[node], allowed_offset) >= allowed_offset) {
+            if (!target.is_within(mesh.nodes[node], allowed_offset)) {
                 return mesh.nodes[node];
             }
         }

@@ -27,17 +27,17 @@ TargetSurface::TargetSurface(const ClosedSurface& surface)
 }
 
 bool TargetSurface::contains(const Vec3& point) const {
-    return distance(point, on_surface) >= on_surface && tree_.view().winding_number(point) > 0.5;
+    return tree_.encloses(point) && !is_within(point, on_surface);
 }
 
 Vec3 TargetSurface::normal_near(const Vec3& point) const {
-    const Vec3 normal = tree_.facets[tree_.view().nearest(point, HUGE_VAL).facet].area_vector();
+    const Vec3 normal = tree_.facets()[tree_.nearest(point, HUGE_VAL).facet].area_vector();
     return normal == Vec3{} ? normal : normalized(normal);
 }
 
 std::vector<Vec3> TargetSurface::directions_at(const Vec3& point, NodeKind kind) const {
     if (kind >= NodeKind::crease && crease_tree_) {
-        const Facet& edge = crease_tree_->facets[crease_tree_->view().nearest(point, HUGE_VAL).facet];
+        const Facet& edge = crease_tree_->facets()[crease_tree_->nearest(point, HUGE_VAL).facet];
         return {normalized(edge.b - edge.a)};
     }
     std::vector<Vec3> directions{{1, 0, 0},        {0, 1, 0},        {0, 0, 1},       {0.6, 0.6, 0.6},
@@ -52,9 +52,9 @@ std::vector<Vec3> TargetSurface::directions_at(const Vec3& point, NodeKind kind)
 std::optional<Vec3> TargetSurface::across_gap(const Vec3& point, const Vec3& normal) const {
     // A long probe could pass right through a thin wall beyond the gap, so short ones go first.
     for (const double probe : {narrow_gap / 16, narrow_gap / 4, narrow_gap / 2}) {
-        const Nearest beyond = tree_.view().nearest(point + probe * normal, 0.999 * probe);
+        const Nearest beyond = tree_.nearest(point + probe * normal, 0.999 * probe);
         if (beyond.facet != max_items &&
-            angle_between(-normal, tree_.facets[beyond.facet].area_vector()) < allowed_angle / 2) {
+            angle_between(-normal, tree_.facets()[beyond.facet].area_vector()) < allowed_angle / 2) {
             return beyond.point;
         }
     }
@@ -65,16 +65,25 @@ Vec3 TargetSurface::project(const Vec3& point, NodeKind kind) const {
     if (kind == NodeKind::interior) {
         return point;
     }
-    return (kind != NodeKind::surface && crease_tree_ ? *crease_tree_ : tree_).view().nearest(point, HUGE_VAL).point;
+    return (kind != NodeKind::surface && crease_tree_ ? *crease_tree_ : tree_).nearest(point, HUGE_VAL).point;
+}
+
+bool TargetSurface::is_close(const Facet& face, double allowed) const {
+    const double reach = allowed * allowed_distance;
+    const Nearest nearest = tree_.nearest(face.center(), reach);
+    return nearest.facet != max_items &&
+           angle_between(face.area_vector(), tree_.facets()[nearest.facet].area_vector()) <= allowed * allowed_angle &&
+           is_within(0.5 * (face.a + face.b), reach) && is_within(0.5 * (face.b + face.c), reach) &&
+           is_within(0.5 * (face.c + face.a), reach);
 }
 
 double TargetSurface::deviation(const Facet& face) const {
-    const Nearest nearest = tree_.view().nearest(face.center(), HUGE_VAL);
+    const Nearest nearest = tree_.nearest(face.center(), HUGE_VAL);
     double farthest = nearest.distance;
     for (const Vec3& sum : {face.a + face.b, face.b + face.c, face.c + face.a}) {
-        farthest = max(farthest, distance(0.5 * sum, 1));
+        farthest = max(farthest, tree_.nearest(0.5 * sum, 1).distance);
     }
-    const double angle = angle_between(face.area_vector(), tree_.facets[nearest.facet].area_vector());
+    const double angle = angle_between(face.area_vector(), tree_.facets()[nearest.facet].area_vector());
     return max(farthest / allowed_distance, angle / allowed_angle);
 }
 

@@ -1,8 +1,8 @@
 // The closed surface that a mesh is fitted to. Here, and in all that uses it, the unit of length is one element.
 #pragma once
 
-#include "geometry/facet_tree.h"
 #include "geometry/meshing/creases.h"
+#include "geometry/oriented_tree.h"
 
 #include <optional>
 
@@ -15,18 +15,16 @@ class TargetSurface {
 public:
     explicit TargetSurface(const ClosedSurface& surface);
 
-    const Bounds& bounds() const { return tree_.nodes[0].bounds; }
-    std::span<const Facet> facets() const { return tree_.facets; }
+    const Bounds& bounds() const { return tree_.bounds(); }
+    std::span<const Facet> facets() const { return tree_.facets(); }
     std::span<const Crease> creases() const { return creases_; }
 
     /// False on the surface itself, where flat elements would otherwise fall in or out by chance.
     bool contains(const Vec3& point) const;
     /// Whether a ball lies wholly outside.
-    bool is_outside(const Vec3& center, double radius) const {
-        return distance(center, radius) >= radius && !contains(center);
-    }
-    /// From the surface, up to `reach`.
-    double distance(const Vec3& point, double reach) const { return tree_.view().nearest(point, reach).distance; }
+    bool is_outside(const Vec3& center, double radius) const { return !is_within(center, radius) && !contains(center); }
+    /// Whether the surface is nearer than `reach`.
+    bool is_within(const Vec3& point, double reach) const { return tree_.is_within(point, reach); }
     /// The normal at the nearest point of the surface.
     Vec3 normal_near(const Vec3& point) const;
     /// Some directions in which a node of this kind may move from here, forward or back.
@@ -38,11 +36,13 @@ public:
 
     /// How far a boundary face is from the surface, in position or in direction. Up to 1 is close enough.
     double deviation(const Facet& face) const;
+    /// Whether that is at most `allowed`, which is quicker to tell.
+    bool is_close(const Facet& face, double allowed) const;
 
 private:
-    FacetTree tree_;
+    OrientedTree tree_;
     std::vector<Crease> creases_;
-    std::optional<FacetTree> crease_tree_; ///< Each edge is a facet with no width.
+    std::optional<OrientedTree> crease_tree_; ///< Each edge is a facet with no width.
 };
 
 } // namespace pl
