@@ -1,172 +1,165 @@
+// Inline base64 is the one form that every VTK, and meshio, reads. VTK's own writer is not used: it goes through each
+// array again for its range, and takes many times as long as the disk does.
 #include "io/vtu.h"
 
 #include "geometry/basis/basis.h"
+#include "io/base64.h"
 #include "io/disk.h"
 #include "pliant/error.h"
 
-#include <tbb/task_arena.h>
-#include <vtkBase64OutputStream.h>
-#include <vtkBase64Utilities.h>
-#include <vtkCellArray.h>
-#include <vtkCellData.h>
-#include <vtkDoubleArray.h>
-#include <vtkFloatArray.h>
-#include <vtkNew.h>
-#include <vtkPointData.h>
-#include <vtkPoints.h>
-#include <vtkTypeInt32Array.h>
-#include <vtkUnsignedIntArray.h>
-#include <vtkUnstructuredGrid.h>
-#include <vtkXMLUnstructuredGridWriter.h>
+#include <fmt/core.h>
+#include <vtkCellType.h>
+#include <vtkXMLUtilities.h>
 
 #include <algorithm>
-#include <array>
+#include <bit>
+#include <cstring>
 #include <fstream>
 #include <span>
+#include <sstream>
+#include <utility>
 
 namespace pl {
 namespace {
 
-/// A file that keeps a failure to itself until it is closed. When a write fails, as on a full disk, VTK 9.1 either
-/// misses it or frees memory that it never allocated.
-class DeferredErrorFile : public std::streambuf {
+struct Grid {
+    std::span<const Vec3> points;
+    std::span<const std::uint32_t> links; ///< With none, each point is a vertex.
+    std::uint32_t each;                   ///< Of the links, for a cell.
+    int type;
+    std::span<const DataArray> point_arrays{}, cell_arrays{};
+
+    std::size_t cells() const { return each == 1 ? points.size() : links.size() / each; }
+};
+
+void check_sizes(std::span<const DataArray> arrays, std::size_t items) {
+    for (const DataArray& array : arrays) {
+        const std::size_t count = std::visit([](const auto& values) { return values.size(); }, array.values);
+        if (array.components < 1 || count != items * static_cast<std::size_t>(array.components)) {
+            throw InputError(array.name, "the array must have `components` values for each point or element");
+        }
+    }
+}
+
+class VtuFile {
 public:
-    explicit DeferredErrorFile(const std::filesystem::path& path)
-        : good_(file_.open(path, std::ios::out | std::ios::binary) != nullptr) {
-        drain();
-    }
+    explicit VtuFile(const std::filesystem::path& path) : out_(path, std::ios::binary) {}
 
-    bool close() {
-        drain();
-        return file_.close() != nullptr && good_;
-    }
-
-protected:
-    int_type overflow(int_type byte) override {
-        drain();
-        return sputc(traits_type::to_char_type(byte));
-    }
-
-    pos_type seekpos(pos_type position, std::ios::openmode /*which*/) override {
-        drain();
-        good_ = good_ && file_.pubseekpos(position) == position;
-        return position;
+    /// Returns whether all of it was written.
+    bool write(const Grid& grid) {
+        add(fmt::format("<?xml version=\"1.0\"?>\n"
+                        "<VTKFile type=\"UnstructuredGrid\" version=\"1.0\" byte_order=\"{}\" header_type=\"UInt64\">\n"
+                        "  <UnstructuredGrid>\n    <Piece NumberOfPoints=\"{}\" NumberOfCells=\"{}\">\n",
+                        std::endian::native == std::endian::little ? "LittleEndian" : "BigEndian", grid.points.size(),
+                        grid.cells()));
+        add_arrays("PointData", grid.point_arrays);
+        add_arrays("CellData", grid.cell_arrays);
+        add("      <Points>\n");
+        static_assert(sizeof(Vec3) == 3 * sizeof(double));
+        add_stored(R"(type="Float64" Name="Points" NumberOfComponents="3")", std::as_bytes(grid.points));
+        add("      </Points>\n      <Cells>\n");
+        const std::string_view connectivity = R"(type="Int32" Name="connectivity")";
+        if (grid.each == 1) {
+            add_sequence<std::uint32_t>(connectivity, grid.cells(), 0, 1);
+        } else {
+            add_stored(connectivity, std::as_bytes(grid.links));
+        }
+        add_sequence(R"(type="Int32" Name="offsets")", grid.cells(), grid.each, grid.each);
+        add_sequence<std::uint8_t>(R"(type="UInt8" Name="types")", grid.cells(), grid.type, 0);
+        add("      </Cells>\n    </Piece>\n  </UnstructuredGrid>\n</VTKFile>\n");
+        out_.write(text_.data(), static_cast<std::streamsize>(filled_));
+        out_.close();
+        return !out_.fail();
     }
 
 private:
-    void drain() {
-        good_ = good_ && file_.sputn(pbase(), pptr() - pbase()) == pptr() - pbase();
-        setp(buffer_.data(), buffer_.data() + buffer_.size());
+    /// Bytes are encoded this many at a time, which is whole triples, and whole numbers of any type.
+    static constexpr std::size_t piece = std::size_t{24} << 9;
+    /// Text is written in whole pages of the file, and is still in the processor's cache then.
+    static constexpr std::size_t block = std::size_t{1} << 19;
+
+    void add(std::string_view text) { std::ranges::copy(text, extend(text.size())); }
+
+    /// Gives room for this many more letters.
+    char* extend(std::size_t letters) {
+        if (filled_ >= block) {
+            out_.write(text_.data(), block);
+            filled_ -= block;
+            std::memmove(text_.data(), text_.data() + block, filled_);
+        }
+        text_.resize(max(text_.size(), filled_ + letters));
+        return text_.data() + std::exchange(filled_, filled_ + letters);
     }
 
-    std::vector<char> buffer_ = std::vector<char>(1 << 16);
-    std::filebuf file_;
-    bool good_;
+    void add_encoded(std::span<const std::byte> bytes) { encode_base64(bytes, extend(base64_size(bytes.size()))); }
+
+    /// bytes_at(first, count) gives some of the array's bytes. They follow their number in one run of base64.
+    void add_array(std::string_view attributes, std::uint64_t size,
+                   FunctionRef<std::span<const std::byte>(std::size_t, std::size_t)> bytes_at) {
+        add(fmt::format("        <DataArray {} format=\"binary\">\n          ", attributes));
+        std::array<std::byte, 24> head{};
+        std::memcpy(head.data(), &size, sizeof size);
+        const std::size_t in_head = min<std::size_t>(size, head.size() - sizeof size);
+        std::ranges::copy(bytes_at(0, in_head), head.begin() + sizeof size);
+        add_encoded(std::span(head).first(sizeof size + in_head));
+        for (std::size_t first = in_head; first < size; first += piece) {
+            add_encoded(bytes_at(first, min<std::size_t>(piece, size - first)));
+        }
+        add("\n        </DataArray>\n");
+    }
+
+    void add_stored(std::string_view attributes, std::span<const std::byte> bytes) {
+        add_array(attributes, bytes.size(),
+                  [&](std::size_t first, std::size_t count) { return bytes.subspan(first, count); });
+    }
+
+    template <class T>
+    void add_sequence(std::string_view attributes, std::size_t items, T start, T step) {
+        std::vector<T> values;
+        add_array(attributes, items * sizeof(T), [&](std::size_t first, std::size_t count) {
+            values.resize(count / sizeof(T));
+            std::ranges::generate(values, [next = static_cast<T>(start + first / sizeof(T) * step), step]() mutable {
+                return std::exchange(next, next + step);
+            });
+            return std::as_bytes(std::span(values));
+        });
+    }
+
+    void add_arrays(std::string_view element, std::span<const DataArray> arrays) {
+        add(fmt::format("      <{}>\n", element));
+        for (const DataArray& array : arrays) {
+            std::ostringstream attributes;
+            attributes << "type=\"" << (std::holds_alternative<std::vector<float>>(array.values) ? "Float32" : "UInt32")
+                       << "\" Name=\"";
+            vtkXMLUtilities::EncodeString(array.name.c_str(), VTK_ENCODING_UTF_8, attributes, VTK_ENCODING_UTF_8, 1);
+            attributes << '"';
+            if (array.components > 1) {
+                attributes << fmt::format(" NumberOfComponents=\"{}\"", array.components);
+            }
+            constexpr std::array tensor{"XX", "YY", "ZZ", "XY", "YZ", "XZ"};
+            for (int c = 0; array.components == std::ssize(tensor) && c < array.components; ++c) {
+                attributes << fmt::format(" ComponentName{}=\"{}\"", c, tensor[c]);
+            }
+            add_stored(attributes.str(),
+                       std::visit([](const auto& values) { return std::as_bytes(std::span(values)); }, array.values));
+        }
+        add(fmt::format("      </{}>\n", element));
+    }
+
+    std::ofstream out_;
+    std::string text_;
+    std::size_t filled_ = 0; ///< How much of the text is yet to be written.
 };
 
-/// VTK's own makes a call to the stream for every four bytes, which is most of the time of writing a frame.
-class BulkBase64 : public vtkBase64OutputStream {
-public:
-    static BulkBase64* New() { // NOLINT(readability-identifier-naming): vtkNew calls it by this name.
-        auto* stream = new BulkBase64;
-        stream->InitializeObjectBase();
-        return stream;
-    }
-
-    int Write(const void* data, std::size_t length) override {
-        const auto* bytes = static_cast<const unsigned char*>(data);
-        const std::size_t head = std::min<std::size_t>((3 - BufferLength) % 3, length), whole = (length - head) / 3 * 3;
-        vtkBase64OutputStream::Write(bytes, head);
-        text_.resize(whole / 3 * 4);
-        vtkBase64Utilities::Encode(bytes + head, whole, text_.data());
-        Stream->write(reinterpret_cast<const char*>(text_.data()), std::ssize(text_));
-        return vtkBase64OutputStream::Write(bytes + head + whole, length - head - whole);
-    }
-
-private:
-    std::vector<unsigned char> text_;
-};
-
-class StreamWriter : public vtkXMLUnstructuredGridWriter {
-public:
-    static StreamWriter* New() { // NOLINT(readability-identifier-naming): vtkNew calls it by this name.
-        auto* writer = new StreamWriter;
-        writer->InitializeObjectBase();
-        return writer;
-    }
-
-    void set_stream(std::ostream& stream) {
-        Stream = &stream;
-        SetDataStream(vtkNew<BulkBase64>());
-    }
-};
-
-/// A VTK array over memory that it neither owns nor, as it is only written out, changes.
-template <class Array, class Number>
-vtkSmartPointer<Array> borrow(const Number* values, std::size_t count, int components) {
-    auto array = vtkSmartPointer<Array>::New();
-    array->SetNumberOfComponents(components);
-    array->SetArray(const_cast<Number*>(values), static_cast<vtkIdType>(count), 1);
-    return array;
-}
-
-vtkSmartPointer<vtkDataArray> to_vtk(const DataArray& source, std::size_t items) {
-    const std::size_t count = std::visit([](const auto& values) { return values.size(); }, source.values);
-    if (source.components < 1 || count != items * static_cast<std::size_t>(source.components)) {
-        throw InputError(source.name, "the array must have `components` values for each point or element");
-    }
-    vtkSmartPointer<vtkDataArray> array;
-    if (const auto* floats = std::get_if<std::vector<float>>(&source.values)) {
-        array = borrow<vtkFloatArray>(floats->data(), count, source.components);
-    } else {
-        array = borrow<vtkUnsignedIntArray>(std::get<1>(source.values).data(), count, source.components);
-    }
-    array->SetName(source.name.c_str());
-    constexpr std::array tensor{"XX", "YY", "ZZ", "XY", "YZ", "XZ"};
-    for (int c = 0; source.components == std::ssize(tensor) && c < source.components; ++c) {
-        array->SetComponentName(c, tensor[c]);
-    }
-    return array;
-}
-
-/// Each cell has `each` of the `links`. With no links, each point is a vertex.
-void set_shape(vtkUnstructuredGrid& grid, std::span<const Vec3> points, std::span<const std::uint32_t> links, int each,
-               int type) {
-    static_assert(sizeof(Vec3) == 3 * sizeof(double));
-    if (links.size() % each != 0 ||
-        std::ranges::any_of(links, [&](std::uint32_t link) { return link >= points.size(); })) {
+void write_grid(const Grid& grid, const std::filesystem::path& file) {
+    if (grid.links.size() % grid.each != 0 ||
+        std::ranges::any_of(grid.links, [&](std::uint32_t link) { return link >= grid.points.size(); })) {
         throw InputError("elements",
                          "each must have 4 of the body's points at order 1 or 10 at order 2, and a triangle 3");
     }
-    const vtkNew<vtkPoints> places;
-    places->SetData(borrow<vtkDoubleArray>(reinterpret_cast<const double*>(points.data()), 3 * points.size(), 3));
-    grid.SetPoints(places);
-
-    const std::size_t count = each == 1 ? points.size() : links.size();
-    const vtkNew<vtkTypeInt32Array> offsets;
-    offsets->SetNumberOfValues(static_cast<vtkIdType>(count) / each + 1);
-    std::generate_n(offsets->GetPointer(0), count / each + 1, [next = -each, each]() mutable { return next += each; });
-    // Vertex i is at point i, so one run of integers is both its offsets and its connectivity.
-    const int* nodes = each == 1 ? offsets->GetPointer(0) : reinterpret_cast<const int*>(links.data());
-    const vtkNew<vtkCellArray> cells;
-    cells->SetData(offsets, borrow<vtkTypeInt32Array>(nodes, count, 1));
-    grid.SetCells(type, cells);
-}
-
-void write_grid(vtkUnstructuredGrid* grid, const std::filesystem::path& file) {
-    replace_file(file, [&](const std::filesystem::path& temporary) {
-        DeferredErrorFile bytes(temporary);
-        std::ostream stream(&bytes);
-        const vtkNew<StreamWriter> writer;
-        writer->set_stream(stream);
-        writer->SetInputData(grid);
-        // Inline base64 is the one form that every VTK, and meshio, reads. Compression takes four times as long.
-        writer->SetDataModeToBinary();
-        writer->SetCompressorTypeToNone();
-        writer->SetHeaderTypeToUInt64();
-        // VTK would start threads of its own, beyond the limit that the host has set.
-        return tbb::task_arena(1).execute([&] { return writer->Write(); }) == 1 && bytes.close();
-    });
+    check_sizes(grid.cell_arrays, grid.cells());
+    check_sizes(grid.point_arrays, grid.points.size());
+    replace_file(file, [&](const std::filesystem::path& temporary) { return VtuFile(temporary).write(grid); });
 }
 
 } // namespace
@@ -175,29 +168,22 @@ void write_vtu(const BodySnapshot& body, const std::filesystem::path& file) {
     if (body.order < 0 || body.order > 2) {
         throw InputError("order", "must be 1 or 2 for elements, and 0 for particles");
     }
-    const vtkNew<vtkUnstructuredGrid> grid;
+    Grid grid{body.points, body.elements, 1, VTK_VERTEX, body.point_arrays, body.element_arrays};
     if (body.is_rigid) {
-        set_shape(*grid, body.points, body.triangles, 3, VTK_TRIANGLE);
-    } else if (body.order == 0) {
-        set_shape(*grid, body.points, body.elements, 1, VTK_VERTEX);
-    } else {
+        grid.links = body.triangles;
+        grid.each = 3;
+        grid.type = VTK_TRIANGLE;
+    } else if (body.order > 0) {
         visit_basis(basis_of(body.order), [&]<class Basis>(Basis) {
-            set_shape(*grid, body.points, body.elements, Basis::nodes, Basis::vtk_type);
+            grid.each = Basis::nodes;
+            grid.type = Basis::vtk_type;
         });
-    }
-    for (const DataArray& array : body.element_arrays) {
-        grid->GetCellData()->AddArray(to_vtk(array, static_cast<std::size_t>(grid->GetNumberOfCells())));
-    }
-    for (const DataArray& array : body.point_arrays) {
-        grid->GetPointData()->AddArray(to_vtk(array, body.points.size()));
     }
     write_grid(grid, file);
 }
 
 void write_vtu(const ColliderSnapshot& collider, const std::filesystem::path& file) {
-    const vtkNew<vtkUnstructuredGrid> grid;
-    set_shape(*grid, collider.points, collider.triangles, 3, VTK_TRIANGLE);
-    write_grid(grid, file);
+    write_grid({collider.points, collider.triangles, 3, VTK_TRIANGLE}, file);
 }
 
 } // namespace pl

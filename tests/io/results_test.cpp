@@ -1,5 +1,6 @@
 #include "fem/solids.h"
 #include "io/disk.h"
+#include "io/series_reader.h"
 #include "pliant/files.h"
 
 #include <sys/resource.h>
@@ -74,6 +75,41 @@ TEST_CASE("VTK reads a series back, after every frame and whatever the body's na
         CHECK(grid->GetPointData()->GetArray("id")->GetComponent(1, 0) == 4e9);
     }
     CHECK(folder.files().size() == 4);
+}
+
+TEST_CASE("VTK and the series reader get every number back, whatever the length of the arrays") {
+    const TemporaryFolder folder;
+    VtkSeries series(folder.path());
+    Random random;
+    for (const std::uint32_t count : {0, 1, 2, 3, 4, 5, 6, 11, 3076, 3077, 30'001}) {
+        CAPTURE(count);
+        BodySnapshot body = two_points(0, "body").bodies[0];
+        body.points.clear();
+        std::vector<float> values;
+        for (std::uint32_t p = 0; p < count; ++p) {
+            body.points.push_back(random.vector(1));
+            values.push_back(static_cast<float>(random.uniform(-1, 1)));
+        }
+        body.point_arrays = {{"a \"<&>\" name", 1, values}};
+        series.write({1.0 * count, {body}, {}, {}});
+        const std::filesystem::path file = list_frames(series.index_file()).back().files.at(0);
+        const Block block = read_block(file, body.point_arrays[0].name);
+        CHECK((block.points == body.points && block.values == values));
+
+        const vtkNew<vtkXMLUnstructuredGridReader> reader;
+        reader->SetFileName(file.c_str());
+        reader->Update();
+        vtkUnstructuredGrid* grid = reader->GetOutput();
+        REQUIRE((reader->GetErrorCode() == 0 && grid->GetNumberOfCells() == count));
+        vtkDataArray* array = grid->GetPointData()->GetArray(body.point_arrays[0].name.c_str());
+        std::uint32_t right = 0;
+        for (std::uint32_t p = 0; p < count; ++p) {
+            const double* at = grid->GetPoint(p);
+            right += Vec3{at[0], at[1], at[2]} == body.points[p] && array->GetComponent(p, 0) == values[p] &&
+                     grid->GetCellType(p) == VTK_VERTEX && grid->GetCell(p)->GetPointId(0) == p;
+        }
+        CHECK(right == count);
+    }
 }
 
 TEST_CASE("VTK reads elements of both orders, with each node where its own cell has it") {

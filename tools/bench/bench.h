@@ -14,10 +14,12 @@ struct Options {
     std::string material = "rubber";
     bool flowing = false;
     unsigned tile = 32;
+    std::string folder = "results/bench";
 };
 
 std::string cube(const Options& options);
 std::string seeding(const Options& options);
+std::string frame(const Options& options);
 std::string cinv(const Options& options);
 std::string compaction(const Options& options);
 

@@ -7,8 +7,11 @@
 #include <map>
 
 int main(int argc, char** argv) try {
-    const std::map<std::string, std::string (*)(const bench::Options&)> kinds{
-        {"cube", bench::cube}, {"seeding", bench::seeding}, {"cinv", bench::cinv}, {"compaction", bench::compaction}};
+    const std::map<std::string, std::string (*)(const bench::Options&)> kinds{{"cube", bench::cube},
+                                                                              {"seeding", bench::seeding},
+                                                                              {"frame", bench::frame},
+                                                                              {"cinv", bench::cinv},
+                                                                              {"compaction", bench::compaction}};
     CLI::App app("Times pliant's kernels. tools/benchmark.py runs it beside other programs.");
     bench::Options options;
     std::string work = "cube", backend = "cpu";
@@ -19,6 +22,7 @@ int main(int argc, char** argv) try {
     app.add_option("--material", options.material, "Of the cube")->check(CLI::IsMember({"rubber", "sand", "water"}));
     app.add_flag("--flowing", options.flowing, "Throw it hard and aslant, and time it as it spreads");
     app.add_option("--tile", options.tile, "Items in a tile, for cinv and compaction: 1 is AoS, and 0 is SoA");
+    app.add_option("--folder", options.folder, "Where a frame is written");
     app.add_option("--backend", backend)->check(CLI::IsMember({"cpu", "cuda"}));
     app.add_option("--threads", options.device.threads, "CPU threads: 1 by default, and 0 for all cores");
     app.add_option("--instruction-set", options.device.instruction_set, "scalar, sse2, avx2 or avx512");

@@ -1,9 +1,13 @@
-"""What writing costs: a scene of the gallery as it is, and with no arrays to write."""
+"""What writing costs: one large frame beside plain writes, and scenes of the gallery with and without arrays."""
 
 from benchmarks.race import ALL_CORES, ROOT, Bench, ratios
 
 
 def frames(bench: Bench) -> None:
+    runners = {"1M particles": bench.library("frame", "--folder", bench.folder / "frame")}
+    (large,) = bench.race("Writing a frame", runners, "bytes", "plain_seconds", "snapshot_seconds")
+    over_plain = [record["seconds"] / record["plain_seconds"] for record in large]
+    bench.score("Writing a frame of 1M particles: time over a plain write of its bytes", over_plain, at_most=2)
     for name in ("drop", "dam"):
         scene = ROOT / f"scenes/{name}.json"
         runners = {
