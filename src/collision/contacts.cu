@@ -173,7 +173,8 @@ Contacts::Contacts(const Setup& setup, Index points, bool penalty, Scratch& scra
       accepted_(scratch.executor()), last_(scratch.executor()), pairs_(scratch.executor()),
       incidence_(scratch.executor()), products_(scratch.executor()), guessed_travel_(scratch.executor()),
       normal_forces_(scratch.executor(), mesh_.view().body_vertices), load_factor_(setup.first_load_factor),
-      penalty_factor_(min_penalty_factor), accepted_penalty_factor_(min_penalty_factor), accumulator_(setup.bodies) {
+      penalty_factor_(min_penalty_factor), accepted_penalty_factor_(min_penalty_factor),
+      accumulator_(setup.bodies, static_cast<Index>(setup.parts.size()), scratch) {
     for (const PartSetup& part : setup.parts) {
         labels_.push_back(part.label);
     }
@@ -188,7 +189,7 @@ Contacts::Contacts(const Setup& setup, Index points, bool penalty, Scratch& scra
     detect(at_rest, 0);
     take_iterate();
     accept({{}, 1});
-    accumulator_ = ImpulseAccumulator(setup.bodies);
+    accumulator_.clear();
 }
 
 double Contacts::longest_share(const dynamics::LoadPoint& from, const dynamics::LoadPoint& to) const {
@@ -251,7 +252,7 @@ void Contacts::record() {
         normal_forces_.zero();
     }
     if (pairs_.size() > 0) {
-        accumulator_.add(pairs_.download(), mesh_.on_host());
+        accumulator_.add(list_of(pairs_), mesh_.view());
         for_each(scratch_->executor(), mesh_.view().body_vertices,
                  GatherNormalForce{incidence_.view(list_of(pairs_)), normal_forces_.data()});
     }

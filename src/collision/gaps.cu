@@ -1,10 +1,11 @@
 #include "collision/gaps.h"
 
-#include "pliant/exec/for_each.cuh"
+#include "collision/fold_by_parts.cuh"
+#include "exec/atomic.h"
+#include "pliant/exec/reduce.cuh"
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 
 namespace pl::collision {
 namespace {
@@ -37,68 +38,120 @@ struct EdgeStretch {
     }
 };
 
-/// For each part that is a body, the furthest that it travels against another part, at any of these pairs.
-std::vector<double> relative_travels(std::span<const Pair> pairs, std::span<const Vec3> travel,
-                                     const CollisionMeshView& mesh, std::size_t parts) {
-    std::vector<double> furthest(parts);
-    for (const Pair& pair : pairs) {
-        const double distance = length(pair.sum_in(travel.data()) - pair.carried(mesh.parts));
-        for (const Index part : pair.parts) {
-            furthest[part] = part < mesh.bodies ? max(furthest[part], distance) : 0;
+/// The root mean square of the strain, over the edges of a body's surface, is about half of the greatest.
+struct BodyDeformation {
+    const Vec3* sums;
+    const Index* first_runs;
+    const double* sizes;
+    double* deformations;
+
+    PL_HD void operator()(Index body) const {
+        Vec3 sum;
+        for (Index run = first_runs[body]; run < first_runs[body + 1]; ++run) {
+            sum += sums[run];
+        }
+        deformations[body] = sum.y > 0 ? sizes[body] * (2 * sqrt(sum.x / sum.y)) : 0;
+    }
+};
+
+/// Finds the furthest that each body travels against another part.
+struct RelativeTravel {
+    const Pair* pairs;
+    CollisionMeshView mesh;
+    const Vec3* travel;
+    double* furthest;
+
+    PL_HD void operator()(Index p) const {
+        const double distance = length(pairs[p].sum_in(travel) - pairs[p].carried(mesh.parts));
+        for (const Index part : pairs[p].parts) {
+            if (part < mesh.bodies) {
+                atomic_raise(furthest + part, distance);
+            }
         }
     }
-    return furthest;
-}
+};
+
+struct GapForImpact {
+    Index bodies;
+    double widest;
+    const double *travels, *deformations; ///< Of the bodies. Without them, any depth counts.
+
+    PL_HD double deepest(Index part) const { return part < bodies ? max(travels[part], deformations[part] / 10) : 0; }
+    PL_HD bool takes(const Pair& pair) const { return (*this)(pair) > 1.5 * pair.reach; }
+    PL_HD double operator()(const Pair& pair) const {
+        const double depth =
+            travels != nullptr ? min(-pair.gap(), max(deepest(pair.parts[0]), deepest(pair.parts[1]))) : -pair.gap();
+        return min((pair.hard ? +hard_share_of_approach : +share_of_approach) * depth, widest);
+    }
+};
+
+struct StoreImpact {
+    ImpactGap* impacts;
+
+    PL_HD bool operator()(Index place, const TwoParts& parts, double gap) const {
+        impacts[place] = {key_of_parts(parts.lower, parts.higher), gap};
+        return true;
+    }
+};
+
+struct PackImpact {
+    const ImpactGap* from;
+    const Index* places;
+    ImpactGap* to;
+
+    PL_HD void operator()(Index i) const { to[i] = from[places[i]]; }
+};
 
 } // namespace
 
 Gaps::Gaps(const Setup& setup, const CollisionMesh& mesh, Scratch& scratch)
-    : mesh_(&mesh), scratch_(&scratch), share_of_deformation_(setup.is_dynamic() ? 0.01 : 0.005),
-      runs_(scratch.executor()), of_parts_(scratch.executor()), impacts_(scratch.executor()) {
+    : mesh_(&mesh), scratch_(&scratch), share_of_deformation_(setup.is_dynamic() ? 0.01 : 0.005), bodies_(setup.bodies),
+      device_sizes_(scratch.executor()), deformations_(scratch.executor(), setup.bodies),
+      first_runs_(scratch.executor()), runs_(scratch.executor()), of_parts_(scratch.executor()),
+      impacts_(scratch.executor()) {
     const CollisionMeshView& host = mesh.on_host();
     const auto first_edge = [&](Index body) {
         return first_where(host.edge_count, [&](Index e) { return host.vertices[host.edges[e][0]].part >= body; });
     };
     std::vector<std::array<Index, 2>> runs;
+    std::vector<Index> first_runs{0};
     for (Index body = 0; body < setup.bodies; ++body) {
         const Index end = setup.parts[body].size > 0 ? first_edge(body + 1) : 0;
         for (Index first = first_edge(body); first < end; first += edges_in_run) {
             runs.push_back({first, min(first + edges_in_run, end)});
         }
-        first_runs_.push_back(static_cast<Index>(runs.size()));
+        first_runs.push_back(static_cast<Index>(runs.size()));
+        sizes_.push_back(setup.parts[body].size);
     }
     runs_.upload(runs);
+    first_runs_.upload(first_runs);
+    device_sizes_.upload(sizes_);
     accepted_.of_parts.resize(setup.parts.size());
     for (Index body = 0; body < setup.bodies; ++body) {
-        sizes_.push_back(setup.parts[body].size);
         accepted_.of_parts[body] = setup.first_gap;
     }
     rewind();
 }
 
-/// The root mean square of the strain, over the edges of the body's surface, is about half of the greatest.
-std::vector<double> Gaps::deformations(const Vec3* positions) const {
-    std::vector<Vec3> sums(first_runs_.back());
-    const auto loan = scratch_->borrow<Vec3>(sums.size());
-    for_each<Grain::heavy>(scratch_->executor(), first_runs_.back(),
-                           EdgeStretch{mesh_->view(), positions, runs_.data(), loan.data()});
-    scratch_->executor().download(sums.data(), loan.data(), sums.size() * sizeof(Vec3));
-    std::vector<double> found = sizes_;
-    for (Index body = 0; body < sizes_.size(); ++body) {
-        const Vec3 sum =
-            std::accumulate(sums.begin() + first_runs_[body], sums.begin() + first_runs_[body + 1], Vec3{});
-        found[body] *= sum.y > 0 ? 2 * sqrt(sum.x / sum.y) : 0;
-    }
-    return found;
+void Gaps::find_deformations(const Vec3* positions) {
+    const auto sums = scratch_->borrow<Vec3>(runs_.size());
+    for_each<Grain::heavy>(scratch_->executor(), static_cast<Index>(runs_.size()),
+                           EdgeStretch{mesh_->view(), positions, runs_.data(), sums.data()});
+    for_each(scratch_->executor(), bodies_,
+             BodyDeformation{sums.data(), first_runs_.data(), device_sizes_.data(), deformations_.data()});
 }
 
-std::vector<double> Gaps::wanted(const Vec3* positions) const {
+std::vector<double> Gaps::wanted(const Vec3* positions) {
     const double widest = mesh_->view().gap;
     const bool may_grow =
-        runs_.size() > 0 && std::any_of(accepted_.of_parts.data(), accepted_.of_parts.data() + sizes_.size(),
+        runs_.size() > 0 && std::any_of(accepted_.of_parts.data(), accepted_.of_parts.data() + bodies_,
                                         [&](double gap) { return gap < widest; });
-    std::vector<double> gaps = may_grow ? deformations(positions) : sizes_;
-    for (Index body = 0; body < sizes_.size(); ++body) {
+    std::vector<double> gaps = sizes_;
+    if (may_grow) {
+        find_deformations(positions);
+        gaps = deformations_.download();
+    }
+    for (Index body = 0; body < bodies_; ++body) {
         const double so_far = accepted_.of_parts[body];
         gaps[body] = so_far >= widest ? widest : min(max(share_of_deformation_ * gaps[body], so_far), widest);
     }
@@ -108,7 +161,7 @@ std::vector<double> Gaps::wanted(const Vec3* positions) const {
 bool Gaps::follow_deformation(const Vec3* positions, int cutbacks) {
     State next = present_;
     const std::vector<double> gaps = wanted(positions);
-    for (Index body = 0; body < sizes_.size(); ++body) {
+    for (Index body = 0; body < bodies_; ++body) {
         const double so_far = accepted_.of_parts[body], now = present_.of_parts[body];
         const double gap = min(so_far + std::ldexp(gaps[body] - so_far, cutbacks), mesh_->view().gap);
         next.of_parts[body] = gap > 2 * now || gap < now / 2 ? gap : now;
@@ -116,26 +169,36 @@ bool Gaps::follow_deformation(const Vec3* positions, int cutbacks) {
     return set(next);
 }
 
-bool Gaps::follow_impacts(const Buffer<Pair>& pairs, const Vec3* positions, const Buffer<Vec3>* travel) {
-    const std::vector<Pair> all = pairs.download();
-    std::vector<double> deepest =
-        travel != nullptr ? relative_travels(all, travel->download(), mesh_->on_host(), present_.of_parts.size())
-                          : std::vector<double>(present_.of_parts.size(), HUGE_VAL);
-    const std::vector<double> deformed = travel != nullptr ? deformations(positions) : std::vector<double>{};
-    for (Index body = 0; body < deformed.size(); ++body) {
-        deepest[body] = max(deepest[body], deformed[body] / 10);
+std::vector<ImpactGap> Gaps::impacts_in(const PairList& pairs, const Vec3* positions, const Buffer<Vec3>* travel) {
+    Executor& executor = scratch_->executor();
+    const auto travels = scratch_->borrow<double>(bodies_);
+    if (travel != nullptr) {
+        executor.zero(travels.data(), bodies_ * sizeof(double));
+        for_each(executor, pairs.count, RelativeTravel{pairs.pairs, mesh_->view(), travel->data(), travels.data()});
+        find_deformations(positions);
     }
+    const GapForImpact gap_for{bodies_, mesh_->view().gap, travel != nullptr ? travels.data() : nullptr,
+                               deformations_.data()};
+    const auto impacts = scratch_->borrow<ImpactGap>(2 * std::size_t{pairs.count});
+    const auto flags = scratch_->borrow<std::uint8_t>(pairs.count);
+    fold_by_parts(*scratch_, pairs, static_cast<Index>(present_.of_parts.size()), gap_for, Greatest{},
+                  StoreImpact{impacts.data()}, flags.data());
+    const auto places = scratch_->borrow<Index>(pairs.count);
+    const Index count = executor.select(flags.data(), pairs.count, places.data(), *scratch_);
+    ImpactGap* const packed = impacts.data() + pairs.count;
+    for_each(executor, count, PackImpact{impacts.data(), places.data(), packed});
+    std::vector<ImpactGap> found(count);
+    executor.download(found.data(), packed, count * sizeof(ImpactGap));
+    return found;
+}
+
+bool Gaps::follow_impacts(const Buffer<Pair>& pairs, const Vec3* positions, const Buffer<Vec3>* travel) {
     std::map<std::uint64_t, double> gaps;
     for (const auto& [parts, gap] : present_.impacts) {
         gaps[parts] = gap;
     }
-    for (const Pair& pair : all) {
-        const double depth = min(-pair.gap(), max(deepest[pair.parts[0]], deepest[pair.parts[1]]));
-        const double gap = min((pair.hard ? hard_share_of_approach : share_of_approach) * depth, mesh_->view().gap);
-        const std::uint64_t parts = key_of_parts(pair.parts[0], pair.parts[1]);
-        if (gap > 1.5 * pair.reach && pair.parts[0] != pair.parts[1]) {
-            gaps[parts] = max(gaps[parts], gap);
-        }
+    for (const auto& [parts, gap] : impacts_in(list_of(pairs), positions, travel)) {
+        gaps[parts] = max(gaps[parts], gap);
     }
     State next{present_.of_parts, {}};
     for (const auto& [parts, gap] : gaps) {
@@ -147,7 +210,7 @@ bool Gaps::follow_impacts(const Buffer<Pair>& pairs, const Vec3* positions, cons
 bool Gaps::accept(const Vec3* positions, double most_growth) {
     bool doubled = false;
     const std::vector<double> gaps = most_growth > 0 ? wanted(positions) : std::vector<double>{};
-    for (Index body = 0; body < sizes_.size(); ++body) {
+    for (Index body = 0; body < bodies_; ++body) {
         const double now = present_.of_parts[body];
         const double next = most_growth > 0 ? min(gaps[body], now + most_growth) : now;
         accepted_.of_parts[body] = max(accepted_.of_parts[body], next);
@@ -170,9 +233,13 @@ bool Gaps::set(const State& state) {
     if (state == present_) {
         return false;
     }
+    if (state.of_parts != present_.of_parts) {
+        of_parts_.upload(state.of_parts);
+    }
+    if (state.impacts != present_.impacts) {
+        impacts_.upload(state.impacts);
+    }
     present_ = state;
-    of_parts_.upload(present_.of_parts);
-    impacts_.upload(present_.impacts);
     return true;
 }
 

@@ -69,16 +69,20 @@ private:
         bool operator==(const State&) const = default;
     };
 
-    // These two give a value for each body.
-    std::vector<double> deformations(const Vec3* positions) const;
-    std::vector<double> wanted(const Vec3* positions) const;
+    void find_deformations(const Vec3* positions);
+    /// For each body.
+    std::vector<double> wanted(const Vec3* positions);
+    /// The widest gap that the pairs of each two parts ask for.
+    std::vector<ImpactGap> impacts_in(const PairList& pairs, const Vec3* positions, const Buffer<Vec3>* travel);
     bool set(const State& state);
 
     const CollisionMesh* mesh_;
     Scratch* scratch_;
     double share_of_deformation_;
-    std::vector<double> sizes_;        ///< Of the bodies.
-    std::vector<Index> first_runs_{0}; ///< Of each body's edges, and then the end of the last.
+    Index bodies_;
+    std::vector<double> sizes_; ///< Of the bodies.
+    Buffer<double> device_sizes_, deformations_;
+    Buffer<Index> first_runs_; ///< Of each body's edges, and then the end of the last.
     Buffer<std::array<Index, 2>> runs_;
     State accepted_, present_;
     Buffer<double> of_parts_;

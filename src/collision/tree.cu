@@ -1,10 +1,9 @@
 #include "collision/tree.h"
 
+#include "collision/median_splits.h"
 #include "pliant/exec/reduce.cuh"
 
-#include <algorithm>
 #include <bit>
-#include <numeric>
 
 namespace pl::collision {
 namespace {
@@ -50,15 +49,25 @@ struct FitLeaf {
     }
 };
 
-struct FitNode {
+/// A thread fits this many levels of nodes, so that a refit takes few launches.
+constexpr int levels_at_once = 5;
+
+/// Fits a node from those `levels` below it.
+struct FitSubtree {
     MovingBox* boxes;
     Index first;
+    int levels;
 
     PL_HD void operator()(Index i) const {
-        const std::size_t node = first + i;
-        const MovingBox left = boxes[2 * node], right = boxes[2 * node + 1];
-        boxes[node] = {left.from.with(right.from), left.to.with(right.to),
-                       right.part == left.part || right.part == MovingBox::none ? left.part : MovingBox::several};
+        const std::size_t root = first + i;
+        for (int level = levels - 1; level >= 0; --level) {
+            for (std::size_t node = root << level; node < (root + 1) << level; ++node) {
+                const MovingBox left = boxes[2 * node], right = boxes[2 * node + 1];
+                boxes[node] = {left.from.with(right.from), left.to.with(right.to),
+                               right.part == left.part || right.part == MovingBox::none ? left.part
+                                                                                        : MovingBox::several};
+            }
+        }
     }
 };
 
@@ -114,26 +123,6 @@ struct Search {
     }
 };
 
-/// Splits the faces at the median of their longest axis, recursively. `room` is the number of leaves for them.
-void split(std::span<Index> faces, std::size_t room, std::span<const Vec3> centers, Index body_faces) {
-    if (faces.size() < 2) {
-        return;
-    }
-    const std::size_t half = min(room / 2, faces.size());
-    const bool has_body = std::ranges::min(faces) < body_faces;
-    Bounds bounds;
-    for (const Index face : faces) {
-        bounds = has_body == (face < body_faces) ? bounds.with(centers[face]) : bounds;
-    }
-    const int axis = bounds.longest_axis();
-    std::nth_element(
-        faces.begin(), faces.begin() + static_cast<std::ptrdiff_t>(half), faces.end(), [&](Index a, Index b) {
-            return std::pair(a >= body_faces, centers[a][axis]) < std::pair(b >= body_faces, centers[b][axis]);
-        });
-    split(faces.first(half), room / 2, centers, body_faces);
-    split(faces.subspan(half), room / 2, centers, body_faces);
-}
-
 /// With more pairs of faces, those of their edges and vertices would overflow an Index.
 constexpr double most_pairs = 0.05 * max_items;
 
@@ -146,27 +135,17 @@ struct CountOf {
 } // namespace
 
 Tree::Tree(const CollisionMesh& mesh, Scratch& scratch)
-    : mesh_(&mesh), scratch_(&scratch), leaves_(std::bit_ceil(mesh.view().face_count)), faces_(scratch.executor()),
-      boxes_(scratch.executor(), 2 * std::size_t{leaves_}), pairs_(scratch.executor()) {}
-
-void Tree::rebuild(const Vec3* positions) {
-    const CollisionMeshView& mesh = mesh_->on_host();
-    std::vector<Vec3> points(mesh.vertex_count), centers;
-    scratch_->executor().download(points.data(), positions, points.size() * sizeof(Vec3));
-    for (const Face& face : std::span(mesh.faces, mesh.face_count)) {
-        centers.push_back(points[face.vertices[0]] + points[face.vertices[1]] + points[face.vertices[2]]);
-    }
-    std::vector<Index> order(mesh.face_count);
-    std::iota(order.begin(), order.end(), 0);
-    split(order, leaves_, centers, mesh.body_faces);
-    faces_.upload(order);
-}
+    : mesh_(&mesh), scratch_(&scratch), leaves_(std::bit_ceil(mesh.view().face_count)),
+      faces_(scratch.executor(), mesh.view().face_count), boxes_(scratch.executor(), 2 * std::size_t{leaves_}),
+      pairs_(scratch.executor()) {}
 
 void Tree::refit(const Sweep& sweep) {
     Executor& executor = scratch_->executor();
     for_each<Grain::medium>(executor, leaves_, FitLeaf{mesh_->view(), sweep, faces_.data(), boxes_.data() + leaves_});
-    for (Index level = leaves_ / 2; level > 0; level /= 2) {
-        for_each(executor, level, FitNode{boxes_.data(), level});
+    for (Index fitted = leaves_; fitted > 1;) {
+        const int levels = min(levels_at_once, std::countr_zero(fitted));
+        fitted >>= levels;
+        for_each<Grain::medium>(executor, fitted, FitSubtree{boxes_.data(), fitted, levels});
     }
 }
 
@@ -176,7 +155,7 @@ const Buffer<FacePair>& Tree::find_pairs(const Sweep& sweep) {
         return pairs_;
     }
     if (searches_++ % searches_per_rebuild == 0) {
-        rebuild(sweep.from);
+        order_by_median_splits(mesh_->view(), sweep.from, leaves_, faces_.data(), *scratch_);
     }
     refit(sweep);
     const Index count = mesh_->view().body_faces;
@@ -184,13 +163,14 @@ const Buffer<FacePair>& Tree::find_pairs(const Sweep& sweep) {
     const auto kept = scratch_->borrow<Index>(std::size_t{count} * kept_faces);
     Search search{mesh_->view(), boxes_.data(), faces_.data(), leaves_, starts.data(), kept.data(), nullptr};
     for_each<Grain::heavy>(executor, count, search);
-    if (reduce(*scratch_, count, 0.0, CountOf{starts.data()}) > most_pairs) {
+    const double total = reduce(*scratch_, count, 0.0, CountOf{starts.data()});
+    if (total > most_pairs) {
         throw std::bad_alloc();
     }
-    executor.zero(starts.data() + count, sizeof(Index));
-    executor.exclusive_sum(starts.data(), count + 1, *scratch_);
-    pairs_.reset(executor.read(starts.data() + count));
+    pairs_.reset(static_cast<std::size_t>(total));
     if (pairs_.size() > 0) {
+        executor.zero(starts.data() + count, sizeof(Index));
+        executor.exclusive_sum(starts.data(), count + 1, *scratch_);
         search.pairs = pairs_.data();
         for_each<Grain::heavy>(executor, count, search);
     }

@@ -1,5 +1,4 @@
-// A bounding volume hierarchy over moving faces. It is rebuilt on the host now and then, and otherwise refitted on the
-// device.
+// A bounding volume hierarchy over moving faces. It is rebuilt now and then, and otherwise refitted.
 #pragma once
 
 #include "collision/collision_mesh.h"
@@ -34,7 +33,6 @@ public:
     const Buffer<FacePair>& find_pairs(const Sweep& sweep);
 
 private:
-    void rebuild(const Vec3* positions);
     void refit(const Sweep& sweep);
 
     const CollisionMesh* mesh_;

@@ -11,7 +11,7 @@ namespace pl {
 /// The 64 bits that CUDA's atomics take.
 using Word = unsigned long long;
 
-/// Raises `target` to `value`: a Word, or a float that is not negative. Most callers only need to read it, and a stale
+/// Raises `target` to `value`: a Word, or a real that is not negative. Most callers only need to read it, and a stale
 /// value is harmless, since the target can only have risen.
 template <class T>
 PL_HD void atomic_raise(T* target, T value) {
@@ -19,6 +19,8 @@ PL_HD void atomic_raise(T* target, T value) {
     if (value > *static_cast<volatile T*>(target)) {
         if constexpr (std::is_same_v<T, float>) {
             atomicMax(reinterpret_cast<unsigned*>(target), __float_as_uint(value));
+        } else if constexpr (std::is_same_v<T, double>) {
+            atomicMax(reinterpret_cast<Word*>(target), static_cast<Word>(__double_as_longlong(value)));
         } else {
             atomicMax(target, value);
         }

@@ -11,12 +11,17 @@ namespace {
 
 struct Cost {
     double launches, waits;
+    double copies = 0, fills = 0, downloaded = 0, allocations = 0; ///< The last has the frees too.
 };
 
 /// For each of `done` pieces of work.
 Cost cost_since(const emulator::Counts& before, std::int64_t done) {
-    return {static_cast<double>(emulator::counts().launches - before.launches) / static_cast<double>(done),
-            static_cast<double>(emulator::counts().waits - before.waits) / static_cast<double>(done)};
+    using emulator::Counts;
+    const auto each = [&](std::size_t Counts::* count) {
+        return static_cast<double>(emulator::counts().*count - before.*count) / static_cast<double>(done);
+    };
+    return {each(&Counts::launches), each(&Counts::waits),      each(&Counts::copies),
+            each(&Counts::fills),    each(&Counts::downloaded), each(&Counts::allocations) + each(&Counts::frees)};
 }
 
 /// For each of what `count` counts.
@@ -59,7 +64,116 @@ Scene pile_scene(int across, Integrator integrator, double height = 0) {
     return scene;
 }
 
+/// For each of what `count` counts in `steps` time steps, which follow `skipped` others. Buffers grow in those.
+Cost cost_of_later_steps(const Scene& scene, std::int64_t skipped, std::int64_t steps,
+                         std::int64_t Statistics::* count) {
+    Simulation simulation(scene, Device::cuda());
+    std::optional<std::pair<Statistics, emulator::Counts>> first;
+    std::optional<Cost> cost;
+    simulation.advance_to(1, [&] {
+        const Statistics now = simulation.statistics();
+        if (!first && now.steps >= skipped) {
+            first = {now, emulator::counts()};
+        } else if (first && !cost && now.steps >= first->first.steps + steps) {
+            cost = cost_since(first->second, now.*count - first->first.*count);
+        }
+        return !cost;
+    });
+    return cost.value();
+}
+
+Scene scene_with_floor(Integrator integrator, std::optional<double> step) {
+    Scene scene({.time = {.step = step},
+                 .gravity = {0, -g, 0},
+                 .mpm = {.cell = 0.01},
+                 .contact = {.friction = 0.3},
+                 .fem = {integrator}});
+    scene.add_collider({.name = "floor", .shape = Plane{}, .friction = 0.3});
+    return scene;
+}
+
+/// A cube of side 0.04, on the floor or on `level` others.
+Box stacked(int level, double x = 0) {
+    return {{x, 0.04 * level, 0}, {x + 0.04, 0.04 * (level + 1), 0.04}};
+}
+
+BodyId add_solid_cube(Scene& scene, const Box& cube, double element_size = 0.02) {
+    return scene.add_solid({.name = "solid" + std::to_string(scene.bodies().size()),
+                            .shape = cube,
+                            .material = jelly,
+                            .order = 1,
+                            .element_size = element_size});
+}
+
+BodyId add_rigid_cube(Scene& scene, const Box& cube) {
+    return scene.add_rigid(
+        {.name = "rigid" + std::to_string(scene.bodies().size()), .shapes = {cube}, .density = 1000});
+}
+
+/// Each has bodies that rest on each other and on a floor.
+Scene contact_scene(std::string_view kind) {
+    const bool is_explicit = kind.starts_with("explicit");
+    Scene scene = scene_with_floor(is_explicit ? Integrator::explicit_steps : Integrator::bdf2,
+                                   is_explicit || kind.ends_with("particles") ? std::nullopt : std::optional(0.01));
+    if (kind.ends_with("solids")) {
+        add_solid_cube(scene, stacked(0));
+        add_solid_cube(scene, stacked(1, 0.005));
+    } else if (kind == "rigid bodies") {
+        for (int k = 0; k < 32; ++k) {
+            add_rigid_cube(scene, stacked(k % 2, 0.05 * (k - k % 2) + 0.005 * (k % 2)));
+        }
+    } else if (kind == "joints and ties") {
+        const BodyId base = add_rigid_cube(scene, stacked(0)), arm = add_rigid_cube(scene, stacked(1, 0.05));
+        scene.add_joint({.name = "hinge",
+                         .type = JointType::hinge,
+                         .body = arm,
+                         .other = base,
+                         .point = Vec3{0.045, 0.04, 0},
+                         .axis = Vec3{0, 0, 1},
+                         .drive = Drive{Drive::Kind::velocity, 1.0}});
+        scene.add_tie({.name = "glue", .body = add_solid_cube(scene, stacked(1)), .other = base});
+    } else {
+        if (kind == "particles") {
+            scene.add_particles({.name = "below", .shape = stacked(0), .material = jelly});
+        } else {
+            add_solid_cube(scene, stacked(0));
+        }
+        scene.add_particles({.name = "above", .shape = stacked(1), .material = jelly});
+    }
+    return scene;
+}
+
 } // namespace
+
+TEST_CASE("with contact, a time step of each kind of body allocates nothing, and keeps to its budget", "[device]") {
+    constexpr auto step = &Statistics::steps, newton = &Statistics::newton_iterations;
+    const auto [kind, skipped, steps, count, budget] =
+        GENERATE_COPY(table<std::string, int, int, std::int64_t Statistics::*, Cost>({
+            {"implicit solids", 8, 4, newton, {480, 33, 135, 26}},
+            {"explicit solids", 40, 40, step, {110, 16, 44, 4}},
+            {"rigid bodies", 6, 6, newton, {240, 30, 43, 18}},
+            {"joints and ties", 8, 8, newton, {320, 45, 125, 19}},
+            {"particles", 64, 64, step, {13, 0.05, 0.05, 0}},
+            {"explicit solid under particles", 64, 32, step, {105, 13, 26, 3}},
+            {"implicit solid under particles", 32, 32, step, {290, 70, 160, 25}},
+        }));
+    const Cost cost = cost_of_later_steps(contact_scene(kind), skipped, steps, count);
+    CAPTURE(kind);
+    CHECK(cost.allocations == 0);
+    CHECK(cost.launches <= budget.launches);
+    CHECK(cost.waits <= budget.waits);
+    CHECK(cost.copies <= budget.copies);
+    CHECK(cost.fills <= budget.fills);
+}
+
+TEST_CASE("what a step with contact downloads does not grow with the pairs", "[device]") {
+    const auto downloaded_for = [](double width) {
+        Scene scene = scene_with_floor(Integrator::explicit_steps, {});
+        add_solid_cube(scene, {{0, 0, 0}, {width, 0.02, width}});
+        return cost_of_later_steps(scene, 1, 40, &Statistics::steps).downloaded; // The tree is rebuilt in these.
+    };
+    CHECK(downloaded_for(0.4) <= 1.1 * downloaded_for(0.2));
+}
 
 TEST_CASE("a step of particles is a few launches, and the host waits once in many", "[device]") {
     const auto [material, has_collider, launches] =

@@ -116,9 +116,9 @@ void require_alive() {
     }
 }
 
-void count_call() {
+void count(std::size_t Counts::* what, std::size_t amount = 1) {
     const std::scoped_lock lock(device_mutex);
-    ++counts().calls;
+    counts().*what += amount;
 }
 
 } // namespace
@@ -187,10 +187,12 @@ void refuse_host_pointers(const void* argument, std::size_t bytes) {
 
 } // namespace emulator
 
+using emulator::count;
+using emulator::Counts;
 using emulator::on_device;
 
 cudaError_t cudaGetDeviceCount(int* count) {
-    emulator::count_call();
+    emulator::count(&Counts::calls);
     if (emulator::faults().no_device) {
         return cudaErrorNoDevice;
     }
@@ -199,7 +201,8 @@ cudaError_t cudaGetDeviceCount(int* count) {
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
-    *properties = {"emulator", {{emulator::faults().card}}, emulator::capacity, 9, 0};
+    const emulator::Faults& faults = emulator::faults();
+    *properties = {"emulator", {{faults.card}}, emulator::capacity, faults.capability / 10, faults.capability % 10};
     return cudaSuccess;
 }
 
@@ -209,7 +212,7 @@ cudaError_t cudaDriverGetVersion(int* version) {
 }
 
 cudaError_t cudaSetDevice(int device) {
-    emulator::count_call();
+    count(&Counts::calls);
     return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
@@ -239,30 +242,34 @@ cudaError_t cudaStreamDestroy(cudaStream_t /*stream*/) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
-    const std::scoped_lock lock(emulator::device_mutex);
-    ++emulator::counts().waits;
+    count(&Counts::waits);
     return cudaSuccess;
 }
 
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+    count(&Counts::allocations);
     return on_device(cudaErrorMemoryAllocation, [&] { *memory = emulator::memory().allocate(bytes); });
 }
 
 cudaError_t cudaFree(void* memory) {
+    count(&Counts::frees);
     return on_device(cudaErrorInvalidValue, [&] { emulator::memory().release(memory); });
 }
 
 cudaError_t cudaMallocHost(void** memory, std::size_t bytes) {
+    count(&Counts::allocations);
     *memory = ::operator new(bytes);
     return cudaSuccess;
 }
 
 cudaError_t cudaFreeHost(void* memory) {
+    count(&Counts::frees);
     ::operator delete(memory);
     return cudaSuccess;
 }
 
 cudaError_t cudaMemsetAsync(void* to, int value, std::size_t bytes, cudaStream_t /*stream*/) {
+    count(&Counts::fills);
     return on_device(cudaErrorInvalidValue, [&] {
         emulator::require_device_memory(to, bytes);
         std::memset(to, value, bytes);
@@ -271,6 +278,8 @@ cudaError_t cudaMemsetAsync(void* to, int value, std::size_t bytes, cudaStream_t
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t /*stream*/) {
+    count(&Counts::copies);
+    count(&Counts::downloaded, kind == cudaMemcpyDeviceToHost ? bytes : 0);
     return on_device(cudaErrorInvalidValue, [&] {
         emulator::require_alive();
         emulator::require_side(to, bytes, kind != cudaMemcpyDeviceToHost);

@@ -3,6 +3,7 @@
 #include "linalg/vectors.h"
 #include "support/testing.h"
 
+#include <algorithm>
 #include <numeric>
 
 using namespace pl;
@@ -56,6 +57,64 @@ TEST_CASE("a task that throws ends the others, and leaves the executor fit for m
     CHECK(alive.use_count() == 1);
     run(6);
     CHECK(read == std::vector(6, 2));
+}
+
+TEST_CASE("tasks sort, scan and select as plain loops do", "[device]") {
+    const std::unique_ptr<Executor> executor = make_executor(EACH_DEVICE());
+    const std::vector<Index> sizes{0, 1, 16, 17, 256, 257, 4097, 66'000}; // The last is too large to share.
+    std::vector<int> right(sizes.size());
+    for_each_task(*executor, static_cast<Index>(sizes.size()), [&](Index task) {
+        const Index count = sizes[task];
+        std::vector<std::uint64_t> keys;
+        std::vector<std::uint8_t> keep;
+        std::vector<Index> order(count), kept, sums(count);
+        for (Index i = 0; i < count; ++i) {
+            keys.push_back(i * 7919 % 101);
+            if (keep.emplace_back(keys[i] % 3) != 0) {
+                kept.push_back(i);
+            }
+        }
+        std::iota(order.begin(), order.end(), 0);
+        Scratch scratch(*executor);
+        const Buffer<std::uint64_t> device_keys(*executor, keys);
+        const Buffer<std::uint8_t> flags(*executor, keep);
+        Buffer<Index> items(*executor, order);
+        executor->sort_pairs(device_keys.data(), items.data(), count, 7, scratch);
+        std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return keys[a] < keys[b]; });
+        right[task] += items.download() == order && std::ranges::is_sorted(device_keys.download()) ? 1 : 0;
+        executor->exclusive_sum(items.data(), count, scratch);
+        std::exclusive_scan(order.begin(), order.end(), sums.begin(), Index{0});
+        right[task] += items.download() == sums ? 1 : 0;
+        items.reset(executor->select(flags.data(), count, items.data(), scratch));
+        right[task] += items.download() == kept ? 1 : 0;
+    });
+    CHECK(right == std::vector(sizes.size(), 3));
+}
+
+TEST_CASE("what a task's own tasks throw ends no other, and a task may wait in a handler", "[device]") {
+    const std::unique_ptr<Executor> executor = make_executor(EACH_DEVICE());
+    std::vector<std::string> outcomes(4);
+    for_each_task(*executor, 4, [&](Index task) {
+        const std::unique_ptr<Executor> own = make_executor(executor->device());
+        const Buffer<Index> number(*own, std::vector{task});
+        try {
+            try {
+                for_each_task(*own, 3, [&](Index part) {
+                    if (own->read(number.data()) > 0 && part == 1) {
+                        throw std::runtime_error("task " + std::to_string(task));
+                    }
+                    own->read(number.data());
+                });
+                outcomes[task] = "done";
+            } catch (...) {
+                own->read(number.data());
+                throw;
+            }
+        } catch (const std::runtime_error& error) {
+            outcomes[task] = error.what();
+        }
+    });
+    CHECK(outcomes == std::vector<std::string>{"done", "task 1", "task 2", "task 3"});
 }
 
 TEST_CASE("there may be more tasks than can wait at once", "[device]") {

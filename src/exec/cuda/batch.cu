@@ -9,7 +9,7 @@
 namespace pl {
 namespace {
 
-/// Each takes two of the 65,530 mappings that Linux gives a process. Further tasks begin as others end.
+/// Each takes two of the 65,530 mappings that Linux gives a process. Further tasks begin as others of their group end.
 constexpr std::size_t most_fibers = 4096;
 
 /// A copy, or a clearing if `from` is null, by the widest units that divide it.
@@ -38,73 +38,130 @@ void add_transfer(LaunchList& launches, void* to, const void* from, std::size_t 
 
 } // namespace
 
-Batch::~Batch() {
-    if (results_ != nullptr) {
-        cudaFree(results_);
+void Batch::run(Index count, FunctionRef<void(Index)> task) {
+    Group group{.task = task, .count = count, .caller = running_.fiber, .outer = running_.group};
+    unstarted_.push_back(&group);
+    if (in_task()) {
+        running_.fiber->suspend(); // The last of its tasks to end makes it ready.
+        launches_.begin_task();
+    } else {
+        run_all();
+    }
+    if (group.failure) {
+        std::rethrow_exception(group.failure);
     }
 }
 
-void Batch::run(Index count, FunctionRef<void(Index)> task) {
-    task_ = &task;
-    next_ = 0;
-    count_ = count;
-    do {
-        for (Fiber* fiber : std::exchange(waiting_, {})) {
-            resume(*fiber);
+void Batch::run_all() {
+    while (!unstarted_.empty() || !ready_.empty()) {
+        // What is made ready in a round must follow what is recorded in it, so it goes on in the next.
+        const std::vector<Group*> groups = std::exchange(unstarted_, {});
+        for (const Task task : std::exchange(ready_, {})) {
+            resume(task);
+        }
+        for (Group* group : groups) {
+            start_tasks(*group);
         }
         try {
-            start_tasks();
-            finish_round();
-        } catch (...) { // The tasks that wait are resumed, to throw it on their own stacks.
+            launches_.submit();
+            for (void* memory : std::exchange(released_, {})) {
+                memory_.release(memory);
+            }
+            if (ready_.empty() && unstarted_.empty()) {
+                finish_downloads();
+                ready_.swap(waiting_);
+            }
+        } catch (...) {
             failure_ = failure_ ? failure_ : std::current_exception();
             launches_.clear();
         }
-        downloads_.clear();
-    } while (!waiting_.empty());
-    if (!released_.empty()) {
-        cudaStreamSynchronize(stream_);
+        if (failure_) { // The tasks that wait are resumed, to throw it on their own stacks.
+            downloads_.clear();
+            ready_.insert(ready_.end(), waiting_.begin(), waiting_.end());
+            waiting_.clear();
+        }
     }
-    free_released();
+    for (void* memory : std::exchange(released_, {})) {
+        memory_.release(memory);
+    }
     if (failure_) {
         std::rethrow_exception(std::exchange(failure_, {}));
     }
 }
 
-/// A fiber goes on to the next task unless its own waits, so tasks that never wait need only one.
+/// A fiber goes on to the next task of its group unless its own waits, so tasks that never wait need only one.
 void Batch::take_tasks() {
     while (true) {
-        while (next_ < count_ && !failure_) {
+        Group& group = *running_.group;
+        do {
             try {
                 launches_.begin_task();
-                (*task_)(next_++);
+                group.task(group.begun++);
             } catch (...) {
-                failure_ = failure_ ? failure_ : std::current_exception();
+                group.failure = group.failure ? group.failure : std::current_exception();
             }
-        }
-        idle_.push_back(running_);
-        running_->suspend();
+            ++group.ended;
+        } while (group.has_more());
+        return_if_done(group);
+        idle_.push_back(running_.fiber);
+        running_.fiber->suspend();
     }
 }
 
-void Batch::resume(Fiber& fiber) {
-    running_ = &fiber;
-    fiber.resume();
-    running_ = nullptr;
+void Batch::return_if_done(const Group& group) {
+    if (group.ended == group.begun && group.caller != nullptr) {
+        ready_.push_back({group.caller, group.outer});
+    }
 }
 
-void Batch::start_tasks() {
-    while (next_ < count_ && !failure_ && waiting_.size() < most_fibers) {
-        if (idle_.empty()) {
-            idle_.push_back(&fibers_.emplace_back([this] { take_tasks(); }));
+void Batch::resume(Task task) {
+    running_ = task;
+    task.fiber->resume();
+    running_ = {};
+}
+
+void Batch::suspend() {
+    running_.fiber->suspend();
+    launches_.begin_task();
+    if (const std::exception_ptr failure = failure_ ? failure_ : running_.group->failure) {
+        std::rethrow_exception(failure);
+    }
+}
+
+void Batch::start_tasks(Group& group) {
+    // Each group gets one fiber whatever the limit, or their callers could hold all of them.
+    while (group.has_more() && (!idle_.empty() || Fiber::count() < most_fibers || group.begun == 0)) {
+        try {
+            if (idle_.empty()) {
+                idle_.push_back(&fibers_.emplace_back([this] { take_tasks(); }));
+            }
+        } catch (const std::bad_alloc&) {
+            group.failure = std::current_exception();
+            return_if_done(group);
+            return;
         }
-        Fiber& fiber = *idle_.back();
+        Fiber* fiber = idle_.back();
         idle_.pop_back();
-        resume(fiber);
+        resume({fiber, &group});
     }
 }
 
-void Batch::finish_round() {
-    launches_.submit();
+void Batch::catch_up() {
+    if (in_task() && launches_.has_loops_of_task()) {
+        ready_.push_back(running_);
+        suspend();
+    }
+}
+
+void Batch::release(void* memory) {
+    if (in_task()) {
+        released_.push_back(memory);
+    } else {
+        memory_.release(memory);
+    }
+}
+
+void Batch::finish_downloads() {
     const auto room_for = [](const Download& download) { return round_up<std::size_t>(download.bytes, 8); };
     std::size_t total = 0;
     for (const Download& download : downloads_) {
@@ -115,10 +172,8 @@ void Batch::finish_round() {
     }
     if (total > host_results_.size()) {
         host_results_.clear();
-        if (results_ != nullptr) {
-            release(std::exchange(results_, nullptr));
-        }
-        check_cuda(cudaMalloc(&results_, 2 * total), "allocating memory");
+        memory_.release(std::exchange(results_, nullptr));
+        results_ = memory_.allocate(2 * total);
         host_results_.resize(2 * total);
     }
     std::size_t at = 0;
@@ -136,13 +191,7 @@ void Batch::finish_round() {
         std::memcpy(download.host, host_results_.data() + at, download.bytes);
         at += room_for(download);
     }
-    free_released();
-}
-
-void Batch::free_released() {
-    for (void* memory : std::exchange(released_, {})) {
-        cudaFree(memory);
-    }
+    downloads_.clear();
 }
 
 void Batch::zero(void* to, std::size_t bytes) {
@@ -163,11 +212,7 @@ void Batch::download(void* host, const void* from, std::size_t bytes) {
     }
     downloads_.push_back({host, from, bytes});
     waiting_.push_back(running_);
-    running_->suspend();
-    if (failure_) {
-        std::rethrow_exception(failure_);
-    }
-    launches_.begin_task();
+    suspend();
 }
 
 } // namespace pl

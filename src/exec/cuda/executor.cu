@@ -1,6 +1,7 @@
 #include "exec/back_ends.h"
 
 #include "exec/cuda/batch.h"
+#include "exec/cuda/batched_primitives.h"
 #include "pliant/error.h"
 #include "pliant/exec/cuda/launch.cuh"
 #include "pliant/exec/cuda/scan.cuh"
@@ -11,6 +12,7 @@
 #include <cub/device/device_scan.cuh>
 
 #include <fstream>
+#include <optional>
 #include <string>
 
 namespace pl {
@@ -57,74 +59,104 @@ void call_cub(Scratch& scratch, const char* doing, const Call& call) {
     check_cuda(call(storage.data(), bytes), doing);
 }
 
+/// A stream, with all that the executors on it share.
+struct SharedStream {
+    explicit SharedStream(int on) : gpu(on) {
+        check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+        batch.emplace(stream);
+    }
+
+    SharedStream(const SharedStream&) = delete;
+    SharedStream& operator=(const SharedStream&) = delete;
+    ~SharedStream() {
+        cudaSetDevice(gpu);
+        batch.reset();
+        cudaStreamDestroy(stream);
+    }
+
+    int gpu;
+    cudaStream_t stream = nullptr;
+    std::optional<Batch> batch;
+    std::optional<std::size_t> free_memory; ///< When a task first asked. Its answer must not depend on the others.
+};
+
+/// The stream of the batch that this thread is running.
+thread_local std::shared_ptr<SharedStream> stream_of_tasks;
+
 class CudaExecutor final : public Executor {
 public:
     explicit CudaExecutor(const Device& device) : Executor(device) {
         activate();
-        check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
-        batch_ = std::make_unique<Batch>(stream_);
-    }
-
-    CudaExecutor(const CudaExecutor&) = delete;
-    CudaExecutor& operator=(const CudaExecutor&) = delete;
-    ~CudaExecutor() override {
-        cudaSetDevice(device().gpu);
-        batch_.reset();
-        cudaStreamDestroy(stream_);
+        const bool joins = stream_of_tasks && stream_of_tasks->gpu == device.gpu;
+        shared_ = joins ? stream_of_tasks : std::make_shared<SharedStream>(device.gpu);
     }
 
     /// What a task puts on the stream itself must follow what it has recorded.
     cudaStream_t stream() {
+        batch().catch_up();
         activate();
-        batch_->launches().submit();
-        return stream_;
+        return shared_->stream;
     }
 
-    Batch& batch() { return *batch_; }
+    Batch& batch() { return *shared_->batch; }
+
+    void run_tasks(Index count, FunctionRef<void(Index)> task) {
+        if (batch().in_task()) {
+            batch().run(count, task);
+            return;
+        }
+        activate();
+        shared_->free_memory.reset();
+        const std::shared_ptr<SharedStream> outer = std::exchange(stream_of_tasks, shared_);
+        try {
+            batch().run(count, task);
+        } catch (...) {
+            stream_of_tasks = outer;
+            throw;
+        }
+        stream_of_tasks = outer;
+    }
 
     std::size_t memory_limit() override {
-        activate();
-        std::size_t free = 0, total = 0;
-        check_cuda(cudaMemGetInfo(&free, &total), "asking for its free memory");
-        return free;
+        if (!batch().in_task() || !shared_->free_memory) {
+            activate();
+            batch().free_spares();
+            std::size_t free = 0, total = 0;
+            check_cuda(cudaMemGetInfo(&free, &total), "asking for its free memory");
+            shared_->free_memory = free;
+        }
+        return shared_->free_memory.value_or(0);
     }
 
     void* allocate(std::size_t bytes) override {
         activate();
-        void* memory = nullptr;
-        check_cuda(cudaMalloc(&memory, bytes), "allocating memory");
-        return memory;
+        return batch().allocate(bytes);
     }
 
     void release(void* memory) noexcept override {
-        if (batch_->in_task()) {
-            batch_->release(memory);
-            return;
-        }
-        cudaSetDevice(device().gpu);    // Or a thread that is new to CUDA would open the first GPU.
-        cudaStreamSynchronize(stream_); // Queued work may still use the memory.
-        cudaFree(memory);
+        cudaSetDevice(device().gpu); // Or a thread that is new to CUDA would open the first GPU.
+        batch().release(memory);
     }
 
     void zero(void* to, std::size_t bytes) override {
-        if (batch_->takes(bytes)) {
-            batch_->zero(to, bytes);
+        if (batch().takes(bytes)) {
+            batch().zero(to, bytes);
         } else if (bytes > 0) {
             check_cuda(cudaMemsetAsync(to, 0, bytes, stream()), "clearing memory");
         }
     }
 
     void copy(void* to, const void* from, std::size_t bytes) override {
-        if (batch_->takes(bytes)) {
-            batch_->copy(to, from, bytes);
+        if (batch().takes(bytes)) {
+            batch().copy(to, from, bytes);
             return;
         }
         transfer(to, from, bytes, cudaMemcpyDeviceToDevice);
     }
 
     void upload(void* to, const void* host, std::size_t bytes) override {
-        if (batch_->takes(bytes)) {
-            batch_->upload(to, host, bytes);
+        if (batch().takes(bytes)) {
+            batch().upload(to, host, bytes);
             return;
         }
         transfer(to, host, bytes, cudaMemcpyHostToDevice);
@@ -132,8 +164,8 @@ public:
     }
 
     void download(void* host, const void* from, std::size_t bytes) override {
-        if (batch_->takes(bytes)) {
-            batch_->download(host, from, bytes);
+        if (batch().takes(bytes)) {
+            batch().download(host, from, bytes);
             return;
         }
         transfer(host, from, bytes, cudaMemcpyDeviceToHost);
@@ -142,6 +174,10 @@ public:
 
     void sort_pairs(std::uint64_t* keys, Index* values, Index count, int bits, Scratch& scratch) override {
         if (count == 0 || bits == 0) {
+            return;
+        }
+        if (shares(count)) {
+            batched_primitives::sort_pairs(keys, values, count, scratch);
             return;
         }
         const auto spare_keys = scratch.borrow<std::uint64_t>(count);
@@ -160,12 +196,19 @@ public:
     }
 
     void exclusive_sum(Index* values, Index count, Scratch& scratch) override {
+        if (shares(count)) {
+            batched_primitives::exclusive_sum(values, count, scratch);
+            return;
+        }
         call_cub(scratch, "scanning", [&](void* storage, std::size_t& bytes) {
             return cub::DeviceScan::ExclusiveSum(storage, bytes, values, values, count, stream());
         });
     }
 
     Index select(const std::uint8_t* keep, Index count, Index* kept, Scratch& scratch) override {
+        if (shares(count)) {
+            return batched_primitives::select(keep, count, kept, scratch);
+        }
         const Index chunks = divide_up(count, select_chunk);
         const auto starts = scratch.borrow<Index>(chunks + 1);
         launch(*this, count_kept, chunks + 1, select_threads, keep, count, starts.data()); // The last counts nothing.
@@ -177,9 +220,11 @@ public:
     void activate() const { check_cuda(cudaSetDevice(device().gpu), "being selected"); }
 
 private:
+    bool shares(Index items) { return batch().in_task() && items <= batched_primitives::most_items; }
+
     void wait() {
         activate();
-        batch_->launches().wait();
+        batch().launches().wait();
     }
 
     void transfer(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
@@ -188,8 +233,7 @@ private:
         }
     }
 
-    cudaStream_t stream_ = nullptr;
-    std::unique_ptr<Batch> batch_;
+    std::shared_ptr<SharedStream> shared_;
 };
 
 } // namespace
@@ -218,14 +262,10 @@ bool add_to_batch(Executor& executor, BatchedKernel kernel, Index count, const v
 }
 
 void run_as_batch(Executor& executor, Index count, FunctionRef<void(Index)> task) {
-    auto& gpu = dynamic_cast<CudaExecutor&>(executor);
-    if (count > 1 && !gpu.batch().in_task()) {
-        gpu.activate();
-        gpu.batch().run(count, task);
-        return;
-    }
-    for (Index i = 0; i < count; ++i) {
-        task(i);
+    if (count > 1) {
+        dynamic_cast<CudaExecutor&>(executor).run_tasks(count, task);
+    } else if (count == 1) {
+        task(0);
     }
 }
 

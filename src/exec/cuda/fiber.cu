@@ -1,7 +1,10 @@
 #include "exec/cuda/fiber.h"
 
+#include <cxxabi.h>
 #include <sys/mman.h>
 
+#include <atomic>
+#include <cstring>
 #include <new>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -14,6 +17,7 @@ namespace {
 /// As much as a thread has, since CUDA's driver may compile on it. Only the pages that are used take memory.
 constexpr std::size_t stack_bytes = std::size_t{8} << 20, guard_bytes = std::size_t{64} << 10;
 
+std::atomic<std::size_t> fiber_count = 0;
 thread_local Fiber* resumed_fiber = nullptr; ///< `makecontext` passes no pointers.
 
 // AddressSanitizer must be told of each change of stack.
@@ -44,10 +48,16 @@ Fiber::Fiber(std::function<void()> function)
     own_.uc_stack.ss_sp = stack_;
     own_.uc_stack.ss_size = stack_bytes;
     makecontext(&own_, start, 0);
+    ++fiber_count;
 }
 
 Fiber::~Fiber() {
     munmap(stack_, stack_bytes);
+    --fiber_count;
+}
+
+std::size_t Fiber::count() {
+    return fiber_count;
 }
 
 void Fiber::start() {
@@ -56,11 +66,22 @@ void Fiber::start() {
     self.function_();
 }
 
+/// The C++ runtime keeps these for each thread, and a fiber may be suspended within a handler.
+void Fiber::swap_exceptions() {
+    void* const of_thread = abi::__cxa_get_globals();
+    Exceptions theirs;
+    std::memcpy(static_cast<void*>(&theirs), of_thread, sizeof theirs);
+    std::memcpy(of_thread, &exceptions_, sizeof theirs);
+    exceptions_ = theirs;
+}
+
 void Fiber::resume() {
     resumed_fiber = this;
     void* saved = nullptr;
     leave_stack(&saved, stack_, stack_bytes);
+    swap_exceptions();
     swapcontext(&caller_, &own_);
+    swap_exceptions();
     enter_stack(saved, nullptr, nullptr);
 }
 

@@ -21,6 +21,8 @@ public:
     /// `trailer` is placed right after the body.
     void add(BatchedKernel kernel, Index count, const void* body, std::size_t bytes,
              std::span<const std::byte> trailer = {});
+    /// Whether any have been added since `begin_task`.
+    bool has_loops_of_task() const { return !tasks_.empty() && tasks_.back().end > tasks_.back().next; }
     /// Queues on the stream all that has been recorded.
     void submit();
     void clear();

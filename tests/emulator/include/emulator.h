@@ -16,7 +16,10 @@ namespace emulator {
 struct Counts {
     std::size_t launches = 0;
     std::size_t waits = 0; ///< Times that the host waited for the device.
-    std::size_t calls = 0; ///< Of the functions that would start a real runtime.
+    std::size_t copies = 0, fills = 0;
+    std::size_t downloaded = 0;             ///< In bytes.
+    std::size_t allocations = 0, frees = 0; ///< Of device memory and of pinned memory.
+    std::size_t calls = 0;                  ///< Of the functions that would start a real runtime.
 };
 
 /// What the mock runtime is to get wrong. PLIANT_EMULATOR_LAUNCHES in the environment sets `launches_left`.
@@ -29,6 +32,7 @@ struct Faults {
     std::size_t free_memory = SIZE_MAX;        ///< The most that is reported.
     std::size_t largest_allocation = SIZE_MAX; ///< In bytes.
     int driver_version = 13000;
+    int capability = 90;
     char card = 0; ///< The first byte of its UUID.
 };
 
