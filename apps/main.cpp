@@ -31,7 +31,7 @@ CLI::App* add_scene_command(CLI::App& app, const char* name, const char* descrip
     command->add_option("scene", options.scene, "A JSON scene")->required()->type_name("FILE");
     command->add_option("--out", options.out, "The folder for results; results/NAME by default, for NAME.json")
         ->type_name("DIR");
-    command->add_option("--backend", options.backend, "auto takes a GPU for a large scene of particles")
+    command->add_option("--backend", options.backend, "auto takes a GPU for a large scene")
         ->transform(CLI::IsMember({"auto", "cpu", "cuda"}, CLI::ignore_case))
         ->capture_default_str();
     command->add_option("--threads", options.threads, "CPU threads; one for each core by default")

@@ -21,8 +21,8 @@ constexpr double self_check_step = 2e-4;
 
 /// Rubber, sand and water are thrown at a floor with friction, and the water lands on the rubber. They travel far
 /// enough to be sorted again, so every kernel of a usual time step has its part in the result.
-Scene self_check_scene() {
-    Scene scene({.time = {.step = self_check_step},
+Scene particle_check_scene() {
+    Scene scene({.time = {.end = self_check_steps * self_check_step, .step = self_check_step},
                  .gravity = Vec3{0, -9.81, 0},
                  .mpm = {.cell = 0.01},
                  .output = {std::vector<std::string>{"displacement", "velocity"}}});
@@ -37,11 +37,29 @@ Scene self_check_scene() {
     return scene;
 }
 
-Snapshot run_self_check(const Device& device) {
-    Simulation simulation(self_check_scene(), device);
+/// A quadratic block and a linear one sag and slide on a floor, beside a rigid ball that rolls.
+Scene dynamics_check_scene() {
+    Scene scene({.time = {.end = 0.004, .step = 0.002},
+                 .gravity = Vec3{2, -9.81, 0},
+                 .output = {std::vector<std::string>{"displacement", "velocity"}}});
+    for (const int order : {1, 2}) {
+        scene.add_solid({.name = order == 1 ? "linear block" : "quadratic block",
+                         .shape = Box{{0, 0, 0.1 * order}, {0.04, 0.04, 0.1 * order + 0.04}},
+                         .material = NeoHookean{.density = 1000, .young = 1e4, .poisson = 0.3},
+                         .velocity = {0.5, 0, 0},
+                         .order = order,
+                         .element_size = 0.02});
+    }
+    scene.add_rigid({.name = "ball", .shapes = {Sphere{{0, 0.02, 0}, 0.02}}, .density = 1000, .velocity = {0.5, 0, 0}});
+    scene.add_collider({.name = "floor", .shape = Plane{}, .friction = 0.3});
+    return scene;
+}
+
+Snapshot run_self_check(const Scene& scene, const Device& device) {
+    Simulation simulation(scene, device);
     try {
         // With wrong speeds the time step could shrink without end.
-        simulation.advance_to(self_check_steps * self_check_step,
+        simulation.advance_to(scene.def().time.end,
                               [&] { return simulation.statistics().steps < 4 * std::int64_t{self_check_steps}; });
         return simulation.snapshot();
     } catch (const SimulationError&) { // Its advice would be taken to be about the user's scene.
@@ -111,7 +129,7 @@ std::filesystem::path cache_folder() {
 /// If it cannot be read or written, the check is only run again.
 class PassRecord {
 public:
-    explicit PassRecord(int gpu) {
+    PassRecord(int gpu, SelfCheck kind) {
         namespace fs = std::filesystem;
         const auto [card, driver] = identify_gpu(gpu);
         std::error_code unknown;
@@ -120,7 +138,8 @@ public:
                             driver, version(), binary.string(), fs::file_size(binary, unknown),
                             fs::last_write_time(binary, unknown).time_since_epoch().count());
         if (!unknown && !folder.empty()) {
-            file_ = folder / fmt::format("gpu-{:016x}.txt", std::hash<std::string>{}(card + binary.string()));
+            file_ = folder / fmt::format("gpu-{:016x}{}.txt", std::hash<std::string>{}(card + binary.string()),
+                                         kind == SelfCheck::dynamics ? "-dynamics" : "");
         }
     }
 
@@ -142,10 +161,11 @@ private:
 
 } // namespace
 
-void require_working_gpu(int gpu) {
-    if (const PassRecord record(gpu); !record.exists()) {
-        require_agreement(run_self_check(Device::cpu(1)),
-                          run_self_check({.backend = Backend::cuda, .threads = 1, .gpu = gpu}));
+void require_working_gpu(int gpu, SelfCheck kind) {
+    if (const PassRecord record(gpu, kind); !record.exists()) {
+        const Scene scene = kind == SelfCheck::particles ? particle_check_scene() : dynamics_check_scene();
+        require_agreement(run_self_check(scene, Device::cpu(1)),
+                          run_self_check(scene, {.backend = Backend::cuda, .threads = 1, .gpu = gpu}));
         record.write();
     }
 }

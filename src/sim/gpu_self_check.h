@@ -2,8 +2,10 @@
 
 namespace pl {
 
-/// Simulates a small scene of particles on this GPU and on the CPU, and throws unless the results agree. Success is
+enum class SelfCheck { particles, dynamics };
+
+/// Simulates a small scene on this GPU and on the CPU, and throws unless the results agree. Success is
 /// remembered in the user's cache folder, for this card, driver and build.
-void require_working_gpu(int gpu);
+void require_working_gpu(int gpu, SelfCheck kind);
 
 } // namespace pl

@@ -4,9 +4,11 @@
 #include "io/checksum.h"
 #include "io/disk.h"
 #include "pliant/error.h"
+#include "pliant/exec/executor.h"
 #include "run/earlier_results.h"
 #include "run/fingerprint.h"
 #include "run/folder.h"
+#include "sim/device_choice.h"
 #include "study/journal.h"
 #include "study/messages.h"
 #include "study/report.h"
@@ -34,6 +36,9 @@ Device share_of(Device device, const Ranks& ranks) {
         const std::vector<Gpu> gpus = survey_machine().gpus;
         device.gpu = gpus.empty() ? device.gpu : gpus[ranks.own_here() % gpus.size()].index;
     }
+    if (ranks.count() > 1 && std::exchange(device.automatic, false)) {
+        device.reason = "all ranks must have the same back end";
+    }
     if (device.threads == 0) { // A launcher may or may not have bound it to some of the cores.
         device.threads =
             std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / ranks.count_here(), 1, core_count());
@@ -42,15 +47,20 @@ Device share_of(Device device, const Ranks& ranks) {
 }
 
 /// Runs side by side are faster than one on many threads, so there are as many as fit in half of the memory.
-std::pair<int, Device> split_among_runs(const DryRun& preview, const Ranks& ranks, std::size_t runs) {
-    Device each = preview.device;
-    if (each.backend == Backend::cuda) {
-        return {1, each};
+Workers plan_workers(const DryRun& preview, const Ranks& ranks, std::size_t runs, bool automatic) {
+    Workers workers{preview.device};
+    std::size_t fitting = host_memory() / 2 / ranks.count_here() / (preview.memory + 1);
+    if (preview.device.backend == Backend::cuda) {
+        const std::size_t free = make_executor(preview.device)->memory_limit();
+        fitting = min(fitting, free / 2 / ranks.count_here() / (preview.memory + 1));
+        const std::size_t own_runs = divide_up<std::size_t>(runs, ranks.count());
+        const GpuSharing sharing = share_gpu(preview.scene, min(fitting, own_runs), preview.device.threads);
+        workers = {preview.device, sharing.threads, sharing.runs_each, automatic};
+    } else {
+        workers.threads = static_cast<int>(std::clamp<std::size_t>(min(fitting, runs), 1, preview.device.threads));
     }
-    const std::size_t fitting = host_memory() / 2 / ranks.count_here() / (preview.memory + 1);
-    const auto workers = static_cast<int>(std::clamp<std::size_t>(min(fitting, runs), 1, each.threads));
-    each.threads /= workers;
-    return {workers, each};
+    workers.device.threads /= workers.threads;
+    return workers;
 }
 
 std::string checksum_of(const Design& design, const DryRun& preview) {
@@ -91,11 +101,13 @@ public:
 
     /// Returns whether all the runs are finished.
     bool gather(WorkerPool& pool, Scheduler& scheduler) {
+        std::vector<std::size_t> unfinished;
         for (std::size_t run = 0; run < records_.size(); ++run) {
             if (records_[run].inputs.empty()) {
-                pool.submit(run);
+                unfinished.push_back(run);
             }
         }
+        pool.submit(unfinished);
         while (progress_.finished < progress_.runs && (!def_->on_progress || def_->on_progress(progress_))) {
             for (const Record& record : scheduler.schedule(pool)) {
                 journal_.add(record);
@@ -177,20 +189,21 @@ StudyResult run_study(const Study& study, const StudyRunDef& def) {
     const Design design(study,
                         ranks.broadcast(reads_journal ? first_version_in(def.folder / journal_name) : format_version));
     const DryRun preview = dry_run(design, share_of(def.device, ranks));
-    const auto [workers, device] = split_among_runs(preview, ranks, design.size());
+    const Workers workers = plan_workers(preview, ranks, design.size(), def.device.automatic);
     if (ranks.own() > 0) {
-        WorkerPool pool(design, device, workers);
-        work_for_scheduler(ranks, checksum_of(design, preview), pool, workers);
+        WorkerPool pool(design, workers);
+        work_for_scheduler(ranks, checksum_of(design, preview), pool, workers.at_once());
         return {StudyResult::Status::helped};
     }
     check_folder(def.folder);
     Scheduler scheduler(ranks, checksum_of(design, preview));
     Coordinator coordinator(design, preview, def);
     if (def.on_start) {
-        def.on_start({coordinator.progress(), device, ranks.count(), workers + scheduler.workers(), preview.warnings});
+        def.on_start({coordinator.progress(), workers.device, ranks.count(), workers.at_once() + scheduler.workers(),
+                      preview.warnings});
     }
     coordinator.start_journal();
-    WorkerPool pool(design, device, workers);
+    WorkerPool pool(design, workers);
     const bool finished = coordinator.gather(pool, scheduler);
     scheduler.release_ranks();
     return finished ? coordinator.conclude(preview)

@@ -4,6 +4,7 @@
 #include "io/history.h"
 #include "pliant/error.h"
 #include "run/frame_writer.h"
+#include "sim/device_choice.h"
 #include "sim/restart_points.h"
 
 #include <fmt/core.h>
@@ -133,14 +134,18 @@ std::optional<Record> run_sample(const Design& design, const Run& run, const Dev
 DryRun dry_run(const Design& design, const Device& device) {
     const Study& study = design.study();
     const Scene scene = median_scene(design);
-    Device chosen = device;
-    if (std::exchange(chosen.automatic, false)) {
-        chosen.reason = "it takes many runs of a study at once, where a GPU takes one";
-    }
-    Simulation simulation(scene.with_defaults_of(design.first_version()), chosen);
+    std::optional<Simulation> made;
+    const auto set_up = [&](const Device& chosen) {
+        made.emplace(scene.with_defaults_of(design.first_version()), chosen);
+    };
+    const std::optional<std::string> passed_over = set_up_on_device(scene, device, set_up, design.size());
+    Simulation& simulation = made.value();
     const RestartPoints restart_points(simulation, [] {});
     find_columns(study, restart_points.readings());
     DryRun preview{scene, simulation.device(), simulation.statistics().memory, simulation.warnings()};
+    if (passed_over) {
+        preview.warnings.insert(preview.warnings.begin(), *passed_over);
+    }
     for (const auto& [name, distribution] : study.inputs) {
         if (std::holds_alternative<CorrelatedField>(distribution) && std::isnan(restart_points.mean_of_field(name))) {
             throw InputError("study.inputs." + name, "no body has this field; give its material to one, or remove it");

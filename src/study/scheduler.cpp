@@ -70,12 +70,16 @@ void Scheduler::release_ranks() {
 void work_for_scheduler(Ranks& ranks, const std::string& checksum, WorkerPool& pool, int workers) {
     ranks.send(0, fmt::format("{} {}", workers, checksum));
     for (;;) {
+        std::vector<std::size_t> runs;
         while (const auto message = ranks.receive()) {
             if (message->text.empty()) {
                 ranks.send(0, "");
                 return;
             }
-            pool.submit(std::stoull(message->text));
+            runs.push_back(std::stoull(message->text));
+        }
+        if (!runs.empty()) {
+            pool.submit(runs);
         }
         for (const Record& record : pool.collect(nap)) {
             ranks.send(0, to_text(record));

@@ -27,16 +27,31 @@ struct FreshMachine {
 };
 
 /// It has 8 particles in each cell.
-Scene cube_scene(int cells_on_edge) {
-    return block_scene({.time = {.end = 1e-4}, .gravity = Vec3{0, -g, 0}},
+Scene cube_scene(int cells_on_edge, double end = 1e-4) {
+    return block_scene({.time = {.end = end}, .gravity = Vec3{0, -g, 0}},
                        {.shape = Box{{}, splat(0.01 * cells_on_edge)}});
 }
 
 constexpr int large = 30, almost_large = 29; // 216,000 and 195,112 particles
 
+/// It has 3 (2 n + 1)^3 degrees of freedom.
+Scene solid_cube_scene(int elements_on_edge) {
+    Scene scene({.time = {.end = 1e-4}});
+    scene.add_solid(
+        {.name = "block", .shape = Box{{}, splat(1.0 * elements_on_edge)}, .material = rubber, .element_size = 1});
+    return scene;
+}
+
+/// Nothing is set up.
+Device choice_for(const Scene& scene, std::size_t runs = 1) {
+    Device chosen;
+    set_up_on_device(scene, Device::best(1), [&](const Device& device) { chosen = device; }, runs);
+    return chosen;
+}
+
 bool runs_self_check() {
     const std::size_t before = emulator::counts().launches;
-    require_working_gpu(0);
+    require_working_gpu(0, SelfCheck::particles);
     return emulator::counts().launches > before;
 }
 
@@ -49,7 +64,22 @@ TEST_CASE("the estimate of particles is near their number", "[choice]") {
                          .shape = {box_soup({{1, 0, 0}, {1.1, 0.1, 0.1}}).mesh(), {.scale = {-2, 1, 1}}},
                          .material = jelly});
     const auto count = static_cast<double>(Simulation(scene, Device::cpu()).statistics().particles);
-    CHECK_WITHIN(estimate_particles(scene), count, 0.02);
+    CHECK_WITHIN(estimate_particles(scene).count, count, 0.02);
+}
+
+TEST_CASE("the estimate of time steps is near their number", "[choice]") {
+    const Scene scene = cube_scene(2, 0.05);
+    Simulation simulation(scene, Device::cpu(1));
+    simulation.advance_to(0.05);
+    CHECK_WITHIN(estimate_particles(scene).steps, static_cast<double>(simulation.statistics().steps), 0.25);
+}
+
+TEST_CASE("the estimate of degrees of freedom is near their number", "[choice]") {
+    const Shape shape = GENERATE(Shape{Box{{}, {1, 1, 2}}}, Shape{Sphere{{}, 0.8}});
+    Scene scene({.contact = {.enabled = false}, .fem = {Integrator::explicit_steps}});
+    scene.add_solid({.name = "body", .shape = shape, .material = rubber, .order = GENERATE(1, 2), .element_size = 0.1});
+    const auto nodes = static_cast<double>(Simulation(scene, Device::cpu(1)).statistics().nodes);
+    CHECK_WITHIN(estimate_unknowns(scene.solids()[0]), 3 * nodes, 0.3);
 }
 
 TEST_CASE("poured particles count by their mean number", "[choice]") {
@@ -58,17 +88,21 @@ TEST_CASE("poured particles count by their mean number", "[choice]") {
         {.name = "tap", .material = water, .radius = 0.03, .velocity = {2, 0, 0}, .start = 0.01, .stop = 0.03});
     Simulation simulation(scene, Device::cpu());
     simulation.advance_to(0.04);
-    CHECK_WITHIN(estimate_particles(scene), 0.5 * static_cast<double>(simulation.statistics().particles), 0.05);
+    CHECK_WITHIN(estimate_particles(scene).count, 0.5 * static_cast<double>(simulation.statistics().particles), 0.05);
 }
 
-TEST_CASE_METHOD(FreshMachine, "small scenes, solids and studies do not start the CUDA runtime", "[choice]") {
+TEST_CASE_METHOD(FreshMachine, "small scenes and studies do not start the CUDA runtime", "[choice]") {
     const std::size_t before = emulator::counts().calls;
     const auto require_cpu = [](const Device& device, const char* reason) {
         CHECK(device.backend == Backend::cpu);
         CHECK(device.threads == 1);
         CHECK_THAT(device.reason, Mentions(reason));
     };
-    require_cpu(Simulation(cube_scene(almost_large), Device::best(1)).device(), "200000 particles");
+    require_cpu(Simulation(cube_scene(almost_large), Device::best(1)).device(), "too short");
+    require_cpu(choice_for(cube_scene(13, 10)), "20000 particles");
+    require_cpu(choice_for(solid_cube_scene(14)), "100000 degrees of freedom");
+    require_cpu(choice_for(solid_cube_scene(7), 8), "in all the runs");
+    require_cpu(choice_for(solid_cube_scene(2), 100'000), "in all the runs");
 
     Scene mixed = cube_scene(large);
     mixed.add_solid({.name = "solid", .shape = Box{{1, 1, 1}, {2, 2, 2}}, .material = rubber, .element_size = 1});
@@ -100,6 +134,58 @@ TEST_CASE_METHOD(FreshMachine, "a large scene of particles goes to a GPU that wo
     CHECK(simulation.warnings().empty());
     CHECK(cache.files().size() == 1);
     CHECK(Simulation(cube_scene(4), simulation.device()).executor().on_gpu());
+}
+
+TEST_CASE_METHOD(FreshMachine, "only a fast GPU takes a long run of few particles, large solids, and studies of them",
+                 "[choice]") {
+    for (const auto& [capability, backend] : {std::pair{90, Backend::cuda}, {86, Backend::cpu}}) {
+        CAPTURE(capability);
+        faults.capability = capability;
+        for (const Device& device :
+             {choice_for(cube_scene(14, 10)), choice_for(solid_cube_scene(17)), choice_for(solid_cube_scene(7), 64)}) {
+            CAPTURE(device.reason);
+            CHECK(device.backend == backend);
+        }
+        CHECK(choice_for(cube_scene(large)).backend == Backend::cuda);
+    }
+    CHECK(cache.files().size() == 2); // Particles and solids each have a self-check.
+}
+
+TEST_CASE_METHOD(FreshMachine, "a GPU that fails the self-check of solids is passed over", "[choice]") {
+    faults.launches_left = 200;
+    const Device device = choice_for(solid_cube_scene(17));
+    CHECK(device.backend == Backend::cpu);
+    CHECK_THAT(device.reason, Mentions("self-check"));
+    CHECK(cache.files().empty());
+}
+
+TEST_CASE_METHOD(FreshMachine, "a study whose GPU fails goes on with the CPU, unless the GPU was asked for",
+                 "[choice]") {
+    const bool automatic = GENERATE(true, false);
+    // Only the scene at the median is large, and it is never run.
+    bool has_started = false;
+    Study study{.inputs = {{"unused", Uniform{0, 1}}},
+                .outputs = {{"height", "block.center.y"}},
+                .make_scene = [&](const Sample&) { return cube_scene(has_started || !automatic ? 2 : 38); }};
+    study.samples = 4;
+    study.replicates = 1;
+    const TemporaryFolder folder;
+    const auto run_it = [&] {
+        return run_study(study, {.folder = folder.path(),
+                                 .device = automatic ? Device::best(1) : Device::cuda(1),
+                                 .on_start = [&](const StudyStart& start) {
+                                     CHECK(start.device.backend == Backend::cuda);
+                                     has_started = true;
+                                     faults.launches_left = 0;
+                                 }});
+    };
+    if (automatic) {
+        const StudyResult result = run_it();
+        CHECK((result.progress.finished == 4 && result.progress.failed == 0));
+        CHECK_THAT(folder.read("report.html"), Mentions("the CPU is used"));
+    } else {
+        CHECK_THROWS_AS(run_it(), DeviceError);
+    }
 }
 
 TEST_CASE_METHOD(FreshMachine, "a GPU that fails is passed over, with the reason", "[choice]") {
