@@ -1,7 +1,11 @@
 #include "field/gather.h"
 
+#include "base/prefetch.h"
 #include "field/move.h"
+#include "field/run_permuter.h"
 #include "pliant/exec/cpu/threads.h"
+
+#include <optional>
 
 namespace pl {
 namespace {
@@ -62,28 +66,52 @@ struct Stream {
     const Index* sources;
     Index count, lag;
     std::size_t run_bytes, total_bytes;
+    std::string_view instruction_set;
 
     void pass(std::span<const Numbers> bundle, std::byte* ring) const {
+        std::vector<std::optional<RunPermuter>> permuters(bundle.size());
+        for (std::size_t n = 0; n < bundle.size(); ++n) {
+            if (RunPermuter::takes(bundle[n], instruction_set)) {
+                permuters[n].emplace(bundle[n], std::span(sources, count));
+            }
+        }
         const RunWriter writer(total_bytes);
         const Index runs = divide_up(count, run);
-        const auto each_staged = [&](Index r, const auto& visit) {
-            std::byte* stage = ring + r % (lag + 1) * run_bytes;
-            for (const Numbers& numbers : bundle) {
-                visit(numbers, stage);
-                stage += numbers.item_bytes() * run;
-            }
-        };
-        const auto length = [&](Index r) { return min(count - r * run, Index{run}); };
+        const auto staged = [&](Index r) { return ring + r % (lag + 1) * run_bytes; };
         for (Index r = 0; r < runs + lag; ++r) {
             if (r < runs) {
-                const Places places(bundle.front().strides, length(r), [&](Index i) { return sources[r * run + i]; });
-                each_staged(r, [&](const Numbers& numbers, std::byte* stage) { read_run(numbers, places, stage); });
+                read(bundle, permuters, r * run, staged(r));
             }
             if (r >= lag) {
-                each_staged(r - lag, [&](const Numbers& numbers, const std::byte* stage) {
-                    writer.write(numbers, (r - lag) * run, length(r - lag), stage);
-                });
+                write(bundle, writer, (r - lag) * run, staged(r - lag));
             }
+        }
+    }
+
+    Index length_from(Index first) const { return min(count - first, Index{run}); }
+
+    void read(std::span<const Numbers> bundle, std::span<std::optional<RunPermuter>> permuters, Index first,
+              std::byte* stage) const {
+        std::optional<Places> places;
+        for (std::size_t n = 0; n < bundle.size(); stage += bundle[n++].item_bytes() * run) {
+            if (std::optional<RunPermuter>& permuter = permuters[n]; permuter && length_from(first) == run) {
+                permuter->read(first, stage);
+                continue;
+            }
+            if (!places) {
+                places.emplace(bundle[n].strides, length_from(first), [&](Index i) { return sources[first + i]; });
+            }
+            read_run(bundle[n], *places, stage);
+        }
+    }
+
+    void write(std::span<const Numbers> bundle, const RunWriter& writer, Index first, const std::byte* stage) const {
+        for (std::size_t at = 0; lag > 2 && at < run_bytes; at += 64) { // A long ring has left the nearer caches.
+            prefetch(stage, 2 * run_bytes + at);
+        }
+        for (const Numbers& numbers : bundle) {
+            writer.write(numbers, first, length_from(first), stage);
+            stage += numbers.item_bytes() * run;
         }
     }
 };
@@ -91,8 +119,12 @@ struct Stream {
 /// The components are divided among threads. The longer the lag, the fewer of them fit in the ring buffers at once.
 void gather_by_runs(std::span<const Numbers> entries, const Index* sources, Index count, Scratch& scratch) {
     Index lag = 0;
-    for (Index i = 0; i < count; ++i) {
-        lag = max(lag, i / run - min(i, sources[i]) / run);
+    for (Index first = 0; first < count; first += run) {
+        Index least = first;
+        for (const Index source : std::span(sources + first, min(count - first, Index{run}))) {
+            least = min(least, source);
+        }
+        lag = max(lag, first / run - least / run);
     }
     std::size_t item_bytes = 0;
     for (const Numbers& entry : entries) {
@@ -107,7 +139,8 @@ void gather_by_runs(std::span<const Numbers> entries, const Index* sources, Inde
         round_up(divide_up(item_bytes, workers * divide_up(item_bytes, workers * most)), widest_number);
 
     const std::vector<std::vector<Numbers>> bundles = bundles_of(joined(entries), bytes);
-    const Stream stream{sources, count, lag, bytes * run, item_bytes * count};
+    const Stream stream{
+        sources, count, lag, bytes * run, item_bytes * count, scratch.executor().device().instruction_set};
     const std::size_t ring_bytes = (lag + 1) * stream.run_bytes;
     const auto rings = scratch.borrow<std::byte>(workers * ring_bytes);
     parallel_ranges(scratch.executor(), static_cast<Index>(workers), 1, [&](Index begin, Index end) {
