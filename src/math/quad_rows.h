@@ -1,4 +1,4 @@
-// Three neighbouring Quads of one item, in as few registers as hold them.
+// Two or three neighbouring Quads of one item, in as few registers as hold them. A register has one Quad or two.
 #pragma once
 
 #include "math/quads.h"
@@ -55,9 +55,7 @@ private:
 
     /// GCC makes one load of these only if it is told to.
     PL_HD static Quads repeat_quad(const Quad* quad) {
-#if defined(__AVX512F__) && !defined(PLIANT_ISA_SCALAR)
-        return _mm512_broadcast_f32x4(*quad);
-#elif defined(__AVX2__) && !defined(PLIANT_ISA_SCALAR)
+#if defined(__AVX2__) && !defined(PLIANT_ISA_SCALAR)
         return _mm256_broadcast_ps(quad);
 #else
         return *quad;
@@ -104,18 +102,11 @@ struct QuadPair {
         }
         return a;
     }
+    PL_HD friend QuadPair kept_apart(QuadPair product) {
+        product.parts[0] = kept_apart(product.parts[0]);
+        return product;
+    }
 };
-
-/// Every second Quad of `a` and then of `b`, from the first or from the second.
-template <int From, int... I>
-PL_HD Quads alternate_quads(Quads a, Quads b, std::integer_sequence<int, I...> /*floats*/) {
-    return __builtin_shufflevector(a, b, (4 * From + I / 4 * 8 + I % 4)...);
-}
-
-template <int From>
-PL_HD Quads alternate_quads(Quads a, Quads b) {
-    return alternate_quads<From>(a, b, std::make_integer_sequence<int, 4 * quad_count>{});
-}
 
 /// From the rows of the items in one slot, to their first Quads side by side, their second and their third.
 template <int Count>
@@ -124,15 +115,10 @@ PL_HD void unzip_rows(const QuadRow (&rows)[Count], Quads (&to)[3]) {
         for (int k = 0; k < 3; ++k) {
             to[k] = rows[0].parts[k];
         }
-    } else if constexpr (Count == 2) {
+    } else {
         to[0] = alternate_quads<0>(rows[0].parts[0], rows[1].parts[0]);
         to[1] = alternate_quads<1>(rows[0].parts[0], rows[1].parts[0]);
         to[2] = alternate_quads<0>(rows[0].parts[1], rows[1].parts[1]);
-    } else {
-        const Quads a = rows[0].parts[0], b = rows[1].parts[0], c = rows[2].parts[0], d = rows[3].parts[0];
-        to[0] = alternate_quads<0>(alternate_quads<0>(a, b), alternate_quads<0>(c, d));
-        to[1] = alternate_quads<0>(alternate_quads<1>(a, b), alternate_quads<1>(c, d));
-        to[2] = alternate_quads<1>(alternate_quads<0>(a, b), alternate_quads<0>(c, d));
     }
 }
 

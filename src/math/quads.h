@@ -52,6 +52,26 @@ PL_HD Quads spread(Quads lanes, int slot) {
                        : shuffle_quads<3, 3, 3, 3>(lanes, lanes);
 }
 
+/// Every second Quad of `a` and then of `b`, from the first or from the second.
+template <int From, int... I>
+PL_HD Quads alternate_quads(Quads a, Quads b, std::integer_sequence<int, I...> /*floats*/) {
+    return __builtin_shufflevector(a, b, (4 * From + I / 4 * 8 + I % 4)...);
+}
+
+template <int From>
+PL_HD Quads alternate_quads(Quads a, Quads b) {
+    return alternate_quads<From>(a, b, std::make_integer_sequence<int, 4 * quad_count>{});
+}
+
+/// Keeps a product from being fused with each addition of it. Some processors have units that only add.
+template <class Vector>
+PL_HD Vector kept_apart(Vector product) {
+#if defined(__AVX2__) && !defined(PLIANT_ISA_SCALAR)
+    asm("" : "+v"(product));
+#endif
+    return product;
+}
+
 struct FourQuads {
     Quads rows[4];
 

@@ -1,7 +1,7 @@
 // A sweep over the contact points on the CPU. A bin gathers from a copy of its nodes, and scatters to a tile of its
 // own.
 #include "mpm/boundary/contact_solver.h"
-#include "mpm/cpu/rows.h"
+#include "mpm/cpu/lane_transfers.h"
 
 namespace pl {
 inline namespace PLIANT_ISA {
@@ -43,7 +43,7 @@ struct TilePort {
 
     PL_HD void scatter(const Stencil<float>& stencil, const AffineChannels<float>& channels) const {
         const StencilQuads own(out, stencil);
-        Quad* first = out + static_cast<int>(stencil.tile_index());
+        Quad* first = opaque(out + static_cast<int>(stencil.tile_index()));
         Quad layer = quad_of(channels.xyz, channels.w);
         for (int i = 0; i < 3; ++i, layer += quad_of(channels.slope.x, 0)) {
             Quad row = layer;
@@ -81,15 +81,18 @@ __attribute__((flatten)) float update_block(const StepContext& context, Index li
     const ContactView& contacts = context.boundary.contacts;
     const GridView& grid = context.grid;
     const Index block = contacts.blocks[listed];
-    Quad sums[block_nodes];
+    Quad sums[block_nodes] = {};
     bool any = false;
     for (Index l = grid.first_link[block]; l < grid.first_link[block + 1]; ++l) {
         if (const Index bin = grid.links[l] / 8; contacts.counts[bin] > 0) {
             const Quad* corner = reinterpret_cast<const Quad*>(tiles + contacts.place_of_bin[bin]) +
                                  tile_index(octant_offset(static_cast<int>(grid.links[l] % 8)));
             PL_UNROLL
-            for (int n = 0; n < block_nodes; ++n) {
-                sums[n] = (any ? sums[n] : Quad{}) + corner[tile_index(block_offset(n))];
+            for (int row = 0; row < block_nodes / block_side; ++row) {
+                const Quad* first = corner + tile_index(block_offset(block_side * row));
+                for (int z = 0; z < block_side; ++z) {
+                    sums[block_side * row + z] += first[z];
+                }
             }
             any = true;
         }

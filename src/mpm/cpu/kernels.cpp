@@ -2,8 +2,13 @@
 
 #include "base/prefetch.h"
 #include "math/lane_range.h"
-#include "mpm/cpu/pairs.h"
 #include "mpm/grid/node_update.h"
+
+#if defined(__AVX512F__) && !defined(PLIANT_ISA_SCALAR)
+#include "mpm/cpu/wide_transfers.h"
+#else
+#include "mpm/cpu/narrow_transfers.h"
+#endif
 
 namespace pl {
 inline namespace PLIANT_ISA {
@@ -13,43 +18,59 @@ using namespace mpm;
 
 static_assert(particle_tile % lane_count == 0, "a pack of lanes never straddles two tiles");
 
-/// A bin's nodes, with their starts or without.
-union TileCopy {
-    alignas(64) Quad rows[tile_nodes + 1];
-    PairTile pairs;
-};
-
 /// A step uses half of each tile of particles, a pattern that the hardware prefetcher misses. So each particle
 /// prefetches its share of what this model reads in a later tile. Prefetching it all at once would stall the pack.
-template <class AnyLaw, bool WithVelocity = true>
+template <class AnyLaw>
 class Prefetch {
 public:
-    PL_HD Prefetch(const Particles& particles, Index first) {
+    PL_HD Prefetch(const Particles& particles, Index first, TransferSets sets) {
         const Index place = first % particle_tile, later_tile = first - place + 2 * particle_tile;
+        const bool with_velocity = !Liquid<AnyLaw> || sets.with_starts || sets.with_forces;
         const void* start = !Liquid<AnyLaw> ? static_cast<const void*>(particles.strain.address(later_tile))
-                            : WithVelocity  ? static_cast<const void*>(particles.velocity.address(later_tile))
+                            : with_velocity ? static_cast<const void*>(particles.velocity.address(later_tile))
                                             : particles.cell.address(later_tile);
-        share_ = static_cast<const char*>(start) + place * bytes;
+        bytes_ = most_bytes - (with_velocity ? 0 : sizeof(Vec3f));
+        share_ = static_cast<const char*>(start) + place * bytes_;
     }
 
     PL_HD void operator()(std::size_t lane) const {
-        for (Index at = 0; at < bytes; at += 64) {
-            prefetch(share_, lane * bytes + at);
+        for (Index at = 0; at < most_bytes; at += 64) {
+            prefetch(share_, lane * bytes_ + at);
         }
     }
 
 private:
-    static constexpr Index bytes = (Liquid<AnyLaw> ? 0 : sizeof(Mat3f)) + (WithVelocity ? 3 : 2) * sizeof(Vec3f) +
-                                   sizeof(Cell) + (Plastic<AnyLaw> || Liquid<AnyLaw> ? 3 * sizeof(float) : 0);
+    static constexpr Index most_bytes = (Liquid<AnyLaw> ? 0 : sizeof(Mat3f)) + 3 * sizeof(Vec3f) + sizeof(Cell) +
+                                        (Plastic<AnyLaw> || Liquid<AnyLaw> ? 3 * sizeof(float) : 0);
     const char* share_;
+    std::size_t bytes_;
 };
+
+/// The first and the last pass of a run of steps use the velocity and its gradient too.
+PL_HD void prefetch_at_ends(const Particles& particles, Index first) {
+    const Index place = first % particle_tile, later_tile = first - place + 2 * particle_tile;
+    for (Index lane = place; lane < place + lane_count; ++lane) {
+        prefetch(particles.velocity.address(later_tile), lane * sizeof(Vec3f));
+        prefetch(particles.velocity_gradient.address(later_tile), lane * sizeof(Mat3f));
+    }
+}
+
+/// Near colliders a pass uses the entries from the clearance to the contact impulse too, which are contiguous.
+PL_HD void prefetch_for_contact(const Particles& particles, Index first) {
+    constexpr Index bytes = 2 * sizeof(float) + 2 * sizeof(Vec3f);
+    const Index place = first % particle_tile, later_tile = first - place + 2 * particle_tile;
+    for (Index at = 0; at < lane_count * bytes; at += 64) {
+        prefetch(particles.clearance.address(later_tile), place * bytes + at);
+    }
+    prefetch(particles.stuck.address(later_tile), 0);
+}
 
 /// The particles of one bin that share a SIMD register. At the two ends of a bin, the other lanes belong to other
 /// threads and are neither read nor written: they hold copies of one of this bin's lanes.
 template <class AnyLaw>
 struct Pack {
-    const TileCopy* tile;
-    PairSums* held;
+    BinTransfers* transfers;
+    TransferSets sets;
     const StepContext* context;
     Index bin;
     Cell origin;
@@ -60,7 +81,7 @@ struct Pack {
     template <class T>
     PL_HD auto load(const View<T>& view) const {
         Lanes parts[Components<T>::count];
-        read(view.address(first), parts);
+        read(address(view), parts);
         if constexpr (Components<T>::rank == 0) {
             return parts[0];
         } else if constexpr (Components<T>::rank == 1) {
@@ -71,17 +92,15 @@ struct Pack {
         }
     }
 
-    PL_HD void store(const View<float>& view, const Lanes& value) const { write(view.address(first), {value}); }
-    PL_HD void store(const View<Vec3f>& view, const Vector3<Lanes>& v) const {
-        write(view.address(first), {v.x, v.y, v.z});
-    }
+    PL_HD void store(const View<float>& view, const Lanes& value) const { write(address(view), {value}); }
+    PL_HD void store(const View<Vec3f>& view, const Vector3<Lanes>& v) const { write(address(view), {v.x, v.y, v.z}); }
     PL_HD void store(const View<Mat3f>& view, const Matrix3<Lanes>& m) const {
-        write(view.address(first), {m.x.x, m.x.y, m.x.z, m.y.x, m.y.y, m.y.z, m.z.x, m.z.y, m.z.z});
+        write(address(view), {m.x.x, m.x.y, m.x.z, m.y.x, m.y.y, m.y.z, m.z.x, m.z.y, m.z.z});
     }
 
     /// No pass writes a cell, so all the lanes may be read.
     PL_HD Vector3<Lanes> cell_in_tile(const View<Cell>& view) const {
-        const std::int32_t* from = view.address(first);
+        const std::int32_t* from = address(view);
         Vector3<Lanes> cells{load_lanes(from, origin.x), load_lanes(from + stride, origin.y),
                              load_lanes(from + 2 * stride, origin.z)};
         if (own.whole()) {
@@ -95,14 +114,10 @@ struct Pack {
     }
 
     PL_HD Moments<Vector3<Lanes>> gather(const Stencil<Lanes>& stencil) const {
-        return gather_rows(tile->rows, stencil);
+        return transfers->gather(stencil, sets, Prefetch<AnyLaw>(context->particles, first, sets));
     }
     PL_HD Moments<Vector3<Lanes>> gather(const Stencil<Lanes>& stencil, NodeMotion<Lanes>& start) const {
-        const Prefetch<AnyLaw> prefetch_share(context->particles, first);
-        return gather_pairs(tile->pairs, stencil, start, [&](unsigned lane) {
-            prefetch_share(lane);
-            held->add(lane);
-        });
+        return transfers->gather(stencil, start, sets, Prefetch<AnyLaw>(context->particles, first, sets));
     }
 
     PL_HD static bool any(const LaneMask& mask) { return any_lane(mask); }
@@ -133,6 +148,12 @@ struct Pack {
 
 private:
     static constexpr std::size_t stride = particle_tile;
+
+    /// All the views have one size of tile, which is known here.
+    template <class T>
+    PL_HD auto* address(const View<T>& view) const {
+        return view.address(0) + first / stride * (view.strides().tile_bytes / sizeof(float)) + first % stride;
+    }
 
     template <std::size_t Count>
     PL_HD void read(const float* from, Lanes (&parts)[Count]) const {
@@ -176,16 +197,10 @@ PL_HD void prefetch_nodes(const Node* nodes, const Bin& next_bin, const Tile& ou
     }
 }
 
-/// What a thread's bins scatter, with their forces or without.
-struct BinSums {
-    RowSums rows;
-    PairSums pairs;
-};
-
 /// Each constitutive model has a function of its own. One function with all of them would take minutes to compile.
 template <class AnyLaw>
 __attribute__((noinline, flatten)) Extremes pass_bin(const StepContext& context, Index b, const AnyLaw law,
-                                                     BinSums& sums, const Tile* out) {
+                                                     BinTransfers& transfers, const Tile* out) {
     // Local copies: the compiler must assume that stores to particles and tiles change anything else.
     const Particles particles = context.particles;
     const Bin bin = context.grid.bins[b];
@@ -198,16 +213,13 @@ __attribute__((noinline, flatten)) Extremes pass_bin(const StepContext& context,
     if (near_boundary) {
         context.boundary.contacts.counts[b] = context.boundary.contacts.reserved[b];
     }
-    const bool with_forces = scatters_forces<AnyLaw>(body, pass.next);
-    const bool is_halved = with_forces && hands_on(context.grid, b);
+    const bool gathers = pass.previous_dt != 0;
+    const TransferSets sets{gathers, gathers && scatters_forces<AnyLaw>(body, pass.previous),
+                            scatters_forces<AnyLaw>(body, pass.next)};
+    const bool is_halved = sets.with_forces && hands_on(context.grid, b);
     const Bin& next_bin = context.grid.bins[min(b + 1, context.grid.bin_count - 1)];
-
-    TileCopy in;
-    const bool with_starts = pass.previous_dt != 0 && scatters_forces<AnyLaw>(body, pass.previous);
-    if (with_starts) {
-        in.pairs.load(context.grid, bin);
-    } else if (pass.previous_dt != 0) {
-        load_tile(context.grid.nodes, bin, in.rows);
+    if (gathers) {
+        transfers.load(context.grid, bin, sets.with_starts);
     }
 
     ParticleExtremes<Lanes> observed;
@@ -215,17 +227,20 @@ __attribute__((noinline, flatten)) Extremes pass_bin(const StepContext& context,
         const auto begin = static_cast<int>(max(first, bin.begin) - first);
         const auto end = static_cast<int>(min(first + lane_count, bin.end) - first);
         prefetch_nodes(context.grid.nodes, next_bin, out[0], is_halved, first / lane_count);
-        Deposit<Lanes> deposit =
-            pass_particles(Pack<AnyLaw>{&in, &sums.pairs, &context, b, bin.origin, near_boundary, first, {begin, end}},
-                           particles, body, law, pass, observed);
-        if (pass.next_dt != 0 && with_forces) {
+        if (sets.with_forces) {
             prefetch_nodes(context.grid.starts, next_bin, out[1], is_halved, first / lane_count);
-            sums.pairs.hold(deposit, begin, end);
-            if (!with_starts) {
-                sums.pairs.add_all(Prefetch<AnyLaw>(particles, first));
-            }
-        } else if (pass.next_dt != 0) {
-            sums.rows.add(deposit, begin, end, Prefetch<AnyLaw, false>(particles, first));
+        }
+        if (!gathers || pass.next_dt == 0) [[unlikely]] {
+            prefetch_at_ends(particles, first);
+        }
+        if (near_boundary) {
+            prefetch_for_contact(particles, first);
+        }
+        Deposit<Lanes> deposit =
+            pass_particles(Pack<AnyLaw>{&transfers, sets, &context, b, bin.origin, near_boundary, first, {begin, end}},
+                           particles, body, law, pass, observed);
+        if (pass.next_dt != 0) {
+            transfers.scatter(deposit, begin, end, sets, Prefetch<AnyLaw>(particles, first, sets));
         }
     }
     return {largest_lane(observed.rate), 0, largest_lane(observed.reach), largest_lane(observed.speed),
@@ -234,19 +249,15 @@ __attribute__((noinline, flatten)) Extremes pass_bin(const StepContext& context,
 
 __attribute__((flatten)) Extremes pass_bins(const StepContext& context, TileRing tiles, Index begin, Index end) {
     [[maybe_unused]] const FlushSubnormals flush;
-    BinSums sums;
+    BinTransfers transfers;
     Extremes extremes;
     for (Index b = begin; b < end; ++b) {
         extremes = merge(extremes, visit_inline(context.bodies[context.grid.bins[b].body].law, [&](const auto& law) {
-                             return pass_bin(context, b, at_time(law, context.control->time), sums, tiles[b]);
+                             return pass_bin(context, b, at_time(law, context.control->time), transfers, tiles[b]);
                          }));
-        if (context.control->pass.next_dt == 0) {
-            continue;
-        }
-        if (context.control->pass.next.scatters_forces(context.bodies[context.grid.bins[b].body])) {
-            sums.pairs.move_to(tiles[b], hands_on(context.grid, b));
-        } else {
-            sums.rows.move_to(tiles[b][0]);
+        if (const PassParameters& pass = context.control->pass; pass.next_dt != 0) {
+            const bool with_forces = pass.next.scatters_forces(context.bodies[context.grid.bins[b].body]);
+            transfers.move_to(tiles[b], with_forces, with_forces && hands_on(context.grid, b));
         }
     }
     return extremes;

@@ -42,132 +42,55 @@ struct PairTile {
     }
 };
 
-/// Hides where a pointer came from, so that the compiler addresses its neighbours by constant offsets.
-template <class T>
-PL_HD T* opaque(T* pointer) {
-    asm("" : "+r"(pointer));
-    return pointer;
-}
-
-/// Keeps a product from being fused with each addition of it. Some processors have units that only add.
-template <class Pairs>
-PL_HD Pairs kept_apart(Pairs product) {
-#if defined(__AVX2__) && !defined(PLIANT_ISA_SCALAR)
-    if constexpr (std::same_as<Pairs, QuadPair>) {
-        asm("" : "+v"(product.parts[0]));
-    } else {
-        asm("" : "+v"(product));
-    }
-#endif
-    return product;
-}
-
-#if defined(__AVX512F__) && !defined(PLIANT_ISA_SCALAR)
-/// The stencils of as many particles as have their pairs in one register: half of a slot. `group` numbers those halves.
-class PairStencils {
-public:
-    using Pairs = Quads;
-    static constexpr unsigned count = 2;
-
-    PL_HD PairStencils(const PairTile& tile, const std::int32_t* first, const LaneWeights& weights, unsigned group)
-        : weights_(&weights), lane_(static_cast<int>(group / 2 + group % 2 * 8)),
-          low_(opaque(tile.nodes + first[lane_])), high_(opaque(tile.nodes + first[lane_ + 4])) {}
-
-    PL_HD Pairs node(int n) const {
-        return _mm512_insertf32x8(_mm512_castps256_ps512(low_[n].parts[0]), high_[n].parts[0], 1);
-    }
-    PL_HD Quads weight(int axis, int node) const {
-        const __m512i lanes = _mm512_mask_set1_epi32(_mm512_set1_epi32(lane_), 0xFF00, lane_ + 4);
-        return _mm512_permutexvar_ps(lanes, weights_->along[axis][node]);
-    }
-
-    /// The first or the second Quads of a slot's particles, from found(group).
-    template <int Which, class Found>
-    PL_HD static Quads of_slot(int slot, const Found& found) {
-        return alternate_quads<Which>(found(2 * slot), found(2 * slot + 1));
-    }
-
-private:
-    const LaneWeights* weights_;
-    int lane_;
-    const QuadPair *low_, *high_;
-};
-#else
-/// In narrower registers, a group is one particle.
-class PairStencils {
-public:
-    using Pairs = QuadPair;
-    static constexpr unsigned count = 1;
-
-    PL_HD PairStencils(const PairTile& tile, const std::int32_t* first, const LaneWeights& weights, unsigned group)
-        : first_(opaque(tile.nodes + first[group])), own_{&weights, group} {}
-
-    PL_HD Pairs node(int n) const { return first_[n]; }
-    PL_HD float weight(int axis, int node) const { return own_.weight(axis, node); }
-
-    template <int Which, class Found>
-    PL_HD static Quads of_slot(int slot, const Found& found) {
-        if constexpr (quad_count == 1) {
-            return found(slot)[Which];
-        } else {
-            return QuadPair::of(found(slot)[Which], found(slot + 4)[Which]).parts[0];
-        }
-    }
-
-private:
-    const QuadPair* first_;
-    WeightsOfLane own_;
-};
-#endif
-
 /// As in gather_moments, but each sum is taken as soon as its terms are there, which needs few registers.
-PL_HD mpm::Moments<PairStencils::Pairs> gather_pair(const PairStencils& own) {
-    using Pairs = PairStencils::Pairs;
-    mpm::Moments<Pairs> all{};
+PL_HD mpm::Moments<QuadPair> gather_pair(const QuadPair* first, const WeightsOfLane& own) {
+    mpm::Moments<QuadPair> all{};
     PL_UNROLL
     for (int i = 2; i >= 0; --i) {
-        Pairs sums[3], along_y[3];
+        QuadPair sums[3], along_y[3];
         PL_UNROLL
         for (int k = 0; k < 3; ++k) {
-            Pairs far = kept_apart(own.weight(1, 2) * own.node(PairTile::index({i, 2, k})));
-            Pairs upper = own.weight(1, 1) * own.node(PairTile::index({i, 1, k})) + far;
-            sums[k] = own.weight(1, 0) * own.node(PairTile::index({i, 0, k})) + upper;
+            QuadPair far = kept_apart(own.weight(1, 2) * first[PairTile::index({i, 2, k})]);
+            QuadPair upper = own.weight(1, 1) * first[PairTile::index({i, 1, k})] + far;
+            sums[k] = own.weight(1, 0) * first[PairTile::index({i, 0, k})] + upper;
             along_y[k] = upper + far;
         }
-        mpm::Line<Pairs> z(own, 2, sums[0], sums[1], sums[2]), y(own, 2, along_y[0], along_y[1], along_y[2]);
+        mpm::Line<QuadPair> z(own, 2, sums[0], sums[1], sums[2]), y(own, 2, along_y[0], along_y[1], along_y[2]);
         const auto weight = own.weight(0, i);
-        all = i == 2 ? mpm::Moments<Pairs>{weight * z.sum, {}, weight * y.sum, weight * z.moment}
-                     : mpm::Moments<Pairs>{weight * z.sum + all.sum, i == 1 ? all.sum : all.x + all.sum,
-                                           weight * y.sum + all.y, weight * z.moment + all.z};
+        all = i == 2 ? mpm::Moments<QuadPair>{weight * z.sum, {}, weight * y.sum, weight * z.moment}
+                     : mpm::Moments<QuadPair>{weight * z.sum + all.sum, i == 1 ? all.sum : all.x + all.sum,
+                                              weight * y.sum + all.y, weight * z.moment + all.z};
     }
     return all;
+}
+
+/// The Quads of a slot's particles, of which a narrow register has only the first.
+PL_HD Quads side_by_side(const Quad& first, const Quad& second) {
+    return QuadPair::of(first, second).parts[0];
 }
 
 /// It calls meanwhile(lane) for each lane.
 template <class Meanwhile>
 PL_HD mpm::Moments<Vector3<Lanes>> gather_pairs(const PairTile& tile, const mpm::Stencil<Lanes>& stencil,
                                                 mpm::NodeMotion<Lanes>& start, const Meanwhile& meanwhile) {
-    constexpr unsigned groups = lane_count / PairStencils::count;
     alignas(Quads) std::int32_t first[lane_count];
     PairTile::store_firsts(first, stencil);
     LaneWeights weights(stencil);
-    mpm::Moments<PairStencils::Pairs> found[groups];
+    mpm::Moments<QuadPair> found[lane_count];
 #pragma GCC unroll 1
-    for (unsigned group = 0; group < groups; ++group) {
-        found[group] = gather_pair({tile, first, weights, group});
-        PL_UNROLL
-        for (unsigned n = 0; n < PairStencils::count; ++n) {
-            meanwhile(group * PairStencils::count + n);
-        }
+    for (unsigned lane = 0; lane < lane_count; ++lane) {
+        found[lane] = gather_pair(opaque(tile.nodes + first[lane]), {&weights, lane});
+        meanwhile(lane);
     }
     Quads sum[slot_count], x[slot_count], y[slot_count], z[slot_count], before[slot_count];
     PL_UNROLL
     for (int slot = 0; slot < slot_count; ++slot) {
-        sum[slot] = PairStencils::of_slot<0>(slot, [&](int group) -> auto& { return found[group].sum; });
-        before[slot] = PairStencils::of_slot<1>(slot, [&](int group) -> auto& { return found[group].sum; });
-        x[slot] = PairStencils::of_slot<0>(slot, [&](int group) -> auto& { return found[group].x; });
-        y[slot] = PairStencils::of_slot<0>(slot, [&](int group) -> auto& { return found[group].y; });
-        z[slot] = PairStencils::of_slot<0>(slot, [&](int group) -> auto& { return found[group].z; });
+        const mpm::Moments<QuadPair>&low = found[slot], &high = found[(slot + 4) % lane_count];
+        sum[slot] = side_by_side(low.sum[0], high.sum[0]);
+        before[slot] = side_by_side(low.sum[1], high.sum[1]);
+        x[slot] = side_by_side(low.x[0], high.x[0]);
+        y[slot] = side_by_side(low.y[0], high.y[0]);
+        z[slot] = side_by_side(low.z[0], high.z[0]);
     }
     start = from_quads(before[0], before[1 % slot_count], before[2 % slot_count], before[3 % slot_count]);
     return {to_lanes(sum), to_lanes(x), to_lanes(y), to_lanes(z)};

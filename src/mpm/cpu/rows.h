@@ -1,57 +1,19 @@
-// The CPU's transfers between a pack of particles and their tile. Each particle takes its 27 nodes as nine rows of
-// three along z, with all four channels, which is far cheaper than a SIMD gather or scatter.
+// The CPU's transfers between a pack of particles and their tile, in registers of up to 256 bits. Each particle takes
+// its 27 nodes as nine rows of three along z, with all four channels, which is far cheaper than a SIMD gather or
+// scatter.
 #pragma once
 
 #include "math/quad_rows.h"
-#include "mpm/cpu/kernels.h"
-#include "mpm/transfer/transfer.h"
+#include "mpm/cpu/lane_transfers.h"
 
 namespace pl {
 inline namespace PLIANT_ISA {
-
-/// Copies a bin's nodes to a tile, which has one more Quad than that.
-PL_HD void load_tile(const mpm::Node* nodes, const mpm::Bin& bin, Quad* tile) {
-    using namespace mpm;
-    tile[tile_nodes] = Quad{};
-    PL_UNROLL
-    for (int octant = 0; octant < 8; ++octant) {
-        const Node* block = nodes + std::size_t{bin.blocks[octant]} * block_nodes;
-        PL_UNROLL
-        for (int n = 0; n < block_nodes; n += block_side) {
-            __builtin_memcpy(tile + tile_index(octant_offset(octant) + block_offset(n)), block + n,
-                             block_side * sizeof(Node));
-        }
-    }
-}
-
-/// One lane of a register that is in memory.
-PL_HD float lane_of(const Quads& lanes, unsigned lane) {
-    return reinterpret_cast<const float*>(&lanes)[lane];
-}
 
 /// Makes the compiler keep `value` in memory, from where a lane is broadcast at no cost.
 template <class T>
 PL_HD void spill(T& value) {
     asm("" : "+m"(value));
 }
-
-struct LaneWeights {
-    Quads along[3][3];
-
-    PL_HD explicit LaneWeights(const mpm::Stencil<Lanes>& stencil) {
-        PL_UNROLL
-        for (int n = 0; n < 9; ++n) {
-            along[n / 3][n % 3] = widen(mpm::spline_weight(n % 3, stencil.fraction[n / 3]));
-        }
-    }
-};
-
-struct WeightsOfLane {
-    const LaneWeights* all;
-    unsigned lane;
-
-    PL_HD float weight(int axis, int node) const { return lane_of(all->along[axis][node], lane); }
-};
 
 /// The weights of the particles in one slot, side by side as their Quads are.
 struct WeightsOfSlot {
@@ -89,15 +51,6 @@ PL_HD mpm::Moments<Quads> gather_slot(const Quad* tile, const std::int32_t* firs
     return {z.sum, along_z(along_x).sum, along_z(along_y).sum, z.moment};
 }
 
-PL_HD mpm::NodeMotion<Lanes> from_quads(Quads a, Quads b, Quads c, Quads d) {
-    FourQuads channels = transpose_quads(a, b, c, d);
-    return {{narrow(channels.rows[0]), narrow(channels.rows[1]), narrow(channels.rows[2])}, narrow(channels.rows[3])};
-}
-
-PL_HD Vector3<Lanes> to_lanes(const Quads (&slots)[slot_count]) {
-    return from_quads(slots[0], slots[1 % slot_count], slots[2 % slot_count], slots[3 % slot_count]).velocity;
-}
-
 /// The tile has one more Quad than it has nodes.
 PL_HD mpm::Moments<Vector3<Lanes>> gather_rows(const Quad* tile, const mpm::Stencil<Lanes>& stencil) {
     alignas(Quads) std::int32_t first[lane_count];
@@ -116,16 +69,6 @@ PL_HD mpm::Moments<Vector3<Lanes>> gather_rows(const Quad* tile, const mpm::Sten
     }
     return {to_lanes(sum), to_lanes(x), to_lanes(y), to_lanes(z)};
 }
-
-/// Each lane's channels as Quads: those at the stencil's first node, and their slopes.
-struct ChannelQuads {
-    FourQuads base, along_x, along_y, along_z;
-
-    ChannelQuads() = default;
-    PL_HD explicit ChannelQuads(const mpm::AffineChannels<Lanes>& channels)
-        : base(to_quads(channels.xyz, channels.w)), along_x(to_quads(channels.slope.x, Lanes(0.0F))),
-          along_y(to_quads(channels.slope.y, Lanes(0.0F))), along_z(to_quads(channels.slope.z, Lanes(0.0F))) {}
-};
 
 /// What a bin's particles scatter, without their forces. Rows that overlap in the tile are kept apart here: a load that
 /// straddled two recent stores would wait for both to reach the cache.
