@@ -49,6 +49,18 @@ std::vector<double> key_times_of(const Setup& setup, double step) {
     return times;
 }
 
+/// Particles that are sorted by where they will be cross both margins of their tiles before the next sort. Room is left
+/// for two time steps, or that sort would be due at once. Sides expire too soon for this to gain anything.
+float lead_time(const StepControl& control) {
+    constexpr double most_steps = 16;
+    const double speed = sqrt(double{control.latest.speed});
+    const double lead = SparseGrid::longest_lead - 2 * control.step * (speed + control.max_collider_speed());
+    if (control.side_travel < HUGE_VAL || !(lead > 0)) {
+        return 0;
+    }
+    return static_cast<float>(min(lead / (speed + 1e-30), most_steps * control.step));
+}
+
 } // namespace
 
 double bytes_needed(double particles, double volume, double area) {
@@ -232,7 +244,7 @@ void Solver::sort() {
     }
     emit();
     if (particles_->size() > 0) {
-        if (const auto stray = grid_.rebuild(*particles_, device_bodies_, has_sides_, *scratch_)) {
+        if (const auto stray = grid_.rebuild(*particles_, device_bodies_, has_sides_, lead_time(control_), *scratch_)) {
             throw SimulationError(control_.time, info()[*stray].name,
                                   "is too many cells from the origin, or from other material, for one grid to hold; "
                                   "keep the bodies closer, or use a larger mpm.cell");

@@ -165,6 +165,19 @@ TEST_CASE("a spinning cube, whose corners reach both ends of its tile, agrees wi
     }
 }
 
+TEST_CASE("a thrown liquid flies straight, and is sorted less often than a solid", "[device]") {
+    const Vec3 velocity{5, -3, 0};
+    const auto sorts_of = [&](const Material& material) {
+        Simulation simulation(block_scene({.time = {.step = 1e-4}}, {.material = material, .velocity = velocity}),
+                              test_devices().back());
+        const Snapshot start = simulation.snapshot();
+        simulation.advance_to(0.02);
+        CHECK(largest_gap(start, simulation.snapshot(), 0.02 * velocity) < 1e-6);
+        return simulation.statistics().sorts;
+    };
+    CHECK(sorts_of(water) + 3 <= sorts_of(jelly));
+}
+
 TEST_CASE("many waves of bins give the same bits as one") {
     Scene scene =
         block_scene({}, {.shape = Box{{}, {1.6, 0.08, 0.08}}, .velocity = {9, 0, 0}, .angular_velocity = {9, 0, 0}});

@@ -50,23 +50,42 @@ struct BlockKeys {
         const auto from_low = cast<std::uint64_t>(block - low);
         return (from_low.x << bits.y | from_low.y) << bits.z | from_low.z;
     }
+
+    /// The reverse, from the low bits of `key`.
+    PL_HD Cell block(std::uint64_t key) const {
+        const auto part = [=](int from, int count) {
+            return static_cast<std::int32_t>(key >> from & ((std::uint64_t{1} << count) - 1));
+        };
+        return low + Cell{part(bits.y + bits.z, bits.x), part(bits.z, bits.y), part(0, bits.z)};
+    }
 };
 
 /// Moves whole cells from the offset to the cell, which is exact. The bins will have new colliders near them, so the
 /// clearance is reset.
 struct FindBaseNode {
     Particles particles;
+    const Body* bodies;
+    float lead_time;
     Cell* base_nodes;
 
     PL_HD void operator()(Index i) const {
-        // The cell and the two offsets are contiguous, and each particle prefetches its share of a later tile's.
-        const Index lane = i % particle_tile;
-        prefetch(particles.cell.address(i - lane + 4 * particle_tile), lane * (sizeof(Cell) + 2 * sizeof(Vec3f)));
+        // The velocity, the cell and the two offsets are contiguous, and each particle prefetches its share of a later
+        // tile's.
+        const Index lane = i % particle_tile, later = i - lane + 4 * particle_tile;
+        prefetch(particles.velocity.address(later), lane * (sizeof(Cell) + 3 * sizeof(Vec3f)));
+        prefetch(particles.clearance.address(later + lane), 0);
+        prefetch(particles.body.address(later), 0);
         const Vec3f offset = particles.offset.load_strided(i, particle_tile);
         const Cell whole = whole_below(offset + splat(0.5F));
         const Cell cell = particles.cell.load_strided(i, particle_tile) + whole;
         const Vec3f rest = offset - cast<float>(whole);
-        base_nodes[i] = base_node_of(cell, particles.initial_offset.load_strided(i, particle_tile) + rest);
+        Vec3f within = particles.initial_offset.load_strided(i, particle_tile) + rest;
+        // The search for surfaces that face each other needs particles in the bins of their places.
+        if (const Body& body = bodies[particles.body.load(i)]; lead_time > 0 && body.flows && !body.meets_itself) {
+            const Vec3f most = splat(float{SparseGrid::longest_lead});
+            within += min(max(lead_time * particles.velocity.load_strided(i, particle_tile), -most), most);
+        }
+        base_nodes[i] = base_node_of(cell, within);
         particles.offset.store_strided(i, particle_tile, rest);
         particles.cell.store_strided(i, particle_tile, cell);
         particles.clearance.store(i, 0);
@@ -89,6 +108,7 @@ struct WriteKey {
     Index* order;
 
     PL_HD void operator()(Index i) const {
+        prefetch(body.address(i + 4 * particle_tile), 0);
         const std::uint64_t bin =
             std::uint64_t{body.load(i)} << block_keys.total_bits() | block_keys(block_of(base_nodes[i]));
         keys[i] = (bin << side_bits | (side_bits > 0 ? side.load(i) : 0)) << cell_bits |
@@ -115,7 +135,8 @@ struct MarkRun {
 };
 
 void make_bins(const Particles& particles, Index count, const Body* bodies, const std::uint8_t* starts_bin,
-               bool has_sides, Buffer<Bin>& bin_buffer, Scratch& scratch) {
+               const std::uint64_t* keys, const BlockKeys& block_keys, bool has_sides, Buffer<Bin>& bin_buffer,
+               Scratch& scratch) {
     const auto loan = scratch.borrow<Index>(count);
     const Index* firsts = loan.data();
     const Index bin_count = scratch.executor().select(starts_bin, count, loan.data(), scratch);
@@ -127,9 +148,7 @@ void make_bins(const Particles& particles, Index count, const Body* bodies, cons
     for_each(scratch.executor(), bin_count, [=] PL_KERNEL(Index b) {
         const Index begin = firsts[b], end = b + 1 < bin_count ? firsts[b + 1] : count;
         const Index body = particles.body.load(begin);
-        const Cell base_node = base_node_of(particles.cell.load(begin),
-                                            particles.initial_offset.load(begin) + particles.offset.load(begin));
-        bins[b] = {block_side * block_of(base_node),
+        bins[b] = {block_side * block_keys.block(keys[begin] >> (cell_bits + (has_sides ? Side::bits : 0))),
                    body,
                    bodies[body].field,
                    begin,
@@ -179,7 +198,7 @@ SparseGrid::SparseGrid(Field& field, Executor& executor)
       links_(executor), nodes_(executor) {}
 
 std::optional<Index> SparseGrid::rebuild(Subfield& particles, const Buffer<Body>& bodies, bool has_sides,
-                                         Scratch& scratch) {
+                                         float lead_time, Scratch& scratch) {
     const Index count = particles.size();
     const Particles before = Particles::of(particles);
     Executor& executor = scratch.executor();
@@ -190,7 +209,7 @@ std::optional<Index> SparseGrid::rebuild(Subfield& particles, const Buffer<Body>
     int key_bits = 0;
     {
         const auto base_nodes = scratch.borrow<Cell>(count);
-        for_each(executor, count, FindBaseNode{before, base_nodes.data()});
+        for_each(executor, count, FindBaseNode{before, bodies.data(), lead_time, base_nodes.data()});
         span = reduce(scratch, count, Span{}, SpanOf{base_nodes.data()});
         const BlockKeys block_keys(span);
         key_bits = static_cast<int>(std::bit_width(bodies.size() - 1)) + block_keys.total_bits() + cell_bits;
@@ -206,7 +225,8 @@ std::optional<Index> SparseGrid::rebuild(Subfield& particles, const Buffer<Body>
     executor.sort_pairs(keys.data(), order.data(), count, key_bits, scratch);
     for_each(executor, count, MarkRun{keys.data(), cell_bits, starts_bin.data()});
     particles.gather(order.data(), count, scratch);
-    make_bins(Particles::of(particles), count, bodies.data(), starts_bin.data(), has_sides, bins_, scratch);
+    make_bins(Particles::of(particles), count, bodies.data(), starts_bin.data(), keys.data(), BlockKeys(span),
+              has_sides, bins_, scratch);
     bounds_ = {cast<double>(block_side * span.low), cast<double>(block_side * span.high + splat(tile_side))};
     link(bodies, scratch);
     return std::nullopt;

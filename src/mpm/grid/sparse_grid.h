@@ -12,11 +12,16 @@ namespace pl::mpm {
 /// The bins and blocks that the particles need now. There is no domain: the grid is wherever they are.
 class SparseGrid {
 public:
+    /// In cells, on each axis. It is within the margin of a tile.
+    static constexpr float longest_lead = 0.9F;
+
     SparseGrid(Field& field, Executor& executor);
 
     /// Sorts the particles, of which there must be one, by body, bin and cell, and finds the blocks. The nodes are left
     /// undefined. If the particles have spread too far for one grid, nothing changes and it returns the furthest body.
-    std::optional<Index> rebuild(Subfield& particles, const Buffer<Body>& bodies, bool has_sides, Scratch& scratch);
+    /// Material that flows is sorted by where it will be after `lead_time`, but by no more than `longest_lead` ahead.
+    std::optional<Index> rebuild(Subfield& particles, const Buffer<Body>& bodies, bool has_sides, float lead_time,
+                                 Scratch& scratch);
 
     /// The bins of the last `rebuild`.
     void serialize(const Archive& archive, const Buffer<Body>& bodies, Scratch& scratch);
