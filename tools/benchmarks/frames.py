@@ -5,9 +5,11 @@ from benchmarks.race import ALL_CORES, ROOT, Bench, ratios
 
 def frames(bench: Bench) -> None:
     runners = {"1M particles": bench.library("frame", "--folder", bench.folder / "frame")}
-    (large,) = bench.race("Writing a frame", runners, "bytes", "plain_seconds", "snapshot_seconds")
+    (large,) = bench.race("Writing a frame", runners, "bytes", "plain_seconds", "bare_seconds", "snapshot_seconds")
     over_plain = [record["seconds"] / record["plain_seconds"] for record in large]
     bench.score("Writing a frame of 1M particles: time over a plain write of its bytes", over_plain, at_most=2)
+    over_bare = [record["seconds"] / record["bare_seconds"] for record in large]
+    bench.score("Writing that frame: time over a plain write of its numbers, without base64 or cells", over_bare)
     for name in ("drop", "dam"):
         scene = ROOT / f"scenes/{name}.json"
         runners = {

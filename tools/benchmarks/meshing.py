@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.race import Bench, Record, Runner, ratios
 
-RADIUS, WALL, LENGTH, ELEMENT_SIZE = 30, 0.3, 40, 3
+RADIUS, WALL, LENGTH, ELEMENT_SIZE = 30.0, 0.3, 40.0, 3.0
 
 
 def write_tube(path: Path, sides: int, tilt: float) -> None:
