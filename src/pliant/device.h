@@ -25,8 +25,8 @@ struct Device {
     /// The first GPU that can run pliant. Throws DeviceError, with the reason, if there is none. Work on it never falls
     /// back to the CPU.
     static Device cuda(int threads = 0);
-    /// The CPU, except that a large scene of particles goes to the first GPU if that passes a self-check and has room
-    /// for it. Studies and `make_executor` use the CPU. See docs/performance.md.
+    /// The CPU, except that a large scene or study goes to the first GPU that suits it, if that passes a self-check
+    /// and has room for it. `make_executor` uses the CPU. See docs/performance.md.
     static Device best(int threads = 0);
 };
 

@@ -134,12 +134,12 @@ std::optional<Record> run_sample(const Design& design, const Run& run, const Dev
 DryRun dry_run(const Design& design, const Device& device) {
     const Study& study = design.study();
     const Scene scene = median_scene(design);
-    std::optional<Simulation> made;
+    std::unique_ptr<Simulation> made;
     const auto set_up = [&](const Device& chosen) {
-        made.emplace(scene.with_defaults_of(design.first_version()), chosen);
+        made = std::make_unique<Simulation>(scene.with_defaults_of(design.first_version()), chosen);
     };
     const std::optional<std::string> passed_over = set_up_on_device(scene, device, set_up, design.size());
-    Simulation& simulation = made.value();
+    Simulation& simulation = *made;
     const RestartPoints restart_points(simulation, [] {});
     find_columns(study, restart_points.readings());
     DryRun preview{scene, simulation.device(), simulation.statistics().memory, simulation.warnings()};

@@ -79,7 +79,8 @@ Cost cost_of_later_steps(const Scene& scene, std::int64_t skipped, std::int64_t 
         }
         return !cost;
     });
-    return cost.value();
+    REQUIRE(cost.has_value());
+    return cost.value_or(Cost{});
 }
 
 Scene scene_with_floor(Integrator integrator, std::optional<double> step) {

@@ -63,7 +63,7 @@ void call_cub(Scratch& scratch, const char* doing, const Call& call) {
 struct SharedStream {
     explicit SharedStream(int on) : gpu(on) {
         check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-        batch.emplace(stream);
+        batch = std::make_unique<Batch>(stream);
     }
 
     SharedStream(const SharedStream&) = delete;
@@ -76,7 +76,7 @@ struct SharedStream {
 
     int gpu;
     cudaStream_t stream = nullptr;
-    std::optional<Batch> batch;
+    std::unique_ptr<Batch> batch;
     std::optional<std::size_t> free_memory; ///< When a task first asked. Its answer must not depend on the others.
 };
 
