@@ -12,7 +12,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-from benchmarks import fields, formula, frames, meshing, particles, pile, report, rigid, solids, study  # noqa: E402
+from benchmarks import contact, fields, formula, frames, meshing, particles, pile, report, rigid, solids, study  # noqa: E402
 from benchmarks.race import ROOT, Bench  # noqa: E402
 
 PARTS = {
@@ -28,6 +28,8 @@ PARTS = {
         frames.frames,
         fields.fields,
         formula.formula,
+        contact.balls,
+        contact.impacts,
         pile.pile,
         rigid.rigid,
         study.study,

@@ -17,7 +17,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 ALL_CORES = 0
-MODULES = {"Warp": "warp", "Taichi": "taichi", "FEniCSx": "dolfinx"}
+MODULES = {"Warp": "warp", "Taichi": "taichi", "FEniCSx": "dolfinx", "IPC Toolkit": "ipctk", "SuperDex": "superdex"}
 
 # What one run measured. It always has "seconds", of the timed part, and "megabytes", of the process at its peak.
 Record = dict[str, Any]
