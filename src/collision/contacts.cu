@@ -1,6 +1,7 @@
 #include "collision/contacts.h"
 
 #include "base/text.h"
+#include "collision/dual_solver.h"
 #include "collision/impacts.h"
 #include "collision/narrow.h"
 #include "collision/tangent.h"
@@ -201,7 +202,7 @@ void Contacts::begin(const dynamics::Step& step) {
     const auto [time, load_factor] = step.to;
     inertia_ = step.inertia();
     first_ = inertia_ > 0;
-    keeps_forces_ = may_reuse_pairs_ = false;
+    keeps_forces_ = dual_ = may_reuse_pairs_ = false;
     cutbacks_ = step.cutbacks;
     attempts_ += time != time_ ? 1 : 0;
     time_ = time;
@@ -221,11 +222,15 @@ dynamics::ConstraintStatus Contacts::detect(const linalg::Vector& x, double step
     const std::uint8_t* moved = keeps_forces_ && may_reuse_pairs_ ? gauss_seidel_.moved() : nullptr;
     for_each(scratch_->executor(), mesh.vertex_count, PlaceVertex{mesh, x.data(), trial_positions_.data()});
     const Sweep sweep{safe_positions_.data(), trial_positions_.data()};
-    const NarrowPhaseResult found = find_pairs(
-        {mesh, gaps_.view(), x.data(), start_positions_.data(), sweep, list_of(accepted_), list_of(last_),
-         penalty_factor_, inertia_, step_fraction, penalty_, dynamic_ && attempts_ < 2, first_, keeps_forces_, moved},
-        candidates_.along(sweep), mesh_.key_bits(), pairs_, *scratch_);
+    const NarrowPhaseResult found =
+        find_pairs({mesh, gaps_.view(), x.data(), start_positions_.data(), sweep, list_of(accepted_), list_of(last_),
+                    penalty_factor_, inertia_, step_fraction, penalty_, dynamic_ && attempts_ < 2, first_,
+                    keeps_forces_, dual_, moved},
+                   candidates_.along(sweep), mesh_.key_bits(), pairs_, *scratch_);
     status_ = found.status;
+    if (dual_) {
+        status_.scaled_law_error = scaled_law_error({pairs_.data(), pairs_.size()}, mesh.bodies, penalty_factor_);
+    }
     may_reuse_pairs_ = keeps_forces_ && found.lists_all_impacts && status_.free_fraction > 0;
     if (pairs_.size() > 0) {
         incidence_.list(list_of(pairs_), mesh.body_vertices, *scratch_);
@@ -342,6 +347,11 @@ dynamics::Sweeps Contacts::relax(const dynamics::Blocks& frames, const linalg::V
     first_ = false;
     keeps_forces_ = true;
     return gauss_seidel_.solve(last_, gaps_.view(), frames, residual, increment, most_sweeps);
+}
+
+bool Contacts::solve_dual(dynamics::Compliance& compliance, linalg::Vector& increment) {
+    return collision::solve_dual({last_.data(), last_.size()}, mesh_.view(), penalty_factor_, compliance,
+                                 {increment.data(), increment.size()});
 }
 
 bool Contacts::adapt_gaps(int iteration) {

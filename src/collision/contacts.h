@@ -26,6 +26,8 @@ public:
     bool can_relax() const override { return true; }
     dynamics::Sweeps relax(const dynamics::Blocks& frames, const linalg::Vector& residual, linalg::Vector& increment,
                            int most_sweeps) override;
+    void begin_dual() override { dual_ = true; }
+    bool solve_dual(dynamics::Compliance& compliance, linalg::Vector& increment) override;
     bool adapt_gaps(int iteration) override;
     void stiffen() override;
     void find_impacts(const linalg::Vector& inverse_mass, double scale, linalg::Vector& to) override;
@@ -78,6 +80,7 @@ private:
     double accepted_time_ = 0, collider_work_ = 0; ///< Of the last accepted step.
     bool first_ = false;                           ///< Until the first Newton step of a time step.
     bool keeps_forces_ = false;                    ///< From a `relax` until the next Newton step.
+    bool dual_ = false;                            ///< From a `begin_dual` until the next `begin`.
     bool may_reuse_pairs_ = false;                 ///< See NarrowPhaseInput::moved.
     double depth_ = 0; ///< How far into their gaps the pairs of an explicit step came, before any force.
     double penalty_factor_, accepted_penalty_factor_;

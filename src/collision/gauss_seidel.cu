@@ -50,7 +50,7 @@ struct LinearisePair {
     const FrameMotion* motions;
     const Index* listed;
     std::uint8_t* ready;
-    LinearPair* rows;
+    FrameRow* rows;
 
     PL_HD void operator()(Index i) const {
         const Index r = listed[i];
@@ -59,37 +59,18 @@ struct LinearisePair {
         }
         ready[r] = 1;
         const Pair& pair = pairs[order[r]];
-        LinearPair row{{},
-                       pair.normal,
-                       pair.gap(),
-                       gaps.between(pair.parts[0], pair.parts[1]),
-                       pair.stiffness,
-                       pair.friction,
-                       pair.trial_slip,
-                       {},
-                       0,
-                       0,
-                       pair.normal_force,
-                       pair.force - pair.normal_force * pair.normal,
-                       pair.bonded};
+        Vec3 arms[2];
         Mat3 compliance;
         for (int side = 0; side < 2; ++side) {
             if (frames[r][side] != max_items) {
                 const Mat3 lever = frame_jacobian(pair, pair.parts[side], mesh, blocks).angular;
                 const FrameMotion& motion = motions[frames[r][side]];
-                row.arms[side] = {lever.z.y, lever.x.z, lever.y.x};
+                arms[side] = {lever.z.y, lever.x.z, lever.y.x};
                 compliance = compliance + add_diagonal(lever * motion.angular_compliance * transpose(lever),
                                                        motion.linear_compliance);
             }
         }
-        row.normal_response = compliance * row.normal;
-        row.normal_compliance = dot(row.normal, row.normal_response);
-        // The greater eigenvalue in the tangent plane, from the trace and the norm there.
-        const Mat3 across = add_diagonal(outer(row.normal, -row.normal), 1.0);
-        const Mat3 planar = across * compliance * across;
-        const double mean = trace(planar) / 2, size = norm(planar);
-        row.slip_compliance = mean + sqrt(max(size * size / 2 - mean * mean, 0.0)) + 1 / row.stiffness;
-        rows[r] = row;
+        rows[r] = {LinearPair::of(pair, gaps.between(pair.parts[0], pair.parts[1]), compliance), {arms[0], arms[1]}};
     }
 };
 
@@ -100,7 +81,7 @@ PL_HD bool has_moved(const FramePair& frames, const int* moved_in, int since) {
 
 struct RelaxPair {
     const FramePair* frames;
-    LinearPair* rows;
+    FrameRow* rows;
     FrameMotion* motions;
     const Index* listed;
     int sweep, since; ///< It is visited if a sweep has moved one of its frames `since` then.
@@ -117,22 +98,6 @@ struct RelaxPair {
         return sum;
     }
 
-    /// A load compresses the spring as far as Pair::max_gap_use, and a multiplier carries the rest.
-    PL_HD static double normal_force(const LinearPair& row, double gap) {
-        const double unloaded = gap - row.normal_compliance * row.normal_force;
-        const double of_spring = (row.reach - unloaded) / (1 / row.stiffness + row.normal_compliance);
-        const double held = ((1 - Pair::max_gap_use) * row.reach - unloaded) / row.normal_compliance;
-        return max(max(of_spring, held), row.bonded ? -HUGE_VAL : 0.0);
-    }
-
-    /// A return map, which is damped by the frames' compliance.
-    PL_HD static Vec3 friction_force(const LinearPair& row, const Vec3& moved, double normal_force) {
-        const Vec3 slip = row.slip + moved - dot(moved, row.normal) * row.normal;
-        const Vec3 trial = row.friction_force - (slip + row.friction_force / row.stiffness) / row.slip_compliance;
-        const double limit = row.friction * normal_force;
-        return row.bonded || dot(trial, trial) <= limit * limit ? trial : (limit / length(trial)) * trial;
-    }
-
     /// The change that a pair asks for is less than its error, since the frames give way.
     PL_HD static bool is_met(const LinearPair& row, double gap, const Vec3& change) {
         const double give = row.stiffness * max(row.slip_compliance, row.normal_compliance + 1 / row.stiffness);
@@ -146,13 +111,13 @@ struct RelaxPair {
         if (!has_moved(frames[r], moved_in, since)) {
             return;
         }
-        LinearPair& row = rows[r];
+        FrameRow& row = rows[r];
         const Vec3 moved = displacement(r);
-        const double gap = row.gap + dot(row.normal, moved), normal = normal_force(row, gap);
+        const double gap = row.gap + dot(row.normal, moved), normal = row.normal_force_at(gap);
         if (normal == 0 && row.normal_force == 0 && row.friction_force == Vec3{}) {
             return;
         }
-        const Vec3 friction = friction_force(row, moved + (normal - row.normal_force) * row.normal_response, normal);
+        const Vec3 friction = row.friction_force_at(moved, normal);
         Vec3 change = (normal - row.normal_force) * row.normal + friction - row.friction_force;
         const bool small = is_met(row, gap, change);
         if (small && normal != 0) {
@@ -188,7 +153,7 @@ struct FlagMoving {
 
 struct StoreForce {
     const FramePair* frames;
-    const LinearPair* rows;
+    const FrameRow* rows;
     const int* moved_in;
     const std::uint8_t* ready;
     const Index* order;
@@ -198,10 +163,7 @@ struct StoreForce {
         if (ready[r] == 0 || !has_moved(frames[r], moved_in, 1)) {
             return;
         }
-        Pair& pair = pairs[order[r]];
-        pair.normal_force = rows[r].normal_force;
-        pair.force = pair.normal_force * pair.normal + rows[r].friction_force;
-        pair.limit = {.value = pair.friction * pair.normal_force};
+        rows[r].store_force(pairs[order[r]]);
     }
 };
 

@@ -6,6 +6,7 @@
 
 #include "collision/colouring.h"
 #include "collision/gaps.h"
+#include "collision/linear_pair.h"
 #include "dynamics/blocks.h"
 #include "dynamics/term.h"
 #include "pliant/exec/scratch.h"
@@ -19,16 +20,8 @@ struct FrameMotion {
 };
 
 /// A pair, as a function of its frames' increments.
-struct LinearPair {
+struct FrameRow : LinearPair {
     Vec3 arms[2]; ///< Crossed with a frame's rotation, each gives its part of the relative displacement.
-    Vec3 normal;
-    double gap, reach, stiffness, friction;
-    Vec3 slip;
-    Vec3 normal_response; ///< The displacement under a unit normal force.
-    double normal_compliance, slip_compliance;
-    double normal_force;
-    Vec3 friction_force;
-    bool bonded;
 };
 
 class GaussSeidel {
@@ -56,7 +49,7 @@ private:
     Buffer<Index> order_;  ///< The pair of each row. Rows are in the order of their colours.
     std::vector<Index> colour_starts_;
     Buffer<FramePair> frames_;
-    Buffer<LinearPair> rows_;
+    Buffer<FrameRow> rows_;
     Buffer<std::uint8_t> unmet_; ///< Whether each pair's gap is out of bounds.
     Buffer<std::uint8_t> ready_; ///< Whether each row has been linearised.
     Buffer<std::uint8_t> moved_;

@@ -9,6 +9,9 @@ namespace {
 /// A pair blocks the sweep if it would have less than this fraction of its gap left.
 constexpr double least_gap = 0.1;
 
+/// The dual solver foresees the pairs that face each other within this fraction of their vertices' size.
+constexpr double foreseen_distance = 0.05;
+
 /// The geometry of one candidate pair.
 struct PairGeometry {
     const NarrowPhaseInput& input;
@@ -53,6 +56,11 @@ struct PairGeometry {
         }
         return found;
     }
+
+    /// How far beyond its gap it may be, and still be listed.
+    PL_HD double margin() const {
+        return input.dual ? foreseen_distance * least([](const Vertex& vertex) { return vertex.size; }) : 0;
+    }
 };
 
 struct SweepResult {
@@ -88,11 +96,13 @@ struct TestCandidate {
 
     struct Approach {
         double impact, distance, travel;
+        bool faces = true; ///< Whether neither of the closest points is on the rim of its primitive.
     };
 
     PL_HD static Approach approach_analytic(const PairGeometry& geometry) {
         const double after = geometry.analytic_distance(true).value, limit = least_gap * geometry.reach;
-        if (after < 2 * geometry.reach && !geometry.input.mesh.may_touch(geometry.part(0), geometry.part(1))) {
+        if (after < 2 * geometry.reach + geometry.margin() &&
+            !geometry.input.mesh.may_touch(geometry.part(0), geometry.part(1))) {
             return {never, HUGE_VAL, 0};
         }
         if (after >= limit) {
@@ -106,9 +116,9 @@ struct TestCandidate {
         const Quad from = geometry.corners.in(geometry.input.sweep.from),
                    to = geometry.corners.in(geometry.input.sweep.to);
         const Closest start = closest_of(from);
-        if (const double far = geometry.radius + 1.01 * geometry.reach;
+        if (const double far = geometry.radius + 1.01 * geometry.reach + geometry.margin();
             ccd_steps::while_apart(from, to, start.normal(), far, far) >= 1) {
-            return {never, far, 0};
+            return {never, HUGE_VAL, 0};
         }
         geometry.allow_for_rest();
         Vec3 travel;
@@ -116,8 +126,9 @@ struct TestCandidate {
             travel += start.weights[k] * (to.points[k] - from.points[k]);
         }
         const double clearance = min(least_gap * geometry.reach, (start.distance() - geometry.radius) / 2);
-        return {time_of_impact(from, to, clearance, geometry.radius), closest_of(to).distance() - geometry.radius,
-                length(travel)};
+        const Closest end = closest_of(to);
+        return {time_of_impact(from, to, clearance, geometry.radius), end.distance() - geometry.radius, length(travel),
+                end.weights[0] * end.weights[1] * end.weights[2] * end.weights[3] != 0};
     }
 
     PL_HD FirstImpacts operator()(Index i) const {
@@ -130,7 +141,8 @@ struct TestCandidate {
         }
         PairGeometry geometry(input, corners);
         const Approach found = geometry.is_analytic() ? approach_analytic(geometry) : approach(geometry);
-        SweepResult result{found.impact, found.distance < (1 + 1e-3) * geometry.reach ? 0 : never};
+        const double near = (1 + 1e-3) * geometry.reach + (found.faces ? geometry.margin() : 0);
+        SweepResult result{found.impact, found.distance < near ? 0 : never};
         if (found.impact < never) {
             // A pair that lies deep behind the first impact is seldom reached, and its force would flatten the body
             // meanwhile.
@@ -141,7 +153,7 @@ struct TestCandidate {
             const Pair& last = input.last.pairs[i];
             const bool kept = input.keeps_forces || last.blocked || last.bonded || last.multiplier > 0 ||
                               last.limit.value > 0 || last.limit.reversals > 0 ||
-                              (input.first && last.normal_force > 0);
+                              ((input.first || input.dual) && last.normal_force > 0);
             result.listed_from = kept || result.listed_from < never ? 0 : never;
         } else if (result.listed_from < never && input.last.find(key) != nullptr) {
             result.listed_from = never;
@@ -319,13 +331,19 @@ struct BuildPair {
         pair.friction_normal = pair.normal;
         const bool keeps_force = input.keeps_forces && last != nullptr;
         if (keeps_force) {
-            pair.lag_plane(*last, input.sweep.to);
+            pair.lag_plane(*last, input.sweep.to, 2);
+        } else if (input.dual) {
+            if (last != nullptr && input.step_fraction > 0 && !pair.blocked && !last->blocked) {
+                pair.lag_plane(*last, input.sweep.to, 1);
+            }
         } else if (input.penalty && last != nullptr) {
             pair.relax_friction_normal(*last, min(input.step_fraction, 1.0));
         }
         set_friction(geometry, pair);
         pair.active = pair.bonded || pair.gap() < pair.reach;
-        if (input.penalty) {
+        if (input.dual) {
+            pair.take_force(last);
+        } else if (input.penalty) {
             if (keeps_force) {
                 pair.keep_force(*last);
             } else if (last != nullptr) {

@@ -22,6 +22,7 @@ struct NarrowPhaseInput {
     bool augmented;              ///< Whether to use the augmented Lagrangian: see Pair::max_gap_use.
     bool first;                  ///< Whether this is the initial guess of a time step.
     bool keeps_forces; ///< Whether the last pairs have the forces that Gauss-Seidel found for this trial state.
+    bool dual;         ///< Whether the forces are unknowns, which stay as they were in the last pairs.
     /// Whether each vertex has moved since the last pairs were found. If this is given, the sweep of the others must be
     /// a part of the last one, and the pairs among them are left as they are.
     const std::uint8_t* moved;

@@ -155,11 +155,11 @@ struct Pair {
     }
 
     /// Gauss-Seidel does not foresee how a contact plane turns, so under a great load it may overshoot without end.
-    /// From its third iteration, a pair keeps its plane while that gives nearly the right gap. Otherwise the plane is
+    /// From the age `first`, a pair keeps its plane while that gives nearly the right gap. Otherwise the plane is
     /// under-relaxed more with each iteration. The gap stays exact.
-    PL_HD void lag_plane(const Pair& last, const Vec3* positions) {
+    PL_HD void lag_plane(const Pair& last, const Vec3* positions, int first) {
         age = last.age + (last.active ? 1 : 0);
-        if (last.age < 2 || dot(normal, last.normal) <= 0) {
+        if (last.age < first || dot(normal, last.normal) <= 0) {
             return;
         }
         const double exact = gap(), of_last = dot(last.normal, last.sum_in(positions)) + last.offset;
@@ -179,6 +179,17 @@ struct Pair {
     PL_HD void keep_force(const Pair& last) {
         multiplier = last.normal_force <= 0 ? 0 : max(last.normal_force / stiffness - (reach - gap()), 0.0);
         limit = last.limit;
+    }
+
+    /// Takes the force of `last`, which may be null, whatever its own law gives.
+    PL_HD void take_force(const Pair* last) {
+        const double push = last != nullptr ? last->normal_force : 0;
+        multiplier = bonded ? 0 : max(push / stiffness - max_gap_use * reach, 0.0);
+        limit = {.value = friction * max(push, 0.0)};
+        respond({}, false);
+        normal_force = push;
+        force = push * normal + (last != nullptr ? along_surface(last->force - push * last->normal) : Vec3{});
+        active = active || push > 0;
     }
 
     PL_HD bool is_gap_in_bounds() const {

@@ -25,14 +25,21 @@ struct ConstraintStatus {
     double depth = 0; ///< The furthest that any contact has come into its gap.
     /// Whether a force is outside its bounds, as that of a contact in tension is at the initial guess.
     bool infeasible = false;
+    /// Where the forces are unknowns, how far they are from their law, over the tolerance.
+    double scaled_law_error = 0;
 
     bool is_safe() const { return free_fraction == 1 && min_gap > 0.2; }
 
     friend ConstraintStatus operator+(const ConstraintStatus& a, const ConstraintStatus& b) {
-        return {a.touching || b.touching,  min(a.free_fraction, b.free_fraction),
-                min(a.min_gap, b.min_gap), min(a.min_loaded_gap, b.min_loaded_gap),
-                a.noise + b.noise,         max(a.friction_error, b.friction_error),
-                max(a.depth, b.depth),     a.infeasible || b.infeasible};
+        return {a.touching || b.touching,
+                min(a.free_fraction, b.free_fraction),
+                min(a.min_gap, b.min_gap),
+                min(a.min_loaded_gap, b.min_loaded_gap),
+                a.noise + b.noise,
+                max(a.friction_error, b.friction_error),
+                max(a.depth, b.depth),
+                a.infeasible || b.infeasible,
+                max(a.scaled_law_error, b.scaled_law_error)};
     }
 };
 

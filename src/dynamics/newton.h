@@ -32,6 +32,11 @@ public:
     /// Only `solve_by_relaxation` uses this, to find its steps: see Subsystem::prepare_relaxation and Term::relax.
     virtual Sweeps relax(Vector& /*force*/, double /*tolerance*/, Vector& /*step*/, int /*most_sweeps*/) { return {}; }
 
+    /// Only `solve_dual` uses this, to find its steps: see Compliance and Term::solve_dual. `prescribed` may be null.
+    virtual bool find_dual_step(const Vector& /*force*/, const Vector* /*prescribed*/, Vector& /*step*/) {
+        return false;
+    }
+
     /// Prepares `multiply` and `precondition` at the x last evaluated. Unless `exact`, the tangent may be modified to
     /// converge better far from the solution, so long as it tends to the exact one.
     virtual void linearise(const Vector& x, bool exact) = 0;
@@ -107,6 +112,10 @@ public:
 
     /// The same, with steps that Gauss-Seidel finds. Either of the two can go on from where the other gave up.
     Relaxation solve_by_relaxation(Vector& x, Constraints& constraints, double most_work);
+
+    /// The same, with the constraints' forces as the unknowns of each step, which meets their nonsmooth law in full, as
+    /// in sequential quadratic programming. Returns whether it converged.
+    bool solve_dual(Vector& x, Vector& prescribed, Constraints& constraints, double furthest);
 
     /// Of the equilibrium just found.
     Stability stability(const Vector& x);

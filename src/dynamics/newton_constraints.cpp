@@ -8,10 +8,11 @@ namespace {
 
 /// Full steps let many contacts open and close at once. After this many, each iteration has a line search.
 constexpr int full_steps = 8, max_iterations = 80;
+constexpr int max_dual_iterations = 30;
 
 /// A few chattering contacts can keep the residual from converging fully, so the tolerance is relaxed in a long solve,
-/// by at most this factor.
-constexpr double max_tolerance_factor = 100;
+/// by at most this factor. That of a law whose forces are unknowns is relaxed less.
+constexpr double max_tolerance_factor = 100, max_law_factor = 4;
 
 /// The friction limits lag behind the normal forces. A larger error than this is accepted only when the solve is about
 /// to fail.
@@ -19,6 +20,12 @@ constexpr double max_friction_error = 0.02;
 
 double tolerance_factor(int iterations) {
     return std::clamp(std::pow(1.5, iterations - 5), 1.0, max_tolerance_factor);
+}
+
+/// Takes a share from the prescribed increment. Returns whether any is left.
+bool leaves_some(Vector& prescribed, double share) {
+    linalg::combine(prescribed, 1 - share, prescribed, 0, prescribed);
+    return share < 1;
 }
 
 } // namespace
@@ -158,10 +165,7 @@ Outcome Newton::solve_constrained(Vector& x, Vector& prescribed, Constraints& co
         if (share == 0) {
             return Outcome::inadmissible;
         }
-        if (prescribing) {
-            linalg::combine(prescribed, 1 - share, prescribed, 0, prescribed);
-            prescribing = share < 1;
-        }
+        prescribing = prescribing && leaves_some(prescribed, share);
     }
 }
 
@@ -189,6 +193,40 @@ Relaxation Newton::solve_by_relaxation(Vector& x, Constraints& constraints, doub
         constraints.take_iterate();
     }
     return done;
+}
+
+bool Newton::solve_dual(Vector& x, Vector& prescribed, Constraints& constraints, double furthest) {
+    iterations_ = 0;
+    if (!evaluate_constrained(constraints, x, 0)) {
+        return false;
+    }
+    for (bool prescribing = linalg::largest(*scratch_, prescribed) > 0;;) {
+        constraints.take_iterate();
+        if (constraints.adapt_gaps(iterations_)) {
+            evaluate_constrained(constraints, x, 0);
+            constraints.take_iterate();
+        }
+        const double factor = tolerance_factor(iterations_);
+        // One step is always taken, since a small force adds up over the time steps.
+        if (iterations_ > 0 && !prescribing && status_.is_safe() && state_.scaled_residual <= factor &&
+            status_.scaled_law_error <= min(factor, max_law_factor)) {
+            return true;
+        }
+        if (iterations_ == max_dual_iterations ||
+            !problem_->find_dual_step(force_, prescribing ? &prescribed : nullptr, step_)) {
+            return false;
+        }
+        ++iterations_;
+        ++total_iterations_;
+        ++total_linear_iterations_;
+        const double longest = furthest / linalg::largest(*scratch_, step_);
+        problem_->find_curvature(step_, spare_);
+        const double share = longest > 0 ? backtrack(constraints, x, min(longest, 1.0)) : 0;
+        if (share == 0) {
+            return false;
+        }
+        prescribing = prescribing && leaves_some(prescribed, share);
+    }
 }
 
 bool Newton::perturb_if_unstable(Vector& x) {

@@ -1,12 +1,24 @@
 // Chooses between Gauss-Seidel and Newton's method for free frames in contact, by the work of the last solves.
 //
 // Gauss-Seidel wins in a loose pile, where contacts open and close all over. Newton's method wins in masonry, where
-// they do not, and under great ratios of mass. A method that has failed is left out for twice as many solves each time.
+// they do not, and under great ratios of mass.
 #pragma once
 
 #include "pliant/portable.h"
 
 namespace pl::dynamics {
+
+/// Leaves out a method that has failed, for twice as many solves each time.
+struct Backoff {
+    int wait = 0, next_wait = 2;
+
+    void begin_solve() { wait = max(wait - 1, 0); }
+    bool is_ready() const { return wait == 0; }
+    void note(bool converged) {
+        wait = converged ? 0 : next_wait;
+        next_wait = converged ? max(next_wait / 2, 2) : min(2 * next_wait, 64);
+    }
+};
 
 class SolverChoice {
 public:
@@ -24,8 +36,8 @@ public:
         relaxation_was_slow_ = work > slow_work;
     }
     void begin_solve() {
-        newton_.wait = max(newton_.wait - 1, 0);
-        relaxation_.wait = max(relaxation_.wait - 1, 0);
+        newton_.begin_solve();
+        relaxation_.begin_solve();
     }
 
     /// Lists the members that a checkpoint stores: see Columns.
@@ -39,16 +51,6 @@ public:
     }
 
 private:
-    struct Backoff {
-        int wait = 0, next_wait = 2;
-
-        bool is_ready() const { return wait == 0; }
-        void note(bool converged) {
-            wait = converged ? 0 : next_wait;
-            next_wait = converged ? max(next_wait / 2, 2) : min(2 * next_wait, 64);
-        }
-    };
-
     Backoff newton_, relaxation_;
     bool relaxation_was_slow_ = false;
 };

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "dynamics/blocks.h"
+#include "dynamics/compliance.h"
 #include "dynamics/impact_control.h"
 #include "dynamics/newton.h"
 #include "dynamics/step.h"
@@ -92,6 +93,9 @@ public:
     virtual void linearise(const Mat3* diagonal, bool exact) = 0;
     /// y is its own tangent times x, plus the Jacobian's transpose times `point_products`.
     virtual void multiply(const Vec3* x, const Vec3* point_products, Vec3* y) = 0;
+
+    /// Null unless that is cheap.
+    virtual Compliance* compliance() { return nullptr; }
 
     // See Problem.
     virtual void regularise(double /*share*/) {}

@@ -122,6 +122,26 @@ bool System::solve_free_frames(const Step& step, double furthest) {
     return converged;
 }
 
+bool System::may_solve_dual() const {
+    return subsystems_.size() == 1 && terms_.size() == 1 && terms_[0]->can_relax() &&
+           subsystems_[0]->compliance() != nullptr;
+}
+
+/// Returns whether it converged. If not, it leaves the initial guess.
+bool System::solve_dual(const Step& step, double furthest) {
+    dual_.begin_solve();
+    if (!dual_.is_ready()) {
+        return false;
+    }
+    terms_[0]->begin_dual();
+    const bool converged = newton_.solve_dual(x_, prescribed_, *this, furthest);
+    dual_.note(converged);
+    if (!converged) {
+        begin(step);
+    }
+    return converged;
+}
+
 /// Sets the initial guess. Returns how far one iteration may move an unknown.
 double System::begin(const Step& step) {
     prescribed_.reset(x_.size());
@@ -137,7 +157,9 @@ double System::begin(const Step& step) {
 
 Result System::solve_together(const Step& step) {
     const double furthest = begin(step);
-    if (step.length > 0 && may_relax() && solve_free_frames(step, furthest)) {
+    // Without inertia, a body that only contact holds has no compliance of its own.
+    if (step.length > 0 &&
+        (may_relax() ? solve_free_frames(step, furthest) : may_solve_dual() && solve_dual(step, furthest))) {
         return {Outcome::converged, 0, newton_.iterations()};
     }
     const Subsystem::Traits all = traits();
@@ -289,6 +311,23 @@ Sweeps System::relax(Vector& force, double tolerance, Vector& step, int most_swe
     return terms_[0]->relax(blocks, force, step, most_sweeps);
 }
 
+bool System::find_dual_step(const Vector& force, const Vector* prescribed, Vector& step) {
+    monitor_->on_iteration();
+    Compliance& compliance = *subsystems_[0]->compliance();
+    compliance.follow();
+    linalg::assign(step, force);
+    if (prescribed != nullptr) {
+        point_forces_.zero();
+        subsystems_[0]->multiply(prescribed->data(), point_forces_.data(), step.data());
+        linalg::combine(step, 1, force, -1, step);
+    }
+    compliance.displace({step.data(), step.size()});
+    if (prescribed != nullptr) {
+        linalg::combine(step, 1, step, 1, *prescribed);
+    }
+    return terms_[0]->solve_dual(compliance, step);
+}
+
 void System::linearise(const Vector& /*x*/, bool exact) {
     diagonal_.reset(point_count());
     diagonal_.zero();
@@ -362,6 +401,8 @@ void System::drop_caches() {
 void System::describe(Columns& column) {
     if (!terms_.empty()) {
         newton_.describe(column);
+        column("dual_wait", dual_.wait);
+        column("dual_next_wait", dual_.next_wait);
     }
     if (may_relax()) {
         choice_.describe(column);

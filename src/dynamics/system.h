@@ -65,6 +65,8 @@ private:
     bool may_relax() const;
     double begin(const Step& step);
     bool solve_free_frames(const Step& step, double furthest);
+    bool may_solve_dual() const;
+    bool solve_dual(const Step& step, double furthest);
     Culprit culprit() const;
     std::size_t failed_body(Outcome outcome) const;
 
@@ -78,6 +80,7 @@ private:
     void apply_increment(const Vector& x, Vector& increment) override;
     double longest_multiple(const Vector& step) override;
     Sweeps relax(Vector& force, double tolerance, Vector& step, int most_sweeps) override;
+    bool find_dual_step(const Vector& force, const Vector* prescribed, Vector& step) override;
     void linearise(const Vector& x, bool exact) override;
     void regularise(double share) override;
     void multiply(const Vector& x, Vector& y) override;
@@ -95,6 +98,7 @@ private:
     Monitor* monitor_;
     Newton newton_; ///< It has no unknowns if the bodies are always solved alone.
     SolverChoice choice_;
+    Backoff dual_;
     Vector x_, prescribed_;
     Vector points_, point_forces_;
     Buffer<Mat3> diagonal_;

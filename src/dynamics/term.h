@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dynamics/blocks.h"
+#include "dynamics/compliance.h"
 #include "dynamics/constraints.h"
 #include "dynamics/impact_control.h"
 #include "dynamics/step.h"
@@ -31,13 +32,18 @@ public:
     /// The tangent is symmetric.
     virtual void add_product(const Vector& x, Vector& to) = 0;
     virtual void add_blocks(const Blocks& blocks) = 0;
-    /// Whether it can find its forces by Gauss-Seidel, if it is the only term and acts on frames alone.
+    /// Whether it can find its forces by Gauss-Seidel, if it is the only term and acts on one subsystem.
     virtual bool can_relax() const { return false; }
     /// After `take_iterate`, finds new forces, which the next `detect` keeps, and the frames' increment under them.
     virtual Sweeps relax(const Blocks& /*frames*/, const Vector& /*residual*/, Vector& /*increment*/,
                          int /*most_sweeps*/) {
         return {};
     }
+    /// From now until the next `begin`, its forces are unknowns, which only `solve_dual` changes.
+    virtual void begin_dual() {}
+    /// After `take_iterate`, finds new forces, and adds what they do to the points' increment. Returns whether it
+    /// could.
+    virtual bool solve_dual(Compliance& /*compliance*/, Vector& /*increment*/) { return false; }
     /// The work that it does in the time step.
     virtual EnergyChange energy_change(const Step& /*step*/) { return {}; }
     /// Whether it has stopped a motion in this time step, with nothing to store the energy.

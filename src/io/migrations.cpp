@@ -82,6 +82,8 @@ constexpr Migration migrations[] = {
     {4, Migration::entry, "", "particles.boundary.attached.*"},
     {4, Migration::entry, "", "exchange:recent_acceleration"},
     {4, Migration::entry, "", "deferred_lags"},
+    {4, Migration::entry, "", "solids.implicit:dual_wait"},
+    {4, Migration::entry, "", "solids.implicit:dual_next_wait"},
 };
 
 /// Nothing unless `name` fits the pattern `from`. A change to an entry carries its members with it.

@@ -36,6 +36,7 @@ public:
                 border.push_back(node);
             } else if (made_->ranks[node] == max_items) {
                 made_->ranks[node] = static_cast<Index>(made_->nodes.size());
+                made_->owners[node] = static_cast<Index>(made_->fronts.size());
                 made_->nodes.push_back(node);
                 front.ranks.push_back(node);
             }
@@ -91,7 +92,8 @@ private:
 
 } // namespace
 
-Dissection::Dissection(const Lists& cliques, std::span<const Vec3> points) : ranks(points.size(), max_items) {
+Dissection::Dissection(const Lists& cliques, std::span<const Vec3> points)
+    : ranks(points.size(), max_items), owners(points.size()) {
     std::vector<Index> all(cliques.size());
     std::iota(all.begin(), all.end(), 0);
     Bisector(cliques, points, *this).dissect(all);

@@ -20,6 +20,7 @@ struct Dissection {
     std::vector<Front> fronts;     ///< Each after its children.
     std::vector<Index> nodes;      ///< In the order of elimination.
     std::vector<Index> ranks;      ///< Each node's position in that order.
+    std::vector<Index> owners;     ///< The front that eliminates each node.
     double flops = 0, entries = 0; ///< Of the factor, with three unknowns at a node.
 };
 

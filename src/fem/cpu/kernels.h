@@ -3,6 +3,7 @@
 
 #include "exec/cpu/instruction_sets.h"
 #include "fem/elements/passes.h"
+#include "fem/elements/stiffness.h"
 
 #include <tuple>
 
@@ -23,9 +24,9 @@ struct PassKernels;
 
 template <class... Bases>
 struct PassKernels<std::variant<Bases...>> {
-    using Tuple =
-        std::tuple<CpuKernel<ForcePass<Bases, false>>..., CpuKernel<ForcePass<Bases, true>>...,
-                   CpuKernel<TangentPass<false>>, CpuKernel<TangentPass<true>>, CpuKernel<ProductPass<Bases>>...>;
+    using Tuple = std::tuple<CpuKernel<ForcePass<Bases, false>>..., CpuKernel<ForcePass<Bases, true>>...,
+                             CpuKernel<TangentPass<false>>, CpuKernel<TangentPass<true>>,
+                             CpuKernel<StiffnessPass<Bases>>..., CpuKernel<ProductPass<Bases>>...>;
 };
 
 struct CpuKernels {

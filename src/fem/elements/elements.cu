@@ -129,9 +129,13 @@ double Elements::highest_frequency_squared(View<double> node_mass) const {
     return reduce(*scratch_, nodes, 0.0, NodeFrequency{data_, links(), node_mass}, Greatest{});
 }
 
+double Elements::drift() const {
+    return sqrt(reduce(*scratch_, slot_count() * point_count(data_.basis), 0.0,
+                       StrainChange{data_.strain, data_.tangent_strain}, Greatest{}));
+}
+
 double Elements::linearise(bool predict_stress, double regularisation) {
-    const double change = reduce(*scratch_, slot_count() * point_count(data_.basis), 0.0,
-                                 StrainChange{data_.strain, data_.tangent_strain}, Greatest{});
+    const double change = drift();
     for (const Group& group : numbering_->groups) {
         const bool turns = domain_of(group.law) != detail::Domain::small_strain;
         const auto with = [&]<class Pass>(std::type_identity<Pass>) {
@@ -143,7 +147,7 @@ double Elements::linearise(bool predict_stress, double regularisation) {
         is_interpreted(group.law) ? with(std::type_identity<TangentPass<true>>{})
                                   : with(std::type_identity<TangentPass<false>>{});
     }
-    return sqrt(change);
+    return change;
 }
 
 void Elements::multiply(double stiffness, double inertia, const Vector& x, Vector& y) {

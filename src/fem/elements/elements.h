@@ -45,8 +45,10 @@ public:
     double highest_frequency_squared(View<double> node_mass) const;
     RoundingNoise noise() const;
 
+    /// The greatest change of strain from the last tangent to the last `find_forces`.
+    double drift() const;
     /// Takes the tangent K at the displacement of the last `find_forces`. See TangentPass for the arguments.
-    /// Returns the greatest change of strain since the last tangent.
+    /// Returns the `drift` before it.
     double linearise(bool predict_stress, double regularisation = 0);
     /// Stores later tangents with twice the digits.
     void make_precise(Field& field);

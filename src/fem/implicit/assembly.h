@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fem/boundary/supports.h"
-#include "fem/elements/element_data.h"
+#include "fem/elements/stiffness.h"
 #include "linalg/block_matrix.h"
 
 namespace pl::fem {
@@ -27,26 +27,15 @@ struct KeepFreePart {
     }
 };
 
-/// A tangent in double precision, without its unit. It may be the sum of several Gauss points'.
-struct SummedTangent {
-    double entries[packed(9, 0)]{};
+/// It may be the sum of several Gauss points' tangents.
+struct SummedTangent : WideTangent<double> {
+    PL_HD SummedTangent() : WideTangent{} {}
 
     PL_HD void add(const ElementData& data, Index point) {
         for (int part = 0; part < (data.precise ? 2 : 1); ++part) {
             const float* from = (part == 0 ? data.tangent : data.tangent_rest).address(point);
             data.tile == cpu_tile ? add<cpu_tile>(from) : add<gpu_tile>(from);
         }
-    }
-
-    /// The flux when a shape function with these slopes moves along an axis.
-    PL_HD Mat3 flux(const Vec3& slopes, int axis) const {
-        Mat3 found;
-        PL_UNROLL
-        for (int k = 0; k < 9; ++k) {
-            found[k / 3][k % 3] = slopes.x * entries[packed(axis, k)] + slopes.y * entries[packed(3 + axis, k)] +
-                                  slopes.z * entries[packed(6 + axis, k)];
-        }
-        return found;
     }
 
 private:
@@ -57,29 +46,5 @@ private:
         }
     }
 };
-
-/// The stiffness between one node of an element and each of its nodes. `tangent_at(q)` gives a SummedTangent.
-template <class Basis, class TangentAt>
-PL_HD std::array<Mat3, Basis::nodes> stiffness_row(int own, double unit, const TangentAt& tangent_at) {
-    Mat3 fluxes[3][Basis::gauss_points];
-    for (int q = 0; q < Basis::gauss_points; ++q) {
-        const SummedTangent& tangent = tangent_at(q);
-        const Vec3 slopes = unit * Basis::shape_slopes(own, Basis::gauss_point(q));
-        PL_UNROLL
-        for (int axis = 0; axis < 3; ++axis) {
-            fluxes[axis][q] = tangent.flux(slopes, axis);
-        }
-    }
-    std::array<Mat3, Basis::nodes> blocks;
-    PL_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
-        Vec3 forces[Basis::nodes];
-        Basis::spread(fluxes[axis], forces);
-        for (int other = 0; other < Basis::nodes; ++other) {
-            blocks[other][axis] = forces[other];
-        }
-    }
-    return blocks;
-}
 
 } // namespace pl::fem

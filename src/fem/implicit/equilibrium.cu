@@ -157,6 +157,7 @@ void Equilibrium::begin_alone(const Step& step) {
 void Equilibrium::begin_coupled(const Step& step) {
     on_path_ = std::exchange(accepted_, false);
     first_static_tangent_ = step.length == 0;
+    last_residual_ = HUGE_VAL;
     begin(step);
     contact_.reset(0);
     if (step.length > 0) {
@@ -328,6 +329,7 @@ void Equilibrium::use_precise_tangent() {
     if (!body_->elements.data().precise) {
         body_->elements.make_precise(body_->field);
         preconditioner_.mark_stale();
+        mark_compliance_stale();
     }
 }
 
@@ -411,6 +413,31 @@ void Equilibrium::linearise(const Vector& x, bool exact) {
     const double drift = body_->elements.linearise(std::exchange(on_path_, true) && !exact, regularisation_);
     linalg::assign(tangent_at_, x);
     preconditioner_.follow(x, inertia_, drift);
+    mark_compliance_stale();
+}
+
+BodyCompliance* Equilibrium::compliance() {
+    if (!compliance_) {
+        compliance_ = conservative() && !yields() ? BodyCompliance::if_cheap(*body_) : nullptr;
+    }
+    return compliance_->get();
+}
+
+void Equilibrium::mark_compliance_stale() {
+    if (compliance_ && *compliance_) {
+        (*compliance_)->mark_stale();
+    }
+}
+
+void Equilibrium::follow_with_compliance() {
+    linalg::assign(tangent_at_, x_);
+    const double contraction = residual_ / std::exchange(last_residual_, residual_);
+    const bool on_path = std::exchange(on_path_, true);
+    if (compliance()->is_stale(inertia_, node_stiffness_ / (inertia_ * node_mass_), contraction)) {
+        body_->contact_diagonal.clear();
+        preconditioner_.mark_stale();
+        compliance()->update(x_, inertia_, on_path);
+    }
 }
 
 void Equilibrium::precondition(const Vector& b, Vector& x) {
@@ -452,6 +479,7 @@ void Equilibrium::drop_caches() {
     stabilisation_ = regularisation_ = greatest_strain_ = 0;
     body_->contact_diagonal.clear();
     preconditioner_.drop_caches();
+    mark_compliance_stale();
     newton_.drop_caches();
 }
 

@@ -2,6 +2,7 @@
 
 #include "dynamics/impact_control.h"
 #include "dynamics/newton.h"
+#include "fem/implicit/body_compliance.h"
 #include "fem/implicit/neutral_modes.h"
 #include "fem/implicit/preconditioner.h"
 
@@ -36,6 +37,11 @@ public:
     /// A mean, from the energy at the x last evaluated.
     double strain() const;
 
+    /// Null unless the body is small and elastic, and its tangent is symmetric.
+    BodyCompliance* compliance();
+    /// Brings that up to the x last evaluated, in place of `linearise`.
+    void follow_with_compliance();
+
     const Body& body() const { return *body_; }
 
     /// Of the equilibrium just found.
@@ -64,6 +70,7 @@ private:
     bool is_balanced(const Vector& force) const;
     void find_net_force(Vector& to) const;
     void begin_alone(const Step& step);
+    void mark_compliance_stale();
 
     State evaluate(const Vector& x, Vector& force) override;
     double work(const Vector& from, const Vector& to) override;
@@ -83,6 +90,7 @@ private:
     double drag_;
     RoundingNoise noise_;
     Preconditioner preconditioner_;
+    std::optional<std::unique_ptr<BodyCompliance>> compliance_; ///< It is made when it is first asked for.
     dynamics::Newton newton_;
 
     Step step_;
@@ -101,6 +109,7 @@ private:
     /// The force that delivers the particles' impulse in this step, and their impulse in the last one.
     Vector particle_forces_, last_particle_impulses_;
     double contact_noise_ = 0, residual_ = 0;
+    double last_residual_ = 0;          ///< Before the last Newton step with the compliance.
     double rounding_ = 0;               ///< The norm of the residual that rounding error alone could cause.
     double node_stiffness_, node_mass_; ///< Typical values at one node.
     /// A stiffness that is added to the tangent alone. It keeps the Newton step of a floating body finite until the

@@ -74,28 +74,39 @@ double FactorPlan::cost_in_cycles() const {
 }
 
 Factor::Factor(Body& body, FactorPlan plan)
-    : body_(&body), host_(make_executor(host_of(body.scratch->executor().device()))),
-      constrained_(body.scratch->executor(), body.supports.constrained_axes()),
+    : body_(&body), constrained_(body.scratch->executor(), body.supports.constrained_axes()),
       matrix_(constrained_.executor(),
               linalg::product_pattern(linalg::transposed_pattern(plan.elements, body.nodes.count), plan.elements,
                                       body.nodes.count)),
-      factor_(std::move(plan.order)) {}
+      factor_(std::move(plan.order)) {
+    if (constrained_.executor().on_gpu()) {
+        host_ = make_executor(host_of(constrained_.executor().device()));
+    } else {
+        tiles_.emplace(body, matrix_, factor_.order().ranks);
+    }
+}
 
 void Factor::update(const Vector& displacement, double inertia) {
     const linalg::BlockRows matrix = matrix_.rows();
-    visit_basis(body_->elements.data().basis, [&]<class Basis>(Basis) {
-        for_each<Grain::heavy>(constrained_.executor(), matrix_.size(),
-                               AssembleWholeRow<Basis>{body_->elements.data(), body_->elements.links(), inertia, matrix,
-                                                       body_->contact_diagonal.blocks()});
-    });
+    if (tiles_) {
+        tiles_->assemble(inertia);
+    } else {
+        visit_basis(body_->elements.data().basis, [&]<class Basis>(Basis) {
+            for_each<Grain::heavy>(constrained_.executor(), matrix_.size(),
+                                   AssembleWholeRow<Basis>{body_->elements.data(), body_->elements.links(), inertia,
+                                                           matrix, body_->contact_diagonal.blocks()});
+        });
+    }
     if (body_->loads.follows()) {
         body_->loads.add_stiffness(displacement, matrix_);
     }
-    for_each<Grain::medium>(constrained_.executor(), matrix_.size(), KeepFreePart{matrix, constrained_.data()});
-    if (constrained_.executor().on_gpu()) {
+    if (!body_->supports.motions().empty()) {
+        for_each<Grain::medium>(constrained_.executor(), matrix_.size(), KeepFreePart{matrix, constrained_.data()});
+    }
+    if (host_) {
         factor_.factorise(matrix_.pattern(), matrix_.blocks().download(), *host_);
     } else {
-        factor_.factorise(matrix_.pattern(), {matrix.blocks, matrix_.blocks().size()}, *host_);
+        factor_.factorise(matrix_.pattern(), {matrix.blocks, matrix_.blocks().size()}, constrained_.executor());
     }
 }
 

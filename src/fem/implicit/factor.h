@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fem/body.h"
+#include "fem/implicit/tile_assembly.h"
 #include "linalg/frontal.h"
 
 namespace pl::fem {
@@ -22,17 +22,21 @@ struct FactorPlan {
 class Factor {
 public:
     Factor(Body& body, FactorPlan plan);
+    Factor(const Factor&) = delete;
+    Factor& operator=(const Factor&) = delete;
 
     /// For the elements' present tangent, which was taken at this displacement.
     void update(const Vector& displacement, double inertia);
     void apply(const Vector& b, Vector& x) const;
+    const linalg::FrontalFactor& frontal() const { return factor_; }
 
 private:
     Body* body_;
-    std::unique_ptr<Executor> host_;
+    std::unique_ptr<Executor> host_; ///< Beside a GPU.
     Buffer<AxisBits> constrained_;
     linalg::BlockMatrix matrix_;
     linalg::FrontalFactor factor_;
+    std::optional<TileAssembly> tiles_; ///< On a CPU.
 };
 
 } // namespace pl::fem

@@ -22,7 +22,7 @@ bool uses(const Body& body) {
                                [](const Group& group) { return std::holds_alternative<SomeLaw>(group.law); });
 }
 
-class ImplicitSolids final : public Solids {
+class ImplicitSolids final : public Solids, private dynamics::Compliance {
 public:
     ImplicitSolids(std::span<const BodySetup> setups, const Settings& settings, dynamics::Monitor& monitor,
                    Scratch& scratch)
@@ -102,6 +102,10 @@ public:
             own.equilibrium->set_contact_diagonal(diagonal + own.first, strain);
             own.equilibrium->problem().linearise(own.equilibrium->guess(), exact);
         });
+    }
+
+    dynamics::Compliance* compliance() override {
+        return std::ranges::all_of(equilibria_, &Equilibrium::compliance) ? this : nullptr;
     }
 
     void regularise(double share) override {
@@ -216,6 +220,25 @@ private:
         Outcome outcome;
         Stability stability;
     };
+
+    void follow() override {
+        for_each_body([&](Index b) { equilibria_[b].follow_with_compliance(); });
+    }
+
+    void displace(std::span<Vec3> forces) override {
+        for_each_block(
+            [&](BodyBlock& own) { own.equilibrium->compliance()->displace(forces.subspan(own.first, own.in.size())); });
+    }
+
+    std::vector<OfBody> among(std::span<const Index> points) override {
+        const std::vector<OfBody> found = collect<OfBody>([&](Index b) {
+            std::vector<Index> nodes(std::ranges::lower_bound(points, first_node(b)),
+                                     std::ranges::lower_bound(points, first_node(b + 1)));
+            std::ranges::for_each(nodes, [&](Index& node) { node -= first_node(b); });
+            return OfBody{first_node(b), equilibria_[b].compliance()->among(nodes)};
+        });
+        return std::ranges::all_of(found, &OfBody::matrix) ? found : std::vector<OfBody>{};
+    }
 
     void for_each_block(FunctionRef<void(BodyBlock&)> visit) {
         for_each_body([&](Index b) { visit(blocks_[b]); });

@@ -159,9 +159,99 @@ void backward(const double* panel, Place size, Place own, double* x) {
     }
 }
 
+/// A node's three unknowns, for all the right-hand sides. They stay in the registers.
+struct NodeRows {
+    static constexpr Place row_size = 3 * width, size = 3 * row_size;
+
+    Real rows[3][3];
+
+    PL_HD explicit NodeRows(const double* from) {
+        PL_UNROLL
+        for (Place k = 0; k < 9; ++k) {
+            rows[k / 3][k % 3] = DoubleLanes::load(from + k * width);
+        }
+    }
+
+    PL_HD void store(double* to) const {
+        PL_UNROLL
+        for (Place k = 0; k < 9; ++k) {
+            DoubleLanes::store(to + k * width, rows[k / 3][k % 3]);
+        }
+    }
+
+    /// Subtracts a multiple of another unknown from each. The factors are `stride` apart.
+    PL_HD void subtract(const double* factors, Place stride, const double* other) {
+        PL_UNROLL
+        for (Place k = 0; k < 9; ++k) {
+            rows[k / 3][k % 3] -= Real(factors[k / 3 * stride]) * DoubleLanes::load(other + k % 3 * width);
+        }
+    }
+
+    PL_HD void subtract_own(Place row, double factor, Place other) {
+        PL_UNROLL
+        for (Place v = 0; v < 3; ++v) {
+            rows[row][v] -= Real(factor) * rows[other][v];
+        }
+    }
+};
+
+void forward_many(const linalg::ManyVectors& front) {
+    const Place size = 3 * front.nodes;
+    const double* eliminated = front.x + front.ranks[0] * NodeRows::size;
+    for (Place node = 0; node < front.nodes; ++node) {
+        double* place = front.x + front.ranks[node] * NodeRows::size;
+        const double* factors = front.panel + 3 * node;
+        NodeRows own(place);
+        for (Place k = 0; k < 3 * min(node, front.own); ++k, factors += size) {
+            own.subtract(factors, 1, eliminated + k * NodeRows::row_size);
+        }
+        if (node < front.own) {
+            own.subtract_own(1, factors[1], 0);
+            own.subtract_own(2, factors[2], 0);
+            own.subtract_own(2, factors[size + 2], 1);
+        }
+        own.store(place);
+    }
+}
+
+void backward_many(const linalg::ManyVectors& front) {
+    const Place size = 3 * front.nodes;
+    for (Place node = front.own - 1; node >= 0; --node) {
+        double* place = front.x + front.ranks[node] * NodeRows::size;
+        const double *columns = front.panel + 3 * node * size, *diagonal = columns + 3 * node;
+        NodeRows own(place);
+        PL_UNROLL
+        for (Place k = 0; k < 9; ++k) {
+            own.rows[k / 3][k % 3] *= Real(diagonal[k / 3 * (size + 1)]);
+        }
+        for (Place later = front.nodes - 1; later > node; --later) {
+            const double* other = front.x + front.ranks[later] * NodeRows::size;
+            PL_UNROLL
+            for (Place axis = 0; axis < 3; ++axis) {
+                own.subtract(columns + 3 * later + axis, size, other + axis * NodeRows::row_size);
+            }
+        }
+        own.subtract_own(1, diagonal[size + 2], 2);
+        own.subtract_own(0, diagonal[2], 2);
+        own.subtract_own(0, diagonal[1], 1);
+        own.store(place);
+    }
+}
+
+void add_three_columns(const double* columns, std::size_t stride, std::size_t size, const double* factors, double* to) {
+    const Real x(factors[0]), y(factors[1]), z(factors[2]);
+    for (std::size_t row = 0; row < size; row += width) {
+        const double* from = columns + row;
+        DoubleLanes::store(to + row, DoubleLanes::load(to + row) + x * DoubleLanes::load(from) +
+                                         y * DoubleLanes::load(from + stride) +
+                                         z * DoubleLanes::load(from + 2 * stride));
+    }
+}
+
 } // namespace
 
-constexpr linalg::CpuKernels linalg_kernels{eliminate, forward, backward};
+constexpr linalg::CpuKernels linalg_kernels{width,        eliminate,     forward,          backward,
+                                            forward_many, backward_many, add_three_columns};
 
 } // namespace PLIANT_ISA
 } // namespace pl
