@@ -12,7 +12,8 @@ constexpr int most_negative_pivots = 8;
 
 Newton::Newton(Problem& problem, Scratch& scratch, Index size)
     : problem_(&problem), scratch_(&scratch), krylov_(scratch), force_(scratch.executor(), size),
-      step_(scratch.executor(), size), trial_(scratch.executor(), size), spare_(scratch.executor(), size) {}
+      step_(scratch.executor(), size), trial_(scratch.executor(), size), spare_(scratch.executor(), size),
+      start_(scratch.executor()) {}
 
 bool Newton::start(const Vector& x) {
     iterations_ = 0;
@@ -191,8 +192,8 @@ bool Newton::follow_negative_curvature(Vector& x) {
 
 /// A body that snaps through becomes stable again. Rubber may first swell to many times its size, but a material that
 /// yields does not.
-bool Newton::runs_away(const Vector& x, const Vector& start, int unstable_iterations) {
-    linalg::combine(trial_, 1, x, -1, start);
+bool Newton::runs_away(const Vector& x, int unstable_iterations) {
+    linalg::combine(trial_, 1, x, -1, start_);
     const double travel = linalg::largest(*scratch_, trial_) / problem_->extent();
     return travel > 30 || (problem_->yields() && unstable_iterations >= 50 && travel > 0.1);
 }
@@ -206,8 +207,7 @@ Outcome Newton::solve_line_search(Vector& x, const Vector& prescribed) {
     if (!std::isfinite(state_.energy)) {
         return Outcome::inadmissible;
     }
-    Vector start(x.executor());
-    linalg::assign(start, x);
+    linalg::assign(start_, x);
     int unstable_iterations = 0;
     for (bool at_rest = false; iterations_ < max_iterations;) {
         linearise(x, true);
@@ -226,7 +226,7 @@ Outcome Newton::solve_line_search(Vector& x, const Vector& prescribed) {
             break;
         }
         unstable_iterations = result.negative_pivots > 0 ? unstable_iterations + 1 : 0;
-        if (runs_away(x, start, unstable_iterations)) {
+        if (runs_away(x, unstable_iterations)) {
             return Outcome::runs_away;
         }
     }

@@ -128,7 +128,10 @@ public:
     std::int64_t total_linear_iterations() const { return total_linear_iterations_; }
 
     /// Makes later solves independent of earlier ones.
-    void drop_caches() { symmetric_ = true; }
+    void drop_caches() {
+        symmetric_ = true;
+        krylov_.drop_caches();
+    }
     /// Lists the members that a checkpoint stores: see Columns.
     template <class Visit>
     void describe(Visit& column) {
@@ -146,7 +149,7 @@ private:
     void undo_overshoot(Vector& x, double first_slope);
     bool negligible(const Vector& x, const linalg::KrylovResult& result);
     bool line_search(Vector& x, const Vector& direction, double length, bool may_lengthen);
-    bool runs_away(const Vector& x, const Vector& start, int unstable_iterations);
+    bool runs_away(const Vector& x, int unstable_iterations);
     bool follow_negative_curvature(Vector& x);
     bool evaluate_constrained(Constraints& constraints, const Vector& x, double step_fraction);
     void place_trial(const Vector& x, double share);
@@ -158,6 +161,7 @@ private:
     Scratch* scratch_;
     linalg::Krylov krylov_;
     Vector force_, step_, trial_, spare_;
+    Vector start_; ///< Of a solve with a line search.
     Problem::State state_{};
     ConstraintStatus status_;
     double regularisation_ = 0;

@@ -11,7 +11,7 @@ struct RigidMotion {
 };
 
 /// The moment of inertia, from the second moments about the centre.
-inline Mat3 inertia_of(const Mat3& squares) {
+PL_HD Mat3 inertia_of(const Mat3& squares) {
     return Mat3::diagonal(trace(squares)) - squares;
 }
 

@@ -1,27 +1,10 @@
 #include "linalg/block_matrix.h"
 
-#include "pliant/exec/for_each.cuh"
+#include "linalg/row_products.cuh"
 
 #include <algorithm>
 
 namespace pl::linalg {
-namespace {
-
-struct MultiplyRow {
-    BlockRows matrix;
-    const Vec3* in;
-    Vec3* out;
-
-    PL_HD void operator()(Index row) const {
-        Vec3 sum;
-        for (Index k = matrix.starts[row]; k < matrix.starts[row + 1]; ++k) {
-            sum += matrix.blocks[k] * in[matrix.columns[k]];
-        }
-        out[row] = sum;
-    }
-};
-
-} // namespace
 
 Lists product_pattern(const Lists& a, const Lists& b, Index columns) {
     Lists product;
@@ -77,13 +60,7 @@ void transpose(const BlockMatrix& a, BlockMatrix& to) {
 }
 
 void multiply(const BlockMatrix& a, const Vector& x, Vector& to) {
-    for_each<Grain::medium>(to.executor(), a.size(), MultiplyRow{a.rows(), x.data(), to.data()});
-}
-
-void copy_diagonal(const BlockMatrix& a, Buffer<Mat3>& to) {
-    const BlockRows matrix = a.rows();
-    Mat3* out = to.data();
-    for_each(to.executor(), a.size(), [=] PL_KERNEL(Index row) { out[row] = matrix.at(row, row); });
+    run_products(to.executor(), {a.rows(), a.size(), x.data(), {CycleStep::Kind::store, to.data()}});
 }
 
 } // namespace pl::linalg

@@ -17,6 +17,14 @@ struct BlockRows {
         return blocks[starts[row] + lower_bound(columns + starts[row], starts[row + 1] - starts[row], column)];
     }
 
+    PL_HD Vec3 times(Index row, const Vec3* x) const {
+        Vec3 sum;
+        for (Index k = starts[row]; k < starts[row + 1]; ++k) {
+            sum += blocks[k] * x[columns[k]];
+        }
+        return sum;
+    }
+
     PL_HD void clear(Index row) const {
         for (Index k = starts[row]; k < starts[row + 1]; ++k) {
             blocks[k] = {};
@@ -51,6 +59,5 @@ Lists transposed_pattern(const Lists& pattern, Index columns);
 void multiply(const BlockMatrix& a, const BlockMatrix& b, BlockMatrix& to);
 void transpose(const BlockMatrix& a, BlockMatrix& to);
 void multiply(const BlockMatrix& a, const Vector& x, Vector& to);
-void copy_diagonal(const BlockMatrix& a, Buffer<Mat3>& to);
 
 } // namespace pl::linalg

@@ -1,7 +1,6 @@
 #include "linalg/krylov.h"
 
-#include "exec/sum_on_device.cuh"
-#include "linalg/two_products.h"
+#include "linalg/sum_and_use.cuh"
 
 #include <algorithm>
 #include <cfloat>
@@ -16,11 +15,18 @@ constexpr int unsymmetric_memory = 20;
 struct KrylovState {
     KrylovResult result;
     double first = 0; ///< The square of the first residual's norm.
-    double share = 0, step = 0;
-    double curvatures[unsymmetric_memory + 1]{};
+    double step = 0;
+    unsigned finished = 0; ///< See sum_and_use.
     // An iteration that has begun counts even if it breaks down. Those that are queued after the last change nothing.
     bool running = true, takes_step = false, bad_curvature = false;
-    bool padding[5]{}; ///< See Batch::download.
+    bool padding[1]{}; ///< See Batch::download.
+};
+
+/// What makes a new direction conjugate to the earlier ones. Each of those has a place, which it keeps.
+struct KrylovHistory {
+    double shares[unsymmetric_memory]; ///< Of each, the oldest first, in the new direction.
+    /// Row i has the inner products of direction i with its own image and with those of older directions.
+    double curvatures[unsymmetric_memory + 1][unsymmetric_memory + 1];
 };
 
 namespace {
@@ -42,58 +48,117 @@ struct StartKrylov {
     }
 };
 
-/// Takes the residual's norm if it `begins` an iteration, and the new direction's share of an earlier one.
-struct TakeShare {
-    KrylovState* state;
-    bool begins;
-    int earlier; ///< Its place among the curvatures, or -1.
+template <int Count>
+struct Sums {
+    double of[Count]{};
 
-    PL_HD void operator()(const TwoSums& sums) const {
-        KrylovResult& result = state->result;
-        if (begins) {
-            state->takes_step = state->bad_curvature = false;
+    PL_HD friend Sums operator+(Sums a, const Sums& b) {
+        PL_UNROLL
+        for (int k = 0; k < Count; ++k) {
+            a.of[k] += b.of[k];
         }
-        if (begins && state->running) {
-            const double squared = abs(sums.first);
-            state->first = result.iterations++ == 0 ? squared : state->first;
-            result.reduction = squared == 0 ? 0 : sqrt(squared / state->first);
-            // Below this the residual is rounding error, whose curvature could have either sign.
-            state->running = !(result.reduction < 1e-13);
-        }
-        state->share = earlier >= 0 && state->running ? sums.second / state->curvatures[earlier] : 0;
+        return a;
     }
 };
 
-struct MakeConjugate {
-    const KrylovState* state;
-    const Vec3 *earlier_along, *earlier_image;
+/// The new direction, and up to `Memory` earlier ones, the oldest first.
+template <int Memory>
+struct Directions {
+    KrylovState* state;
+    KrylovHistory* history;
+    int iteration, kept;
+    const Vec3* residual;
     Vec3 *along, *image;
+    const Vec3 *earlier_along[Memory]{}, *earlier_image[Memory]{};
 
-    PL_HD void operator()(Index i) const {
-        const double share = state->share;
-        along[i] -= share * earlier_along[i];
-        image[i] -= share * earlier_image[i];
+    /// For k = kept, that of the new direction.
+    PL_HD int place(int k) const { return (iteration - kept + k) % (Memory + 1); }
+};
+
+/// Finds the residual's norm, and the new direction's share of each earlier one. Those are the shares of modified
+/// Gram-Schmidt, but from one pass and a triangular solve (Swirydowicz et al. 2021).
+template <int Memory>
+struct TakeShares : Directions<Memory> {
+    PL_HD Sums<Memory + 1> term(Index i) const {
+        Sums<Memory + 1> terms;
+        terms.of[Memory] = dot(this->residual[i], this->along[i]);
+        PL_UNROLL
+        for (int k = 0; k < Memory; ++k) {
+            terms.of[k] = k < this->kept ? dot(this->earlier_along[k][i], this->image[i]) : 0;
+        }
+        return terms;
+    }
+
+    PL_HD void use(const Sums<Memory + 1>& sums) const {
+        KrylovState& now = *this->state;
+        now.takes_step = now.bad_curvature = false;
+        if (now.running) {
+            const double squared = abs(sums.of[Memory]);
+            now.first = now.result.iterations++ == 0 ? squared : now.first;
+            now.result.reduction = squared == 0 ? 0 : sqrt(squared / now.first);
+            // Below this the residual is rounding error, whose curvature could have either sign.
+            now.running = !(now.result.reduction < 1e-13);
+        }
+        double* shares = this->history->shares;
+        PL_UNROLL
+        for (int k = 0; k < Memory; ++k) {
+            shares[k] = now.running ? sums.of[k] : 0;
+        }
+        for (int k = 0; now.running && k < this->kept; ++k) {
+            const double* curvatures = this->history->curvatures[this->place(k)];
+            for (int older = 0; older < k; ++older) {
+                shares[k] -= shares[older] * curvatures[this->place(older)];
+            }
+            shares[k] /= curvatures[this->place(k)];
+        }
     }
 };
 
-/// From the direction's curvature and slope.
-struct FindStep {
-    KrylovState* state;
-    int place;
+/// Makes the direction conjugate to the earlier ones, and finds the step from its curvature and slope. The slope is
+/// computed again, since nearly all of it may have cancelled.
+template <int Memory>
+struct FindStep : Directions<Memory> {
     KrylovDef def;
 
-    PL_HD void operator()(const TwoSums& sums) const {
-        if (!state->running) {
+    PL_HD Sums<Memory + 1> term(Index i) const {
+        Vec3 new_along = this->along[i], new_image = this->image[i];
+        PL_UNROLL
+        for (int k = 0; k < Memory; ++k) {
+            if (k < this->kept) {
+                new_along -= this->history->shares[k] * this->earlier_along[k][i];
+                new_image -= this->history->shares[k] * this->earlier_image[k][i];
+            }
+        }
+        this->along[i] = new_along;
+        this->image[i] = new_image;
+        Sums<Memory + 1> terms;
+        terms.of[0] = dot(this->residual[i], new_along);
+        terms.of[1] = dot(new_along, new_image);
+        PL_UNROLL
+        for (int age = 1; age < Memory; ++age) { // The oldest that can be kept is not needed again.
+            terms.of[1 + age] = age <= this->kept ? dot(new_along, this->earlier_image[this->kept - age][i]) : 0;
+        }
+        return terms;
+    }
+
+    PL_HD void use(const Sums<Memory + 1>& sums) const {
+        KrylovState& now = *this->state;
+        if (!now.running) {
             return;
         }
-        KrylovResult& result = state->result;
-        const double curvature = state->curvatures[place] = sums.first;
-        result.negative_pivots += curvature < 0 ? 1 : 0;
-        state->takes_step = abs(curvature) >= DBL_MIN && abs(curvature) <= DBL_MAX &&
-                            result.negative_pivots <= def.most_negative_pivots;
-        state->bad_curvature = !state->takes_step;
-        state->step = state->takes_step ? sums.second / curvature : 0;
-        state->running = state->takes_step && result.reduction > def.tolerance;
+        PL_UNROLL
+        for (int age = 0; age < Memory; ++age) {
+            if (age <= this->kept) {
+                this->history->curvatures[this->place(this->kept)][this->place(this->kept - age)] = sums.of[1 + age];
+            }
+        }
+        const double slope = sums.of[0], curvature = sums.of[1];
+        now.result.negative_pivots += curvature < 0 ? 1 : 0;
+        now.takes_step = abs(curvature) >= DBL_MIN && abs(curvature) <= DBL_MAX &&
+                         now.result.negative_pivots <= def.most_negative_pivots;
+        now.bad_curvature = !now.takes_step;
+        now.step = now.takes_step ? slope / curvature : 0;
+        now.running = now.takes_step && now.result.reduction > def.tolerance;
     }
 };
 
@@ -112,15 +177,18 @@ struct TakeStep {
     }
 };
 
-/// How many iterations a GPU may be given before the next test. One too many costs far more than a wait, so these are
-/// half of those that the rate so far says are left. The first only measures the residual.
-int iterations_to_queue(const KrylovResult& so_far, double tolerance) {
-    if (so_far.iterations < 2) {
-        return 2;
-    }
-    const double left = (so_far.iterations - 1) * (std::log(tolerance) / std::log(so_far.reduction) - 1);
-    const double most = min(so_far.iterations, 8);
-    return static_cast<int>(so_far.reduction < 1 && left / 2 < most ? max(std::ceil(left / 2), 1.0) : most);
+/// The logarithm of the residual's fall in one iteration, or 0 if it has not fallen. The first only measures it.
+double rate_of(const KrylovResult& result) {
+    return result.iterations > 1 && result.reduction < 1
+               ? std::log(max(result.reduction, DBL_EPSILON)) / (result.iterations - 1)
+               : 0;
+}
+
+/// How many iterations a GPU is given before the next test: those that the rate says are left. After two tests, they
+/// are enough that there is only one more in 8 iterations.
+int iterations_to_queue(const KrylovResult& so_far, double rate, double tolerance, int tests) {
+    const double left = rate < 0 ? std::log(tolerance / so_far.reduction) / rate + (tests == 0 ? 1 : 0) : 8;
+    return max(static_cast<int>(std::clamp(std::ceil(left), 2.0, 16.0)), 8 * (tests - 1) - so_far.iterations);
 }
 
 } // namespace
@@ -135,29 +203,24 @@ Krylov::Direction& Krylov::next_direction(std::size_t kept) {
     return directions_.emplace_front(std::move(oldest));
 }
 
+template <int Memory>
 void Krylov::iterate(Operator matrix, Operator precondition, Vector& x, const KrylovDef& def, int iteration,
-                     KrylovState* state) {
-    const int memory = def.symmetric ? 1 : unsymmetric_memory, kept = min(iteration, memory);
-    const auto place_of = [&](int age) { return (iteration - age) % (memory + 1); };
+                     KrylovState* state, KrylovHistory* history) {
+    const int kept = min(iteration, Memory);
     const Index size = size_of(residual_);
     Direction& direction = next_direction(kept);
     precondition(residual_, direction.along);
     matrix(direction.along, direction.image);
-    Vec3 *along = direction.along.data(), *image = direction.image.data(), *residual = residual_.data();
 
-    if (kept == 0) {
-        sum_on_device(*scratch_, size, TwoProducts{residual, along, nullptr, nullptr}, TakeShare{state, true, -1});
+    Directions<Memory> all{
+        state, history, iteration, kept, residual_.data(), direction.along.data(), direction.image.data()};
+    for (int k = 0; k < kept; ++k) {
+        all.earlier_along[k] = directions_[kept - k].along.data();
+        all.earlier_image[k] = directions_[kept - k].image.data();
     }
-    for (int age = kept; age > 0; --age) {
-        const Direction& earlier = directions_[age];
-        sum_on_device(*scratch_, size,
-                      TwoProducts{age == kept ? residual : nullptr, along, earlier.along.data(), image},
-                      TakeShare{state, age == kept, place_of(age)});
-        for_each(x.executor(), size, MakeConjugate{state, earlier.along.data(), earlier.image.data(), along, image});
-    }
-    // The slope is computed again, since making the direction conjugate may have cancelled nearly all of it.
-    sum_on_device(*scratch_, size, TwoProducts{along, image, residual, along}, FindStep{state, place_of(0), def});
-    for_each(x.executor(), size, TakeStep{state, along, image, x.data(), residual});
+    sum_and_use(*scratch_, size, TakeShares<Memory>{all}, &state->finished);
+    sum_and_use(*scratch_, size, FindStep<Memory>{all, def}, &state->finished);
+    for_each(x.executor(), size, TakeStep{state, all.along, all.image, x.data(), residual_.data()});
 }
 
 KrylovResult Krylov::solve(Operator matrix, Operator precondition, const Vector& b, Vector& x, const KrylovDef& def) {
@@ -166,14 +229,19 @@ KrylovResult Krylov::solve(Operator matrix, Operator precondition, const Vector&
     residual_.reset(b.size());
     for_each(executor, max(size_of(b), Index{1}),
              StartKrylov{loan.data(), b.data(), residual_.data(), x.data(), size_of(b)});
+    const auto history = scratch_->borrow<KrylovHistory>(1);
+    const auto iterate_once = def.symmetric ? &Krylov::iterate<1> : &Krylov::iterate<unsymmetric_memory>;
     KrylovState state;
-    while (state.running && state.result.iterations < def.max_iterations && state.result.reduction > def.tolerance) {
+    for (int tests = 0;
+         state.running && state.result.iterations < def.max_iterations && state.result.reduction > def.tolerance;
+         ++tests) {
         const int first = state.result.iterations;
-        const int count = executor.on_gpu() ? iterations_to_queue(state.result, def.tolerance) : 1;
+        const int count = executor.on_gpu() ? iterations_to_queue(state.result, rate_, def.tolerance, tests) : 1;
         for (int iteration = first; iteration < min(first + count, def.max_iterations); ++iteration) {
-            iterate(matrix, precondition, x, def, iteration, loan.data());
+            (this->*iterate_once)(matrix, precondition, x, def, iteration, loan.data(), history.data());
         }
         state = executor.read(loan.data());
+        rate_ = rate_of(state.result);
     }
     return state.result;
 }

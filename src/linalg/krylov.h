@@ -20,6 +20,7 @@ struct KrylovResult {
 };
 
 /// The scalars of a solve.
+struct KrylovHistory;
 struct KrylovState;
 
 /// Preconditioned conjugate gradients. Each direction is explicitly made conjugate to the previous one. For an
@@ -36,6 +37,9 @@ public:
     /// If the solve stopped because the matrix is indefinite, this is a direction of negative curvature.
     const Vector& last_direction() const { return residual_; }
 
+    /// Makes the number of calls of the operators independent of earlier solves.
+    void drop_caches() { rate_ = 0; }
+
 private:
     struct Direction {
         Vector along, image;
@@ -43,12 +47,14 @@ private:
 
     /// Storage for a new direction, in front of the `kept` most recent ones.
     Direction& next_direction(std::size_t kept);
+    template <int Memory>
     void iterate(Operator matrix, Operator precondition, Vector& x, const KrylovDef& def, int iteration,
-                 KrylovState* state);
+                 KrylovState* state, KrylovHistory* history);
 
     Scratch* scratch_;
     Vector residual_;                  ///< A direction whose curvature stops the solve takes its place.
     std::deque<Direction> directions_; ///< The latest first.
+    double rate_ = 0;                  ///< Of convergence, when last tested.
 };
 
 } // namespace pl::linalg

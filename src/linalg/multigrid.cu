@@ -2,8 +2,12 @@
 
 #include "linalg/aggregation.h"
 #include "linalg/dense.h"
+#include "linalg/row_products.cuh"
 #include "linalg/smoother.h"
-#include "pliant/exec/for_each.cuh"
+
+#if PLIANT_CUDA
+#include "pliant/exec/cuda/batched_loop.cuh"
+#endif
 
 namespace pl::linalg {
 namespace {
@@ -79,7 +83,55 @@ void smooth_rigid(const BlockMatrix& motions, Smoother& smoother, BlockMatrix& t
     });
 }
 
+/// The finest level's passes are listed without the vectors of a cycle.
+PL_HD RowProducts with_vectors(RowProducts pass, const Vec3* b, Vec3* x) {
+    pass.in = pass.in != nullptr ? pass.in : b;
+    pass.step.x = pass.step.x != nullptr ? pass.step.x : x;
+    return pass;
+}
+
+#if PLIANT_CUDA
+struct PassesInBlock {
+    const RowProducts* passes;
+    Index count;
+    const Vec3* b;
+    Vec3* x;
+
+    __device__ void operator()(Index thread) const {
+        for (Index p = 0; p < count; ++p) {
+            const RowProducts pass = with_vectors(passes[p], b, x);
+            for (Index row = thread; row < pass.rows; row += blockDim.x) {
+                pass(row);
+            }
+            __syncthreads();
+        }
+    }
+};
+
+/// A launch of its own may have more threads than a batch gives a block.
+constexpr Index most_block_threads = 512;
+
+__global__ void __launch_bounds__(most_block_threads) passes_kernel(PassesInBlock passes) {
+    passes(threadIdx.x);
+}
+
+void run_fused(Executor& executor, const PassesInBlock& passes, Index most_rows) {
+    if (!add_to_batch(executor, batched_kernel<PassesInBlock>, block_threads, &passes, sizeof(passes))) {
+        launch(executor, passes_kernel, 1, min(round_up(most_rows, warp_size), most_block_threads), passes);
+    }
+}
+#endif
+
 } // namespace
+
+/// A V-cycle, in order. On a GPU the passes of the coarse levels are fused into one launch.
+struct Multigrid::Passes {
+    explicit Passes(Executor& executor) : fused(executor) {}
+
+    std::vector<RowProducts> all;
+    std::size_t first_fused = 0, end_fused = 0;
+    Buffer<RowProducts> fused;
+};
 
 struct Multigrid::Coarsening {
     Coarsening(Scratch& scratch, const Lists& fine, const Aggregates& groups, Index rows_per_node)
@@ -90,8 +142,7 @@ struct Multigrid::Coarsening {
           up(*executor, product_pattern(fine, rigid.pattern(), size)),
           down(*executor, transposed_pattern(up.pattern(), size)),
           matrix_up(*executor, product_pattern(fine, up.pattern(), size)),
-          coarse(scratch, product_pattern(down.pattern(), matrix_up.pattern(), size), 2), b(*executor, size),
-          x(*executor, size) {}
+          coarse(scratch, product_pattern(down.pattern(), matrix_up.pattern(), size), 2), x(*executor, size) {}
 
     Executor* executor;
     Index size;
@@ -100,17 +151,30 @@ struct Multigrid::Coarsening {
     DeviceLists members;
     BlockMatrix rigid, up, down, matrix_up;
     Multigrid coarse;
-    Vector b, x;
+    Vector x;
 };
 
 Multigrid::Multigrid(Scratch& scratch, Lists pattern, Index rows_per_node)
     : scratch_(&scratch), rows_per_node_(rows_per_node), matrix_(scratch.executor(), std::move(pattern)),
       points_(scratch.executor(), matrix_.size() / rows_per_node),
-      inverse_(scratch.executor(), full_pattern(matrix_.size() <= most_dense_rows ? matrix_.size() : 0)) {}
+      inverse_(scratch.executor(), full_pattern(matrix_.size() <= most_dense_rows ? matrix_.size() : 0)),
+      b_(scratch.executor(), inverse_.size()) {}
 
 Multigrid::~Multigrid() = default;
 
 void Multigrid::update(int degree) {
+    update_levels(degree);
+    if (!passes_) {
+        passes_ = std::make_unique<Passes>(scratch_->executor());
+    }
+    passes_->all.clear();
+    list_passes({{}, matrix_.size(), nullptr, {}}, nullptr, 0, *passes_);
+    if (scratch_->executor().on_gpu()) {
+        passes_->fused.upload(std::span(passes_->all).first(passes_->end_fused).subspan(passes_->first_fused));
+    }
+}
+
+void Multigrid::update_levels(int degree) {
     if (matrix_.size() <= most_dense_rows) {
         inverse_.blocks().upload(definite_inverse(matrix_.pattern(), matrix_.blocks().download()));
         return;
@@ -120,8 +184,7 @@ void Multigrid::update(int degree) {
         coarsening_ = std::make_unique<Coarsening>(*scratch_, matrix_.pattern(), groups, rows_per_node_);
     }
     Coarsening& next = *coarsening_;
-    copy_diagonal(matrix_, next.smoother.diagonal());
-    next.smoother.update([this](const Vector& x, Vector& y) { multiply(matrix_, x, y); }, degree);
+    next.smoother.update(matrix_, degree);
 
     find_centers(next.members.view(), points_, next.coarse.points());
     fill_rigid(matrix_, points_, next.coarse.points(), next.rigid);
@@ -130,21 +193,48 @@ void Multigrid::update(int degree) {
     transpose(next.up, next.down);
     multiply(matrix_, next.up, next.matrix_up);
     multiply(next.down, next.matrix_up, next.coarse.matrix());
-    next.coarse.update(degree);
+    next.coarse.update_levels(min(degree, 2));
+}
+
+/// The product of the `first` pass is the level's right-hand side.
+void Multigrid::list_passes(RowProducts first, Vec3* x, int depth, Passes& passes) const {
+    using Kind = CycleStep::Kind;
+    const std::size_t start = passes.all.size();
+    const Index size = matrix_.size();
+    if (!coarsening_) {
+        first.step = {Kind::store, b_.data()};
+        passes.all.insert(passes.all.end(), {first, {inverse_.rows(), size, b_.data(), {Kind::store, x}}});
+    }
+    for (int pass = 0; coarsening_ && pass < coarsening_->smoother.pass_count(); ++pass) {
+        const Coarsening& next = *coarsening_;
+        const CycleStep step = first.step = next.smoother.step(pass, x);
+        if (step.kind == Kind::correct) {
+            next.coarse.list_passes({next.down.rows(), next.size, step.residual, {}}, next.x.data(), depth + 1, passes);
+            passes.all.push_back({next.up.rows(), size, next.x.data(), step});
+        } else {
+            passes.all.push_back(step.kind == Kind::start ? first : RowProducts{matrix_.rows(), size, step.last, step});
+        }
+    }
+    // From the third level on, the rows are at most a few thousandths of the first's.
+    if (!coarsening_ || is_small(matrix_) || depth >= 2) {
+        passes.first_fused = start;
+        passes.end_fused = passes.all.size();
+    }
 }
 
 void Multigrid::cycle(const Vector& b, Vector& x) {
-    if (!coarsening_) {
-        multiply(inverse_, b, x);
-        return;
+    Executor& executor = scratch_->executor();
+    for (std::size_t p = 0; p < passes_->all.size(); ++p) {
+#if PLIANT_CUDA
+        if (executor.on_gpu() && p == passes_->first_fused) {
+            const auto count = static_cast<Index>(passes_->fused.size());
+            run_fused(executor, {passes_->fused.data(), count, b.data(), x.data()}, passes_->all[p].rows);
+            p += count - 1;
+            continue;
+        }
+#endif
+        run_products(executor, with_vectors(passes_->all[p], b.data(), x.data()));
     }
-    Coarsening& next = *coarsening_;
-    const auto correct = [&](const Vector& residual, Vector& change) {
-        multiply(next.down, residual, next.b);
-        next.coarse.cycle(next.b, next.x);
-        multiply(next.up, next.x, change);
-    };
-    next.smoother.cycle([this](const Vector& in, Vector& out) { multiply(matrix_, in, out); }, correct, b, x);
 }
 
 std::vector<Index> Multigrid::groups() const {

@@ -4,6 +4,8 @@
 
 namespace pl::linalg {
 
+struct RowProducts;
+
 /// Algebraic multigrid by smoothed aggregation (Vanek, Mandel and Brezina 1996), for a symmetric matrix whose nodes are
 /// points in space and whose near null space is their rigid body modes. Each coarse node has two rows of blocks: a
 /// translation and a rotation. An unknown whose row and column are zero stays zero. A cycle is positive definite even
@@ -18,7 +20,7 @@ public:
     BlockMatrix& matrix() { return matrix_; }
     Vector& points() { return points_; }
     /// `degree` is that of the smoother's polynomial.
-    void update(int degree = 3);
+    void update(int degree);
 
     /// One V-cycle for matrix x = b.
     void cycle(const Vector& b, Vector& x);
@@ -30,14 +32,20 @@ public:
 
 private:
     struct Coarsening;
+    struct Passes;
+
+    void update_levels(int degree);
+    void list_passes(RowProducts first, Vec3* x, int depth, Passes& passes) const;
 
     Scratch* scratch_;
     Index rows_per_node_;
     BlockMatrix matrix_;
     Vector points_;
-    // The coarsest level has only the inverse, and the others only the coarsening.
+    // The coarsest level has only the inverse and a right-hand side, and the others only the coarsening.
     BlockMatrix inverse_;
+    Vector b_;
     std::unique_ptr<Coarsening> coarsening_;
+    std::unique_ptr<Passes> passes_; ///< Only the finest level has them.
 };
 
 } // namespace pl::linalg

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "linalg/vectors.h"
+#include "linalg/cycle_step.h"
+#include "linalg/lanczos.h"
 
 namespace pl::linalg {
 
@@ -13,24 +14,23 @@ public:
     /// Fill this with the matrix's diagonal blocks, and call `update`, which leaves their inverses there.
     Buffer<Mat3>& diagonal() { return diagonal_; }
     void update(Operator matrix, int degree);
+    /// This one finds the diagonal itself.
+    void update(const BlockMatrix& matrix, int degree);
 
     /// A bound on the spectral radius of the inverse diagonal times the matrix.
     double radius() const { return radius_; }
 
-    /// One level of a V-cycle for matrix x = b: smooths from zero, adds the coarse correction that `correct` finds for
-    /// the residual, and smooths again.
-    void cycle(Operator matrix, Operator correct, const Vector& b, Vector& x);
+    /// One level of a V-cycle for x, pass by pass: it smooths from zero, adds the coarse correction for the step's
+    /// `residual`, and smooths again.
+    int pass_count() const { return 2 * degree_ + 2; }
+    CycleStep step(int pass, Vec3* x) const;
 
 private:
-    void smooth(Operator matrix, const Vector& b, Vector& x, bool from_zero);
-    double estimate_radius(Operator matrix);
-
     Scratch* scratch_;
     int degree_ = 1;
     double radius_ = 1;
     Buffer<Mat3> diagonal_;
-    Vector product_, change_;
-    Vector current_, last_; ///< Of the Lanczos iteration. They are kept, since a GPU must stop to free memory.
+    LanczosVectors vectors_; ///< A cycle has its residual and its changes in three of them.
 };
 
 } // namespace pl::linalg

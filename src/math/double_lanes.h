@@ -53,6 +53,19 @@ struct DoubleLanes {
         return {lanes_of(x), lanes_of(y), lanes_of(z)};
     }
 
+    /// Adds each lane to sums[indices[lane]], in order.
+    PL_HD static void scatter_add(Vec3* sums, const Index* indices, const Vector3<Real>& values) {
+        double parts[3][width];
+        store(parts[0], values.x);
+        store(parts[1], values.y);
+        store(parts[2], values.z);
+        asm("" : "+m"(parts)); // Loads from memory are cheaper than taking lanes out of a register.
+        PL_UNROLL
+        for (Index lane = 0; lane < width; ++lane) {
+            sums[indices[lane]] += Vec3{parts[0][lane], parts[1][lane], parts[2][lane]};
+        }
+    }
+
 private:
     // The compiler's vector types are filled in registers. An array would be written by halves and read whole, which
     // stalls store forwarding.

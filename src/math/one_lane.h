@@ -19,6 +19,7 @@ struct OneLane {
         *to = static_cast<Number>(value);
     }
     PL_HD static Vec3 gather(const Vec3* values, const Index* indices) { return values[*indices]; }
+    PL_HD static void scatter_add(Vec3* sums, const Index* indices, const Vec3& value) { sums[*indices] += value; }
 };
 
 } // namespace pl

@@ -30,8 +30,8 @@ pliant_precompile(pliant_emulated)
 add_executable(pliant-emulated)
 target_link_libraries(pliant-emulated PRIVATE pliant_commands pliant_emulated)
 
-add_executable(pliant-emulated-tests budget_test.cpp device_choice_test.cpp emulator_test.cpp study_test.cpp
-    ${test_kernels})
+add_executable(pliant-emulated-tests budget_test.cpp device_choice_test.cpp emulator_test.cpp linear_iteration_test.cpp
+    study_test.cpp ${test_kernels})
 target_link_libraries(pliant-emulated-tests PRIVATE pliant_test_cases pliant_test_main pliant_emulated)
 set_source_files_properties(emulator_test.cpp PROPERTIES
     COMPILE_OPTIONS "${kernel_flags}" COMPILE_DEFINITIONS "${kernel_definitions}")

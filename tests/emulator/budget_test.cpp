@@ -224,8 +224,8 @@ TEST_CASE("solids keep to their budgets of launches and waits", "[device]") {
     CHECK(step.launches <= 5);
     CHECK(step.waits <= 0.25);
     const Cost iteration = cost_of(beam_scene(Integrator::statics), 1, &Statistics::linear_iterations);
-    CHECK(iteration.launches <= 65);
-    CHECK(iteration.waits <= 3.5);
+    CHECK(iteration.launches <= 30);
+    CHECK(iteration.waits <= 2.5);
 }
 
 TEST_CASE("with contact, 97 balls take the launches and waits of 9", "[device]") {

@@ -24,14 +24,14 @@ BUDGETS = {
         "for_each_kernel.*ForcePassI.*ELb0E": (0, 0),
         "batched_kernel.*ForcePassI.*ELb0E": (96, 96),
         "ProductPassI": (0, 0),
-        "SumSharesILj32E": (0, 0),
+        "9SumShares": (0, 0),
         # Its 81 doubles do not fit. It runs once for 40 products or so.
         "for_each_kernel.*TangentPassILb0E": (1536, 1024),
         "batched_kernel.*TangentPassILb0E": (1664, 1280),
     },
     "fem/cinv.cu": {"CinvOfItem": (0, 0)},
-    "linalg/block_matrix.cu": {"MultiplyRow": (0, 0)},
-    "linalg/smoother.cu": {"ChebyshevStep": (0, 0)},
+    "linalg/block_matrix.cu": {"WarpPerRow": (0, 0)},
+    "linalg/multigrid.cu": {"PassesInBlock": (0, 0)},
 }
 
 

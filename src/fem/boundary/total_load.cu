@@ -1,7 +1,7 @@
 #include "fem/boundary/total_load.h"
 
 #include "fem/rigid_motion.h"
-#include "pliant/exec/reduce.cuh"
+#include "linalg/sum_and_use.cuh"
 
 #include <map>
 
@@ -46,7 +46,7 @@ Overlaps overlaps_of(const LoadedPart& part, int order, const Position& position
 }
 
 /// Edges or nodes may lie on a line, or close to one. Any such axis is left out, since it would take enormous forces.
-Mat3 invert_inertia(const Mat3& inertia, bool has_area) {
+PL_HD Mat3 invert_inertia(const Mat3& inertia, bool has_area) {
     const double least = 1e-3 * trace(inertia);
     return has_area    ? inverse(inertia)
            : least > 0 ? inverse(add_diagonal(inertia * inertia, least * least)) * inertia
@@ -100,15 +100,39 @@ struct LoadRows {
     }
 };
 
-/// Of a traction of uniform + by_position x position + by_change x change.
+/// Of a torque and a force or, if the rows have a change, minus its derivative along that.
+struct FindTraction {
+    LoadRows term;
+    Vec3 force, torque;
+    double measure;
+    bool has_area;
+    PartTraction* to;
+
+    PL_HD void use(const PartMoments& sums) const {
+        const Vec3 center = sums.position / measure;
+        const Mat3 inverse_inertia = invert_inertia(inertia_of(sums.squares - outer(center, sums.position)), has_area);
+        const Vec3 turn = inverse_inertia * torque;
+        if (term.x == nullptr) {
+            *to = {force / measure - cross(turn, center), turn, {}};
+            return;
+        }
+        const Mat3 mixed = sums.mixed - outer(center, sums.change);
+        const Vec3 by_position = inverse_inertia * (inertia_of(mixed + transpose(mixed)) * turn);
+        *to = {cross(turn, sums.change / measure) - cross(by_position, center), by_position, -turn};
+    }
+};
+
 struct AddTraction {
     LoadRows rows;
-    Vec3 uniform, by_position, by_change;
+    const PartTraction* found; ///< With no torque it is null, and the traction is `uniform`.
+    Vec3 uniform;
     Vec3* to;
 
     PL_HD void operator()(Index i) const {
         const LoadRows::Row sums = rows.row(i);
-        to[rows.nodes[i]] += sums.measure * uniform + cross(by_position, sums.position) + cross(by_change, sums.change);
+        const PartTraction traction = found != nullptr ? *found : PartTraction{uniform, {}, {}};
+        to[rows.nodes[i]] += sums.measure * traction.uniform + cross(traction.by_position, sums.position) +
+                             cross(traction.by_change, sums.change);
     }
 };
 
@@ -117,7 +141,8 @@ struct AddTraction {
 TotalLoad::TotalLoad(const LoadedPart& part, int order, bool follows, const Numbering& numbering, const Nodes& nodes,
                      Scratch& scratch)
     : scratch_(&scratch), rest_(nodes.rest), follows_(follows), has_area_(!part.faces.empty()),
-      nodes_(scratch.executor()), neighbours_(scratch.executor()), overlaps_(scratch.executor()) {
+      nodes_(scratch.executor()), neighbours_(scratch.executor()), overlaps_(scratch.executor()),
+      traction_(scratch.executor()) {
     linalg::Vector copy(scratch.executor(), nodes.count);
     load_all(nodes.rest, copy);
     const std::vector<Vec3> rest = copy.download();
@@ -146,19 +171,12 @@ void TotalLoad::add(const linalg::Vector& displacement, const Vec3* x, linalg::V
     const auto count = static_cast<Index>(nodes_.size());
     const LoadRows rows{
         nodes_.data(), neighbours_.view(), overlaps_.data(), rest_, follows_ ? displacement.data() : nullptr, x};
-    const PartMoments sums = torque_ != Vec3{} ? reduce(*scratch_, count, PartMoments{}, rows) : PartMoments{};
-    const Vec3 center = sums.position / measure_;
-    const Mat3 inverse_inertia =
-        invert_inertia(inertia_of(sums.squares - outer(center, sums.position)), has_area_ && torque_ != Vec3{});
-    const Vec3 turn = inverse_inertia * torque_;
-    AddTraction traction{rows, force_ / measure_ - cross(turn, center), turn, {}, to.data()};
-    if (x != nullptr) {
-        const Mat3 mixed = sums.mixed - outer(center, sums.change);
-        traction.by_position = inverse_inertia * (inertia_of(mixed + transpose(mixed)) * turn);
-        traction.by_change = -turn;
-        traction.uniform = cross(turn, sums.change / measure_) - cross(traction.by_position, center);
+    PartTraction* found = torque_ != Vec3{} ? traction_.value() : nullptr;
+    if (found != nullptr) {
+        linalg::sum_and_use(*scratch_, count, FindTraction{rows, force_, torque_, measure_, has_area_, found},
+                            traction_.finished());
     }
-    for_each(to.executor(), count, traction);
+    for_each(to.executor(), count, AddTraction{rows, found, force_ / measure_, to.data()});
 }
 
 bool can_carry_torque(const LoadedPart& part, const Tetrahedra& mesh, const Vec3& torque) {

@@ -5,9 +5,15 @@
 #include "exec/device_lists.h"
 #include "fem/elements/numbering.h"
 #include "fem/nodes.h"
+#include "linalg/device_result.h"
 #include "linalg/vectors.h"
 
 namespace pl::fem {
+
+/// It is uniform + by_position x position + by_change x change.
+struct PartTraction {
+    Vec3 uniform, by_position, by_change;
+};
 
 class TotalLoad {
 public:
@@ -35,6 +41,7 @@ private:
     Buffer<Index> nodes_;
     DeviceLists neighbours_;
     Buffer<double> overlaps_;
+    linalg::DeviceResult<PartTraction> traction_;
 };
 
 /// Whether forces on the part can make this torque. On one straight line, they can make none about that.

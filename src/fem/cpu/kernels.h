@@ -24,9 +24,10 @@ struct PassKernels;
 
 template <class... Bases>
 struct PassKernels<std::variant<Bases...>> {
-    using Tuple = std::tuple<CpuKernel<ForcePass<Bases, false>>..., CpuKernel<ForcePass<Bases, true>>...,
-                             CpuKernel<TangentPass<false>>, CpuKernel<TangentPass<true>>,
-                             CpuKernel<StiffnessPass<Bases>>..., CpuKernel<ProductPass<Bases>>...>;
+    using Tuple =
+        std::tuple<CpuKernel<ForcePass<Bases, false>>..., CpuKernel<ForcePass<Bases, true>>...,
+                   CpuKernel<TangentPass<false>>, CpuKernel<TangentPass<true>>, CpuKernel<StiffnessPass<Bases>>...,
+                   CpuKernel<ProductPass<Bases>>..., CpuKernel<DiagonalPass<Bases>>...>;
 };
 
 struct CpuKernels {

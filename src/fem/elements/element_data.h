@@ -43,8 +43,11 @@ struct ElementData {
 
     // For each link, which is one node of one element:
     View<Index> node;
-    /// The element's contribution to the node. Elements write these, and each node then sums its own.
+    /// On a GPU, the element's contribution to the node. Elements write these, and each node then sums its own.
     View<Vec3> share;
+    /// On a CPU, the place in `patch_sums` to which the element adds that. See Patches.
+    View<Index> patch_place;
+    Vec3* patch_sums = nullptr;
 
     // For each Gauss point:
     View<Mat3> to_reference;   ///< Row a is the gradient of reference coordinate a.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/prefetch.h"
 #include "fem/elements/element_data.h"
 
 namespace pl::fem {
@@ -11,12 +12,24 @@ struct ElementLanes {
     using Vector = Vector3<Real>;
     using Matrix = Matrix3<Real>;
 
+    static constexpr bool on_gpu = Tile == gpu_tile;
+
     Index slot; ///< Of the first.
 
     /// The k-th of `count` items that each of these elements has.
     template <class T>
     PL_HD auto* address(const View<T>& entry, int k = 0, int count = 1) const {
         return entry.address(item_of(slot, k, count, Tile));
+    }
+
+    /// Asks a CPU for that item of the next tile, if the entry has a subfield to itself. The processor's own
+    /// prefetching pauses while a pass gathers and scatters.
+    template <class T>
+    PL_HD void prefetch_next(const View<T>& entry, int k, int count) const {
+        constexpr std::size_t line = 64, bytes = sizeof(T) * Tile;
+        for (std::size_t done = 0; !on_gpu && slot % Tile == 0 && done < bytes; done += line) {
+            prefetch(address(entry, k, count), count * bytes + done);
+        }
     }
 
     template <class Number>
@@ -78,7 +91,16 @@ struct ElementLanes {
     PL_HD void store_shares(const ElementData& data, const Vector* at_nodes) const {
         PL_UNROLL
         for (int n = 0; n < Basis::nodes; ++n) {
-            store(address(data.share, n, Basis::nodes), at_nodes[n]);
+            store_share<Basis>(data, n, at_nodes[n]);
+        }
+    }
+
+    template <class Basis>
+    PL_HD void store_share(const ElementData& data, int n, const Vector& share) const {
+        if constexpr (on_gpu) {
+            store(address(data.share, n, Basis::nodes), share);
+        } else {
+            Lanes::scatter_add(data.patch_sums, address(data.patch_place, n, Basis::nodes), share);
         }
     }
 };

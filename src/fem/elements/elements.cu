@@ -5,6 +5,8 @@
 #include "math/one_lane.h"
 #include "pliant/exec/reduce.cuh"
 
+#include <algorithm>
+
 namespace pl::fem {
 namespace {
 
@@ -16,8 +18,9 @@ struct ElementPerThread {
     PL_HD void operator()(Index i) const { pass(ElementLanes<OneLane, gpu_tile>{begin + i}); }
 };
 
+/// Over whole groups.
 template <class Pass>
-void run(Executor& executor, const Pass& pass, Index begin, Index end) {
+void run(Executor& executor, const Patches& patches, const Pass& pass, Index begin, Index end) {
 #if PLIANT_CUDA
     if (executor.on_gpu()) {
         for_each_on_gpu(executor, end - begin, ElementPerThread<Pass>{begin, pass});
@@ -25,24 +28,25 @@ void run(Executor& executor, const Pass& pass, Index begin, Index end) {
     }
 #endif
     const auto chosen = std::get<CpuKernel<Pass>>(fem_kernels_for(executor.device().instruction_set).passes);
-    parallel_ranges(executor, (end - begin) / cpu_tile, 64,
-                    [&](Index first, Index last) { chosen(pass, begin + first * cpu_tile, begin + last * cpu_tile); });
+    const auto patch_at = [&](Index slot) {
+        return static_cast<Index>(std::ranges::lower_bound(patches.first_slots, slot) - patches.first_slots.begin());
+    };
+    const Index first = patch_at(begin);
+    parallel_ranges(executor, patch_at(end) - first, 1, [&](Index from, Index until) {
+        for (Index p = first + from; p < first + until; ++p) {
+            std::fill(patches.sums.data() + patches.first_sums[p], patches.sums.data() + patches.first_sums[p + 1],
+                      Vec3{});
+            chosen(pass, patches.first_slots[p], patches.first_slots[p + 1]);
+        }
+    });
 }
 
-template <Index Tile>
 struct SumShares {
-    View<Vec3> share;
-    ListsView links;
+    NodeSums sums;
     double factor;
     Vec3* to;
 
-    PL_HD void operator()(Index node) const {
-        Vec3 sum;
-        for (Index k = links.starts[node]; k < links.starts[node + 1]; ++k) {
-            sum += share.load_strided(links.items[k], Tile);
-        }
-        to[node] = factor * sum;
-    }
+    PL_HD void operator()(Index node) const { to[node] = factor * sums(node); }
 };
 
 struct ReadSummary {
@@ -94,19 +98,18 @@ MaterialPass Elements::pass_for(const Group& group) const {
              domain_of(group.law) == detail::Domain::small_strain}};
 }
 
+NodeSums Elements::node_sums() const {
+    return {data_.share, data_.patch_sums, data_.patch_sums != nullptr ? patches_.of_nodes.view() : links()};
+}
+
 void Elements::sum_shares(double factor, Vector& to) const {
-    const auto sum = [&](const auto& body) { for_each<Grain::medium>(to.executor(), linalg::size_of(to), body); };
-    if (data_.tile == gpu_tile) {
-        sum(SumShares<gpu_tile>{data_.share, links(), factor, to.data()});
-    } else {
-        sum(SumShares<cpu_tile>{data_.share, links(), factor, to.data()});
-    }
+    for_each(to.executor(), linalg::size_of(to), SumShares{node_sums(), factor, to.data()});
 }
 
 void Elements::find_forces(const Vector& displacement, Vector& force, Wanted wanted) {
     for (const Group& group : numbering_->groups) {
         const auto with = [&]<class Pass>(std::type_identity<Pass>) {
-            run(scratch_->executor(),
+            run(scratch_->executor(), patches_,
                 Pass{pass_for(group), displacement.data(), wanted != Wanted::forces,
                      wanted == Wanted::summary_and_stiffness},
                 group.begin, group.end);
@@ -139,7 +142,7 @@ double Elements::linearise(bool predict_stress, double regularisation) {
     for (const Group& group : numbering_->groups) {
         const bool turns = domain_of(group.law) != detail::Domain::small_strain;
         const auto with = [&]<class Pass>(std::type_identity<Pass>) {
-            run(scratch_->executor(),
+            run(scratch_->executor(), patches_,
                 Pass{pass_for(group), predict_stress && turns && !has_history(group.law), turns ? regularisation : 0,
                      0.01 * lame_at_rest(group.law).mu},
                 group.begin, group.end);
@@ -150,11 +153,23 @@ double Elements::linearise(bool predict_stress, double regularisation) {
     return change;
 }
 
-void Elements::multiply(double stiffness, double inertia, const Vector& x, Vector& y) {
+NodeSums Elements::multiply(double stiffness, double inertia, const Vec3* x) {
     visit_basis(data_.basis, [&]<class Basis>(Basis) {
-        run(scratch_->executor(), ProductPass<Basis>{data_, x.data(), stiffness, inertia}, 0, slot_count());
+        run(scratch_->executor(), patches_, ProductPass<Basis>{data_, x, stiffness, inertia}, 0, slot_count());
     });
+    return node_sums();
+}
+
+void Elements::multiply(double stiffness, double inertia, const Vector& x, Vector& y) {
+    multiply(stiffness, inertia, x.data());
     sum_shares(1, y);
+}
+
+NodeSums Elements::find_diagonal(double inertia, bool beside) {
+    visit_basis(data_.basis, [&]<class Basis>(Basis) {
+        run(scratch_->executor(), patches_, DiagonalPass<Basis>{data_, inertia, beside}, 0, slot_count());
+    });
+    return node_sums();
 }
 
 void Elements::end_step() {

@@ -3,6 +3,7 @@
 
 #include "exec/device_lists.h"
 #include "fem/elements/history.h"
+#include "fem/elements/patches.h"
 #include "fem/elements/viscosity.h"
 #include "linalg/vectors.h"
 
@@ -22,6 +23,21 @@ struct ElementSummary {
 /// The norm of the rounding error in the nodal forces is about this, times the machine epsilon.
 struct RoundingNoise {
     double at_rest = 0, per_displacement = 0;
+};
+
+/// What the elements' last pass gives at each node. A loop that uses it sums it, which saves one of its own.
+struct NodeSums {
+    View<Vec3> share;
+    const Vec3* patch_sums; ///< Null on a GPU.
+    ListsView terms;
+
+    PL_HD Vec3 operator()(Index node) const {
+        Vec3 sum;
+        for (Index k = terms.starts[node]; k < terms.starts[node + 1]; ++k) {
+            sum += patch_sums != nullptr ? patch_sums[terms.items[k]] : share.load_strided(terms.items[k], gpu_tile);
+        }
+        return sum;
+    }
 };
 
 class Elements {
@@ -54,6 +70,9 @@ public:
     void make_precise(Field& field);
     /// y = (stiffness K + inertia M) x, with the consistent mass.
     void multiply(double stiffness, double inertia, const Vector& x, Vector& y);
+    NodeSums multiply(double stiffness, double inertia, const Vec3* x);
+    /// See DiagonalPass.
+    NodeSums find_diagonal(double inertia, bool beside);
 
     void begin_step(const Rate& rate) { rate_ = rate; }
     void end_step();
@@ -66,7 +85,11 @@ public:
     ListsView links() const { return links_.view(); }
 
 private:
+    Elements(const BodySetup& body, const Numbering& numbering, const Settings& settings, Field& field,
+             Scratch& scratch, std::vector<Index> nodes);
+
     MaterialPass pass_for(const Group& group) const;
+    NodeSums node_sums() const;
     void sum_shares(double factor, Vector& to) const;
 
     Scratch* scratch_;
@@ -74,6 +97,7 @@ private:
     ElementData data_;
     History history_;
     DeviceLists links_;
+    Patches patches_;
     bool lumped_;
     double damping_time_;
     Rate rate_;

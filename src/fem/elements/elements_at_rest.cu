@@ -43,7 +43,11 @@ ElementData lay_out(const BodySetup& body, std::span<const Group> groups, const 
     data.least_volume = elements.view<double>("least_volume");
     data.stiffness = elements.view<double>("stiffness");
     add_one(data.node, "node", node_count(basis));
-    add_one(data.share, "share", node_count(basis));
+    if (tile == gpu_tile) {
+        add_one(data.share, "share", node_count(basis));
+    } else {
+        add_one(data.patch_place, "patch_place", node_count(basis));
+    }
 
     const int count = point_count(basis);
     const Subfield& points =
@@ -71,7 +75,18 @@ ElementData lay_out(const BodySetup& body, std::span<const Group> groups, const 
     return data;
 }
 
-/// Leaves each node's mass in the x of its share.
+/// The node of each link, or max_items for padding.
+std::vector<Index> nodes_of_links(const Tetrahedra& mesh, const Numbering& numbering, Index tile) {
+    const Index slots = numbering.groups.back().end, count = node_count(basis_of(mesh.order));
+    std::vector<Index> nodes(std::size_t{slots} * count, max_items);
+    for (Index slot = 0; slot < slots; ++slot) {
+        for (Index n = 0; n < count && numbering.elements[slot] != max_items; ++n) {
+            nodes[item_of(slot, n, count, tile)] = numbering.nodes[mesh.element(numbering.elements[slot])[n]];
+        }
+    }
+    return nodes;
+}
+
 template <class Basis>
 struct MeasureElement {
     static constexpr int nodes = Basis::nodes;
@@ -81,6 +96,7 @@ struct MeasureElement {
     Index first;
     double density;
     bool lumped, has_pairs;
+    double* link_masses;
 
     PL_HD void operator()(Index i) const {
         const Index slot = first + i;
@@ -115,7 +131,7 @@ struct MeasureElement {
         }
         data.mass.store(slot, mass);
         for (int m = 0; m < nodes; ++m) {
-            data.share.store(data.link(slot, m), {lumped ? mass * Basis::lumped_share(m) : rows[m], 0, 0});
+            link_masses[data.link(slot, m)] = lumped ? mass * Basis::lumped_share(m) : rows[m];
             for (int n = 0; has_pairs && n <= m; ++n) {
                 data.pair_mass.store(data.pair(slot, m, n), pairs[packed(m, n)]);
             }
@@ -165,36 +181,43 @@ struct MeasureElement {
 
 Elements::Elements(const BodySetup& body, const Numbering& numbering, const Settings& settings, Field& field,
                    Scratch& scratch)
+    : Elements(body, numbering, settings, field, scratch,
+               nodes_of_links(body.mesh, numbering, tile_for(scratch.executor()))) {}
+
+Elements::Elements(const BodySetup& body, const Numbering& numbering, const Settings& settings, Field& field,
+                   Scratch& scratch, std::vector<Index> nodes)
     : scratch_(&scratch), numbering_(&numbering),
       data_(lay_out(body, numbering.groups, settings, field, tile_for(scratch.executor()))),
       history_(numbering.groups, slot_count() * point_count(data_.basis), data_.tile, field),
-      links_(scratch.executor()), lumped_(settings.is_explicit()), damping_time_(damping_time_of(body, settings)) {
-    const Tetrahedra& mesh = body.mesh;
-    std::vector<Index> nodes(std::size_t{slot_count()} * node_count(data_.basis), max_items);
-    for (Index slot = 0; slot < slot_count(); ++slot) {
-        for (int n = 0; n < node_count(data_.basis) && numbering.elements[slot] != max_items; ++n) {
-            nodes[data_.link(slot, n)] = numbering.nodes[mesh.element(numbering.elements[slot])[n]];
-        }
-    }
-    links_ = DeviceLists(scratch.executor(), Lists::group(mesh.nodes.size(), nodes, [](Index link) { return link; }));
+      links_(scratch.executor(), Lists::group(body.mesh.nodes.size(), nodes, [](Index link) { return link; })),
+      patches_(numbering, data_, nodes, field, scratch.executor()), lumped_(settings.is_explicit()),
+      damping_time_(damping_time_of(body, settings)) {
+    data_.patch_sums = patches_.sums.data();
     std::replace(nodes.begin(), nodes.end(), max_items, Index{0});
     field.at("node").upload<Index>("node", nodes);
-    data_.tangent_unit = stiffness_at_rest(numbering.groups.front().law) * max_norm(bounds_of(mesh).size());
+    data_.tangent_unit = stiffness_at_rest(numbering.groups.front().law) * max_norm(bounds_of(body.mesh).size());
 }
 
 void Elements::measure(View<Vec3> rest, View<double> node_mass) {
     Executor& executor = scratch_->executor();
     const bool has_pairs = data_.pair_mass.address(0) != nullptr;
+    const Buffer<double> link_masses(executor, std::size_t{slot_count()} * node_count(data_.basis));
     for (const Group& group : numbering_->groups) {
         visit_basis(data_.basis, [&]<class Basis>(Basis) {
-            for_each<Grain::heavy>(executor, group.end - group.begin,
-                                   MeasureElement<Basis>{data_, rest, group.begin, group.density, lumped_, has_pairs});
+            for_each<Grain::heavy>(
+                executor, group.end - group.begin,
+                MeasureElement<Basis>{data_, rest, group.begin, group.density, lumped_, has_pairs, link_masses.data()});
         });
     }
-    Vector sums(executor, numbering_->nodes.size());
-    sum_shares(1, sums);
-    const Vec3* masses = sums.data();
-    for_each(executor, linalg::size_of(sums), [=] PL_KERNEL(Index node) { node_mass.store(node, masses[node].x); });
+    const double* masses = link_masses.data();
+    const ListsView lists = links();
+    for_each(executor, static_cast<Index>(numbering_->nodes.size()), [=] PL_KERNEL(Index node) {
+        double sum = 0;
+        for (Index k = lists.starts[node]; k < lists.starts[node + 1]; ++k) {
+            sum += masses[lists.items[k]];
+        }
+        node_mass.store(node, sum);
+    });
 }
 
 void Elements::make_precise(Field& field) {

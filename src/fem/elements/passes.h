@@ -1,4 +1,4 @@
-// The three passes over elements: forces, tangents and products. Each is called with an ElementLanes, which is one
+// The passes over elements: forces, tangents, products and diagonals. Each is called with an ElementLanes, which is one
 // element in a GPU thread and several on the CPU. Only the stress depends on the constitutive model, so a new model
 // adds little code to compile.
 #pragma once
@@ -274,7 +274,7 @@ struct ProductPass {
         using Real = typename E::Real;
         typename E::Vector in[nodes], out[nodes]{};
         e.template gather<Basis>(data, x, in);
-        if (inertia != 0) { // The mass term is parked in `share`, since a GPU has too few registers for both terms.
+        if (inertia != 0) { // The mass term is stored at once, since there are too few registers for both terms.
             const double* masses = e.address(data.pair_mass, 0, packed(nodes, 0));
             PL_UNROLL
             for (int m = 0; m < nodes; ++m) {
@@ -283,7 +283,7 @@ struct ProductPass {
                 for (int n = 1; n < nodes; ++n) {
                     sum += E::load(masses, packed(m, n)) * in[n];
                 }
-                E::store(e.address(data.share, m, nodes), Real(inertia) * sum);
+                e.template store_share<Basis>(data, m, Real(inertia) * sum);
             }
         }
         if (stiffness != 0) {
@@ -291,6 +291,7 @@ struct ProductPass {
             Basis::differentiate(in, at_points);
             PL_UNROLL
             for (int q = 0; q < points; ++q) {
+                e.prefetch_next(data.tangent, q, points);
                 typename E::Matrix flux = times_tangent<E>(e.address(data.tangent, q, points), at_points[q]);
                 if (data.precise) {
                     flux = flux + times_tangent<E>(e.address(data.tangent_rest, q, points), at_points[q]);
@@ -302,7 +303,7 @@ struct ProductPass {
             }
             Basis::spread(at_points, out);
         }
-        if (inertia != 0) {
+        if (E::on_gpu && inertia != 0) {
             PL_UNROLL
             for (int m = 0; m < nodes; ++m) {
                 out[m] += E::load_vector(e.address(data.share, m, nodes));
@@ -328,6 +329,54 @@ private:
             }
         }
         return flux;
+    }
+};
+
+/// Writes each element's contribution to three entries of the diagonal blocks of K + inertia M: xx, yy and zz, or else
+/// those beside them, xy, yz and zx.
+template <class Basis>
+struct DiagonalPass {
+    ElementData data;
+    double inertia;
+    bool beside;
+
+    template <class E>
+    PL_HD void operator()(const E& e) const {
+        using Real = typename E::Real;
+        for (int n = 0; n < Basis::nodes; ++n) {
+            typename E::Vector sum{Real(0.0), Real(0.0), Real(0.0)};
+            for (int q = 0; q < points; ++q) {
+                const Vec3 slopes = Basis::shape_slopes(n, Basis::gauss_point(q));
+                for (int part = 0; part < (data.precise ? 2 : 1); ++part) {
+                    const float* tangent = e.address(part == 0 ? data.tangent : data.tangent_rest, q, points);
+                    sum += beside ? entries<E, 1>(tangent, slopes) : entries<E, 0>(tangent, slopes);
+                }
+            }
+            sum = Real(data.tangent_unit) * sum;
+            if (inertia > 0 && !beside) {
+                Real mass = Real(inertia) * E::load(e.address(data.pair_mass, packed(n, n), packed(Basis::nodes, 0)));
+                sum += typename E::Vector{mass, mass, mass};
+            }
+            e.template store_share<Basis>(data, n, sum);
+        }
+    }
+
+private:
+    static constexpr int points = Basis::gauss_points;
+
+    template <class E, int Shift>
+    PL_HD static typename E::Vector entries(const float* tangent, const Vec3& slopes) {
+        using Real = typename E::Real;
+        typename E::Vector sum{Real(0.0), Real(0.0), Real(0.0)};
+        PL_UNROLL
+        for (int k = 0; k < 9; ++k) {
+            PL_UNROLL
+            for (int axis = 0; axis < 3; ++axis) {
+                sum[axis] += Real(slopes[k / 3] * slopes[k % 3]) *
+                             E::load(tangent, packed(k / 3 * 3 + axis, k % 3 * 3 + (axis + Shift) % 3));
+            }
+        }
+        return sum;
     }
 };
 

@@ -1,7 +1,7 @@
 #include "fem/implicit/neutral_modes.h"
 
 #include "fem/results/readout.h"
-#include "pliant/exec/reduce.cuh"
+#include "linalg/sum_and_use.cuh"
 
 namespace pl::fem {
 namespace {
@@ -32,13 +32,26 @@ struct NodeWrench : WeightedArms {
     }
 };
 
+PL_HD Wrench amplitudes(const linalg::Mat6& modes, const Wrench& resultant) {
+    return {modes.first * resultant.linear + modes.between * resultant.angular,
+            resultant.linear * modes.between + modes.last * resultant.angular};
+}
+
+struct FindAmplitudes {
+    NodeWrench term;
+    linalg::Mat6 modes;
+    Wrench* to;
+
+    PL_HD void use(const Wrench& resultant) const { *to = amplitudes(modes, resultant); }
+};
+
 struct SubtractMotion : WeightedArms {
     const AxisBits* constrained;
-    Wrench motion;
+    const Wrench* motion;
     Vec3* from;
 
     PL_HD void operator()(Index node) const {
-        const Vec3 part = weight(node) * (motion.linear + cross(motion.angular, arms[node]));
+        const Vec3 part = weight(node) * (motion->linear + cross(motion->angular, arms[node]));
         from[node] -= along(static_cast<AxisBits>(~constrained[node]), part);
     }
 };
@@ -48,7 +61,7 @@ struct SubtractMotion : WeightedArms {
 NeutralModes::NeutralModes(const Body& body)
     : body_(&body), mass_(mass_of(body).total),
       constrained_(body.scratch->executor(), body.supports.constrained_axes()),
-      arms_(body.scratch->executor(), body.nodes.count) {
+      arms_(body.scratch->executor(), body.nodes.count), amplitudes_(body.scratch->executor()) {
     arms_.zero();
 }
 
@@ -78,24 +91,19 @@ void NeutralModes::find(const Vector& displacement, const Mat3* contact_diagonal
                                 (1 / mass_) * mass, least_resistance);
 }
 
-Wrench NeutralModes::resultant(const Vector& values, bool weighted) const {
-    return reduce(*body_->scratch, body_->nodes.count, Wrench{},
-                  NodeWrench{{arms_.data(), body_->nodes.mass, weighted ? mass_ : 0}, values.data()});
-}
-
-Wrench NeutralModes::amplitudes(const Wrench& resultant) const {
-    return {modes_.first * resultant.linear + modes_.between * resultant.angular,
-            resultant.linear * modes_.between + modes_.last * resultant.angular};
-}
-
-void NeutralModes::subtract(const Wrench& motion, bool weighted, Vector& from) const {
+void NeutralModes::remove(Vector& from, bool is_motion) const {
+    const WeightedArms weighted{arms_.data(), body_->nodes.mass, mass_}, plain{arms_.data(), body_->nodes.mass, 0};
+    linalg::sum_and_use(*body_->scratch, body_->nodes.count,
+                        FindAmplitudes{{is_motion ? weighted : plain, from.data()}, modes_, amplitudes_.value()},
+                        amplitudes_.finished());
     for_each(from.executor(), body_->nodes.count,
-             SubtractMotion{
-                 {arms_.data(), body_->nodes.mass, weighted ? mass_ : 0}, constrained_.data(), motion, from.data()});
+             SubtractMotion{is_motion ? plain : weighted, constrained_.data(), amplitudes_.value(), from.data()});
 }
 
 double NeutralModes::imbalance(const Vector& force) const {
-    const Wrench whole = resultant(force, false), part = amplitudes(whole);
+    const Wrench whole = reduce(*body_->scratch, body_->nodes.count, Wrench{},
+                                NodeWrench{{arms_.data(), body_->nodes.mass, 0}, force.data()});
+    const Wrench part = amplitudes(modes_, whole);
     return sqrt(abs(dot(whole.linear, part.linear) + dot(whole.angular, part.angular)));
 }
 
@@ -108,14 +116,6 @@ double NeutralModes::tolerance(const Vector& applied, double strain) const {
     // that touches nothing must fall, however light it is.
     return touches_ ? min(max(strain, 1e-5), most_imbalance) * sum / 2
                     : min(most_imbalance * sum / 2, weight > 0 ? 0.1 * weight : HUGE_VAL);
-}
-
-void NeutralModes::remove_from_force(Vector& force) const {
-    subtract(amplitudes(resultant(force, false)), true, force);
-}
-
-void NeutralModes::remove_from_motion(Vector& motion) const {
-    subtract(amplitudes(resultant(motion, true)), false, motion);
 }
 
 bool loads_balance(Body& body, double time) {

@@ -5,6 +5,7 @@
 
 #include "fem/body.h"
 #include "linalg/dense.h"
+#include "linalg/device_result.h"
 
 namespace pl::fem {
 
@@ -26,19 +27,19 @@ public:
     /// `strain` is the greatest of any body.
     double tolerance(const Vector& applied, double strain) const;
 
-    void remove_from_force(Vector& force) const;
-    void remove_from_motion(Vector& motion) const;
+    void remove_from_force(Vector& force) const { remove(force, false); }
+    void remove_from_motion(Vector& motion) const { remove(motion, true); }
 
 private:
-    Wrench resultant(const Vector& values, bool weighted) const;
-    Wrench amplitudes(const Wrench& resultant) const;
-    void subtract(const Wrench& motion, bool weighted, Vector& from) const;
+    /// The weights are in the resultant for a motion, and in what is subtracted for a force.
+    void remove(Vector& from, bool is_motion) const;
 
     const Body* body_;
     double mass_;
     Buffer<AxisBits> constrained_;
     Vector arms_;        ///< From the first node, over the body's size.
     linalg::Mat6 modes_; ///< The sum of their outer products.
+    linalg::DeviceResult<Wrench> amplitudes_;
     bool touches_ = false;
 };
 

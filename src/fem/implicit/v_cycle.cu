@@ -6,6 +6,8 @@
 namespace pl::fem {
 namespace {
 
+using linalg::CycleStep;
+
 /// Each element is in four rows. This puts its numbers side by side, so that they are cheap to read four times.
 struct SumTangents {
     ElementData data;
@@ -47,31 +49,23 @@ struct AssembleRow {
     }
 };
 
-template <class Basis>
-struct FindDiagonal {
-    ElementData data;
-    ListsView links;
-    double inertia;
+/// The first of the two passes leaves its entries in the block's first row.
+struct SumDiagonal {
+    NodeSums sums;
+    bool beside;
     const AxisBits* constrained;
     const Mat3* contact_diagonal;
     Mat3* diagonal;
 
     PL_HD void operator()(Index node) const {
-        Mat3 sum = contact_diagonal != nullptr ? contact_diagonal[node] : Mat3{};
-        for (Index k = links.starts[node]; k < links.starts[node + 1]; ++k) {
-            const Index slot = data.slot_of(links.items[k]);
-            const int own = data.place_of(links.items[k]);
-            for (int q = 0; q < Basis::gauss_points; ++q) {
-                const Vec3 slopes = Basis::shape_slopes(own, Basis::gauss_point(q));
-                SummedTangent tangent;
-                tangent.add(data, data.point(slot, q));
-                for (int axis = 0; axis < 3; ++axis) {
-                    sum[axis] += data.tangent_unit * (transpose(tangent.flux(slopes, axis)) * slopes);
-                }
-            }
-            sum = add_diagonal(sum, inertia > 0 ? inertia * data.pair_mass.load(data.pair(slot, own, own)) : 0);
+        if (!beside) {
+            diagonal[node].x = sums(node);
+            return;
         }
-        diagonal[node] = free_part(sum, constrained[node], constrained[node]);
+        const Vec3 on = diagonal[node].x, off = sums(node);
+        const Mat3 block{{on.x, off.x, off.z}, {off.x, on.y, off.y}, {off.z, off.y, on.z}};
+        diagonal[node] = free_part(contact_diagonal != nullptr ? block + contact_diagonal[node] : block,
+                                   constrained[node], constrained[node]);
     }
 };
 
@@ -92,12 +86,23 @@ struct AddContactToRow {
     }
 };
 
-struct AddContactProduct {
+/// The constrained rows are not cleared, since neither the smoother nor the coarse level reads them.
+struct FinishProduct {
+    NodeSums sums;
     const Mat3* contact_diagonal;
-    const Vec3* x;
-    Vec3* y;
+    const Vec3* in;
+    CycleStep step;
 
-    PL_HD void operator()(Index node) const { y[node] += contact_diagonal[node] * x[node]; }
+    PL_HD void operator()(Index node) const {
+        step(node, contact_diagonal != nullptr ? sums(node) + contact_diagonal[node] * in[node] : sums(node));
+    }
+};
+
+struct StartCycle {
+    const Vec3* b;
+    CycleStep step;
+
+    PL_HD void operator()(Index node) const { step(node, b[node]); }
 };
 
 struct Restrict {
@@ -117,9 +122,9 @@ struct Restrict {
 struct Prolong {
     const std::array<Index, 2>* ends;
     const Vec3* coarse;
-    Vec3* fine;
+    CycleStep step;
 
-    PL_HD void operator()(Index node) const { fine[node] = 0.5 * (coarse[ends[node][0]] + coarse[ends[node][1]]); }
+    PL_HD void operator()(Index node) const { step(node, 0.5 * (coarse[ends[node][0]] + coarse[ends[node][1]])); }
 };
 
 } // namespace
@@ -174,12 +179,9 @@ VCycle::VCycle(Body& body, Corners corners)
     }
 }
 
-void VCycle::multiply(const Vector& x, Vector& y) {
-    body_->elements.multiply(1, inertia_, x, y);
-    if (const Mat3* contact_diagonal = body_->contact_diagonal.blocks(); contact_diagonal != nullptr) {
-        for_each(y.executor(), linalg::size_of(y), AddContactProduct{contact_diagonal, x.data(), y.data()});
-    }
-    body_->supports.clear(y);
+void VCycle::multiply(const Vec3* x, const CycleStep& step) {
+    for_each(constrained_.executor(), body_->nodes.count,
+             FinishProduct{body_->elements.multiply(1, inertia_, x), body_->contact_diagonal.blocks(), x, step});
 }
 
 void VCycle::update(const Vector& displacement, double inertia) {
@@ -214,16 +216,19 @@ void VCycle::update(const Vector& displacement, double inertia) {
         keep_free_part(row);
     });
     // With contact, the contacts set the number of iterations, and more smoothing would not lower it.
-    linear_.update(body_->contact_diagonal.blocks() != nullptr ? 1 : 3);
+    linear_.update(body_->contact_diagonal.blocks() != nullptr ? 1 : quadratic_ ? 2 : 3);
 
     if (quadratic_) {
-        visit_basis(elements.data().basis, [&]<class Basis>(Basis) {
-            for_each<Grain::heavy>(executor, body_->nodes.count,
-                                   FindDiagonal<Basis>{elements.data(), elements.links(), inertia, constrained_.data(),
-                                                       body_->contact_diagonal.blocks(),
-                                                       quadratic_->diagonal().data()});
-        });
-        quadratic_->update([this](const Vector& x, Vector& y) { multiply(x, y); }, 2);
+        for (const bool beside : {false, true}) {
+            for_each(executor, body_->nodes.count,
+                     SumDiagonal{body_->elements.find_diagonal(inertia, beside), beside, constrained_.data(),
+                                 body_->contact_diagonal.blocks(), quadratic_->diagonal().data()});
+        }
+        // Unless there are very few elements, a product with them costs so much that more iterations are cheaper than
+        // more smoothing.
+        quadratic_->update(
+            [this](const Vector& x, Vector& y) { multiply(x.data(), {CycleStep::Kind::store, y.data()}); },
+            body_->nodes.count < 100 ? 2 : 1);
     }
 }
 
@@ -232,13 +237,20 @@ void VCycle::apply(const Vector& b, Vector& x) {
         linear_.cycle(b, x);
         return;
     }
-    const auto correct = [this](const Vector& residual, Vector& change) {
-        for_each<Grain::medium>(change.executor(), linalg::size_of(corner_b_),
-                                Restrict{midsides_.view(), residual.data(), corner_b_.data()});
-        linear_.cycle(corner_b_, corner_x_);
-        for_each(change.executor(), linalg::size_of(change), Prolong{ends_.data(), corner_x_.data(), change.data()});
-    };
-    quadratic_->cycle([this](const Vector& in, Vector& out) { multiply(in, out); }, correct, b, x);
+    Executor& executor = constrained_.executor();
+    for (int pass = 0; pass < quadratic_->pass_count(); ++pass) {
+        const CycleStep step = quadratic_->step(pass, x.data());
+        if (step.kind == CycleStep::Kind::start) {
+            for_each(executor, body_->nodes.count, StartCycle{b.data(), step});
+        } else if (step.kind == CycleStep::Kind::correct) {
+            for_each<Grain::medium>(executor, linalg::size_of(corner_b_),
+                                    Restrict{midsides_.view(), step.residual, corner_b_.data()});
+            linear_.cycle(corner_b_, corner_x_);
+            for_each(executor, body_->nodes.count, Prolong{ends_.data(), corner_x_.data(), step});
+        } else {
+            multiply(step.last, step);
+        }
+    }
 }
 
 void VCycle::serialize(const Archive& archive) {

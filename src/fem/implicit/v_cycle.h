@@ -25,7 +25,8 @@ private:
     struct Corners;
     VCycle(Body& body, Corners corners);
 
-    void multiply(const Vector& x, Vector& y);
+    /// Gives the product with x to the step.
+    void multiply(const Vec3* x, const linalg::CycleStep& step);
 
     Body* body_;
     double inertia_ = 0;

@@ -53,6 +53,7 @@ inline long long __float2ll_rn(float value) {
 inline void __syncthreads() {
     emulator::block_barrier();
 }
+inline void __threadfence() {}
 inline void __syncwarp(unsigned mask = ~0U) {
     emulator::warp_exchange(emulator::Collective::sync, mask, 0);
 }
