@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Runs pliant and its peers alternately on the same problems, checks that their answers agree, and prints a table.
 
-The peers are those that this Python can import: Warp, Taichi, and FEniCSx with Gmsh. See docs/performance.md.
+The peers are those that this Python can import: Warp, Taichi, and FEniCSx with Gmsh; and CalculiX, if its ccx is
+found. See docs/performance.md.
 """
 
 import argparse
@@ -12,7 +13,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 
-from benchmarks import contact, fields, formula, frames, meshing, particles, pile, report, rigid, solids, study  # noqa: E402
+from benchmarks import contact, fields, formula, frames, meshing, particles, parts, pile, report, rigid, solids, study  # noqa: E402
 from benchmarks.race import ROOT, Bench  # noqa: E402
 
 PARTS = {
@@ -24,6 +25,8 @@ PARTS = {
         particles.seeding,
         solids.cantilever,
         solids.incompressible,
+        parts.necking,
+        parts.bracket,
         meshing.meshing,
         frames.frames,
         fields.fields,

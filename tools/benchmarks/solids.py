@@ -59,7 +59,7 @@ def cantilever(bench: Bench) -> None:
     one, two, theirs, large = bench.race("Cantilever, one thread unless it says two", runners, *SHOWN)
     bench.agree("sag", 1e-6, one, two, theirs)
     bench.score("Cantilever, 100k unknowns: seconds", column(one, "seconds"))
-    bench.score("Cantilever: speed over FEniCSx's", ratios(theirs, one), at_least=3)
+    bench.score("Cantilever: speed over FEniCSx's", ratios(theirs, one), at_least=8)
     if bench.on_cpu():
         bench.score("Cantilever: memory over FEniCSx's", ratios(one, theirs, "megabytes"), at_most=0.5)
         bench.score("Cantilever: two threads over one", ratios(one, two), at_least=1.6)
