@@ -224,17 +224,22 @@ void Multigrid::list_passes(RowProducts first, Vec3* x, int depth, Passes& passe
 
 void Multigrid::cycle(const Vector& b, Vector& x) {
     Executor& executor = scratch_->executor();
-    for (std::size_t p = 0; p < passes_->all.size(); ++p) {
-#if PLIANT_CUDA
-        if (executor.on_gpu() && p == passes_->first_fused) {
-            const auto count = static_cast<Index>(passes_->fused.size());
-            run_fused(executor, {passes_->fused.data(), count, b.data(), x.data()}, passes_->all[p].rows);
-            p += count - 1;
-            continue;
+    const auto run_each = [&](std::span<const RowProducts> passes) {
+        for (const RowProducts& pass : passes) {
+            run_products(executor, with_vectors(pass, b.data(), x.data()));
         }
-#endif
-        run_products(executor, with_vectors(passes_->all[p], b.data(), x.data()));
+    };
+    const std::span<const RowProducts> all = passes_->all;
+#if PLIANT_CUDA
+    if (executor.on_gpu()) {
+        run_each(all.first(passes_->first_fused));
+        run_fused(executor, {passes_->fused.data(), static_cast<Index>(passes_->fused.size()), b.data(), x.data()},
+                  all[passes_->first_fused].rows);
+        run_each(all.subspan(passes_->end_fused));
+        return;
     }
+#endif
+    run_each(all);
 }
 
 std::vector<Index> Multigrid::groups() const {

@@ -237,9 +237,10 @@ void VCycle::apply(const Vector& b, Vector& x) {
         linear_.cycle(b, x);
         return;
     }
+    const linalg::Smoother& smoother = *quadratic_;
     Executor& executor = constrained_.executor();
-    for (int pass = 0; pass < quadratic_->pass_count(); ++pass) {
-        const CycleStep step = quadratic_->step(pass, x.data());
+    for (int pass = 0; pass < smoother.pass_count(); ++pass) {
+        const CycleStep step = smoother.step(pass, x.data());
         if (step.kind == CycleStep::Kind::start) {
             for_each(executor, body_->nodes.count, StartCycle{b.data(), step});
         } else if (step.kind == CycleStep::Kind::correct) {
