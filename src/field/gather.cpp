@@ -92,16 +92,14 @@ struct Stream {
 
     void read(std::span<const Numbers> bundle, std::span<std::optional<RunPermuter>> permuters, Index first,
               std::byte* stage) const {
-        std::optional<Places> places;
+        const Index length = length_from(first);
         for (std::size_t n = 0; n < bundle.size(); stage += bundle[n++].item_bytes() * run) {
-            if (std::optional<RunPermuter>& permuter = permuters[n]; permuter && length_from(first) == run) {
+            if (std::optional<RunPermuter>& permuter = permuters[n]; permuter && length == run) {
                 permuter->read(first, stage);
-                continue;
+            } else { // An optional Places would be zeroed by `rep stos`, which is slow after non-temporal stores.
+                read_run(bundle[n], Places(bundle[n].strides, length, [&](Index i) { return sources[first + i]; }),
+                         stage);
             }
-            if (!places) {
-                places.emplace(bundle[n].strides, length_from(first), [&](Index i) { return sources[first + i]; });
-            }
-            read_run(bundle[n], *places, stage);
         }
     }
 

@@ -29,7 +29,8 @@ void with_size(std::size_t size, const Visit& visit) {
 
 template <class T>
 void read_numbers(const Numbers numbers, const Places& places, T* __restrict stage) {
-    const std::size_t stride = numbers.strides.tile_items, components = numbers.components, ahead = numbers.ahead();
+    const std::size_t stride = numbers.strides.tile_items, components = numbers.components;
+    const std::size_t ahead = 2 * numbers.ahead();
     for (Index first = 0; first < run_items; first += 8) { // Eight addresses stay in registers.
         const T* from[8];
         PL_UNROLL
@@ -39,6 +40,7 @@ void read_numbers(const Numbers numbers, const Places& places, T* __restrict sta
         }
         for (std::size_t c = 0; c < components; ++c) {
             prefetch(from[0] + c * stride, ahead);
+            prefetch(from[4] + c * stride, ahead); // Where items are left out, the first alone would skip lines.
             PL_UNROLL
             for (Index i = 0; i < 8; ++i) {
                 stage[c * run_items + first + i] = from[i][c * stride];
