@@ -63,20 +63,20 @@ def rubber(bench: Bench) -> None:
     one, bare, warp, two, every, *taichis = bench.race("Rubber, 1M particles", runners, *SHOWN)
     bench.agree("mean_velocity", 0.02, one, bare, warp, two, every, *taichis)
     bench.score("Rubber, one thread: million particle-steps a second", column(one, RATE))
-    bench.score("Rubber, one thread: rate over Warp's", ratios(one, warp, RATE), at_least=3.5)
+    bench.score("Rubber, one thread: rate over Warp's", ratios(one, warp, RATE), at_least=4.5)
     bench.score("Rubber, one thread: rate over a bare kernel's", ratios(one, bare, RATE), at_least=0.7)
     bench.score("Rubber: two threads over one", ratios(two, one, RATE), at_least=1.7)
     bench.score("Rubber, all cores: rate over Taichi's", ratios(every, fastest(taichis), RATE), at_least=3)
 
 
 def flow(bench: Bench) -> None:
-    for material in ("sand", "water"):
+    for material, target in (("sand", 8 if bench.on_cpu() else 3), ("water", 3)):
         work = ("--material", material, "--flowing", "--steps", 60)
         runners = {"pliant": bench.library("cube", *work, threads=ALL_CORES), **taichi(bench, *work)}
         ours, *taichis = bench.race(f"Flowing {material}, 1M particles, all cores", runners, *SHOWN)
         bench.agree("mean_velocity", 0.06, ours, *taichis)
         bench.score(f"Flowing {material}: million particle-steps a second", column(ours, RATE))
-        bench.score(f"Flowing {material}: rate over Taichi's", ratios(ours, fastest(taichis), RATE), at_least=3)
+        bench.score(f"Flowing {material}: rate over Taichi's", ratios(ours, fastest(taichis), RATE), at_least=target)
 
 
 def sizes(bench: Bench) -> None:
