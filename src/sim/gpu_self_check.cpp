@@ -31,8 +31,13 @@ Scene particle_check_scene() {
     };
     add("rubber", {0, 0.004, 0}, NeoHookean{.density = 1000, .young = 1e5, .poisson = 0.3}, {3, -2, 0});
     add("water", {0, 0.034, 0}, Fluid{.density = 1000, .bulk = 1e5, .viscosity = 1e-3}, {3, -2, 0});
-    add("sand", {0, 0.004, 0.08}, DruckerPrager{.density = 1500, .young = 1e5, .poisson = 0.3, .friction_angle = 30},
-        {3, -2, 0});
+    // The spin makes all the sand yield at once. In plain flight rounding would decide which grains do, and so have
+    // F-bar.
+    scene.add_particles({.name = "sand",
+                         .shape = Box{{0, 0.004, 0.08}, {0.04, 0.034, 0.12}},
+                         .material = DruckerPrager{.density = 1500, .young = 1e5, .poisson = 0.3, .friction_angle = 30},
+                         .velocity = {3, -2, 0},
+                         .angular_velocity = {0, 20, 0}});
     scene.add_collider({.name = "floor", .shape = Plane{}, .friction = 0.3});
     return scene;
 }
