@@ -117,7 +117,9 @@ __global__ void __launch_bounds__(most_block_threads) passes_kernel(PassesInBloc
 
 void run_fused(Executor& executor, const PassesInBlock& passes, Index most_rows) {
     if (!add_to_batch(executor, batched_kernel<PassesInBlock>, block_threads, &passes, sizeof(passes))) {
-        launch(executor, passes_kernel, 1, min(round_up(most_rows, warp_size), most_block_threads), passes);
+        // A level has no rows if every node of the one above is constrained.
+        launch(executor, passes_kernel, 1, min(round_up(max(most_rows, Index{1}), warp_size), most_block_threads),
+               passes);
     }
 }
 #endif

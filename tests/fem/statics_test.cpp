@@ -207,6 +207,14 @@ TEST_CASE("materials in series share a load as springs do", "[fem][device]") {
     CHECK_WITHIN(simulation.totals(first_body).center.x, 32.5 / 17, 1e-3);
 }
 
+TEST_CASE("a layer whose corners are all constrained stretches by Hooke's law", "[fem][device]") {
+    const Device device = EACH_DEVICE();
+    Scene scene = solid_scene(statics(), bar({20, 1, 20}, 1, 2), Linear{1, 1e5, 0});
+    constrain(scene, "y_min");
+    const SupportId top = constrain(scene, "y_max", "xyz", {.translate = ramp(Vec3{0, 0.001, 0})});
+    CHECK_WITHIN(run_to(1, scene, device).reaction(top).force.y, 1e5 * 0.001 * 400, 1e-6);
+}
+
 TEST_CASE("a leaf spring of flat elements bends as beam theory says, in few iterations", "[fem][device]") {
     const Device device = EACH_DEVICE();
     const double depth = GENERATE(0.3, 0.1), rigidity = 2e5 * 10 * depth * depth * depth / 12;
