@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs pliant and its peers alternately on the same problems, checks that their answers agree, and prints a table.
 
-The peers are those that this Python can import: Warp, Taichi, and FEniCSx with Gmsh; and CalculiX, if its ccx is
-found. See docs/performance.md.
+The peers are those that this Python can import: Warp, Taichi, FEniCSx with Gmsh, IPC Toolkit with scikit-sparse,
+and SuperDex; and CalculiX, if its ccx is found. See docs/performance.md.
 """
 
 import argparse

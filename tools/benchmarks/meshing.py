@@ -11,7 +11,7 @@ RADIUS, WALL, LENGTH, ELEMENT_SIZE = 30.0, 0.3, 40.0, 3.0
 
 def write_tube(path: Path, sides: int, tilt: float) -> None:
     """A binary STL. Each side's facets run the whole length, and the axis is turned by `tilt` about x and then y."""
-    outline = [(RADIUS, 0), (RADIUS, LENGTH), (RADIUS - WALL, LENGTH), (RADIUS - WALL, 0)]
+    outline = [(RADIUS, 0.0), (RADIUS, LENGTH), (RADIUS - WALL, LENGTH), (RADIUS - WALL, 0.0)]
     cosine, sine = math.cos(tilt), math.sin(tilt)
 
     def point(side: int, corner: int) -> tuple[float, float, float]:
