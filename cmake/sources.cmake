@@ -9,10 +9,8 @@ function(pliant_portable_sources target)
     endif()
 endfunction()
 
-# pliant_batch_loops(SOURCE...) gives each loop of the system of dynamics a second kernel, with which tasks share a
-# launch: see exec/tasks.h. The other folders would only take longer to compile.
+# pliant_batch_loops(SOURCE...) gives each loop a second kernel, with which tasks share a launch: see exec/tasks.h.
 function(pliant_batch_loops)
-    list(FILTER ARGN INCLUDE REGEX "/joined/(collision|constraints|fem|fem/[a-z]+|linalg|rigid)\\.cu$")
     set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_DEFINITIONS PLIANT_BATCHED_LOOPS)
 endfunction()
 

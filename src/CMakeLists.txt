@@ -55,7 +55,7 @@ target_include_directories(pliant PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURC
 target_compile_features(pliant PUBLIC cxx_std_20)
 target_link_libraries(pliant PRIVATE pliant_flags ${libraries})
 pliant_portable_sources(pliant ${portable_sources})
-pliant_batch_loops(${portable_sources})
+pliant_batch_loops(${portable_sources} ${cuda_sources})
 if(PLIANT_HAS_CUDA)
     target_sources(pliant PRIVATE ${cuda_sources})
     target_link_libraries(pliant PRIVATE CUDA::cudart_static)

@@ -36,8 +36,9 @@ double mean_volume_poured(const EmitterDef& emitter, double end) {
 constexpr double least_gpu_particles = 200'000, least_gpu_unknowns = 100'000;
 /// A fast GPU is chosen for fewer particles too, if their time steps pay for starting CUDA.
 constexpr double least_fast_gpu_particles = 20'000, least_particle_steps = 5e7;
-/// The host records each solid's loops, in the time that the CPU's threads would take for this many unknowns.
-constexpr double unknowns_for_recording = 1000;
+/// The host records the loops of each solid, and of each run's particles, in the time that the CPU's threads would take
+/// for this many.
+constexpr double unknowns_for_recording = 1000, particles_for_recording = 5000;
 /// Work that is this many times the least pays for the launches of the other method too.
 constexpr double dominant_work = 5;
 /// Runs side by side use the CPU's cores better than one does, and share launches only while they do the same.
@@ -71,14 +72,16 @@ struct GpuVerdict {
 GpuVerdict judge_gpu(const Scene& scene, std::size_t runs) {
     const GpuWork work(scene);
     const double least = runs > 1 ? least_study_work : 1;
-    // The particles' kernels are launched for each run.
-    const double solids = work.solids * static_cast<double>(work.has_particles ? 1 : min(runs, most_runs_at_once));
+    const auto together = static_cast<double>(min(runs, most_runs_at_once));
+    const double solids = together * work.solids;
+    const double all_particles =
+        max(work.particles, together * (work.particles - particles_for_recording / least_gpu_particles));
     const std::string particles = fmt::format("{:.0f} particles", least * least_gpu_particles),
                       unknowns = fmt::format("{:.0f} degrees of freedom", least * least_gpu_unknowns);
-    const char* const subject = runs > 1 && !work.has_particles ? "the study's runs have" : "the scene has";
-    const bool particles_pay = work.particles >= least, solids_pay = solids >= least;
-    if (particles_pay && (!work.has_dynamics || solids_pay || work.particles >= dominant_work * least)) {
-        return {true, fmt::format("{} over {}", subject, particles), solids_pay};
+    const char* const subject = runs > 1 ? "the study's runs have" : "the scene has";
+    const bool particles_pay = all_particles >= least, solids_pay = solids >= least;
+    if (particles_pay && (!work.has_dynamics || solids_pay || all_particles >= dominant_work * least)) {
+        return {true, fmt::format("{} over {}", subject, particles), solids_pay || work.particles < least};
     }
     if (solids_pay && (!work.has_particles || solids >= dominant_work * least)) {
         return {true, fmt::format("{} over {}", subject, unknowns), true};
@@ -97,13 +100,13 @@ GpuVerdict judge_gpu(const Scene& scene, std::size_t runs) {
     }
     if (work.has_particles && !particles_pay) {
         return {false, "a GPU is not expected to be faster for fewer than " + particles +
-                           (runs > 1 ? " in each run of a study" : " beside other bodies")};
+                           (runs > 1 ? " in all the runs of a study" : " beside other bodies")};
     }
     if (scene.solids().empty()) {
         return {false, "the scene has rigid bodies, for which a GPU is not expected to be faster"};
     }
     return {false, fmt::format("a GPU is not expected to be faster for finite elements with fewer than {}{}", unknowns,
-                               runs > 1 && !work.has_particles ? " in all the runs" : "")};
+                               runs > 1 ? " in all the runs" : "")};
 }
 
 /// The A100, H100, B200 and their like. The others have slower memory, and far slower double precision.
@@ -156,11 +159,9 @@ GpuSharing share_gpu(const Scene& scene, std::size_t most_runs, int most_threads
     const GpuWork work(scene);
     const double each = max(work.particles + work.solids, filling_work / most_runs_at_once);
     const int runs = static_cast<int>(std::clamp(filling_work / each, 1.0, max(static_cast<double>(most_runs), 1.0)));
-    if (work.has_particles) {
-        return {min(runs, most_threads), 1};
-    }
     // Further threads make further launches, but the set-up of runs is the host's work.
-    const int threads = std::clamp(static_cast<int>(runs * max(work.solids, 0.0)), 1, min(runs, most_threads));
+    const int threads =
+        std::clamp(static_cast<int>(runs * (work.particles + max(work.solids, 0.0))), 1, min(runs, most_threads));
     return {threads, divide_up(runs, threads)};
 }
 

@@ -102,6 +102,7 @@ TEST_CASE_METHOD(FreshMachine, "small scenes and studies do not start the CUDA r
     require_cpu(choice_for(cube_scene(13, 10)), "20000 particles");
     require_cpu(choice_for(solid_cube_scene(14)), "100000 degrees of freedom");
     require_cpu(choice_for(solid_cube_scene(7), 8), "in all the runs");
+    require_cpu(choice_for(cube_scene(13), 16), "in all the runs");
     require_cpu(choice_for(solid_cube_scene(2), 100'000), "in all the runs");
 
     Scene mixed = cube_scene(large);
@@ -110,7 +111,7 @@ TEST_CASE_METHOD(FreshMachine, "small scenes and studies do not start the CUDA r
 
     const Study study{.inputs = {{"unused", Uniform{0, 1}}},
                       .outputs = {{"height", "block.center.y"}},
-                      .make_scene = [](const Sample&) { return cube_scene(large); }};
+                      .make_scene = [](const Sample&) { return cube_scene(8); }};
     const TemporaryFolder folder;
     Device of_study;
     run_study(study, {.folder = folder.path(),
@@ -141,8 +142,8 @@ TEST_CASE_METHOD(FreshMachine, "only a fast GPU takes a long run of few particle
     for (const auto& [capability, backend] : {std::pair{90, Backend::cuda}, {86, Backend::cpu}}) {
         CAPTURE(capability);
         faults.capability = capability;
-        for (const Device& device :
-             {choice_for(cube_scene(14, 10)), choice_for(solid_cube_scene(17)), choice_for(solid_cube_scene(7), 64)}) {
+        for (const Device& device : {choice_for(cube_scene(14, 10)), choice_for(solid_cube_scene(17)),
+                                     choice_for(solid_cube_scene(7), 64), choice_for(cube_scene(13), 64)}) {
             CAPTURE(device.reason);
             CHECK(device.backend == backend);
         }

@@ -41,6 +41,42 @@ Study sliding_study(int samples, Integrator integrator = Integrator::bdf2) {
     return study;
 }
 
+/// A block of particles lands on a floor, under a lid of particles or of elements. The runs differ in their numbers of
+/// bins, and of time steps.
+Study landing_study(int samples, bool has_solid) {
+    const auto make_scene = [=](const Sample& sample) {
+        const double young = sample.values[0], width = sample.values[1];
+        const NeoHookean elastic{.density = 1000, .young = young, .poisson = 0.3};
+        Scene scene({.time = {.end = 0.01, .frames = 2},
+                     .gravity = {0, -g, 0},
+                     .mpm = {.cell = 0.01},
+                     .fem = {Integrator::explicit_steps}});
+        scene.add_particles(
+            {.name = "block", .shape = Box{{}, {width, 0.02, 0.02}}, .material = elastic, .velocity = {0.1, -0.2, 0}});
+        if (has_solid) {
+            scene.add_solid({.name = "lid",
+                             .shape = Box{{0, 0.02, 0}, {0.02, 0.04, 0.02}},
+                             .material = elastic,
+                             .velocity = {0, -0.5, 0},
+                             .order = 1,
+                             .element_size = 0.02});
+        } else {
+            scene.add_particles({.name = "lid",
+                                 .shape = Box{{0, 0.02, 0}, {0.02, 0.04, 0.02}},
+                                 .material = elastic,
+                                 .velocity = {0, -0.5, 0}});
+        }
+        scene.add_collider({.name = "floor", .shape = Plane{}, .friction = 0.3});
+        return scene;
+    };
+    Study study{.inputs = {{"young", Uniform{5e4, 1e5}}, {"width", Uniform{0.02, 0.05}}},
+                .outputs = {{"load", "floor.force.y"}, {"energy", "lid.strain_energy"}},
+                .make_scene = make_scene};
+    study.samples = samples;
+    study.replicates = 1;
+    return study;
+}
+
 struct Outcome {
     StudyResult result;
     std::string samples;
@@ -81,6 +117,23 @@ TEST_CASE("a study's runs share their launches, and each gives what it gives alo
     CHECK(together.samples == alone.samples);
     CHECK(together.launches <= alone.launches / saving);
     CHECK(together.waits <= alone.waits / 6);
+}
+
+TEST_CASE("runs of particles share their launches too, and each gives what it gives alone", "[device]") {
+    const Study study = landing_study(8, GENERATE(false, true));
+    const Outcome together = outcome_of(study), alone = outcome_in_turns(study);
+    CHECK(together.result.progress.failed == 0);
+    CHECK(together.samples == alone.samples);
+    CHECK(together.launches <= alone.launches / 2);
+    CHECK(together.waits <= alone.waits / 6);
+}
+
+TEST_CASE("runs of particles that take the same steps launch no more for being many", "[device]") {
+    Study study = landing_study(2, GENERATE(false, true));
+    study.inputs = {{"young", Uniform{70'000, 70'001}}, {"width", Uniform{0.03, 0.0300001}}};
+    const Outcome few = outcome_of(study);
+    study.samples = 4;
+    CHECK(outcome_of(study).launches == few.launches);
 }
 
 TEST_CASE("a run that fails on a GPU does not stop those beside it", "[device]") {

@@ -16,9 +16,13 @@ FLAGS += ["-DPLIANT_CUDA=1", "-DPLIANT_BATCHED_LOOPS"]
 # A batched kernel reads its arguments into registers, where a plain one has them in constant memory.
 BUDGETS = {
     "mpm/cuda/stepper.cu": {
-        "particle_passILb0E": (64, 64),  # The price of a fourth block on each multiprocessor.
-        "grid_pass": (0, 0),
-        "particle_passILb1E": (2560, 512),  # Walls and formulas: lists of faces, of boxes and of registers.
+        # The price of a fourth block on each multiprocessor.
+        "13blocks_kernel.*ParticlePassILb0E": (64, 64),
+        "batched_blocks_kernel.*ParticlePassILb0E": (160, 160),
+        "GridPass": (0, 0),
+        # Walls and formulas: lists of faces, of boxes and of registers.
+        "13blocks_kernel.*ParticlePassILb1E": (2560, 512),
+        "batched_blocks_kernel.*ParticlePassILb1E": (2560, 1024),
     },
     "fem/elements/elements.cu": {
         "for_each_kernel.*ForcePassI.*ELb0E": (0, 0),
@@ -85,8 +89,8 @@ class Registers(unittest.TestCase):
 
     def test_three_blocks_of_particles_fit_in_100_kib_of_shared_memory(self):
         log, _ = compiled("mpm/cuda/stepper.cu")
-        sizes = re.findall(r"Function properties for \S+particle_pass.*\n.*\n.* (\d+) bytes smem", log)
-        self.assertEqual(len(sizes), 2)
+        sizes = re.findall(r"Function properties for \S+ParticlePass.*\n.*\n.* (\d+) bytes smem", log)
+        self.assertEqual(len(sizes), 4)
         self.assertLessEqual(max(map(int, sizes)), 32768)
 
     def test_the_scatter_takes_few_instructions_for_each_particle(self):

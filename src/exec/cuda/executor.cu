@@ -261,6 +261,10 @@ bool add_to_batch(Executor& executor, BatchedKernel kernel, Index count, const v
     return batch.in_task();
 }
 
+void submit_batch(Executor& executor) {
+    dynamic_cast<CudaExecutor&>(executor).batch().catch_up();
+}
+
 void run_as_batch(Executor& executor, Index count, FunctionRef<void(Index)> task) {
     if (count > 1) {
         dynamic_cast<CudaExecutor&>(executor).run_tasks(count, task);

@@ -101,7 +101,7 @@ void LaunchList::submit() {
         upload();
         const auto* bodies = static_cast<const std::byte*>(on_device_);
         for (const Launch& merged : launches_) {
-            constexpr Index threads = 128;
+            constexpr Index threads = BatchedLoop::threads;
             launch(stream_, merged.kernel, divide_up(merged.warps, threads / BatchedLoop::warp), threads,
                    reinterpret_cast<const BatchedLoop*>(bodies + table) + merged.first, merged.loops, bodies);
         }

@@ -8,8 +8,6 @@
 
 namespace pl::mpm {
 
-constexpr unsigned contact_threads = 128;
-
 struct GridPort {
     const Node* nodes;
     const Index *listed_blocks, *blocks; ///< The bin's, among `nodes` and among `sums`.

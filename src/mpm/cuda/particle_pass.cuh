@@ -28,9 +28,9 @@ struct StencilNodes {
 };
 
 /// One copy serves every law, and keeps its registers out of their loops.
-__device__ __noinline__ inline ContactResult<float> contact_on_gpu(const StepContext& context, Index particle,
-                                                                   float ahead, Vec3f place, Vec3f travel) {
-    return ParticleContact::resolve(context, blockIdx.x, particle, ahead, place, travel);
+__device__ __noinline__ inline ContactResult<float>
+contact_on_gpu(const StepContext& context, Index bin, Index particle, float ahead, Vec3f place, Vec3f travel) {
+    return ParticleContact::resolve(context, bin, particle, ahead, place, travel);
 }
 
 /// One thread's access to its particle. A warp's 32 particles are one tile of the subfield, so each access is one line.
@@ -38,7 +38,7 @@ template <bool Heavy>
 struct ThreadPort {
     const SharedTile* tile;
     const StepContext* context;
-    const Index* blocks;
+    Index bin;
     Cell origin;
     bool near_boundary;
     Index particle;
@@ -61,7 +61,8 @@ struct ThreadPort {
 
     /// There is no room for the starts in shared memory, but a warp's particles read the same few from the cache.
     PL_HD Moments<Vec3f> gather(const Stencil<float>& stencil, NodeMotion<float>& start) const {
-        const NodesInBlocks starts{context->grid.starts, blocks, cast<std::int32_t>(stencil.first), stencil.fraction};
+        const NodesInBlocks starts{context->grid.starts, context->grid.bins[bin].blocks,
+                                   cast<std::int32_t>(stencil.first), stencil.fraction};
         Node sum;
 #ifdef __CUDA_ARCH__
 #pragma unroll 1 // All 27 loads at once would take more registers than all the rest.
@@ -79,24 +80,23 @@ struct ThreadPort {
     PL_HD void collide([[maybe_unused]] float ahead, [[maybe_unused]] const Vec3f& place,
                        [[maybe_unused]] ContactResult<float>& result) const {
 #if defined(__CUDA_ARCH__) || !defined(__CUDACC__) // It never runs in nvcc's pass for the host.
-        result = contact_on_gpu(*context, particle, ahead, place, result.travel);
+        result = contact_on_gpu(*context, bin, particle, ahead, place, result.travel);
 #endif
     }
 };
 
 template <bool Heavy, class AnyLaw>
 __device__ __forceinline__ ParticleExtremes<float>
-pass_bin(const StepContext& context, const Bin& bin, const Body& body, const AnyLaw& law, const PassParameters& pass,
-         const SharedTile& shared, const BinScatter& scatter) {
-    const bool near_boundary = context.boundary.is_near(blockIdx.x);
+pass_bin(const StepContext& context, Index b, const Bin& bin, const Body& body, const AnyLaw& law,
+         const PassParameters& pass, const SharedTile& shared, const BinScatter& scatter) {
+    const bool near_boundary = context.boundary.is_near(b);
     ParticleExtremes<float> observed;
     // The loop's condition is the same throughout a warp, as its ballots need.
     for (Index i = bin.begin / warp_size * warp_size + threadIdx.x; i - lane_index() < bin.end; i += particle_threads) {
         const bool has_particle = i >= bin.begin && i < bin.end;
         Deposit<float> deposit{};
         if (has_particle) {
-            deposit = pass_particles(ThreadPort<Heavy>{&shared, &context, context.grid.bins[blockIdx.x].blocks,
-                                                       bin.origin, near_boundary, i},
+            deposit = pass_particles(ThreadPort<Heavy>{&shared, &context, b, bin.origin, near_boundary, i},
                                      context.particles, body, law, pass, observed);
         }
         if (pass.next_dt != 0 && scatters_forces<AnyLaw>(body, pass.next)) {

@@ -59,11 +59,11 @@ struct SharedScatter {
 class BinScatter {
 public:
     /// The block must synchronise before the first `add`, and between the last and `finish`.
-    __device__ BinScatter(SharedScatter& shared, const StepContext& context, const PassParameters& pass,
+    __device__ BinScatter(SharedScatter& shared, const StepContext& context, Index bin, const PassParameters& pass,
                           BlockSums* grid)
-        : shared_(&shared), bins_(context.grid.bins), grid_(grid), scale_(pass) {
+        : shared_(&shared), bins_(context.grid.bins), bin_(bin), grid_(grid), scale_(pass) {
         if (threadIdx.x < warp_size) {
-            choose_corner(context.particles, bins_[blockIdx.x]);
+            choose_corner(context.particles, bins_[bin_]);
         }
         for (auto i = static_cast<int>(threadIdx.x); i < 4 * SharedScatter::nodes; i += particle_threads) {
             shared.sums[0].clear(i);
@@ -194,11 +194,12 @@ private:
     }
 
     __device__ Fixed* in_grid(const Cell& node, int channel) const {
-        return &grid_[bins_[blockIdx.x].blocks[octant_of(node)]].channels[channel][block_index(node)];
+        return &grid_[bins_[bin_].blocks[octant_of(node)]].channels[channel][block_index(node)];
     }
 
     SharedScatter* shared_;
     const Bin* bins_;
+    Index bin_;
     BlockSums* grid_;
     FixedScale scale_;
 };
