@@ -107,8 +107,10 @@ public:
     /// of the last `detect` to its own. No iteration moves a degree of freedom by more than `furthest`. Use
     /// `Caution::accurate` if the length of a Newton step means little, as for a floating body that touches nothing
     /// yet.
+    /// The first guess may have a scaled residual of up to `first_tolerance`.
     Outcome solve_constrained(Vector& x, Vector& prescribed, Constraints& constraints, double furthest,
-                              Caution caution = Caution::none, std::optional<int> most_iterations = {});
+                              Caution caution = Caution::none, std::optional<int> most_iterations = {},
+                              double first_tolerance = 1);
 
     /// The same, with steps that Gauss-Seidel finds. Either of the two can go on from where the other gave up.
     Relaxation solve_by_relaxation(Vector& x, Constraints& constraints, double most_work);

@@ -115,7 +115,7 @@ bool Newton::find_direction(const Vector& x, const Vector* prescribed, bool accu
 }
 
 Outcome Newton::solve_constrained(Vector& x, Vector& prescribed, Constraints& constraints, double furthest,
-                                  Caution caution, std::optional<int> most_iterations) {
+                                  Caution caution, std::optional<int> most_iterations, double first_tolerance) {
     iterations_ = 0;
     regularisation_ = 0;
     if (!evaluate_constrained(constraints, x, 0)) {
@@ -139,7 +139,7 @@ Outcome Newton::solve_constrained(Vector& x, Vector& prescribed, Constraints& co
         const bool friction_converged =
             status_.friction_error <= max_friction_error || iterations_ >= max_iterations - 10;
         if (!prescribing && status_.is_safe() && !status_.infeasible && friction_converged &&
-            state_.scaled_residual <= tolerance_factor(iterations_)) {
+            state_.scaled_residual <= (iterations_ == 0 ? first_tolerance : tolerance_factor(iterations_))) {
             if (iterations_ >= max_iterations / 2 || !constraints.refine()) {
                 return Outcome::converged;
             }

@@ -163,10 +163,11 @@ Result System::solve_together(const Step& step) {
         return {Outcome::converged, 0, newton_.iterations()};
     }
     const Subsystem::Traits all = traits();
-    Outcome outcome = newton_.solve_constrained(x_, prescribed_, *this, furthest,
-                                                all.floating     ? Caution::accurate
-                                                : all.overshoots ? Caution::line_search
-                                                                 : Caution::none);
+    const Caution caution = all.floating ? Caution::accurate : all.overshoots ? Caution::line_search : Caution::none;
+    // An equilibrium that was accepted stays one while its loads are held. If its solve ended at a relaxed tolerance,
+    // more iterations would only set smooth bodies sliding.
+    const double first_tolerance = step.length == 0 ? max(1.25 * accepted_residual_, 1.0) : 1;
+    Outcome outcome = newton_.solve_constrained(x_, prescribed_, *this, furthest, caution, {}, first_tolerance);
     const bool in_doubt = step.length == 0 && all.may_buckle && !all.may_tip && newton_.iterations() > 0;
     if (outcome == Outcome::converged && in_doubt && newton_.perturb_if_unstable(x_)) {
         prescribed_.zero();
@@ -218,6 +219,9 @@ bool System::has_inelastic_impact() {
 }
 
 void System::accept(const Step& step) {
+    if (newton_.iterations() > 0) {
+        accepted_residual_ = scaled_residual_;
+    }
     for (Subsystem* subsystem : subsystems_) {
         subsystem->accept(step);
     }
@@ -401,6 +405,7 @@ void System::drop_caches() {
 void System::describe(Columns& column) {
     if (!terms_.empty()) {
         newton_.describe(column);
+        column("accepted_residual", accepted_residual_);
         column("dual_wait", dual_.wait);
         column("dual_next_wait", dual_.next_wait);
     }

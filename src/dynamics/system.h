@@ -103,7 +103,8 @@ private:
     Vector points_, point_forces_;
     Buffer<Mat3> diagonal_;
     ConstraintStatus status_;
-    double scaled_residual_ = 0; ///< Of the last evaluation.
+    double scaled_residual_ = 0;   ///< Of the last evaluation.
+    double accepted_residual_ = 0; ///< That of the last accepted step that took any iterations.
     bool together_ = false;
 };
 

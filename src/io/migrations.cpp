@@ -82,6 +82,7 @@ constexpr Migration migrations[] = {
     {4, Migration::entry, "", "particles.boundary.attached.*"},
     {4, Migration::entry, "", "exchange:recent_acceleration"},
     {4, Migration::entry, "", "deferred_lags"},
+    {4, Migration::entry, "", "solids.implicit:accepted_residual"},
     {4, Migration::entry, "", "solids.implicit:dual_wait"},
     {4, Migration::entry, "", "solids.implicit:dual_next_wait"},
 };

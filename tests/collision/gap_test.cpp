@@ -75,6 +75,24 @@ TEST_CASE("a stack sinks as far as Hooke's law says, with friction or without", 
     CHECK(std::hypot(moved.x, moved.z) < sinking / 2);
 }
 
+TEST_CASE("a smooth static stack takes no more iterations while its load is held", "[contact]") {
+    SceneDef def = statics({0, -g, 0});
+    def.time.step = 0.25;
+    Scene scene(def);
+    for (int k = 0; k < 3; ++k) {
+        SolidDef solid = block("block" + std::to_string(k), {0, 0.1 * k, 0});
+        solid.material = NeoHookean{1000, 1e6, 0.3};
+        solid.order = 2;
+        scene.add_solid(solid);
+    }
+    scene.add_collider(floor_with(0));
+    Simulation simulation = run_to(0.25, scene);
+    const std::int64_t before = simulation.statistics().newton_iterations;
+    simulation.advance_to(1);
+    CHECK(simulation.statistics().newton_iterations == before);
+    CHECK_WITHIN(simulation.reaction(first_collider).force.y, 3 * g, 1e-3);
+}
+
 TEST_CASE("a smooth static block cannot stay on a slope", "[contact]") {
     Scene scene(statics({0.002 * g, -g, 0}));
     SolidDef solid = block("block");
