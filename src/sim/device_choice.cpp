@@ -81,7 +81,8 @@ GpuVerdict judge_gpu(const Scene& scene, std::size_t runs) {
     const char* const subject = runs > 1 ? "the study's runs have" : "the scene has";
     const bool particles_pay = all_particles >= least, solids_pay = solids >= least;
     if (particles_pay && (!work.has_dynamics || solids_pay || all_particles >= dominant_work * least)) {
-        return {true, fmt::format("{} over {}", subject, particles), solids_pay || work.particles < least};
+        const bool one_run_pays = work.particles >= (work.has_dynamics ? dominant_work : 1) * least;
+        return {true, fmt::format("{} over {}", subject, particles), work.solids >= least || !one_run_pays};
     }
     if (solids_pay && (!work.has_particles || solids >= dominant_work * least)) {
         return {true, fmt::format("{} over {}", subject, unknowns), true};
@@ -100,13 +101,16 @@ GpuVerdict judge_gpu(const Scene& scene, std::size_t runs) {
     }
     if (work.has_particles && !particles_pay) {
         return {false, "a GPU is not expected to be faster for fewer than " + particles +
-                           (runs > 1 ? " in all the runs of a study" : " beside other bodies")};
+                           (runs > 1 ? fmt::format(" in all the runs of a study, not counting {:.0f} of each",
+                                                   particles_for_recording)
+                                     : " beside other bodies")};
     }
     if (scene.solids().empty()) {
         return {false, "the scene has rigid bodies, for which a GPU is not expected to be faster"};
     }
-    return {false, fmt::format("a GPU is not expected to be faster for finite elements with fewer than {}{}", unknowns,
-                               runs > 1 ? " in all the runs" : "")};
+    return {false, fmt::format("a GPU is not expected to be faster for finite elements with fewer than {}{}, not "
+                               "counting {:.0f} of each solid",
+                               unknowns, runs > 1 ? " in all the runs" : "", unknowns_for_recording)};
 }
 
 /// The A100, H100, B200 and their like. The others have slower memory, and far slower double precision.
@@ -118,7 +122,7 @@ bool is_fast_gpu(const Gpu& gpu) {
 
 ParticleEstimate estimate_particles(const Scene& scene) {
     const std::unique_ptr<Executor> host = make_executor(Device::cpu(1));
-    double points = 0, weighted_volume = 0, default_cell = HUGE_VAL, speed = 0;
+    double points = 0, weighted_volume = 0, sunk_volume = 0, default_cell = HUGE_VAL, speed = 0;
     for (const ParticlesDef& def : scene.particle_bodies()) {
         if (def.cloud) {
             points += static_cast<double>(def.cloud->points.size());
@@ -130,16 +134,16 @@ ParticleEstimate estimate_particles(const Scene& scene) {
         speed = max(speed, signal_speed(def.material));
     }
     for (const EmitterDef& def : scene.emitters()) {
-        if (scene.sinks().empty()) { // A sink may remove nearly all that is poured.
-            weighted_volume += def.particles_per_cell * mean_volume_poured(def, scene.def().time.end);
-        }
+        // A sink may remove nearly all that is poured.
+        (scene.sinks().empty() ? weighted_volume : sunk_volume) +=
+            def.particles_per_cell * mean_volume_poured(def, scene.def().time.end);
         default_cell = min(default_cell, default_cell_for(def));
         speed = max(speed, signal_speed(def.material));
     }
     const TimeDef& time = scene.def().time;
     const double cell = scene.def().mpm.cell.value_or(default_cell);
     const double step = min(mpm::StepControl::signal_cells * cell / speed, time.step.value_or(HUGE_VAL));
-    return {points + weighted_volume / std::pow(cell, 3), time.end / step};
+    return {points + weighted_volume / std::pow(cell, 3), sunk_volume / std::pow(cell, 3), time.end / step};
 }
 
 double estimate_unknowns(const SolidDef& def) {
@@ -157,11 +161,11 @@ double estimate_unknowns(const SolidDef& def) {
 
 GpuSharing share_gpu(const Scene& scene, std::size_t most_runs, int most_threads) {
     const GpuWork work(scene);
-    const double each = max(work.particles + work.solids, filling_work / most_runs_at_once);
+    const double own = work.particles + work.estimate.sunk / least_gpu_particles + max(work.solids, 0.0);
+    const double each = max(own, filling_work / most_runs_at_once);
     const int runs = static_cast<int>(std::clamp(filling_work / each, 1.0, max(static_cast<double>(most_runs), 1.0)));
     // Further threads make further launches, but the set-up of runs is the host's work.
-    const int threads =
-        std::clamp(static_cast<int>(runs * (work.particles + max(work.solids, 0.0))), 1, min(runs, most_threads));
+    const int threads = std::clamp(static_cast<int>(runs * own), 1, min(runs, most_threads));
     return {threads, divide_up(runs, threads)};
 }
 
@@ -190,10 +194,10 @@ std::optional<std::string> set_up_on_device(const Scene& scene, const Device& de
     try {
         chosen.reason = fmt::format("GPU {} ({}) failed its self-check", gpu.gpu, gpus.front().name);
         if (scene.has_particles()) {
-            require_working_gpu(gpu.gpu, SelfCheck::particles);
+            require_working_gpu(gpu.gpu, SelfCheck::particles, runs > 1);
         }
         if (!scene.solids().empty() || !scene.rigid_bodies().empty()) {
-            require_working_gpu(gpu.gpu, SelfCheck::dynamics);
+            require_working_gpu(gpu.gpu, SelfCheck::dynamics, runs > 1);
         }
         chosen.reason = fmt::format("GPU {} ({}) could not set up the scene", gpu.gpu, gpus.front().name);
         set_up(gpu);

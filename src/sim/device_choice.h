@@ -12,6 +12,7 @@ namespace pl {
 
 struct ParticleEstimate {
     double count = 0; ///< On average over the scene's time.
+    double sunk = 0;  ///< As many more would be there if sinks removed nothing that is poured.
     double steps = 0; ///< If no material speeds up or stiffens.
 };
 

@@ -1,6 +1,7 @@
 #include "sim/gpu_self_check.h"
 
 #include "exec/back_ends.h"
+#include "exec/tasks.h"
 #include "mpm/step_control.h"
 #include "pliant/error.h"
 #include "pliant/simulation.h"
@@ -134,7 +135,7 @@ std::filesystem::path cache_folder() {
 /// If it cannot be read or written, the check is only run again.
 class PassRecord {
 public:
-    PassRecord(int gpu, SelfCheck kind) {
+    PassRecord(int gpu, SelfCheck kind, Index runs) {
         namespace fs = std::filesystem;
         const auto [card, driver] = identify_gpu(gpu);
         std::error_code unknown;
@@ -143,8 +144,8 @@ public:
                             driver, version(), binary.string(), fs::file_size(binary, unknown),
                             fs::last_write_time(binary, unknown).time_since_epoch().count());
         if (!unknown && !folder.empty()) {
-            file_ = folder / fmt::format("gpu-{:016x}{}.txt", std::hash<std::string>{}(card + binary.string()),
-                                         kind == SelfCheck::dynamics ? "-dynamics" : "");
+            file_ = folder / fmt::format("gpu-{:016x}{}-{}.txt", std::hash<std::string>{}(card + binary.string()),
+                                         kind == SelfCheck::dynamics ? "-dynamics" : "", runs);
         }
     }
 
@@ -166,12 +167,16 @@ private:
 
 } // namespace
 
-void require_working_gpu(int gpu, SelfCheck kind) {
-    if (const PassRecord record(gpu, kind); !record.exists()) {
-        const Scene scene = kind == SelfCheck::particles ? particle_check_scene() : dynamics_check_scene();
-        require_agreement(run_self_check(scene, Device::cpu(1)),
-                          run_self_check(scene, {.backend = Backend::cuda, .threads = 1, .gpu = gpu}));
-        record.write();
+void require_working_gpu(int gpu, SelfCheck kind, bool for_study) {
+    for (Index runs = 1; runs <= (for_study ? 2 : 1); ++runs) {
+        if (const PassRecord record(gpu, kind, runs); !record.exists()) {
+            const Scene scene = kind == SelfCheck::particles ? particle_check_scene() : dynamics_check_scene();
+            const Snapshot expected = run_self_check(scene, Device::cpu(1));
+            const Device device{.backend = Backend::cuda, .threads = 1, .gpu = gpu};
+            for_each_task(*make_executor(device), runs,
+                          [&](Index) { require_agreement(expected, run_self_check(scene, device)); });
+            record.write();
+        }
     }
 }
 

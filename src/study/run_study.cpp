@@ -55,7 +55,8 @@ Workers plan_workers(const DryRun& preview, const Ranks& ranks, std::size_t runs
         fitting = min(fitting, free / 2 / ranks.count_here() / (preview.memory + 1));
         const std::size_t own_runs = divide_up<std::size_t>(runs, ranks.count());
         const GpuSharing sharing = share_gpu(preview.scene, min(fitting, own_runs), preview.device.threads);
-        workers = {preview.device, sharing.threads, sharing.runs_each, automatic};
+        const std::size_t runs_each = std::clamp<std::size_t>(fitting / sharing.threads, 1, sharing.runs_each);
+        workers = {preview.device, sharing.threads, static_cast<int>(runs_each), automatic};
     } else {
         workers.threads = static_cast<int>(std::clamp<std::size_t>(min(fitting, runs), 1, preview.device.threads));
     }

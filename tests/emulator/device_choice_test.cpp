@@ -91,6 +91,18 @@ TEST_CASE("poured particles count by their mean number", "[choice]") {
     CHECK_WITHIN(estimate_particles(scene).count, 0.5 * static_cast<double>(simulation.statistics().particles), 0.05);
 }
 
+TEST_CASE("a GPU takes fewer runs at once if they pour more, even into a sink", "[choice]") {
+    const auto runs_at_once = [](double radius) {
+        Scene scene({.time = {.end = 1}, .mpm = {.cell = 0.01}});
+        scene.add_emitter({.name = "tap", .material = water, .radius = radius, .velocity = {2, 0, 0}});
+        scene.add_sink({.name = "drain", .shape = Box{{1, -1, -1}, {2, 1, 1}}});
+        const GpuSharing sharing = share_gpu(scene, 1024, 1);
+        return sharing.threads * sharing.runs_each;
+    };
+    CHECK(runs_at_once(0.01) == 1024);
+    CHECK(runs_at_once(0.2) == 6); // Each pours a mean of a million particles, and 6.4 million fill a GPU.
+}
+
 TEST_CASE_METHOD(FreshMachine, "small scenes and studies do not start the CUDA runtime", "[choice]") {
     const std::size_t before = emulator::counts().calls;
     const auto require_cpu = [](const Device& device, const char* reason) {
@@ -149,7 +161,7 @@ TEST_CASE_METHOD(FreshMachine, "only a fast GPU takes a long run of few particle
         }
         CHECK(choice_for(cube_scene(large)).backend == Backend::cuda);
     }
-    CHECK(cache.files().size() == 2); // Particles and solids each have a self-check.
+    CHECK(cache.files().size() == 4); // Particles and solids each have a self-check, and another for studies.
 }
 
 TEST_CASE_METHOD(FreshMachine, "a GPU that fails the self-check of solids is passed over", "[choice]") {

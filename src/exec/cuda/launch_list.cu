@@ -80,11 +80,13 @@ void LaunchList::upload() {
             cudaFreeHost(std::exchange(pinned_, nullptr));
         }
         // The host's memory has room for the tables of all the work that is usually queued between two waits.
+        // Its pages are locked, so large tables are waited for instead.
         const std::size_t size = std::max(2 * bytes, std::size_t{1} << 18);
+        const std::size_t pinned = std::max(size, std::min(16 * size, std::size_t{1} << 26));
         check_cuda(cudaMalloc(&on_device_, size), "allocating memory");
-        check_cuda(cudaMallocHost(&pinned_, 16 * size), "allocating pinned memory");
+        check_cuda(cudaMallocHost(&pinned_, pinned), "allocating pinned memory");
         device_size_ = size;
-        pinned_size_ = 16 * size;
+        pinned_size_ = pinned;
     }
     if (pinned_used_ + bytes > pinned_size_) {
         wait();
