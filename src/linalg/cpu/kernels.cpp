@@ -19,10 +19,10 @@ static_assert(tile_columns <= DenseFront::spare_rows);
 void subtract_tile(const double* a, const double* b, Place depth, double* to, Place stride) {
     Real sums[tile_columns][tile_vectors];
     PL_UNROLL
-    for (Place column = 0; column < tile_columns; ++column) {
+    for (auto& column : sums) {
         PL_UNROLL
-        for (Place v = 0; v < tile_vectors; ++v) {
-            sums[column][v] = Real(0.0);
+        for (Real& sum : column) {
+            sum = Real(0.0);
         }
     }
     for (Place k = 0; k < depth; ++k, a += tile_rows, b += tile_columns) {
